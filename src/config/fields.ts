@@ -1,0 +1,75 @@
+import { distance } from 'fastest-levenshtein';
+import { z } from 'zod';
+import { messageOf } from '../errors.js';
+import { isObject, type Json } from '../json/value.js';
+
+/** ` Did you mean "x"?`, or nothing when no known name is close. */
+export function didYouMean(name: string, known: Iterable<string>): string {
+  const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
+  const ranked = [...known].map((option) => ({ option, gap: distance(plain(name), plain(option)) }));
+  const [best] = ranked.sort((a, b) => a.gap - b.gap);
+  return best && best.gap <= Math.max(2, name.length / 4) ? ` Did you mean "${best.option}"?` : '';
+}
+
+/** An object in which a misspelt key is an error that suggests the right one. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape);
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys
+            .map(
+              (key) =>
+                `unknown key "${key}".${didYouMean(key, known) || ` Known keys: ${known.join(', ')}.`}`,
+            )
+            .join(' ')
+        : undefined,
+  }) as z.ZodObject<Shape, z.core.$strict>;
+}
+
+/** One of a few words, in any case. */
+export function word<const Words extends readonly [string, ...string[]]>(
+  words: Words,
+): z.ZodType<Words[number]> {
+  const spelled = (value: unknown): unknown =>
+    words.find((known) => typeof value === 'string' && known.toLowerCase() === value.trim().toLowerCase()) ??
+    value;
+  return z.preprocess(spelled, z.enum(words));
+}
+
+/** A boolean, also as YAML 1.1 spells it. */
+export const flag: z.ZodType<boolean> = z.preprocess((value) => {
+  if (typeof value !== 'string') return value;
+  if (/^(true|yes|on)$/i.test(value)) return true;
+  return /^(false|no|off)$/i.test(value) ? false : value;
+}, z.boolean());
+
+/** A list; a single item needs no brackets, and a key left empty is an empty list. */
+export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.preprocess(
+    (value) => (Array.isArray(value) ? value : value === null ? [] : [value]),
+    z.array(item),
+  );
+}
+
+/** An object or map whose key may be left empty, as when every line under it is commented out. */
+export function orEmpty<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((value) => value ?? {}, schema).prefault({});
+}
+
+/** Any value that a YAML or JSON file can hold. */
+export const anyJson: z.ZodType<Json> = z
+  .unknown()
+  .refine((value) => value !== undefined, 'a value is required') as z.ZodType<Json>;
+
+export const jsonObject: z.ZodType<Record<string, Json>> = z
+  .unknown()
+  .refine(isObject, 'expected an object') as z.ZodType<Record<string, Json>>;
+
+export const regularExpression: z.ZodType<string> = z.string().superRefine((source, context) => {
+  try {
+    new RegExp(source);
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: messageOf(error) });
+  }
+});

@@ -1,0 +1,28 @@
+import { readFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { codeOf, messageOf, ToolreelError } from '../errors.js';
+
+/** A path as the user would type it. */
+export function displayPath(file: string): string {
+  const fromHere = relative(process.cwd(), file);
+  return fromHere.startsWith('..') ? file : fromHere || '.';
+}
+
+export function readBytes(file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    const cause = codeOf(error) === 'ENOENT' ? 'no such file' : `cannot be read (${messageOf(error)})`;
+    throw new ToolreelError(`${displayPath(file)}: ${cause}`, 'Check the path.');
+  }
+}
+
+/** UTF-8, or UTF-16 with a byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes, 'utf-8');
+}
+
+export function readText(file: string): string {
+  return decodeText(readBytes(file));
+}

@@ -1,0 +1,41 @@
+import diff from 'microdiff';
+import { canonicalJson, ExactNumber, type Json, stringifyJson } from './value.js';
+
+/** One place where two values differ. A side that lacks the field is left out. */
+export interface Difference {
+  path: string;
+  before?: Json;
+  after?: Json;
+}
+
+export function formatPath(path: readonly PropertyKey[]): string {
+  return path
+    .map((key, index) => (typeof key === 'number' ? `[${key}]` : `${index ? '.' : ''}${String(key)}`))
+    .join('');
+}
+
+export function differences(before: Json, after: Json): Difference[] {
+  const found = new Map<string, Difference>();
+  for (const change of diff([before], [after], { cyclesFix: false })) {
+    // The library looks inside an ExactNumber; report the number itself.
+    const steps = change.path.slice(1);
+    let [left, right]: (Json | undefined)[] = [before, after];
+    let depth = 0;
+    for (const step of steps) {
+      if (left instanceof ExactNumber || right instanceof ExactNumber) break;
+      [left, right] = [left, right].map((side) => (side as Record<string, Json> | undefined)?.[step]);
+      depth++;
+    }
+    if (left !== undefined && right !== undefined && canonicalJson(left) === canonicalJson(right)) continue;
+    const path = formatPath(steps.slice(0, depth));
+    found.set(path, { path, before: left, after: right });
+  }
+  return [...found.values()];
+}
+
+/** A value as short JSON, for a message. */
+export function preview(value: unknown, length = 80): string {
+  if (value === undefined) return '(absent)';
+  const text = stringifyJson(value);
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}

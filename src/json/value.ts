@@ -1,0 +1,124 @@
+import { isSafeNumber, parse, splitNumber, stringify } from 'lossless-json';
+
+let metExactNumber = false;
+
+/** A JSON number that a double would round, kept as its digits. */
+export class ExactNumber {
+  constructor(readonly digits: string) {}
+
+  toString(): string {
+    return this.digits;
+  }
+
+  toJSON(): string {
+    metExactNumber = true;
+    return this.digits;
+  }
+}
+
+export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+export const MAX_JSON_DEPTH = 256;
+
+export class JsonTooDeep extends Error {
+  constructor() {
+    super(`JSON is nested more than ${MAX_JSON_DEPTH} levels deep`);
+  }
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return (
+    typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber)
+  );
+}
+
+/** Sets an own property, also for the key `__proto__`. */
+export function setField(object: JsonObject, key: string, value: Json): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** The value under a chain of own keys, or undefined. */
+export function valueAt(value: Json | undefined, ...path: (string | number)[]): Json | undefined {
+  let current = value;
+  for (const key of path) {
+    if (Array.isArray(current)) current = current[Number(key)];
+    else current = isObject(current) && Object.hasOwn(current, key) ? current[key] : undefined;
+  }
+  return current;
+}
+
+/** The index of the quote that closes the JSON string opened at `start`, or the text's length. */
+export function closingQuote(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - backslashes - 1) === 0x5c) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+function checkDepth(text: string): void {
+  if (text.length <= 2 * MAX_JSON_DEPTH) return;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === 0x22) at = closingQuote(text, at);
+    else if (code === 0x5d || code === 0x7d) depth--;
+    else if ((code === 0x5b || code === 0x7b) && ++depth > MAX_JSON_DEPTH) throw new JsonTooDeep();
+  }
+}
+
+const MAY_ROUND = /(?:^|[:,[])\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
+
+export function parseNumber(digits: string): number | ExactNumber {
+  return isSafeNumber(digits) ? Number(digits) : new ExactNumber(digits);
+}
+
+/** Parses JSON without rounding numbers. Throws SyntaxError or JsonTooDeep. */
+export function parseJson(text: string): Json {
+  checkDepth(text);
+  if (!MAY_ROUND.test(text)) return JSON.parse(text);
+  return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
+}
+
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+const EXACT_NUMBERS = [{ test: (value: unknown) => value instanceof ExactNumber, stringify: String }];
+
+/** JSON.stringify that keeps every digit of an ExactNumber. */
+export function stringifyJson(value: unknown, indent?: number | string): string {
+  metExactNumber = false;
+  const text = JSON.stringify(value, null, indent);
+  return metExactNumber ? (stringify(value, null, indent, EXACT_NUMBERS) ?? text) : text;
+}
+
+/** One text for all equal values: keys sorted, no spacing, one spelling for each number. */
+export function canonicalJson(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  if (value instanceof ExactNumber) {
+    const { sign, digits, exponent } = splitNumber(value.digits);
+    return `${sign}${digits[0]}.${digits.slice(1) || '0'}e${exponent}`;
+  }
+  let fields = '';
+  for (const key of Object.keys(value).sort()) {
+    const field = (value as Record<string, unknown>)[key];
+    if (field !== undefined) fields += `${fields && ','}${JSON.stringify(key)}:${canonicalJson(field)}`;
+  }
+  return `{${fields}}`;
+}
+
+/** A string as it is; anything else as JSON. */
+export function asText(value: Json): string {
+  return typeof value === 'string' ? value : stringifyJson(value);
+}

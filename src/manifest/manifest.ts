@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { jsonObject } from '../config/fields.js';
+
+export const toolDefinitionSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  /** One JSON Schema for all of the tool's args. */
+  inputSchema: jsonObject,
+  outputSchema: jsonObject.optional(),
+  /** From OpenAPI, as "GET /orders/{id}", without the server's base path. Outside the hash. */
+  http: z.string().optional(),
+  /** From MCP's `readOnlyHint`. Outside the hash. */
+  readOnly: z.boolean().optional(),
+});
+export type ToolDefinition = z.infer<typeof toolDefinitionSchema>;
+
+export const manifestSchema = z.object({
+  hash: z.string(),
+  /** Sorted by name. */
+  tools: z.array(toolDefinitionSchema),
+  /** Schemas that several tools may point at, as `#/$defs/<name>`. Part of the hash. */
+  definitions: jsonObject.optional(),
+  /** The path parts of an OpenAPI file's servers, such as "/v1". Outside the hash. */
+  basePaths: z.array(z.string()).optional(),
+});
+export type Manifest = z.infer<typeof manifestSchema>;

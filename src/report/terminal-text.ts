@@ -1,0 +1,19 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
+const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text from an agent or an API cannot move the cursor, and cannot start a CI workflow command. */
+export function printable(text: string): string {
+  return text
+    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
+    .replace(/^(\s*):(?=:)/gm, '$1\\u003a')
+    .replace(/##(?=(vso)?\[)/g, '#\\u0023');
+}
+
+/** Toolreel's own messages go to stderr, so that a wrapped command keeps stdout. */
+export function say(message: string): void {
+  process.stderr.write(`toolreel: ${printable(message).replaceAll('\n', '\n  ')}\n`);
+}
+
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : many}`;
+}
