@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { didYouMean, listOf, section } from './fields.js';
+
+const WEIGHT_TOLERANCE = 1e-9;
+const MAX_SCALE = 100;
+const MAX_CHOICES = 255;
+
+const text = z.string().trim().min(1, 'expected some text');
+const name = text.refine((value) => value !== '__proto__', 'choose another name');
+const share = z.number().min(0).max(1, 'expected a share from 0 to 1, such as 0.7');
+
+/** Levels are numbered from 1, whether they are written as a list or as a map. */
+const levelsSchema = z.preprocess(
+  (levels) =>
+    Array.isArray(levels) ? Object.fromEntries(levels.map((level, at) => [at + 1, level])) : levels,
+  z.record(z.string().regex(/^[1-9]\d*$/, 'levels are numbered from 1'), text),
+);
+
+const dimensionSchema = section({
+  name,
+  description: text.optional(),
+  weight: z.number().positive().max(1, 'a weight is a share of 1, such as 0.6'),
+  scale: z.int().min(2).max(MAX_SCALE),
+  levels: levelsSchema,
+}).superRefine(({ scale, levels }, context) => {
+  const refuse = (message: string): void => context.addIssue({ code: 'custom', path: ['levels'], message });
+  const beyond = Object.keys(levels).find((level) => Number(level) > scale);
+  if (beyond) refuse(`level ${beyond} is beyond the scale of ${scale}`);
+  else if (!levels[1] || !levels[scale]) refuse(`describe at least levels 1 and ${scale}`);
+});
+export type Dimension = z.infer<typeof dimensionSchema>;
+
+export const YES_OR_NO = ['yes', 'no'];
+
+/** YAML turns some labels into booleans and numbers. */
+const label = z.preprocess((value) => {
+  if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  return typeof value === 'number' ? String(value) : value;
+}, name);
+
+const choicesSchema = z
+  .preprocess(
+    (choices) => (Array.isArray(choices) ? Object.fromEntries(choices.map((one) => [one, null])) : choices),
+    z.record(name, text.nullable()),
+  )
+  .refine((choices) => Object.keys(choices).length >= 2, 'give at least two choices')
+  .refine((choices) => Object.keys(choices).length <= MAX_CHOICES, `give at most ${MAX_CHOICES} choices`);
+
+const questionFields = section({
+  name,
+  ask: text,
+  /** Absent for a yes/no question. */
+  choices: choicesSchema.optional(),
+  /** The good answers. Their joint probability is held against the two thresholds. */
+  want: listOf(label).refine((labels) => labels.length > 0, 'name the answer that is good'),
+  pass_at: share.default(0.8),
+  fail_at: share.default(0.2),
+});
+export type Question = z.infer<typeof questionFields>;
+
+export function labelsOf(question: Question): string[] {
+  return question.choices ? Object.keys(question.choices) : YES_OR_NO;
+}
+
+const questionSchema = questionFields
+  .overwrite((question) =>
+    question.choices ? question : { ...question, want: question.want.map((one) => one.toLowerCase()) },
+  )
+  .superRefine((question, context) => {
+    const refuse = (key: string, message: string): void =>
+      context.addIssue({ code: 'custom', path: [key], message });
+    const labels = labelsOf(question);
+    for (const wanted of question.want.filter((one) => !labels.includes(one))) {
+      refuse('want', `"${wanted}" is not one of ${labels.join(', ')}.${didYouMean(wanted, labels)}`);
+    }
+    if (question.fail_at >= question.pass_at) refuse('fail_at', 'fail_at must be below pass_at');
+  });
+
+export const rubricSchema = section({
+  name: text.optional(),
+  version: z.coerce.string().optional(),
+  description: text.optional(),
+  dimensions: listOf(dimensionSchema).default([]),
+  pass_threshold: share.optional(),
+  /** A dimension scored with less confidence than this needs review. */
+  min_confidence: share.default(0.5),
+  questions: listOf(questionSchema).default([]),
+}).superRefine(({ dimensions, questions, pass_threshold }, context) => {
+  const refuse = (key: string, message: string): void =>
+    context.addIssue({ code: 'custom', path: [key], message });
+  const names = [...dimensions, ...questions].map((part) => part.name);
+  const repeated = names.find((one, at) => names.indexOf(one) !== at);
+  if (repeated) refuse('dimensions', `the name "${repeated}" is used twice`);
+  if (names.length === 0) refuse('dimensions', 'a rubric needs a dimension or a question');
+  if (dimensions.length === 0) return;
+  const total = dimensions.reduce((sum, { weight }) => sum + weight, 0);
+  if (Math.abs(total - 1) > WEIGHT_TOLERANCE) {
+    refuse('dimensions', `the weights must sum to 1, and these sum to ${Number(total.toPrecision(12))}`);
+  }
+  if (pass_threshold === undefined) refuse('pass_threshold', 'give the score that passes, from 0 to 1');
+});
+export type Rubric = z.infer<typeof rubricSchema>;
+
+/** A rubric file's path, or the rubric itself. */
+export const rubricSourceSchema = z.union([z.string().min(1), rubricSchema]);
+export type RubricSource = z.infer<typeof rubricSourceSchema>;
