@@ -1,6 +1,6 @@
 import type { CallPattern, Decision, PolicyRule } from '../config/rules.js';
 import type { JsonObject } from '../json/value.js';
-import { matches } from './matcher.js';
+import { matches, type Pattern } from './matcher.js';
 
 /** What rules can see of a call. A trajectory entry is one too. */
 export interface NamedCall {
@@ -9,9 +9,15 @@ export interface NamedCall {
   args: JsonObject;
 }
 
+/** With no manifest a call is named `POST /tools/restart`; a rule for `restart` must still hold. */
+function namesTool(pattern: Pattern, tool: string): boolean {
+  if (typeof pattern !== 'string') return matches(pattern, tool);
+  return pattern === tool || (tool.includes(' /') && tool.endsWith(`/${pattern}`));
+}
+
 export function matchesCall(pattern: CallPattern, call: NamedCall): boolean {
   return (
-    (pattern.tool === undefined || matches(pattern.tool, call.tool)) &&
+    (pattern.tool === undefined || namesTool(pattern.tool, call.tool)) &&
     (pattern.upstream === undefined || pattern.upstream === call.upstream) &&
     (pattern.args === undefined || matches(pattern.args, call.args, 'text'))
   );

@@ -1,0 +1,110 @@
+import type { UpstreamKind } from '../config/proxy.js';
+import type { Json, JsonObject } from '../json/value.js';
+import type { Manifest } from '../manifest/manifest.js';
+import type { NamedCall } from '../rules/policy.js';
+import type { TrajectoryEntry } from '../trajectory/entry.js';
+import type { ParsedBody } from './body.js';
+import type { Effect } from './effect.js';
+import type { Tool } from './tools.js';
+import type { WireRequest, WireResponse } from './wire.js';
+
+/** One API that the agent talks to, once flags, config and recording are put together. */
+export interface Upstream {
+  name: string;
+  kind: UpstreamKind;
+  /** Empty for an MCP server that is started by `command`. */
+  origin: string;
+  /** The URL's path, without a closing slash. */
+  basePath: string;
+  command?: string[];
+  env?: string;
+  port?: number;
+  ca?: string;
+  /** A model that is called for real while the tools replay. */
+  liveInReplay: boolean;
+  readOnly?: boolean;
+  ignore: string[];
+  manifest?: Manifest;
+}
+
+/** Everything that decides whether two requests are the same call. */
+export type Keyed = {
+  method: string;
+  path: string[];
+  query: JsonObject;
+  headers: JsonObject;
+  format: ParsedBody['format'];
+  body: Json;
+};
+
+/** One request, understood. It is built from the redacted request, so it holds no secret. */
+export interface Call extends NamedCall {
+  kind: TrajectoryEntry['kind'];
+  effect: Effect;
+  key: string;
+  keyed: Keyed;
+  /** The values of the arguments that some tool names as its `scope`, as text. */
+  scopes: ReadonlyMap<string, string>;
+  /** How the config and the manifest say to treat it. */
+  rules: Tool;
+  /** The name under `tools:` that would apply to it. */
+  configName: string;
+  /** Further operations that the same request invokes, as a batch does. Policy sees them too. */
+  also: readonly NamedCall[];
+  protocol: Protocol;
+  request: WireRequest;
+  body: ParsedBody;
+}
+
+/** A request with its query and body parsed. */
+export interface Message {
+  request: WireRequest;
+  path: string;
+  query: JsonObject;
+  body: ParsedBody;
+}
+
+export interface Operation {
+  name: string;
+  args: JsonObject;
+}
+
+/** What a protocol on top of HTTP makes of a request. */
+export interface Understanding {
+  /** Named operations inside the request. The first that is a known tool names the call. */
+  operations?: Operation[];
+  /** The first operation names the call even if no such tool is known. */
+  alwaysNamed?: boolean;
+  /** The request does several things, so no one tool's `readOnly`, `scope` or `touches` describes it. */
+  isBatch?: boolean;
+  effect?: Effect;
+  kind?: Call['kind'];
+  /** Parts of the key to use in place of the request's own. */
+  keyed?: Partial<Keyed>;
+  /** Where in the keyed body the operation's args sit. */
+  argsAt?: readonly string[];
+}
+
+/** A reply that Toolreel makes up, in place of the API's. */
+export interface Refusal {
+  status: number;
+  outcome: 'unrecorded' | 'blocked' | 'failed';
+  message: string;
+}
+
+export interface Result {
+  value: Json;
+  isError?: boolean;
+}
+
+export interface Protocol {
+  name: string;
+  /** Undefined when the request is not of this protocol. */
+  understand(message: Message, upstream: Upstream): Understanding | undefined;
+  /** Makes a recorded answer fit the live request, whose ids differ. */
+  readdress?(response: WireResponse, recorded: WireRequest, call: Call): WireResponse;
+  /** The answer without its envelope. By default, the body. */
+  resultOf?(response: WireResponse): Result;
+  /** A refusal in the form that this protocol's clients understand. */
+  refuse?(refusal: Refusal, call: Call): WireResponse | undefined;
+}

@@ -1,0 +1,14 @@
+const MAX_REMEMBERED = 2000;
+
+/** Remembers a pure function's results. Clients choose the inputs, so the memory is bounded. */
+export function remembering<T>(compute: (text: string) => T): (text: string) => T {
+  const results = new Map<string, T>();
+  return (text) => {
+    const known = results.get(text);
+    if (known !== undefined || results.has(text)) return known as T;
+    if (results.size >= MAX_REMEMBERED) results.clear();
+    const result = compute(text);
+    results.set(text, result);
+    return result;
+  };
+}

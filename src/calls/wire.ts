@@ -1,0 +1,91 @@
+/** Pairs rather than an object: order, case and repeats survive. */
+export type Header = readonly [name: string, value: string];
+
+export interface WireRequest {
+  method: string;
+  /** Path and query, as sent. */
+  target: string;
+  headers: readonly Header[];
+  /** Decompressed. */
+  body: Buffer;
+}
+
+/** When a piece of a stream arrived, in milliseconds from the request, and the body's length by then. */
+export type ChunkMark = readonly [ms: number, end: number];
+
+export interface WireResponse {
+  status: number;
+  /** Without the framing headers: whoever sends the response describes the bytes. */
+  headers: readonly Header[];
+  /** Decompressed. */
+  body: Buffer;
+  /** Milliseconds from the request to the response's head. */
+  ms?: number;
+  /** Present for a stream. */
+  chunks?: readonly ChunkMark[];
+  /** The stream was still open when the client or the session ended. */
+  unfinished?: boolean;
+}
+
+export const NO_BYTES: Buffer = Buffer.alloc(0);
+
+export function isNamed([name]: Header, lowerCaseName: string): boolean {
+  return name.length === lowerCaseName.length && name.toLowerCase() === lowerCaseName;
+}
+
+export function headerValue(headers: readonly Header[], lowerCaseName: string): string | undefined {
+  return headers.find((header) => isNamed(header, lowerCaseName))?.[1];
+}
+
+export function withoutHeaders(headers: readonly Header[], names: ReadonlySet<string>): Header[] {
+  return headers.filter(([name]) => !names.has(name.toLowerCase()));
+}
+
+/** Pairs from Node's flat list of names and values. */
+export function headerPairs(flat: readonly string[]): Header[] {
+  const pairs: Header[] = [];
+  for (let at = 0; at < flat.length; at += 2) pairs.push([flat[at] as string, flat[at + 1] as string]);
+  return pairs;
+}
+
+export function splitTarget(target: string): [path: string, query: string] {
+  const mark = target.indexOf('?');
+  return mark === -1 ? [target, ''] : [target.slice(0, mark), target.slice(mark + 1)];
+}
+
+export function mediaTypeOf(headers: readonly Header[]): string {
+  const type = headerValue(headers, 'content-type') ?? '';
+  const end = type.indexOf(';');
+  return (end === -1 ? type : type.slice(0, end)).trim().toLowerCase();
+}
+
+export function isTextType(mediaType: string): boolean {
+  return /^text\/|json|[/+]xml$|yaml|javascript|graphql|urlencoded/.test(mediaType);
+}
+
+export function isStreamType(mediaType: string): boolean {
+  return /event-?stream|ndjson|jsonl|json-seq|stream\+json|x-mixed-replace/.test(mediaType);
+}
+
+/** Whether a response has a body that its length and encoding headers describe. */
+export function carriesBody(method: string, status: number): boolean {
+  return method !== 'HEAD' && status !== 204 && status !== 304;
+}
+
+const FRAMING = [
+  'connection',
+  'keep-alive',
+  'transfer-encoding',
+  'trailer',
+  'upgrade',
+  'proxy-connection',
+  'alt-svc',
+];
+const HOP_HEADERS: ReadonlySet<string> = new Set(FRAMING);
+const BYTE_HEADERS: ReadonlySet<string> = new Set([...FRAMING, 'content-length', 'content-encoding']);
+
+/** A response's headers once its body is decoded. A HEAD answer keeps the length that it announced. */
+export function withoutFraming(method: string, status: number, headers: readonly Header[]): Header[] {
+  const kept = withoutHeaders(headers, carriesBody(method, status) ? BYTE_HEADERS : HOP_HEADERS);
+  return kept.filter(([name]) => !name.startsWith(':'));
+}

@@ -1,0 +1,38 @@
+import { isUtf8 } from 'node:buffer';
+import type { ChunkMark } from '../calls/wire.js';
+
+function utf16Order(bytes: Buffer): 'le' | 'be' | undefined {
+  if (bytes.length < 4 || bytes.length % 2 === 1) return undefined;
+  if (
+    (bytes[0] === 0xff && bytes[1] === 0xfe) ||
+    (bytes[0] !== 0 && bytes[1] === 0 && bytes[2] !== 0 && bytes[3] === 0)
+  )
+    return 'le';
+  return bytes[0] === 0xfe && bytes[1] === 0xff ? 'be' : undefined;
+}
+
+/** Edits a body as text. Bytes that the edit does not touch stay as they are, in any encoding or none. */
+export function editBody(bytes: Buffer, edit: (text: string, isText: boolean) => string): Buffer {
+  if (bytes.length === 0) return bytes;
+  const order = utf16Order(bytes);
+  const encoding = order ? 'utf16le' : isUtf8(bytes) ? 'utf8' : 'latin1';
+  const text = (order === 'be' ? Buffer.from(bytes).swap16() : bytes).toString(encoding);
+  const edited = edit(text, encoding !== 'latin1');
+  if (edited === text) return bytes;
+  const encoded = Buffer.from(edited, encoding);
+  return order === 'be' ? encoded.swap16() : encoded;
+}
+
+const NEWLINE = 0x0a;
+
+/** Moves a stream's marks to the same lines of its edited body. */
+export function moveMarks(marks: readonly ChunkMark[], before: Buffer, after: Buffer): ChunkMark[] {
+  let [old, moved] = [0, 0];
+  return marks.map(([ms, end]) => {
+    for (let at = before.indexOf(NEWLINE, old); at !== -1 && at < end; at = before.indexOf(NEWLINE, old)) {
+      old = at + 1;
+      moved = after.indexOf(NEWLINE, moved) + 1 || after.length;
+    }
+    return [ms, end === before.length ? after.length : moved];
+  });
+}

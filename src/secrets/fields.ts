@@ -1,0 +1,141 @@
+import { decodePairPart } from '../calls/pairs.js';
+import { closingQuote, tryParseJson } from '../json/value.js';
+import type { Place } from './names.js';
+
+/** Gives the text to put in a named value's place, or undefined to leave it. */
+export type Replace = (name: string, value: string, place: Place) => string | undefined;
+
+/** The end of a string whose quotes stand behind `escapes` backslashes, as in JSON inside a JSON string. */
+function stringEnd(text: string, start: number, escapes: number): number | undefined {
+  for (let at = text.indexOf('"', start); at !== -1; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (at - backslashes > start && text[at - backslashes - 1] === '\\') backslashes++;
+    const level = backslashes % (2 * escapes + 2);
+    if (level <= escapes) return level === escapes ? at - escapes : undefined;
+  }
+  return undefined;
+}
+
+function unescaped(text: string, escapes: number): string {
+  let value = text;
+  for (let level = escapes + 1; level >= 1 && value.includes('\\'); level /= 2) {
+    value = String(tryParseJson(`"${value}"`) ?? value);
+  }
+  return value;
+}
+
+const XML_ENTITIES: Record<string, string> = {
+  '&amp;': '&',
+  '&lt;': '<',
+  '&gt;': '>',
+  '&quot;': '"',
+  '&apos;': "'",
+};
+const fromXml = (text: string): string => text.replace(/&\w+;/g, (entity) => XML_ENTITIES[entity] ?? entity);
+
+const NUMBER = /-?\d[\d.eE+-]*/y;
+
+/**
+ * Finds named values by pattern and replaces them where they stand. Parsing and serialising would change the other
+ * bytes, and would miss the JSON inside event streams and strings.
+ */
+export class FieldFinder {
+  private readonly hint: RegExp;
+  private readonly jsonName: RegExp;
+  private readonly inUrl: RegExp;
+  private readonly inXml: RegExp[];
+  private readonly inMultipart: RegExp;
+
+  constructor(
+    hints: string,
+    private readonly isDeclared: (name: string) => boolean,
+  ) {
+    const name = (characters: string): string => `[${characters}]{0,48}?(?:${hints})[${characters}]{0,48}`;
+    const xmlName = name('\\w.:-');
+    this.hint = new RegExp(hints, 'i');
+    // A quoted name, or a bare one as in GraphQL's `login(password: "…")`.
+    this.jsonName = new RegExp(
+      `(?:"(${name('\\w .$\\[\\]-')})\\\\{0,7}"|[(,] ?(${name('\\w')}))\\s*:\\s*(\\\\{0,7}"|[-\\d[{])`,
+      'gi',
+    );
+    this.inUrl = new RegExp(
+      `((?:[?&#]|&amp;|\\\\u0026)(${name('\\w.%\\[\\]-')})=)((?:[^&\\s"'<>\\\\#;,)]|\\\\/){1,8192})`,
+      'gi',
+    );
+    this.inXml = [
+      new RegExp(
+        `(<(${xmlName})(?:\\s[^<>]{0,500})?(?<!/)>\\s*(?:<!\\[CDATA\\[)?)([^<]*?[^<\\s])(?=(?:\\]\\]>)?\\s*</)`,
+        'gi',
+      ),
+      new RegExp(`(<name>(${xmlName})</name>\\s*<value>\\s*(?:<string>)?)([^<]*[^<\\s])`, 'gi'),
+      new RegExp(`(\\s(?!xmlns)(${xmlName})=["'])([^"'<]+)`, 'gi'),
+    ];
+    this.inMultipart = new RegExp(
+      `(; ?name="(${name('\\w.\\[\\]-')})"\\r\\n(?:[^\\r\\n]+\\r\\n){0,4}\\r\\n)([^\\r\\n]+)`,
+      'gi',
+    );
+  }
+
+  replaceAll(text: string, replace: Replace): string {
+    if (!this.hint.test(text)) return text;
+    const by = (current: string, pattern: RegExp, place: Place, decode: (raw: string) => string): string =>
+      current.replace(pattern, (whole, before: string, name: string, raw: string) => {
+        const replacement = replace(decodePairPart(name), decode(raw), place);
+        return replacement === undefined ? whole : before + replacement;
+      });
+    let result = by(this.inJson(text, replace), this.inUrl, 'query', (raw) =>
+      decodePairPart(raw.replaceAll('\\/', '/')),
+    );
+    if (result.includes('</') || result.includes('/>')) {
+      for (const pattern of this.inXml) result = by(result, pattern, 'body', fromXml);
+    }
+    return text.startsWith('--') ? by(result, this.inMultipart, 'body', String) : result;
+  }
+
+  private inJson(text: string, replace: Replace): string {
+    let result = '';
+    let copied = 0;
+    const put = (start: number, end: number, replacement: string | undefined): void => {
+      if (replacement === undefined) return;
+      result += text.slice(copied, start) + replacement;
+      copied = end;
+    };
+    /** A number has no quotes, and a placeholder needs them. */
+    const putNumber = (name: string, start: number, quote: string): number => {
+      NUMBER.lastIndex = start;
+      const digits = NUMBER.exec(text)?.[0] ?? '';
+      const replacement = digits && replace(name, digits, 'body');
+      put(start, start + digits.length, replacement ? quote + replacement + quote : undefined);
+      return start + digits.length;
+    };
+
+    for (const found of text.matchAll(this.jsonName)) {
+      const [whole, quoted, bare, opening = ''] = found;
+      const name = quoted ?? bare ?? '';
+      const start = found.index + whole.length;
+      if (found.index < copied) continue;
+      if (opening.endsWith('"')) {
+        const end = stringEnd(text, start, opening.length - 1);
+        if (end !== undefined)
+          put(start, end, replace(name, unescaped(text.slice(start, end), opening.length - 1), 'body'));
+      } else if (quoted && opening !== '[' && opening !== '{') {
+        putNumber(name, start - 1, /\\*"(?=\s*:)/.exec(whole)?.[0] ?? '"');
+      } else if (quoted && this.isDeclared(name) && !whole.includes('\\')) {
+        // Every value under a declared name goes; the shape stays.
+        for (let at = start, depth = 1; at < text.length && depth > 0; at++) {
+          const character = text[at] as string;
+          if ('[{'.includes(character)) depth++;
+          else if (']}'.includes(character)) depth--;
+          else if (/[-\d]/.test(character)) at = Math.max(at, putNumber(name, at, '"') - 1);
+          else if (character === '"') {
+            const end = closingQuote(text, at);
+            const isKey = /^\s*:/.test(text.slice(end + 1, end + 20));
+            if (!isKey) put(at + 1, end, replace(name, unescaped(text.slice(at + 1, end), 0), 'body'));
+            at = end;
+          }
+        }
+      }
+    }
+    return copied === 0 ? text : result + text.slice(copied);
+  }
+}

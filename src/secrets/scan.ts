@@ -1,0 +1,96 @@
+import { FORM_TYPE, looksLikeJson } from '../calls/body.js';
+import { decodePairPart, splitPair } from '../calls/pairs.js';
+import { type Header, isTextType, mediaTypeOf } from '../calls/wire.js';
+import { editBody } from './body-text.js';
+import type { Replace } from './fields.js';
+import { PLACEHOLDER_PREFIX } from './placeholder.js';
+import type { SecretRules } from './rules.js';
+import { CREDENTIAL_SHAPES, URL_PASSWORD } from './shapes.js';
+import type { Vault } from './vault.js';
+
+/** Requests and responses are searched alike; they differ in how a secret that is found gets its name. */
+export interface Naming {
+  field: Replace;
+  /** For a value that was told by its form alone. */
+  bare(name: string, value: string): string;
+}
+
+/** One pass over the texts of one message. */
+export class Scan {
+  constructor(
+    private readonly rules: SecretRules,
+    private readonly vault: Vault,
+    private readonly naming: Naming,
+  ) {}
+
+  private bare(name: string, value: string): string {
+    if (value === '' || value.includes(PLACEHOLDER_PREFIX) || this.rules.publicValues.has(value))
+      return value;
+    return this.vault.placeholderOf(value) ?? this.naming.bare(name, value);
+  }
+
+  text(text: string, withFields = true): string {
+    const { fields, patterns } = this.rules;
+    let result = withFields ? fields.replaceAll(text, this.naming.field) : text;
+    result = this.vault.copies.scrub(result).replace(CREDENTIAL_SHAPES, (value) => this.bare('token', value));
+    if (result.includes('@'))
+      result = result.replace(
+        URL_PASSWORD,
+        (_, before: string, value: string) => before + this.bare('password', value),
+      );
+    patterns.forEach((pattern, index) => {
+      // Placeholders are stepped over: a pattern for long words would match inside them.
+      const pieces = result.split(new RegExp(`(${PLACEHOLDER_PREFIX}\\w+)`));
+      result = pieces
+        .map((piece, at) =>
+          at % 2 ? piece : piece.replace(pattern, (value) => this.bare(`pattern${index + 1}`, value)),
+        )
+        .join('');
+    });
+    return result;
+  }
+
+  /** Searches percent-encoded text as what it stands for. Untouched text keeps its spelling. */
+  encoded(raw: string, decode: (raw: string) => string): string {
+    const decoded = decode(raw);
+    const redacted = this.text(decoded);
+    if (redacted === decoded) return raw;
+    return decoded === raw ? redacted : encodeURIComponent(redacted);
+  }
+
+  /** A query or a form. */
+  pairs(text: string): string {
+    const redacted = text.split('&').map((pair) => {
+      const [name, raw] = splitPair(pair);
+      if (!pair.includes('=')) return this.encoded(pair, decodePairPart);
+      return `${name}=${this.naming.field(decodePairPart(name), decodePairPart(raw), 'query') ?? this.encoded(raw, decodePairPart)}`;
+    });
+    return redacted.join('&');
+  }
+
+  body(bytes: Buffer, headers: readonly Header[]): Buffer {
+    return editBody(bytes, (text, isText) => {
+      const type = mediaTypeOf(headers);
+      const isForm =
+        type === FORM_TYPE
+          ? !looksLikeJson(text) && !text.startsWith('<')
+          : /^\w+=[^\s"<]*$/.test(text.slice(0, 4096));
+      if (isForm && isText) return this.pairs(text);
+      // In an archive or an image a name means nothing, and a changed length would break the file.
+      return this.text(text, isText || isTextType(type) || type.startsWith('multipart/'));
+    });
+  }
+}
+
+/** Replaces the values of a `Cookie` header, or the first one of a `Set-Cookie` header. */
+export function redactCookies(header: string, replace: Replace, limit = Number.POSITIVE_INFINITY): string {
+  const redacted = header.split(';').map((pair, index) => {
+    const [name, value] = splitPair(pair);
+    const replacement =
+      index < limit && value
+        ? replace(name.trim(), value.trim().replace(/^"(.*)"$/, '$1'), 'cookie')
+        : undefined;
+    return replacement === undefined ? pair : `${name}=${replacement}`;
+  });
+  return redacted.join(';');
+}
