@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { jsonObject, listOf, orEmpty, section, word } from './fields.js';
 import { upstreamUrl, variableName } from './proxy.js';
-import { rubricSourceSchema } from './rubric.js';
 
 export const judgeBackendSchema = word(['jev', 'llm']);
 export type JudgeBackend = z.infer<typeof judgeBackendSchema>;
@@ -28,7 +27,7 @@ export const judgeSchema = section({
   resolvedModel: z.string().min(1).optional(),
   url: upstreamUrl.optional(),
   keyEnv: variableName.optional(),
-  rubric: rubricSourceSchema.optional(),
+  rubric: z.string().min(1).optional(),
   /** A chat judge's prompt file. */
   prompt: z.string().optional(),
   /** More fields for a chat request, such as `temperature`. */

@@ -30,7 +30,19 @@ const dimensionSchema = section({
 });
 export type Dimension = z.infer<typeof dimensionSchema>;
 
-export const YES_OR_NO = ['yes', 'no'];
+/** A text for each level, lowest first. A level that the rubric leaves out lies between its neighbours. */
+export function levelTexts({ scale, levels }: Dimension): string[] {
+  const described = Object.keys(levels).map(Number);
+  return Array.from({ length: scale }, (_, at) => {
+    const level = at + 1;
+    const below = described.findLast((one) => one < level) ?? 1;
+    const above = described.find((one) => one > level) ?? scale;
+    const share = `${level - below}/${above - below}`;
+    return levels[level] ?? `${share} of the way from "${levels[below]}" to "${levels[above]}"`;
+  });
+}
+
+const YES_OR_NO = ['yes', 'no'];
 
 /** YAML turns some labels into booleans and numbers. */
 const label = z.preprocess((value) => {
@@ -100,7 +112,3 @@ export const rubricSchema = section({
   if (pass_threshold === undefined) refuse('pass_threshold', 'give the score that passes, from 0 to 1');
 });
 export type Rubric = z.infer<typeof rubricSchema>;
-
-/** A rubric file's path, or the rubric itself. */
-export const rubricSourceSchema = z.union([z.string().min(1), rubricSchema]);
-export type RubricSource = z.infer<typeof rubricSourceSchema>;

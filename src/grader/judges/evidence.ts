@@ -1,0 +1,74 @@
+import type { JudgeConfig } from '../../config/judge.js';
+import { hashJson } from '../../json/hash.js';
+import { isObject, type Json, type JsonObject, stringifyJson, tryParseJson } from '../../json/value.js';
+import type { TrajectoryEntry } from '../../trajectory/entry.js';
+
+/** The parts of a case and of one trial that a judge may see. */
+export interface Work {
+  input: Json;
+  context?: Json;
+  expectedOutput?: Json;
+  answer: Json;
+  trajectory: readonly TrajectoryEntry[];
+}
+
+export interface Evidence {
+  /** What the judge is sent. It holds no case id, subject, earlier score or check result. */
+  record: JsonObject;
+  hashes: { output: string; evidence: string };
+}
+
+type Redact = (text: string) => string;
+
+/** As JSON text, so that a credential is also known by its field's name. */
+function redacted(value: Json, redact: Redact): Json {
+  if (typeof value === 'string') return redact(value);
+  const text = stringifyJson(value);
+  const clean = redact(text);
+  return clean === text ? value : (tryParseJson(clean) ?? clean);
+}
+
+function without(value: Json, fields: string[]): Json {
+  if (Array.isArray(value)) return value.map((item) => without(item, fields));
+  if (!isObject(value)) return value;
+  const kept = Object.entries(value).filter(([key]) => !fields.includes(key));
+  return Object.fromEntries(kept.map(([key, item]) => [key, without(item, fields)]));
+}
+
+function callRecord(
+  { tool, args, outcome, status, isError, result }: TrajectoryEntry,
+  omit: string[],
+): JsonObject {
+  const wasAnswered = outcome === 'live' || outcome === 'replayed' || outcome === 'overridden';
+  return {
+    tool,
+    args,
+    status,
+    ...(isError && { is_error: true }),
+    ...(!wasAnswered && { not_carried_out: outcome }),
+    result: omit.length > 0 ? without(result, omit) : result,
+  };
+}
+
+export function evidenceOf(work: Work, { tools, omit }: JudgeConfig['evidence'], redact: Redact): Evidence {
+  const calls = work.trajectory.filter(({ kind }) => kind === 'tool');
+  const chosen = calls.filter(({ tool }) => !tools || tools.includes(tool));
+  const otherTools = [...new Set(calls.map(({ tool }) => tool))].filter(
+    (tool) => tools && !tools.includes(tool),
+  );
+  const parts: Record<string, Json | undefined> = {
+    input: work.input,
+    context: work.context,
+    expected_output: work.expectedOutput,
+    evidence: chosen.map((call) => callRecord(call, omit)),
+    // Or a true claim would look invented.
+    tools_called_but_not_shown: otherTools.length > 0 ? otherTools : undefined,
+    result_fields_not_shown: omit.length > 0 ? omit : undefined,
+    agent_output: work.answer,
+  };
+  const record: JsonObject = {};
+  for (const [name, part] of Object.entries(parts)) {
+    if (part !== undefined) record[name] = redacted(part, redact);
+  }
+  return { record, hashes: { output: hashJson(record.agent_output), evidence: hashJson(record) } };
+}

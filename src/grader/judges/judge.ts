@@ -1,0 +1,87 @@
+import type { JudgeSettings } from '../../config/judge-settings.js';
+import type { Rubric } from '../../config/rubric.js';
+import type { Json } from '../../json/value.js';
+import type { JudgeIdentity, JudgeResult } from '../../runs/judge-result.js';
+import { type Backend, type Grades, JudgeFault, tooLarge } from './backend.js';
+import { chatBackend } from './chat.js';
+import type { Evidence } from './evidence.js';
+import { jevBackend } from './jev.js';
+import { type Folders, type SavedAnswer, SavedReplies } from './saved-replies.js';
+import { type Scored, scoreGrades } from './score.js';
+import { JudgeService } from './service.js';
+
+/** Jev takes 32,000 tokens, and has been seen to refuse 67,500 characters. */
+const DEFAULT_MAX_CHARS = { jev: 64_000, llm: 300_000 };
+const NO_COST = { latencyMs: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
+
+export interface HashedRubric {
+  rubric: Rubric;
+  hash: string;
+}
+
+export interface JudgeOptions extends Folders {
+  /** The chat judge's prompt. */
+  prompt: string;
+  askAgain: boolean;
+  env: NodeJS.ProcessEnv;
+}
+
+function incomplete({ message }: JudgeFault): Scored {
+  return { verdict: 'incomplete', reasons: [message], score: null, dimensions: [], questions: [] };
+}
+
+/** One judge, of either backend, for the length of one grading. */
+export class Judge {
+  readonly identity: JudgeIdentity;
+  readonly #backend: Backend;
+  readonly #service: JudgeService;
+  readonly #replies: SavedReplies;
+  readonly #gradeReaders = new Map<string, (reply: Json) => Grades>();
+
+  constructor(
+    readonly settings: JudgeSettings,
+    options: JudgeOptions,
+  ) {
+    this.identity = { backend: settings.backend, api: settings.api, requestedModel: settings.model };
+    this.#backend = settings.backend === 'jev' ? jevBackend(settings) : chatBackend(settings, options.prompt);
+    this.#service = new JudgeService(settings, options.env);
+    this.#replies = new SavedReplies(this.#service, options, options.askAgain);
+  }
+
+  async #answer({ record }: Evidence, { rubric, hash }: HashedRubric): Promise<SavedAnswer<Grades>> {
+    const { settings } = this;
+    const { body, chars } = this.#backend.request(record, rubric);
+    const limit = settings.maxChars ?? DEFAULT_MAX_CHARS[settings.backend];
+    if (chars > limit) {
+      return {
+        content: tooLarge(`${chars} characters, and judge.maxChars is ${limit}`),
+        path: '',
+        reused: false,
+      };
+    }
+    const content = this.#gradeReaders.get(hash) ?? this.#backend.gradesIn(rubric);
+    this.#gradeReaders.set(hash, content);
+    return this.#replies.answer(body, { settings, unwrap: this.#backend.unwrap, chars, content });
+  }
+
+  /** Whatever the service does, the result says so. It throws only when the judge is not set up. */
+  async judge(evidence: Evidence, hashed: HashedRubric): Promise<JudgeResult> {
+    const { content, exchange, path, reused } = await this.#answer(evidence, hashed);
+    const isFault = content instanceof JudgeFault;
+    return {
+      ...this.identity,
+      resolvedModel: exchange?.resolvedModel ?? null,
+      ...(isFault ? incomplete(content) : scoreGrades(content, hashed.rubric)),
+      error: isFault ? content.tag : null,
+      threshold: hashed.rubric.pass_threshold ?? null,
+      hashes: { rubric: hashed.hash, ...evidence.hashes },
+      exchange: exchange ? path : null,
+      reused,
+      ...(exchange?.cost ?? NO_COST),
+    };
+  }
+
+  close(): Promise<void> {
+    return this.#service.close();
+  }
+}
