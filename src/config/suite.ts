@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { flag, listOf, orEmpty, section } from './fields.js';
+import { judgeSchema } from './judge.js';
 import { variableName } from './proxy.js';
 
 export const MAX_TRIALS = 100_000;
@@ -79,6 +80,7 @@ export const suiteShape = {
   coverage: listOf(label).default([]),
   chargeFailedCalls: flag.default(false),
   gate: orEmpty(gateSettingsSchema),
+  judge: z.preprocess((value) => value ?? undefined, judgeSchema.optional()),
 };
 
 /** The name of the subject that `agent:` gives. */

@@ -25,12 +25,12 @@ export interface Connection {
 type Headers = Dispatcher.ResponseData['headers'];
 
 function headersFor({ settings: { api }, key }: Connection, retries: number): Record<string, string> {
-  const credential = api === 'anthropic' ? { 'x-api-key': key } : { authorization: `Bearer ${key}` };
   return {
     accept: 'application/json',
     'content-type': 'application/json',
     'user-agent': `toolreel/${packageFile.version}`,
-    ...(key && (credential as Record<string, string>)),
+    ...(key && api === 'anthropic' && { 'x-api-key': key }),
+    ...(key && api !== 'anthropic' && { authorization: `Bearer ${key}` }),
     ...(api === 'anthropic' && { 'anthropic-version': '2023-06-01' }),
     ...(api === 'typesafe' && retries > 0 && { 'x-typesafe-retry-count': String(retries) }),
   };
