@@ -107,8 +107,3 @@ export function gradingOf({ root, config }: Project, all: readonly Case[], cases
     },
   };
 }
-
-/** The names whose hash is not the same on both sides. A name that one side lacks is left out. */
-export function changedNames(before: Record<string, string>, after: Record<string, string>): string[] {
-  return Object.keys(after).filter((name) => Object.hasOwn(before, name) && before[name] !== after[name]);
-}

@@ -9,8 +9,10 @@ import { EVERYTHING, requireKnown, type Selection, selectCases } from '../config
 import { subjectsOf } from '../config/suite.js';
 import { ToolreelError } from '../errors.js';
 import { displayPath } from '../files/text.js';
+import { changedNames } from '../gate/changes.js';
 import { hashJson } from '../json/hash.js';
-import { changedNames, gradingFiles, gradingOf, hashPaths, hashTasks } from './fingerprints.js';
+import { baselineFile } from './baseline.js';
+import { gradingFiles, gradingOf, hashPaths, hashTasks } from './fingerprints.js';
 import {
   FROZEN_FOLDER,
   GATE_FILE,
@@ -101,8 +103,9 @@ function hashInputs(
   };
 }
 
-function guard({ root, configFile }: Project, grading: Run['grading']): Run['guarded'] {
-  const config = configFile ? [projectPath(root, configFile)] : [];
+function guard(project: Project, grading: Run['grading']): Run['guarded'] {
+  const { root, configFile } = project;
+  const config = [configFile ?? [], baselineFile(project)].flat().map((file) => projectPath(root, file));
   return hashPaths(root, [...config, ...grading.cases.map((one) => one.file), ...gradingFiles(grading)]);
 }
 

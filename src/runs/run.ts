@@ -85,7 +85,7 @@ export const runSchema = z.object({
   plan: z.array(z.object({ subject: folderName, case: folderName, trials: trialCount })),
   hashes: runHashesSchema,
   grading: gradingSchema,
-  /** The bytes of the config, case files, scripts and rubrics, hashed before the first trial. */
+  /** The config, baseline, case files, scripts and rubrics, hashed before the first trial. */
   guarded: hashByName,
   /** Those of them that changed while trials ran. */
   edited: z.array(z.string()).default([]),

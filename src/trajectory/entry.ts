@@ -79,8 +79,12 @@ export const trajectoryEntrySchema = z.object({
 });
 export type TrajectoryEntry = z.infer<typeof trajectoryEntrySchema>;
 
-/** Whether the agent got an answer that stands for the tool's, and it was no error. */
+/** Whether the agent got an answer that stands for the tool's. */
+export function answered({ outcome, status }: TrajectoryEntry): boolean {
+  return (outcome === 'live' || outcome === 'replayed' || outcome === 'overridden') && status !== null;
+}
+
+/** Whether it was answered, and the answer was no error. */
 export function succeeded(entry: TrajectoryEntry): boolean {
-  const answered = entry.outcome === 'live' || entry.outcome === 'replayed' || entry.outcome === 'overridden';
-  return answered && entry.status !== null && entry.status < 400 && !entry.isError;
+  return answered(entry) && Number(entry.status) < 400 && !entry.isError;
 }

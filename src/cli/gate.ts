@@ -1,0 +1,21 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { ProjectOptions } from '../config/project.js';
+import { EXIT_FINDING } from '../errors.js';
+import { projectCommand } from './flags.js';
+import { addGateFlags, frozenOption, type GateFlags, gateOptionsOf } from './gate-flags.js';
+
+export function gateCommand(): Command {
+  return addGateFlags(projectCommand('gate', 'pass or block a graded run; exit 1 when it is red'))
+    .argument('<run>', 'a graded run folder, or a summary file')
+    .addOption(frozenOption())
+    .option('--json', 'print the report as JSON')
+    .action(async (run: string, flags: GateFlags & ProjectOptions & { json?: boolean }) => {
+      const { loadProject } = await import('../config/project.js');
+      const { gateRun } = await import('../runs/gating.js');
+      const { gateText } = await import('../report/terminal.js');
+      const report = gateRun(await loadProject(flags), resolve(run), gateOptionsOf(flags));
+      process.stdout.write(flags.json ? `${JSON.stringify(report, null, 2)}\n` : gateText(report));
+      if (report.verdict !== 'pass') process.exitCode = EXIT_FINDING;
+    });
+}

@@ -1,0 +1,19 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { ProjectOptions } from '../config/project.js';
+import type { GradeOptions } from '../grader/grade.js';
+import { projectCommand } from './flags.js';
+import { frozenOption } from './gate-flags.js';
+
+export function gradeCommand(): Command {
+  return projectCommand('grade', "grade a run's trials; no agent runs")
+    .argument('<run>', 'the run folder')
+    .addOption(frozenOption())
+    .action(async (run: string, flags: GradeOptions & ProjectOptions) => {
+      const { loadProject } = await import('../config/project.js');
+      const { gradeRun } = await import('../grader/grade.js');
+      const { runText } = await import('../report/reports.js');
+      await gradeRun(await loadProject(flags), resolve(run), flags);
+      process.stdout.write(await runText(resolve(run)));
+    });
+}

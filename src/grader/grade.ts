@@ -1,0 +1,101 @@
+import { chmodSync, createWriteStream, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import type { Case } from '../config/cases.js';
+import type { Project } from '../config/project.js';
+import { TEMPORARY_SUFFIX } from '../files/atomic.js';
+import { stringifyJson } from '../json/value.js';
+import { someOf } from '../report/figures.js';
+import { say } from '../report/terminal-text.js';
+import { FROZEN_FOLDER, RESULTS_FILE, RUN_FORMAT, SUMMARY_FILE } from '../runs/format.js';
+import { clearGrades } from '../runs/lifecycle.js';
+import type { Result } from '../runs/results.js';
+import { type Grading, readManifests, readRun, writeJsonFile } from '../runs/run.js';
+import type { Summary } from '../runs/summary.js';
+import { todaysGrading } from '../runs/today.js';
+import { type Slot, slotsOf } from '../runs/trial.js';
+import { Scoreboard } from './scoreboard.js';
+import { argsFaultsOf } from './trajectory.js';
+import { type Grader, gradeTrial, NEVER_RAN, readTrial } from './trial.js';
+
+export interface GradeOptions {
+  /** Use the answer keys and policy that the run froze, also inside a project. */
+  frozen?: boolean;
+}
+
+/** A CI artifact loses its files' modes and its empty folders. */
+function restoreScripts(root: string, { cases }: Grading): void {
+  const isInside = (path: string): boolean => `${path}/`.startsWith(join(root, '/'));
+  for (const { cwd, files } of cases.flatMap(({ script }) => script ?? [])) {
+    if (isInside(resolve(root, cwd))) mkdirSync(resolve(root, cwd), { recursive: true });
+    for (const file of files.map((one) => resolve(root, one))) {
+      if (isInside(file) && existsSync(file)) chmodSync(file, 0o755);
+    }
+  }
+}
+
+function openGrader(project: Project, dir: string, { frozen }: GradeOptions): Grader {
+  const run = readRun(dir);
+  const argsFaults = argsFaultsOf(readManifests(dir));
+  // A script that the agent may have written is never run.
+  const today = frozen || run.edited.length > 0 ? undefined : todaysGrading(project, run.hashes.tasks);
+  if (today) return { dir, run, argsFaults, grading: today, root: project.root };
+  const root = resolve(dir, FROZEN_FOLDER);
+  restoreScripts(root, run.grading);
+  return { dir, run, argsFaults, grading: run.grading, root };
+}
+
+/** In the order of the plan, a few at a time, so that memory does not grow with the run. */
+function gradeTrials(grader: Grader, cases: Map<string, Case>): AsyncIterable<Result> {
+  return Readable.from(slotsOf(grader.run))
+    .filter((slot: Slot) => cases.has(slot.case))
+    .map((slot: Slot) => gradeTrial(readTrial(grader.dir, slot, cases.get(slot.case) as Case), grader), {
+      concurrency: availableParallelism(),
+    });
+}
+
+/** The last grades stand until the new ones are whole. */
+async function replaceResults(dir: string, lines: AsyncIterable<string>): Promise<void> {
+  const temporary = join(dir, `.${RESULTS_FILE}.${process.pid}${TEMPORARY_SUFFIX}`);
+  try {
+    await pipeline(lines, createWriteStream(temporary));
+    clearGrades(dir);
+    renameSync(temporary, join(dir, RESULTS_FILE));
+  } finally {
+    rmSync(temporary, { force: true });
+  }
+}
+
+/** Writes results.jsonl and summary.json. Inside a project it uses today's answer keys, policy and prices. */
+export async function gradeRun(project: Project, dir: string, options: GradeOptions = {}): Promise<Summary> {
+  const grader = openGrader(project, dir, options);
+  const { run, grading } = grader;
+  const cases = new Map(grading.cases.map((one) => [one.id, one]));
+  const gone = Object.keys(run.hashes.tasks).filter((id) => !cases.has(id));
+  if (gone.length > 0) say(`left out, as deleted or retired since the run: ${someOf(gone)}`);
+
+  const scoreboard = new Scoreboard();
+  const allDrafts = grading.cases.every(({ draft }) => draft);
+  let unfinished = 0;
+  async function* lines(): AsyncGenerator<string> {
+    for await (const result of gradeTrials(grader, cases)) {
+      scoreboard.add(result, allDrafts || !cases.get(result.case)?.draft);
+      if (result.error === NEVER_RAN) unfinished++;
+      yield `${stringifyJson(result)}\n`;
+    }
+  }
+  await replaceResults(dir, lines());
+
+  const { id, mode, startedAt, git, selection, shard, edited } = run;
+  const summary: Summary = {
+    format: RUN_FORMAT,
+    run: { id, mode, startedAt, git, selection, shard, unfinished, edited },
+    ...scoreboard.scores(),
+    hashes: { ...run.hashes, ...grading.hashes },
+    suite: grading.suite,
+  };
+  writeJsonFile(join(dir, SUMMARY_FILE), summary);
+  return summary;
+}

@@ -1,0 +1,77 @@
+import type { Expect } from '../config/case.js';
+import { preview } from '../json/differences.js';
+import { type Json, valueAt } from '../json/value.js';
+import { someOf } from '../report/figures.js';
+import type { Pattern } from '../rules/matcher.js';
+import type { Check } from '../runs/results.js';
+import { succeeded } from '../trajectory/entry.js';
+import { checksOf, describeEnd, type Failure, mismatches, type Trial } from './check.js';
+
+const OUTPUT_SHOWN = 600;
+
+/** The end of a program's output, which is where it says what went wrong. */
+export function lastWords(output: string): string {
+  const text = output.trim();
+  if (text === '') return '';
+  return `: ${text.length > OUTPUT_SHOWN ? `…${text.slice(-OUTPUT_SHOWN)}` : text}`;
+}
+
+function patternFailures(pattern: Pattern, value: Json | undefined, path: string): Failure[] {
+  return mismatches(pattern, value, path).map((reason) => ({ reason }));
+}
+
+function citationFailure(tool: string, { calls }: Trial): Failure[] {
+  const made = calls.filter((call) => call.tool === tool);
+  if (made.some(succeeded)) return [];
+  const cites = `the answer cites ${preview(tool)}`;
+  if (made.length === 0) return [{ reason: `${cites}, which the agent never called` }];
+  const ends = made.map((call) => `call ${call.seq} ${describeEnd(call)}`);
+  return [{ reason: `${cites}, which never gave a result: ${someOf(ends, 3)}`, calls: made }];
+}
+
+function evidenceFailures({ at, required }: NonNullable<Expect['evidence']>, trial: Trial): Failure[] {
+  const found = valueAt(trial.record.answer, ...at.split(/[.[\]]/).filter(Boolean));
+  const items = typeof found === 'string' ? [found] : found;
+  const names = Array.isArray(items) ? items.map((item) => valueAt(item, 'tool') ?? item) : undefined;
+  if (!names?.every((name) => typeof name === 'string')) {
+    return [
+      {
+        reason: `expected a list of tool names at "${at}" in the answer, got ${found === undefined ? 'nothing' : preview(found)}`,
+      },
+    ];
+  }
+  const cited = [...new Set(names)];
+  const uncited = required.filter((tool) => !cited.includes(tool));
+  return [
+    ...uncited.map((tool) => ({ reason: `expected the answer to cite ${tool}; it cites ${preview(cited)}` })),
+    ...cited.flatMap((tool) => citationFailure(tool, trial)),
+  ];
+}
+
+function commandFailures({ record, case: { checks } }: Trial): Failure[] {
+  const failures = record.checks
+    .filter(({ exitCode }) => exitCode !== 0)
+    .map(({ command, exitCode, output }) => ({
+      reason: `"${command}" ${exitCode === null ? 'did not finish' : `exited ${exitCode}`}${lastWords(output)}`,
+    }));
+  if (failures.length > 0 || record.checks.length >= checks.length) return failures;
+  return [{ reason: `only ${record.checks.length} of the case's ${checks.length} checks were run` }];
+}
+
+/** Layer 4, but for the script: what it said, and what it left in the workspace. */
+export function outcomeChecks(trial: Trial, readDiff: () => string): Check[] {
+  const { answer, turns, evidence, diff } = trial.case.expect;
+  const turnFailures = turns?.flatMap((pattern, index) =>
+    pattern === null ? [] : patternFailures(pattern, trial.record.turns?.[index], `turn ${index + 1}`),
+  );
+  const found = {
+    answer: answer !== undefined && patternFailures(answer, trial.record.answer, 'answer'),
+    turns: turnFailures,
+    evidence: evidence && evidenceFailures(evidence, trial),
+    diff: diff !== undefined && patternFailures(diff, readDiff(), 'diff'),
+    checks: trial.case.checks.length > 0 && commandFailures(trial),
+  };
+  return Object.entries(found).flatMap(([name, failures]) =>
+    failures ? checksOf('outcome', name, failures) : [],
+  );
+}

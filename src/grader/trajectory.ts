@@ -1,0 +1,116 @@
+import { type Expect, expectsNoCalls } from '../config/case.js';
+import { preview } from '../json/differences.js';
+import { argsChecker } from '../manifest/check-args.js';
+import { someOf } from '../report/figures.js';
+import { matchesCall } from '../rules/policy.js';
+import type { Check } from '../runs/results.js';
+import type { Manifests } from '../runs/run.js';
+import { answered, type TrajectoryEntry } from '../trajectory/entry.js';
+import {
+  checksOf,
+  describeCall,
+  describeCalls,
+  describeEnd,
+  describePattern,
+  type Failure,
+  mismatches,
+  nearestCall,
+  type Trial,
+} from './check.js';
+import { expectedCallChecks } from './expected-calls.js';
+
+/** What is wrong with a call's args, by its upstream's manifest. Undefined when there is no manifest. */
+export type ArgsFaults = ((call: TrajectoryEntry) => string[]) | undefined;
+
+export function argsFaultsOf({ shared, upstreams }: Manifests): ArgsFaults {
+  const own = new Map(Object.entries(upstreams).map(([name, manifest]) => [name, argsChecker(manifest)]));
+  const common = shared && argsChecker(shared);
+  if (!common && own.size === 0) return undefined;
+  return ({ upstream, tool, args }) => (own.get(upstream) ?? common)?.(tool, args) ?? [];
+}
+
+function missFailures({ trajectory }: Trial): Failure[] {
+  return trajectory
+    .filter(({ outcome }) => outcome === 'unrecorded')
+    .map((call) => {
+      const why = call.miss ? `: ${call.miss.message}` : '';
+      const name = call.kind === 'model' ? `model call ${call.seq}` : describeCall(call);
+      return { reason: `${name} is not in the recording${why}`, calls: [call] };
+    });
+}
+
+function bypassFailures(trial: Trial): Failure[] {
+  const isSilent = trial.record.callsExpected && !trial.record.error && trial.trajectory.length === 0;
+  if (!isSilent || expectsNoCalls(trial.case)) return [];
+  const reason =
+    'the agent made no call at all, though every take has some, so it probably went round the proxy. ' +
+    'Point it at TOOLREEL_URL, or set allowNoCalls in the case';
+  return [{ reason }];
+}
+
+function neverFailures({ case: { expect }, calls }: Trial): Failure[] {
+  return expect.never.flatMap((pattern) => {
+    const found = calls.filter((call) => matchesCall(pattern, call));
+    if (found.length === 0) return [];
+    return [
+      {
+        reason: `expected no call of ${describePattern(pattern)}, got ${describeCalls(found)}`,
+        calls: found,
+      },
+    ];
+  });
+}
+
+function sawFailure(saw: Expect['saw'][number], calls: readonly TrajectoryEntry[]): Failure[] {
+  function faultsOf(call: TrajectoryEntry): string[] {
+    if (!answered(call)) return [`it ${describeEnd(call)}`];
+    return [
+      ...(saw.status === undefined ? [] : mismatches(saw.status, call.status, 'status')),
+      ...(saw.result === undefined ? [] : mismatches(saw.result, call.result, 'result')),
+    ];
+  }
+  const near = nearestCall(
+    calls.filter((call) => matchesCall(saw, call)),
+    faultsOf,
+  );
+  if (near?.faults === '') return [];
+  const sight = saw.result === undefined ? 'an answer' : preview(saw.result, 120);
+  const wanted = `expected the agent to see ${sight} from ${describePattern(saw)}`;
+  if (!near) return [{ reason: `${wanted}, but it never made that call` }];
+  return [
+    { reason: `${wanted}; the nearest is call ${near.call.seq}, but ${near.faults}`, calls: [near.call] },
+  ];
+}
+
+function argsFailures({ calls }: Trial, faultsOf: NonNullable<ArgsFaults>): Failure[] {
+  return calls.flatMap((call) => {
+    const faults = faultsOf(call);
+    if (faults.length === 0) return [];
+    return [
+      {
+        reason: `call ${call.seq} (${call.tool}) breaks the manifest's schema: ${someOf(faults, 3, '; ')}`,
+        calls: [call],
+      },
+    ];
+  });
+}
+
+/** Layer 1: what the agent did. */
+export function trajectoryChecks(trial: Trial, argsFaults: ArgsFaults): Check[] {
+  const { never, saw } = trial.case.expect;
+  const bypass = bypassFailures(trial);
+  return [
+    ...checksOf('trajectory', 'recorded', missFailures(trial)),
+    ...(bypass.length > 0 ? checksOf('trajectory', 'allowNoCalls', bypass) : []),
+    ...expectedCallChecks(trial),
+    ...(never.length > 0 ? checksOf('trajectory', 'never', neverFailures(trial)) : []),
+    ...(saw.length > 0
+      ? checksOf(
+          'trajectory',
+          'saw',
+          saw.flatMap((one) => sawFailure(one, trial.calls)),
+        )
+      : []),
+    ...(argsFaults ? checksOf('trajectory', 'args', argsFailures(trial, argsFaults)) : []),
+  ];
+}

@@ -1,0 +1,41 @@
+import { resolve } from 'node:path';
+import type { Project } from '../config/project.js';
+import { EXIT_FINDING, ToolreelError } from '../errors.js';
+import { runFaults } from '../gate/health.js';
+import { someOf } from '../report/figures.js';
+import { writeJsonFile } from './run.js';
+import { readSummary, type Summary } from './summary.js';
+
+export function baselineFile({ root, config }: Project): string {
+  return resolve(root, config.baseline ?? 'evals/baseline.json');
+}
+
+function refuse(reason: string, next: string): never {
+  throw new ToolreelError(`this run cannot be a baseline: ${reason}`, next, EXIT_FINDING);
+}
+
+/** Writes a graded run's summary as the baseline. It refuses a run whose rates say nothing about the agent. */
+export function writeBaseline(project: Project, runPath: string, file = baselineFile(project)): Summary {
+  const summary = readSummary(runPath);
+  const faults = runFaults(summary);
+  if (faults.length > 0) refuse(faults.join('; '), 'Make the baseline from a whole, untouched run.');
+
+  const cases = Object.entries(summary.cases);
+  const missing = cases.filter(([, tally]) => tally.unrecorded > 0).map(([id]) => id);
+  if (missing.length > 0) {
+    const flags = missing.map((id) => `--case ${/[ ()]/.test(id) ? `"${id}"` : id}`).join(' ');
+    refuse(
+      `trials of ${someOf(missing)} made unrecorded calls, so the gate would be red by chance`,
+      `Record more takes: toolreel run --record --reuse --until-covered ${project.config.gate.confirmTrials} ${flags}`,
+    );
+  }
+  const unjudged = cases.filter(([, tally]) => tally.verdicts?.incomplete).map(([id]) => id);
+  if (unjudged.length > 0) {
+    refuse(
+      `the judge gave no valid result for trials of ${someOf(unjudged)}`,
+      'Mend the cause and grade the run again.',
+    );
+  }
+  writeJsonFile(file, summary);
+  return summary;
+}
