@@ -128,6 +128,8 @@ export const caseFileSchema = section({ ...caseShape, recording: listOf(label).o
   })
   .transform(({ recording, ...file }) => ({ ...file, recordings: file.recordings ?? recording }));
 
+export type CaseFile = z.infer<typeof caseFileSchema>;
+
 /** Whether a trial that makes no call at all is as it should be. */
 export function expectsNoCalls({ allowNoCalls, expect }: { allowNoCalls: boolean; expect: Expect }): boolean {
   const needsNone = expect.calls?.every((call) => call.times?.min === 0) ?? expect.otherCalls === 'none';

@@ -6,8 +6,9 @@ import { validate } from '../files/document.js';
 import { displayPath } from '../files/text.js';
 import { readYamlFile } from '../files/yaml.js';
 import { caseFileSchema, caseShape } from './case.js';
+import { locate, pathFaults, scriptPlace } from './case-paths.js';
 import type { Project } from './project.js';
-import { commandSchema, folderName } from './suite.js';
+import { commandSchema, DEFAULT_BASELINE, folderName } from './suite.js';
 
 /** A case as loaded: every path in it starts at the project's folder and uses `/`. */
 export const caseSchema = z.object({
@@ -19,7 +20,6 @@ export const caseSchema = z.object({
   script: z.object({ command: commandSchema, cwd: z.string(), files: z.array(z.string()) }).optional(),
 });
 export type Case = z.infer<typeof caseSchema>;
-type CaseFile = z.infer<typeof caseFileSchema>;
 
 const CASE_EXTENSIONS = ['.yaml', '.yml', '.json'];
 const MAX_FAULTY_FILES_SHOWN = 10;
@@ -28,75 +28,41 @@ export function projectPath(root: string, file: string): string {
   return relative(root, file).replaceAll(sep, '/') || '.';
 }
 
-const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
-
-function scriptWords({ script }: CaseFile['expect']): string[] {
-  if (typeof script !== 'string') return script ?? [];
-  return [...script.matchAll(/"([^"]*)"|'([^']*)'|[^\s;&|<>()]+/g)].map(
-    (word) => word[1] ?? word[2] ?? word[0],
-  );
-}
-
-/** A path in a case file starts at the file's own folder or, when nothing is there, at the project's. */
 function readCase(root: string, file: string): Case {
   const folders = [dirname(file), root];
-  const locate = (path: string): string | undefined =>
-    folders.map((folder) => resolve(folder, path)).find(existsSync);
-  const located = (path: string): string => projectPath(root, locate(path) ?? path);
-
   const content = readYamlFile(
     file,
-    caseFileSchema.superRefine(({ workspace, rubric, expect, retired }, context) => {
-      const require = (name: string | undefined, ...path: (string | number)[]): void => {
-        if (name === undefined || retired || locate(name)) return;
-        const message = `"${name}" is neither beside the case file nor in the project's folder`;
-        context.addIssue({ code: 'custom', path, message });
-      };
-      require(workspace, 'workspace');
-      require(rubric, 'rubric');
-      for (const name of expect.scriptFiles) require(name, 'expect', 'scriptFiles');
-      for (const word of scriptWords(expect).slice(0, 2)) {
-        if (/^\.\.?\/[^*?$]+$|^\w[\w/.-]*\.(py|[cm]?[jt]s|sh|rb)$/.test(word))
-          require(word, 'expect', 'script');
-      }
+    caseFileSchema.superRefine((read, context) => {
+      for (const fault of pathFaults(read, folders)) context.addIssue({ code: 'custom', ...fault });
     }),
   );
-
   const id = validate(file, parse(file).name, folderName);
-  const words = scriptWords(content.expect);
-  const cwd =
-    folders.find((folder) => words.some((word) => isFile(resolve(folder, word)) && !word.startsWith('/'))) ??
-    root;
-  const named = words
-    .filter((word) => !word.startsWith('/'))
-    .map((word) => resolve(cwd, word))
-    .filter(isFile);
+  const fromRoot = (path: string): string => projectPath(root, path);
+  const located = (name: string): string => fromRoot(locate(name, folders) ?? resolve(root, name));
+  const { script: command, scriptFiles } = content.expect;
+  const script = command && scriptPlace(command, folders);
   return {
     ...content,
     id,
-    file: projectPath(root, file),
+    file: fromRoot(file),
     recordings: content.recordings ?? [id],
     workspace: content.workspace && located(content.workspace),
     rubric: content.rubric && located(content.rubric),
-    script:
-      content.expect.script === undefined
-        ? undefined
-        : {
-            command: content.expect.script,
-            cwd: projectPath(root, cwd),
-            files: [
-              ...named.map((path) => projectPath(root, path)),
-              ...content.expect.scriptFiles.map(located),
-            ],
-          },
+    script: script
+      ? {
+          command,
+          cwd: fromRoot(script.cwd ?? root),
+          files: [...script.files.map(fromRoot), ...scriptFiles.map(located)],
+        }
+      : undefined,
   };
 }
 
 /** Folder by folder from the top, so that a workspace or rubric kept among the cases is not taken for one. */
-function readFolders(root: string, top: string): Case[] {
+function readFolders({ root, config }: Project, top: string): Case[] {
   const cases = new Map<string, Case>();
   const faults = new Map<string, string>();
-  const claimed = new Set<string>();
+  const claimed = new Set([resolve(root, config.baseline ?? DEFAULT_BASELINE)]);
   const folders = [top];
   for (const folder of folders) {
     if (claimed.has(folder)) continue;
@@ -142,5 +108,5 @@ export function loadCases(project: Project): Case[] {
       'Write a case file there, or name the folder with "cases:" in toolreel.yaml.',
     );
   }
-  return readFolders(project.root, folder);
+  return readFolders(project, folder);
 }

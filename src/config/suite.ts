@@ -3,7 +3,8 @@ import { flag, listOf, orEmpty, section } from './fields.js';
 import { judgeSchema } from './judge.js';
 import { variableName } from './proxy.js';
 
-export const MAX_TRIALS = 100_000;
+const MAX_TRIALS = 100_000;
+export const DEFAULT_BASELINE = 'evals/baseline.json';
 
 /** A case's id or a subject's name. It becomes a folder's name. */
 export const folderName = z
@@ -65,7 +66,7 @@ export const suiteShape = {
   ),
   cases: z.string().default('evals/cases'),
   runs: z.string().default('runs'),
-  /** evals/baseline.json when absent, and then it need not exist. */
+  /** The default one need not exist; one that is named here must. */
   baseline: z.string().optional(),
   trials: trialCount.optional(),
   /** Resets the sandbox before each recorded take. */

@@ -28,7 +28,7 @@ export function budgetChecks(trial: Trial, figures: Figures, grading: Grading): 
   function failures(measure: Measure, limit: number): Failure[] {
     const isPriceless = measure === 'credits' && Object.keys(grading.prices).length === 0;
     const spent = isPriceless ? null : figures[measure];
-    const wanted = `expected at most ${limit} ${measure}`;
+    const wanted = `expected ${measure} of at most ${limit}`;
     if (spent === null)
       return [{ reason: `${wanted}, but that was not measured: ${HOW_TO_MEASURE[measure]}` }];
     if (spent <= limit + ROUNDING) return [];

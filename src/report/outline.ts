@@ -1,13 +1,14 @@
 import { own } from '../gate/rule.js';
 import type { Finding, GateReport, GateStatus, RuleResult } from '../runs/gate-report.js';
 import type { Result } from '../runs/results.js';
-import type { Measure, Scores, Summary, Tally } from '../runs/summary.js';
+import { MEASURES, type Measure, type Scores, type Summary, type Tally } from '../runs/summary.js';
 import { figure, fraction, percent } from './figures.js';
 import { plural } from './terminal-text.js';
 
 // What the terminal and the Markdown report both say, as plain text.
 
 const REASONS_KEPT_A_CASE = 5;
+const REASON_LENGTH = 1500;
 
 export const GATE_HEADLINES: Record<GateStatus, string> = {
   pass: 'Gate passed',
@@ -63,7 +64,9 @@ export async function failingCases(summary: Summary, results: AsyncIterable<Resu
     const name = caseLabel(summary, result.subject, result.case);
     const failing: FailingCase = cases.get(name) ?? { name, reasons: new Map(), more: false };
     cases.set(name, failing);
-    const reasons = reasonsOf(result);
+    const reasons = reasonsOf(result).map((text) =>
+      text.length > REASON_LENGTH ? `${text.slice(0, REASON_LENGTH)}…` : text,
+    );
     for (const reason of new Set(reasons.length > 0 ? reasons : [result.verdict])) {
       const seen = failing.reasons.get(reason);
       if (seen) seen.trials++;
@@ -89,8 +92,7 @@ function subjectsOf(summary: Summary): [string, Scores][] {
 
 /** The figures that were measured and say something. */
 function shownMeasures({ perRun }: Scores): Measure[] {
-  const measures: Measure[] = ['calls', 'steps', 'credits', 'tokens', 'usd', 'seconds'];
-  return measures.filter((measure) => perRun?.[measure] && (measure !== 'credits' || perRun.credits?.mean));
+  return MEASURES.filter((measure) => perRun?.[measure] && (measure !== 'credits' || perRun.credits?.mean));
 }
 
 function intervalText({ interval }: Pick<Tally, 'interval'>): string {

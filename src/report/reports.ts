@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeAtomically } from '../files/atomic.js';
 import { utcDay } from '../gate/health.js';
+import { REPORT_FILES } from '../runs/format.js';
 import type { GateReport } from '../runs/gate-report.js';
 import { readResults } from '../runs/results.js';
 import { readSummary } from '../runs/summary.js';
@@ -21,8 +22,8 @@ export async function writeReports(dir: string, gate: GateReport | undefined): P
   const summary = readSummary(dir);
   const markdown = markdownReport(summary, await failingCases(summary, readResults(dir)), gate);
   const reports = {
-    'report.md': markdown,
-    'junit.xml': await junitReport(summary, readResults(dir), utcDay(new Date()), gate),
+    [REPORT_FILES.markdown]: markdown,
+    [REPORT_FILES.junit]: await junitReport(summary, readResults(dir), utcDay(new Date()), gate),
   };
   for (const [name, text] of Object.entries(reports)) writeAtomically(join(dir, name), text);
   if (process.env.GITHUB_STEP_SUMMARY) appendFileSync(process.env.GITHUB_STEP_SUMMARY, `${markdown}\n`);

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Project } from '../config/project.js';
+import { DEFAULT_BASELINE } from '../config/suite.js';
 import { EXIT_FINDING, ToolreelError } from '../errors.js';
 import { runFaults } from '../gate/health.js';
 import { someOf } from '../report/figures.js';
@@ -7,7 +8,7 @@ import { writeJsonFile } from './run.js';
 import { readSummary, type Summary } from './summary.js';
 
 export function baselineFile({ root, config }: Project): string {
-  return resolve(root, config.baseline ?? 'evals/baseline.json');
+  return resolve(root, config.baseline ?? DEFAULT_BASELINE);
 }
 
 function refuse(reason: string, next: string): never {

@@ -15,3 +15,4 @@ export const FROZEN_FOLDER = 'frozen';
 export const RESULTS_FILE = 'results.jsonl';
 export const SUMMARY_FILE = 'summary.json';
 export const GATE_FILE = 'gate.json';
+export const REPORT_FILES = { markdown: 'report.md', junit: 'junit.xml', html: 'report.html' } as const;

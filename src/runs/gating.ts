@@ -17,7 +17,7 @@ import { gradingOf } from './fingerprints.js';
 import { GATE_FILE, RESULTS_FILE } from './format.js';
 import { type GateReport, readGateReport } from './gate-report.js';
 import { requireGraded } from './results.js';
-import { type Suite, writeJsonFile } from './run.js';
+import { readRun, type Suite, writeJsonFile } from './run.js';
 import { isFolder, readSummary, type Summary } from './summary.js';
 import { todaysGrading } from './today.js';
 
@@ -111,6 +111,7 @@ export function gateForReport(
   dir: string,
   options: GateOptions = {},
 ): GateReport | undefined {
+  readRun(dir);
   requireGraded(dir, RESULTS_FILE);
   const { selection = EVERYTHING, ...flags } = options;
   const isAsked = [...Object.values(flags), ...Object.values(selection).flat()].some(

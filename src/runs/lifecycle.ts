@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -10,17 +9,17 @@ import { subjectsOf } from '../config/suite.js';
 import { ToolreelError } from '../errors.js';
 import { displayPath } from '../files/text.js';
 import { changedNames } from '../gate/changes.js';
-import { hashJson } from '../json/hash.js';
-import { baselineFile } from './baseline.js';
-import { gradingFiles, gradingOf, hashPaths, hashTasks } from './fingerprints.js';
+import { gradingFiles, gradingOf, hashPaths } from './fingerprints.js';
 import {
   FROZEN_FOLDER,
   GATE_FILE,
   MANIFESTS_FILE,
+  REPORT_FILES,
   RESULTS_FILE,
   RUN_FORMAT,
   SUMMARY_FILE,
 } from './format.js';
+import { editedSince, gitState, guard, hashInputs, hashRecordings } from './inputs.js';
 import {
   type Manifests,
   type PlanLine,
@@ -49,13 +48,6 @@ export interface OpenRun {
   run: Run;
 }
 
-function gitState(cwd: string): Run['git'] {
-  const args = ['--no-optional-locks', 'status', '--porcelain=v2', '--branch', '--untracked-files=no'];
-  const status = spawnSync('git', args, { cwd, encoding: 'utf8' }).stdout ?? '';
-  const commit = /^# branch\.oid (\w+)$/m.exec(status)?.[1];
-  return commit ? { commit, dirty: /^[^#]/m.test(status.trim()) } : null;
-}
-
 /** It sorts by time. */
 export function newRunId(): string {
   const time = new Date()
@@ -68,45 +60,6 @@ export function newRunId(): string {
 export function requireEmpty(dir: string): void {
   if (!existsSync(dir) || readdirSync(dir).length === 0) return;
   throw new ToolreelError(`${displayPath(dir)}: the folder is not empty`, 'Name a new folder with --out.');
-}
-
-function hashRecordings({ root, config }: Project, cases: readonly Case[]): Record<string, string> {
-  return hashPaths(
-    resolve(root, config.recordings),
-    cases.flatMap((one) => one.recordings),
-  );
-}
-
-function hashInputs(
-  project: Project,
-  cases: Case[],
-  subjects: string[],
-  manifests: Manifests,
-): Run['hashes'] {
-  const { root, config } = project;
-  const lost = config.prompts.find((path) => !existsSync(resolve(root, path)));
-  if (lost)
-    throw new ToolreelError(`prompts: there is no file or folder "${lost}"`, 'Correct toolreel.yaml.');
-  const named = Object.entries({
-    ...(manifests.shared && { '*': manifests.shared }),
-    ...manifests.upstreams,
-  });
-  const known = subjectsOf(config);
-  return {
-    manifests: Object.fromEntries(named.map(([name, manifest]) => [name, manifest.hash])),
-    recordings: hashRecordings(project, cases),
-    prompts: hashPaths(root, config.prompts),
-    subjects: Object.fromEntries(
-      subjects.map((name) => [name, hashJson({ ...known[name], owner: undefined })]),
-    ),
-    tasks: hashTasks(root, cases),
-  };
-}
-
-function guard(project: Project, grading: Run['grading']): Run['guarded'] {
-  const { root, configFile } = project;
-  const config = [configFile ?? [], baselineFile(project)].flat().map((file) => projectPath(root, file));
-  return hashPaths(root, [...config, ...grading.cases.map((one) => one.file), ...gradingFiles(grading)]);
 }
 
 function selectSubjects({ config }: Project, selection: Selection): Run['subjects'] {
@@ -163,10 +116,6 @@ export function startRun(project: Project, request: RunRequest): OpenRun {
   return { dir, run };
 }
 
-function editedSince({ root }: Project, run: Run): string[] {
-  return changedNames(run.guarded, hashPaths(root, Object.keys(run.guarded)));
-}
-
 /** Call it after the last trial, and also when interrupted. It notes any answer key that changed meanwhile. */
 export function finishRun(project: Project, { dir, run }: OpenRun, stopped?: string): Run {
   const finished: Run = {
@@ -185,7 +134,8 @@ export function finishRun(project: Project, { dir, run }: OpenRun, stopped?: str
 
 /** Removes what was worked out from trials that are about to change. */
 export function clearGrades(dir: string): void {
-  for (const name of [GATE_FILE, SUMMARY_FILE, RESULTS_FILE]) rmSync(join(dir, name), { force: true });
+  const names = [...Object.values(REPORT_FILES), GATE_FILE, SUMMARY_FILE, RESULTS_FILE];
+  for (const name of names) rmSync(join(dir, name), { force: true });
 }
 
 /**

@@ -9,6 +9,7 @@ import { gitSchema, keyHashesSchema, readRun, runHashesSchema, shardSchema, suit
 
 const count = z.int().min(0);
 const amount = z.number().min(0);
+const total = z.preprocess((value) => value ?? undefined, amount.optional()).optional();
 const byK = z.record(z.string(), z.number());
 
 /** Over the trials in which the figure was measured. The variance is the sample's. */
@@ -23,8 +24,8 @@ const tallyShape = {
   pass: count,
   runs: count,
   /** Sums over the runs. `tokens` is there when every run measured it. */
-  credits: amount.optional(),
-  tokens: amount.optional(),
+  credits: total,
+  tokens: total,
   unrecorded: count.default(0),
   policyViolations: count.default(0),
   /** Trials with the verdict `error` or `incomplete`. */

@@ -26,10 +26,11 @@ test("a case's id and recording are its file's name, in any folder", async () =>
 test("a case's workspace, rubric and script files are not taken for cases", async () => {
   const cases = await casesOf({
     'z.yaml':
-      'input: x\nworkspace: repo\nrubric: a-rubric.yaml\nexpect: { script: python3 check.py gold.json }',
+      'input: x\nworkspace: repo\nrubric: a-rubric.yaml\nexpect: { script: python3 check.py gold.json > log.txt }',
     'repo/package.json': '{}',
     'a-rubric.yaml': 'dimensions: []',
     'check.py': '',
+    'log.txt': '',
     'gold.json': '[]',
   });
   expect(cases).toMatchObject([
@@ -44,6 +45,7 @@ test.each([
   ['input: x\nexpect:\n  cals: []', 'a.yaml:3:3: expect: unknown key "cals". Did you mean "calls"?'],
   ['input: x\nexpect:\n  answer: { $regx: a }', 'a.yaml:3:13: expect.answer.$regx: unknown operator'],
   ['input: x\nexpect:\n  script: ./absent.py', 'a.yaml:3:3: expect.script: "./absent.py" is neither'],
+  ['input: x\nworkspace: ..', 'the agent would get the answer key'],
   ['input: x\nworkspace: absent', 'a.yaml:2:1: workspace'],
   ['input: x\nretired: { owner: payments, date: 2027-01-01 }', 'retired.reason'],
   ['input: x\nreviewBy: 01/02/2027', 'a date such as'],

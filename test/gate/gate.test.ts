@@ -58,6 +58,7 @@ describe('hand-written files, and no config', () => {
       { a: ['20/20', { credits: 100 }] },
       ['credits'],
     ],
+    ['tokens on one side only', { a: ['5/5', { tokens: 2000 }] }, { a: ['5/5', { tokens: null }] }, []],
     ['tokens up', { a: ['5/5', { tokens: 2000 }] }, { a: ['5/5', { tokens: 1000 }] }, ['tokens']],
     ['a stable case at exactly 0.8', { a: '4/5', b: '5/5' }, { a: '5/5', b: '4/5' }, []],
     ['a fall in a case that was not stable', { a: '1/5', b: '4/5' }, { a: '4/5', b: '1/5' }, []],

@@ -174,12 +174,12 @@ describe('budget', () => {
     const calls = [modelTurn(100, 10, 0.01), call('refund'), modelTurn(120, 10, 0.01), call('refund')];
     const row = await graded({ budget }, calls, { tools });
     expect(row.failures.map(({ reason }) => reason)).toEqual([
-      'expected at most 1 calls, got 2',
-      'expected at most 1 steps, got 2',
-      'expected at most 15 credits, got 20',
-      'expected at most 200 tokens, got 240',
-      'expected at most 0.01 usd, got 0.02',
-      'expected at most 0.05 seconds, got 0.1',
+      'expected calls of at most 1, got 2',
+      'expected steps of at most 1, got 2',
+      'expected credits of at most 15, got 20',
+      'expected tokens of at most 200, got 240',
+      'expected usd of at most 0.01, got 0.02',
+      'expected seconds of at most 0.05, got 0.1',
     ]);
     expect(row).toMatchObject({ tool_calls: 2, input_tokens: 220, output_tokens: 20, model_id: 'model-a' });
   });

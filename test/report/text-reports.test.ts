@@ -56,6 +56,7 @@ test('report shows the last gate, and still reports a run that the gate refuses'
   await suite.run(['report', 'run']);
   expect(suite.read('run/report.md')).toContain('Gate passed');
   await suite.run(['grade', 'run']);
+  expect(suite.files('run')).not.toContain('run/report.md');
   suite.write('evals/cases/a.yaml', { input: 'Other.' });
   expect(await suite.run(['report', 'run'])).toMatchObject({
     code: 0,
