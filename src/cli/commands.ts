@@ -1,10 +1,21 @@
 import type { Command } from 'commander';
+import { calibrateCommand } from './calibrate.js';
+import { compareJudgesCommand } from './compare-judges.js';
 import { gateCommand } from './gate.js';
 import { gradeCommand } from './grade.js';
+import { initCommand } from './init.js';
 import { mergeCommand } from './merge.js';
 import { reportCommand } from './report.js';
 
 /** Every command, in the order that help lists them. Each loads its work only when it runs. */
 export function commands(): Command[] {
-  return [gradeCommand(), reportCommand(), gateCommand(), mergeCommand()];
+  return [
+    initCommand(),
+    gradeCommand(),
+    reportCommand(),
+    gateCommand(),
+    mergeCommand(),
+    calibrateCommand(),
+    compareJudgesCommand(),
+  ];
 }

@@ -4,9 +4,10 @@ import type { ProjectOptions } from '../config/project.js';
 import type { GradeOptions } from '../grader/grade.js';
 import { projectCommand } from './flags.js';
 import { frozenOption } from './gate-flags.js';
+import { addJudgeFlags } from './judge-flags.js';
 
 export function gradeCommand(): Command {
-  return projectCommand('grade', "grade a run's trials; no agent runs")
+  return addJudgeFlags(projectCommand('grade', "grade a run's trials; no agent runs"))
     .argument('<run>', 'the run folder')
     .addOption(frozenOption())
     .action(async (run: string, flags: GradeOptions & ProjectOptions) => {

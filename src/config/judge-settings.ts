@@ -181,3 +181,9 @@ export function judgeCredentialVariables(
   ];
   return [...new Set(names)].filter((name) => !agentKeys.includes(name));
 }
+
+/** Every variable that may hold a judge's credential, whichever judge a flag picks. */
+export function judgeSecretVariables(judge: JudgeConfig | undefined): string[] {
+  const usual = Object.values(JUDGE_APIS).map(({ keyEnv }) => keyEnv);
+  return [JUDGE_KEY_VARIABLE, ...usual, ...(judge?.keyEnv ? [judge.keyEnv] : [])];
+}

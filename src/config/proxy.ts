@@ -73,7 +73,7 @@ const toolSchema = section({
 export type ToolConfig = z.infer<typeof toolSchema>;
 
 const names = listOf(z.string()).default([]);
-const redactSchema = section({
+export const redactSchema = section({
   headers: names,
   fields: names,
   patterns: listOf(regularExpression).default([]),

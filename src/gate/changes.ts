@@ -19,10 +19,15 @@ function change(kind: string, names: string[]): { kind: string; detail: string }
   return names.length > 0 ? [{ kind, detail: someOf(names) }] : [];
 }
 
+function judgeName({ judge }: Summary): string {
+  return judge ? judge.resolvedModels.join(', ') || judge.requestedModel : 'none';
+}
+
 export function changesSince(baseline: Summary, summary: Summary): GateReport['changes'] {
   const [before, now] = [baseline.hashes, summary.hashes];
   if (!before || !now) return null;
   const [oldModels, newModels] = [baseline, summary].map(({ models }) => models?.join(', ') || 'none seen');
+  const [oldJudge, newJudge] = [baseline, summary].map(judgeName);
   const manifests = differingNames(before.manifests, now.manifests);
   const agents = Object.keys(now.subjects).filter(
     (name) => own(before.subjects, name) !== now.subjects[name],
@@ -42,6 +47,7 @@ export function changesSince(baseline: Summary, summary: Summary): GateReport['c
     ...change('inputs', changedNames(before.tasks, now.tasks)),
     ...change('answer keys', changedNames(before.keys, now.keys)),
     ...change('rubric', changedNames(before.rubrics, now.rubrics)),
+    ...change('judge', oldJudge === newJudge ? [] : [`from ${oldJudge} to ${newJudge}`]),
     ...change(
       'new cases',
       Object.keys(summary.cases).filter((id) => !own(baseline.cases, id)),

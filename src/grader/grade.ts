@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Case } from '../config/cases.js';
+import type { JudgeFlags } from '../config/judge-settings.js';
 import type { Project } from '../config/project.js';
 import { TEMPORARY_SUFFIX } from '../files/atomic.js';
 import { stringifyJson } from '../json/value.js';
@@ -16,11 +17,14 @@ import { type Grading, readManifests, readRun, writeJsonFile } from '../runs/run
 import type { Summary } from '../runs/summary.js';
 import { todaysGrading } from '../runs/today.js';
 import { type Slot, slotsOf } from '../runs/trial.js';
+import type { Trial } from './check.js';
+import type { JudgeLayer } from './judges/layer.js';
+import { usesJudge } from './judges/preflight.js';
 import { Scoreboard } from './scoreboard.js';
 import { argsFaultsOf } from './trajectory.js';
 import { type Grader, gradeTrial, NEVER_RAN, readTrial } from './trial.js';
 
-export interface GradeOptions {
+export interface GradeOptions extends JudgeFlags {
   /** Use the answer keys and policy that the run froze, also inside a project. */
   frozen?: boolean;
 }
@@ -36,7 +40,7 @@ function restoreScripts(root: string, { cases }: Grading): void {
   }
 }
 
-function openGrader(project: Project, dir: string, { frozen }: GradeOptions): Grader {
+export function openGrader(project: Project, dir: string, { frozen }: GradeOptions): Grader {
   const run = readRun(dir);
   const argsFaults = argsFaultsOf(readManifests(dir));
   // A script that the agent may have written is never run.
@@ -48,12 +52,31 @@ function openGrader(project: Project, dir: string, { frozen }: GradeOptions): Gr
 }
 
 /** In the order of the plan, a few at a time, so that memory does not grow with the run. */
-function gradeTrials(grader: Grader, cases: Map<string, Case>): AsyncIterable<Result> {
+function gradeTrials(
+  grader: Grader,
+  cases: Map<string, Case>,
+  judge: JudgeLayer | undefined,
+): AsyncIterable<Result> {
+  const check = async (slot: Slot): Promise<[Trial, Result]> => {
+    const trial = readTrial(grader.dir, slot, cases.get(slot.case) as Case);
+    return [trial, await gradeTrial(trial, grader)];
+  };
   return Readable.from(slotsOf(grader.run))
     .filter((slot: Slot) => cases.has(slot.case))
-    .map((slot: Slot) => gradeTrial(readTrial(grader.dir, slot, cases.get(slot.case) as Case), grader), {
-      concurrency: availableParallelism(),
+    .map(check, { concurrency: availableParallelism() })
+    .map(([trial, result]: [Trial, Result]) => judge?.judged(trial, result) ?? result, {
+      concurrency: judge?.trialsAtOnce,
     });
+}
+
+async function openJudge(
+  project: Project,
+  grader: Grader,
+  flags: JudgeFlags,
+): Promise<JudgeLayer | undefined> {
+  if (!usesJudge(grader.grading.judge, grader.grading.cases, flags)) return undefined;
+  const { JudgeLayer } = await import('./judges/layer.js');
+  return new JudgeLayer(project, grader, flags);
 }
 
 /** The last grades stand until the new ones are whole. */
@@ -76,17 +99,19 @@ export async function gradeRun(project: Project, dir: string, options: GradeOpti
   const gone = Object.keys(run.hashes.tasks).filter((id) => !cases.has(id));
   if (gone.length > 0) say(`left out, as deleted or retired since the run: ${someOf(gone)}`);
 
+  const judge = await openJudge(project, grader, options);
   const scoreboard = new Scoreboard();
   const allDrafts = grading.cases.every(({ draft }) => draft);
   let unfinished = 0;
   async function* lines(): AsyncGenerator<string> {
-    for await (const result of gradeTrials(grader, cases)) {
+    for await (const result of gradeTrials(grader, cases, judge)) {
+      if (result.judge) judge?.tally.add(result, result.judge);
       scoreboard.add(result, allDrafts || !cases.get(result.case)?.draft);
       if (result.error === NEVER_RAN) unfinished++;
       yield `${stringifyJson(result)}\n`;
     }
   }
-  await replaceResults(dir, lines());
+  await replaceResults(dir, lines()).finally(() => judge?.close());
 
   const { id, mode, startedAt, git, selection, shard, edited } = run;
   const summary: Summary = {
@@ -95,6 +120,7 @@ export async function gradeRun(project: Project, dir: string, options: GradeOpti
     ...scoreboard.scores(),
     hashes: { ...run.hashes, ...grading.hashes },
     suite: grading.suite,
+    judge: judge?.tally.summary() ?? null,
   };
   writeJsonFile(join(dir, SUMMARY_FILE), summary);
   return summary;

@@ -15,11 +15,16 @@ function outputSchemaOf(operation: JsonObject, document: JsonObject): JsonObject
   return declared.length > 1 ? { anyOf: declared } : declared[0];
 }
 
-function basePathOf(server: Json): string {
-  const url = String(valueAt(server, 'url') ?? '').replace(/\{([^}]*)\}/g, (whole, name: string) =>
+export function serverUrlOf(server: Json | undefined): string {
+  return String(valueAt(server, 'url') ?? '').replace(/\{([^}]*)\}/g, (whole, name: string) =>
     String(valueAt(server, 'variables', name, 'default') ?? whole),
   );
-  const path = url.replace(/^([^/]*:)?\/\/[^/]*/, '').replace(/^\.?\/|\/+$/g, '');
+}
+
+function basePathOf(server: Json): string {
+  const path = serverUrlOf(server)
+    .replace(/^([^/]*:)?\/\/[^/]*/, '')
+    .replace(/^\.?\/|\/+$/g, '');
   return path && `/${path}`;
 }
 

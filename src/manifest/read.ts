@@ -8,7 +8,7 @@ import { manifestFromTools } from './tools.js';
 
 const FORMS = 'A manifest is an MCP tools/list result, an OpenAI or Anthropic tools array, or OpenAPI 3.';
 
-async function parseFile(file: string): Promise<Json> {
+export async function parseManifestFile(file: string): Promise<Json> {
   const text = readText(file);
   if (!/^\s*[^#\s]/m.test(text)) throw new ToolreelError(`${displayPath(file)}: is empty`, FORMS);
   if (/\.json$/i.test(file)) return parseJsonText(file, text);
@@ -33,7 +33,7 @@ function manifestOf(document: Json): Manifest {
 }
 
 export async function readManifest(file: string): Promise<Manifest> {
-  const document = await parseFile(file);
+  const document = await parseManifestFile(file);
   try {
     const manifest = manifestOf(document);
     if (manifest.tools.length === 0) throw new ToolreelError('defines no tools', FORMS);

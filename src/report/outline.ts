@@ -3,6 +3,7 @@ import type { Finding, GateReport, GateStatus, RuleResult } from '../runs/gate-r
 import type { Result } from '../runs/results.js';
 import { MEASURES, type Measure, type Scores, type Summary, type Tally } from '../runs/summary.js';
 import { figure, fraction, percent } from './figures.js';
+import { judgeLines } from './judge-text.js';
 import { plural } from './terminal-text.js';
 
 // What the terminal and the Markdown report both say, as plain text.
@@ -137,7 +138,7 @@ export function caseTable(summary: Summary, most: number): { rows: string[][]; l
 }
 
 /** For each subject: its rate, pass^k and cost. */
-export function overallLines(summary: Summary): string[] {
+function subjectLines(summary: Summary): string[] {
   const subjects = subjectsOf(summary);
   return subjects.flatMap(([subject, scores]) => {
     const {
@@ -166,4 +167,8 @@ export function overallLines(summary: Summary): string[] {
     ];
     return lines.map((line) => (subjects.length > 1 ? `${subject}: ${line}` : line));
   });
+}
+
+export function overallLines(summary: Summary): string[] {
+  return [...subjectLines(summary), ...(summary.judge ? judgeLines(summary.judge) : [])];
 }

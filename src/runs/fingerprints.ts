@@ -6,7 +6,6 @@ import type { Case } from '../config/cases.js';
 import type { Project } from '../config/project.js';
 import { readBytes } from '../files/text.js';
 import { hashJson, sha256 } from '../json/hash.js';
-import { isObject, type Json, valueAt } from '../json/value.js';
 import type { Grading } from './run.js';
 
 const NEVER_HASHED = new Set(['.git', 'node_modules', '__pycache__', '.DS_Store']);
@@ -56,8 +55,8 @@ function byCase(cases: readonly Case[], hash: (one: Case) => string): Record<str
   return Object.fromEntries(cases.map((one) => [one.id, hash(one)]));
 }
 
-function judgeFiles(judge: Json | undefined): string[] {
-  return ['rubric', 'prompt'].map((key) => valueAt(judge, key)).filter((path) => typeof path === 'string');
+function judgeFiles(judge: Grading['judge']): string[] {
+  return [judge?.rubric, judge?.prompt].filter((path) => path !== undefined);
 }
 
 /** The scripts and rubrics that grading reads, from the project's folder. */
@@ -68,7 +67,7 @@ export function gradingFiles({ cases, judge }: Pick<Grading, 'cases' | 'judge'>)
 
 /** How the project would grade `cases` today. `all` is every case that it has. */
 export function gradingOf({ root, config }: Project, all: readonly Case[], cases: Case[]): Grading {
-  const judge = 'judge' in config && isObject(config.judge) ? config.judge : undefined;
+  const { judge, redact } = config;
   const files = hashPaths(root, gradingFiles({ cases, judge }));
   const priced = Object.entries(config.tools).filter(([, tool]) => tool.price !== undefined);
   const prices = Object.fromEntries(priced.map(([name, tool]) => [name, tool.price ?? 0]));
@@ -79,6 +78,7 @@ export function gradingOf({ root, config }: Project, all: readonly Case[], cases
     prices,
     chargeFailedCalls,
     judge,
+    redact,
     suite: {
       cases: Object.fromEntries(all.map((one) => [one.id, standingSchema.parse(one)])),
       coverage,

@@ -7,6 +7,7 @@ import { ToolreelError } from '../errors.js';
 import { parseJsonText, validate } from '../files/document.js';
 import { displayPath } from '../files/text.js';
 import { formatField, RESULTS_FILE } from './format.js';
+import { judgeResultSchema } from './judge-result.js';
 
 /** The first that applies is the trial's. */
 export const VERDICTS = ['unrecorded', 'error', 'fail', 'incomplete', 'review_needed', 'pass'] as const;
@@ -34,7 +35,8 @@ export const resultSchema = z.object({
   trial: z.int(),
   verdict: z.enum(VERDICTS),
   checks: z.array(checkSchema),
-  judge: anyJson,
+  /** Null when the trial was not judged. */
+  judge: judgeResultSchema.nullable(),
   /** The agent's answer. */
   recommendation: anyJson,
   latency_ms: measured,

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { standingSchema } from '../config/case.js';
 import { caseSchema } from '../config/cases.js';
-import { anyJson } from '../config/fields.js';
+import { judgeSchema } from '../config/judge.js';
+import { redactSchema } from '../config/proxy.js';
 import { policyRuleSchema } from '../config/rules.js';
 import { selectionSchema } from '../config/selection.js';
 import { folderName, gateSettingsSchema, trialCount } from '../config/suite.js';
@@ -54,7 +55,9 @@ export const gradingSchema = z.object({
   prices: z.record(z.string(), z.number()),
   chargeFailedCalls: z.boolean(),
   /** The config's `judge`, with its paths from the project's folder. */
-  judge: anyJson.optional(),
+  judge: judgeSchema.optional(),
+  /** What a judge may not see. */
+  redact: redactSchema.optional(),
   suite: suiteSchema,
   hashes: keyHashesSchema,
 });

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { selectionSchema } from '../config/selection.js';
 import { readJsonFile } from '../files/document.js';
 import { formatField, SUMMARY_FILE } from './format.js';
+import { judgeSummarySchema } from './judge-summary.js';
 import { requireGraded, VERDICTS } from './results.js';
 import { gitSchema, keyHashesSchema, readRun, runHashesSchema, shardSchema, suiteSchema } from './run.js';
 
@@ -76,6 +77,8 @@ export const summarySchema = z.object({
     .optional(),
   hashes: z.object({ ...runHashesSchema.shape, ...keyHashesSchema.shape }).optional(),
   suite: suiteSchema.optional(),
+  /** Null when the run was graded without a judge. */
+  judge: judgeSummarySchema.nullable().optional(),
 });
 export type Summary = z.infer<typeof summarySchema>;
 

@@ -1,7 +1,7 @@
+import { sum } from '../../gate/rates.js';
 import type { JsonObject } from '../../json/value.js';
 import { EXCHANGE_FORMAT, type JudgeExchange, type JudgeReply } from '../../runs/judge-exchange.js';
 import { JudgeFault } from './backend.js';
-import { sum } from './distribution.js';
 import { type Reader, readReply } from './reading.js';
 import { totalOf } from './receipt.js';
 import type { JudgeService } from './service.js';

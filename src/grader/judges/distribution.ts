@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { mean, sum } from '../../gate/rates.js';
 
 /** Jev rounds each figure to two decimals, so each may be off by this much. */
 export const ROUNDING = 0.005;
@@ -6,10 +7,6 @@ export const ROUNDING = 0.005;
 export const EPSILON = 1e-9;
 
 export const probability = z.number().min(0).max(1);
-
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
 
 /** An object with exactly these keys. */
 export function keyedBy<T>(entries: [string, z.ZodType<T>][]): z.ZodType<Record<string, T>> {
@@ -24,6 +21,6 @@ export function distributionOver(labels: string[]): z.ZodType<Record<string, num
   );
 }
 
-export function mean(values: number[]): number | null {
-  return values.length > 0 ? sum(values) / values.length : null;
+export function meanOrNull(values: number[]): number | null {
+  return values.length > 0 ? mean(values) : null;
 }

@@ -1,6 +1,7 @@
 import type { JudgeConfig } from '../../config/judge.js';
 import { hashJson } from '../../json/hash.js';
 import { isObject, type Json, type JsonObject, stringifyJson, tryParseJson } from '../../json/value.js';
+import { mapValues } from '../../manifest/schema.js';
 import type { TrajectoryEntry } from '../../trajectory/entry.js';
 
 /** The parts of a case and of one trial that a judge may see. */
@@ -66,9 +67,9 @@ export function evidenceOf(work: Work, { tools, omit }: JudgeConfig['evidence'],
     result_fields_not_shown: omit.length > 0 ? omit : undefined,
     agent_output: work.answer,
   };
-  const record: JsonObject = {};
-  for (const [name, part] of Object.entries(parts)) {
-    if (part !== undefined) record[name] = redacted(part, redact);
-  }
+  const given = Object.entries(parts).flatMap(([name, part]) => (part === undefined ? [] : [[name, part]]));
+  const pass = (from: JsonObject): JsonObject => mapValues(from, (part) => redacted(part, redact));
+  // Twice: a secret that is recognised in one part may have a bare copy in an earlier one.
+  const record = pass(pass(Object.fromEntries(given)));
   return { record, hashes: { output: hashJson(record.agent_output), evidence: hashJson(record) } };
 }

@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { CLOUDFLARE_JEV, type JudgeSettings } from '../../config/judge-settings.js';
 import { type Dimension, labelsOf, levelTexts, type Question, type Rubric } from '../../config/rubric.js';
 import { ToolreelError } from '../../errors.js';
+import { sum } from '../../gate/rates.js';
 import { asText, type Json, type JsonObject, stringifyJson, valueAt } from '../../json/value.js';
 import type { DimensionScore } from '../../runs/judge-result.js';
 import { type Backend, checkedReply, type Grades, invalidReply, JudgeFault } from './backend.js';
-import { distributionOver, EPSILON, keyedBy, probability, ROUNDING, sum } from './distribution.js';
+import { distributionOver, EPSILON, keyedBy, probability, ROUNDING } from './distribution.js';
 
 const MAX_LEVELS = 10;
 

@@ -26,6 +26,10 @@ export interface JudgeOptions extends Folders {
   env: NodeJS.ProcessEnv;
 }
 
+export function maxCharsOf({ maxChars, backend }: JudgeSettings): number {
+  return maxChars ?? DEFAULT_MAX_CHARS[backend];
+}
+
 function incomplete({ message }: JudgeFault): Scored {
   return { verdict: 'incomplete', reasons: [message], score: null, dimensions: [], questions: [] };
 }
@@ -48,10 +52,20 @@ export class Judge {
     this.#replies = new SavedReplies(this.#service, options, options.askAgain);
   }
 
+  /** More than the requests in flight: equal trials wait for one reply, and a slow one holds up the rest. */
+  get trialsAtOnce(): number {
+    return this.settings.concurrency * 8;
+  }
+
+  /** Throws when this judge cannot take the rubric. */
+  requireUsable(rubric: Rubric): void {
+    this.#backend.request({}, rubric);
+  }
+
   async #answer({ record }: Evidence, { rubric, hash }: HashedRubric): Promise<SavedAnswer<Grades>> {
     const { settings } = this;
     const { body, chars } = this.#backend.request(record, rubric);
-    const limit = settings.maxChars ?? DEFAULT_MAX_CHARS[settings.backend];
+    const limit = maxCharsOf(settings);
     if (chars > limit) {
       return {
         content: tooLarge(`${chars} characters, and judge.maxChars is ${limit}`),

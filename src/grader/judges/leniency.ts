@@ -1,6 +1,7 @@
+import { sum } from '../../gate/rates.js';
 import type { JudgeResult } from '../../runs/judge-result.js';
 import type { Leniency } from '../../runs/judge-summary.js';
-import { mean, sum } from './distribution.js';
+import { meanOrNull } from './distribution.js';
 import type { Reference } from './references.js';
 
 const LEAST_PAIRS = 3;
@@ -43,14 +44,14 @@ function leniencyAgainst(gradedBy: Leniency['gradedBy'], pairs: Pair[]): Lenienc
   const agreements = pairs.flatMap((pair) => pair.agreements);
   const graders = [...new Set(pairs.flatMap(({ reference }) => reference.grader ?? []))].sort();
   const names = graders.length > 0 ? ` (${graders.join(', ')})` : '';
-  const leniency = mean(rows.map(sum));
+  const leniency = meanOrNull(rows.map(sum));
   return {
     gradedBy,
     label: gradedBy === 'human' ? `human-graded${names}` : `model-graded${names}, directional only`,
     directional: gradedBy === 'model',
     pairs: pairs.length,
     leniency,
-    meanAbsoluteError: mean(rows.map((row) => sum(row.map(Math.abs)))),
+    meanAbsoluteError: meanOrNull(rows.map((row) => sum(row.map(Math.abs)))),
     reading: readingOf(leniency, rows.length),
     questions: { agreed: agreements.filter(Boolean).length, asked: agreements.length },
   };

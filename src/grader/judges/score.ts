@@ -1,7 +1,8 @@
 import type { Question, Rubric } from '../../config/rubric.js';
+import { sum } from '../../gate/rates.js';
 import type { DimensionScore, JudgeResult, QuestionAnswer } from '../../runs/judge-result.js';
 import type { Grades } from './backend.js';
-import { EPSILON, sum } from './distribution.js';
+import { EPSILON } from './distribution.js';
 
 export type Scored = Pick<JudgeResult, 'verdict' | 'reasons' | 'score' | 'dimensions' | 'questions'>;
 

@@ -1,6 +1,6 @@
 import type { JudgeCost, JudgeIdentity, JudgeResult } from '../../runs/judge-result.js';
 import type { JudgeScores, JudgeSummary } from '../../runs/judge-summary.js';
-import { mean } from './distribution.js';
+import { meanOrNull } from './distribution.js';
 import { leniencyOf, type Pair, pairOf } from './leniency.js';
 import { totalOf } from './receipt.js';
 import type { Reference, References } from './references.js';
@@ -33,10 +33,10 @@ class ScoreTally {
       judged: scored + incomplete,
       scored,
       verdicts: this.#verdicts,
-      meanScore: mean(this.#scores),
+      meanScore: meanOrNull(this.#scores),
       dimensions: [...this.#dimensions.values()].map(({ scores, ...one }) => ({
         ...one,
-        mean: mean(scores) ?? 0,
+        mean: meanOrNull(scores) ?? 0,
       })),
       leniency: leniencyOf([...this.#pairs.values()]),
     };
@@ -85,7 +85,7 @@ export class JudgeTally {
       ...this.#all.scores(),
       subjects: Object.fromEntries([...this.#subjects].map(([name, tally]) => [name, tally.scores()])),
       requests: costs.length,
-      meanLatencyMs: mean(costs.map(({ latencyMs }) => latencyMs)),
+      meanLatencyMs: meanOrNull(costs.map(({ latencyMs }) => latencyMs)),
       inputTokens: totalOf(costs.map(({ inputTokens }) => inputTokens)),
       outputTokens: totalOf(costs.map(({ outputTokens }) => outputTokens)),
       usd: totalOf(costs.map(({ usd }) => usd)),

@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import type { CalibrateOptions } from '../calibrate/calibrate.js';
+import type { ProjectOptions } from '../config/project.js';
+import { printable } from '../report/terminal-text.js';
+import { projectCommand, setting, wholeNumber } from './flags.js';
+import { frozenOption } from './gate-flags.js';
+
+export function calibrateCommand(): Command {
+  return projectCommand('calibrate', 'grade real outputs yourself, to see how lenient the judge is')
+    .argument('[run]', 'a graded run folder (default: the latest)')
+    .option('--count <n>', 'how many outputs to grade', wholeNumber(1), 10)
+    .addOption(setting('--grader <name>', 'your name, kept with your grades'))
+    .option('--report', 'ask nothing; only show the figures')
+    .addOption(frozenOption())
+    .action(async (run: string | undefined, flags: CalibrateOptions & ProjectOptions) => {
+      const { loadProject } = await import('../config/project.js');
+      const { calibrate } = await import('../calibrate/calibrate.js');
+      const { runFolder } = await import('../runs/latest.js');
+      const project = await loadProject(flags);
+      const lines = await calibrate(project, runFolder(project, run), flags);
+      process.stdout.write(`${printable(lines.join('\n'))}\n`);
+    });
+}

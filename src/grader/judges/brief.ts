@@ -1,0 +1,90 @@
+import { resolve } from 'node:path';
+import type { Case } from '../../config/cases.js';
+import { type JudgeConfig, judgeSchema } from '../../config/judge.js';
+import { type JudgeFlags, judgeSecretVariables, judgeSettings } from '../../config/judge-settings.js';
+import type { Project } from '../../config/project.js';
+import type { RedactConfig } from '../../config/proxy.js';
+import { rubricSchema } from '../../config/rubric.js';
+import { ToolreelError } from '../../errors.js';
+import { readText } from '../../files/text.js';
+import { readYamlFile } from '../../files/yaml.js';
+import { hashJson } from '../../json/hash.js';
+import type { Grading } from '../../runs/run.js';
+import { textRedactor } from '../../secrets/redact-text.js';
+import type { Trial } from '../check.js';
+import { DEFAULT_JUDGE_PROMPT } from './chat-prompt.js';
+import { type Evidence, evidenceOf } from './evidence.js';
+import { type HashedRubric, Judge } from './judge.js';
+import { References } from './references.js';
+
+/** Also takes out the judges' own credentials. It remembers what it has seen, so make one for each request. */
+export function judgeRedactor(
+  redact: RedactConfig,
+  judge: JudgeConfig | undefined,
+): (text: string) => string {
+  return textRedactor({ ...redact, env: [...redact.env, ...judgeSecretVariables(judge)] }, process.env);
+}
+
+/** What every judge of a run is given, be it a model or a person: each case's rubric, each trial's evidence. */
+export class JudgeBrief {
+  readonly config: JudgeConfig;
+  readonly references: References;
+  readonly #rubrics = new Map<string, HashedRubric>();
+  readonly #redact: RedactConfig;
+
+  /** `root` is where the paths in `grading` start. A faulty rubric is reported here, before any request. */
+  constructor(
+    private readonly project: Project,
+    grading: Pick<Grading, 'cases' | 'judge' | 'redact'>,
+    private readonly root: string,
+  ) {
+    this.config = grading.judge ?? judgeSchema.parse({});
+    this.references = new References(resolve(project.root, this.config.references));
+    this.#redact = grading.redact ?? project.config.redact;
+    for (const path of new Set(grading.cases.flatMap((one) => one.rubric ?? this.config.rubric ?? []))) {
+      const rubric = readYamlFile(resolve(root, path), rubricSchema);
+      this.#rubrics.set(path, { rubric, hash: hashJson(rubric) });
+    }
+  }
+
+  get rubrics(): HashedRubric[] {
+    return [...this.#rubrics.values()];
+  }
+
+  requireRubric(): void {
+    if (this.#rubrics.size > 0) return;
+    throw new ToolreelError(
+      'there is no rubric to judge by',
+      'Name one with "judge: { rubric: FILE }" in toolreel.yaml.',
+    );
+  }
+
+  rubricOf(one: Case): HashedRubric | undefined {
+    return this.#rubrics.get(one.rubric ?? this.config.rubric ?? '');
+  }
+
+  evidenceOf({ case: one, record, trajectory }: Trial): Evidence {
+    const work = {
+      input: one.turns ?? one.input ?? null,
+      context: one.context,
+      expectedOutput: one.expected_output,
+      answer: record.turns ?? record.answer,
+      trajectory,
+    };
+    return evidenceOf(work, this.config.evidence, judgeRedactor(this.#redact, this.config));
+  }
+
+  /** The configured judge, changed by the flags. */
+  openJudge(runDir: string, flags: JudgeFlags): Judge {
+    const { prompt } = this.config;
+    const judge = new Judge(judgeSettings(this.config, flags, process.env), {
+      runDir,
+      dataDir: this.project.dataDir,
+      prompt: prompt ? readText(resolve(this.root, prompt)) : DEFAULT_JUDGE_PROMPT,
+      askAgain: flags.judgeAgain ?? false,
+      env: process.env,
+    });
+    for (const { rubric } of this.rubrics) judge.requireUsable(rubric);
+    return judge;
+  }
+}
