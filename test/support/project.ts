@@ -15,9 +15,11 @@ import { onTestFinished } from 'vitest';
 export const ROOT = resolve(import.meta.dirname, '../..');
 export const BIN = join(ROOT, 'dist/toolreel.js');
 
-/** The machine's own proxy, CI and Toolreel settings must not reach a test. */
+/** The machine's own proxy, CI, model and Toolreel settings must not reach a test. */
 export const cleanEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(toolreel_|otel_|github_)|_proxy$/i.test(name)),
+  Object.entries(process.env).filter(
+    ([name]) => !/^(toolreel_|otel_|github_|typesafe_|cloudflare_|openai_|anthropic_)|_proxy$/i.test(name),
+  ),
 );
 
 /** Starts a program; it is killed when the test ends. */

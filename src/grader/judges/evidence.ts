@@ -21,12 +21,20 @@ export interface Evidence {
 
 type Redact = (text: string) => string;
 
-/** As JSON text, so that a credential is also known by its field's name. */
-function redacted(value: Json, redact: Redact): Json {
+function redactedStrings(value: Json, redact: Redact): Json {
   if (typeof value === 'string') return redact(value);
-  const text = stringifyJson(value);
-  const clean = redact(text);
-  return clean === text ? value : (tryParseJson(clean) ?? clean);
+  if (Array.isArray(value)) return value.map((item) => redactedStrings(item, redact));
+  return isObject(value) ? mapValues(value, (item) => redactedStrings(item, redact)) : value;
+}
+
+/** As JSON text, so that a credential is known by its field's name. */
+function redactedFields(record: JsonObject, redact: Redact): JsonObject {
+  return mapValues(record, (part) => {
+    if (part === null) return null;
+    if (typeof part === 'string') return redact(part);
+    const clean = redact(stringifyJson(part));
+    return tryParseJson(clean) ?? clean;
+  });
 }
 
 function without(value: Json, fields: string[]): Json {
@@ -68,8 +76,7 @@ export function evidenceOf(work: Work, { tools, omit }: JudgeConfig['evidence'],
     agent_output: work.answer,
   };
   const given = Object.entries(parts).flatMap(([name, part]) => (part === undefined ? [] : [[name, part]]));
-  const pass = (from: JsonObject): JsonObject => mapValues(from, (part) => redacted(part, redact));
-  // Twice: a secret that is recognised in one part may have a bare copy in an earlier one.
-  const record = pass(pass(Object.fromEntries(given)));
+  // String by string too: escapes hide a secret in JSON text, and one found late may have an earlier copy.
+  const record = redactedStrings(redactedFields(Object.fromEntries(given), redact), redact) as JsonObject;
   return { record, hashes: { output: hashJson(record.agent_output), evidence: hashJson(record) } };
 }
