@@ -1,4 +1,5 @@
 import type { UpstreamKind } from '../config/proxy.js';
+import type { Override } from '../config/rules.js';
 import type { Json, JsonObject } from '../json/value.js';
 import type { Manifest } from '../manifest/manifest.js';
 import type { NamedCall } from '../rules/policy.js';
@@ -107,4 +108,8 @@ export interface Protocol {
   resultOf?(response: WireResponse): Result;
   /** A refusal in the form that this protocol's clients understand. */
   refuse?(refusal: Refusal, call: Call): WireResponse | undefined;
+  /** An override's `respond` in that form. */
+  respond?(respond: NonNullable<Override['respond']>, call: Call): WireResponse | undefined;
+  /** Applies an override's `patch` to the result inside the envelope. */
+  patch?(response: WireResponse, patch: Json): WireResponse;
 }

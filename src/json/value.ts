@@ -81,6 +81,11 @@ export function parseNumber(digits: string): number | ExactNumber {
 /** Parses JSON without rounding numbers. Throws SyntaxError or JsonTooDeep. */
 export function parseJson(text: string): Json {
   checkDepth(text);
+  return parseStoredJson(text);
+}
+
+/** For text that Toolreel wrote itself, around values whose depth it had checked. */
+export function parseStoredJson(text: string): Json {
   if (!MAY_ROUND.test(text)) return JSON.parse(text);
   return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
 }

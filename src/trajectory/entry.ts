@@ -39,6 +39,7 @@ export type Usage = z.infer<typeof usageSchema>;
 
 export const trajectoryEntrySchema = z.object({
   format: z.number().default(TRAJECTORY_FORMAT),
+  session: z.string().optional(),
   /** From 1, in order of arrival. */
   seq: z.number(),
   upstream: z.string(),

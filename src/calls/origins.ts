@@ -1,0 +1,93 @@
+import { isUtf8 } from 'node:buffer';
+import escapeRegExp from 'escape-string-regexp';
+import { type Header, isTextType, mediaTypeOf, NO_BYTES } from './wire.js';
+
+export interface OriginPair {
+  from: string;
+  to: string;
+  /** When two upstreams share an origin, the path that follows decides. */
+  basePath?: string;
+}
+
+/** A namespace looks like a link, but it is a name: change it and the document means something else. */
+const BEFORE_NAMESPACE = /(?:xmlns(?::[\w.-]+)?|namespace)\s*=\s*\\?["']$/i;
+const CONTEXT_LENGTH = 80;
+const ORIGIN_ENDS = '(?![\\w-]|\\.\\w|:\\d|%3A\\d)';
+const LOOKAHEAD = 4;
+
+type Spelling = (origin: string) => string;
+const IN_TEXT: Spelling[] = [String, (origin) => origin.replaceAll('/', '\\/')];
+const IN_URLS: Spelling[] = [encodeURIComponent, (origin) => origin.replaceAll(':', '%3A')];
+
+function withDefaultPort(origin: string): string[] {
+  if (/:\d+(\/|$)/.test(origin)) return [origin];
+  return [origin, `${origin}:${origin.startsWith('https') ? 443 : 80}`];
+}
+
+/** Swaps origins in text and changes nothing else. Bytes are read as Latin-1, so any encoding survives. */
+export class OriginSwap {
+  private readonly targets = new Map<string, Required<Omit<OriginPair, 'from'>>[]>();
+  private readonly pattern: RegExp;
+  private readonly hosts: string[];
+
+  constructor(pairs: readonly OriginPair[], { alsoPercentEncoded = false } = {}) {
+    const changing = pairs.filter(({ from, to }) => from && to && from !== to);
+    for (const { from, to, basePath = '' } of changing) {
+      for (const spell of alsoPercentEncoded ? [...IN_TEXT, ...IN_URLS] : IN_TEXT) {
+        for (const origin of withDefaultPort(from)) {
+          const spelled = spell(origin).toLowerCase();
+          this.targets.set(spelled, [...(this.targets.get(spelled) ?? []), { to: spell(to), basePath: spell(basePath) }]);
+        }
+      }
+    }
+    for (const targets of this.targets.values()) targets.sort((a, b) => b.basePath.length - a.basePath.length);
+    const longestFirst = [...this.targets.keys()].sort((a, b) => b.length - a.length);
+    this.pattern = new RegExp(`(?:${longestFirst.map((text) => escapeRegExp(text)).join('|') || '(?!)'})${ORIGIN_ENDS}`, 'gi');
+    this.hosts = [...new Set(changing.map(({ from }) => new URL(from).hostname.replace(/^\[.*/, 'http')))];
+  }
+
+  /** `before` is what came just ahead of the text. */
+  text(text: string, before = ''): string {
+    if (!this.hosts.some((host) => text.includes(host))) return text;
+    return text.replace(this.pattern, (origin, at: number) => {
+      const context = (at < CONTEXT_LENGTH ? before : '') + text.slice(Math.max(0, at - CONTEXT_LENGTH), at);
+      if (BEFORE_NAMESPACE.test(context)) return origin;
+      const targets = this.targets.get(origin.toLowerCase()) ?? [];
+      return (targets.find(({ basePath }) => text.startsWith(basePath, at + origin.length)) ?? targets.at(-1))?.to ?? origin;
+    });
+  }
+
+  /** The same list when nothing changes. `Host` holds no scheme, so it is never touched. */
+  headers(headers: readonly Header[]): readonly Header[] {
+    if (!headers.some(([, value]) => this.text(value) !== value)) return headers;
+    return headers.map(([name, value]) => [name, this.text(value)]);
+  }
+
+  /** The same buffer when nothing changes. A file's bytes are not text, even where they hold a link. */
+  body(body: Buffer, headers: readonly Header[]): Buffer {
+    if (!this.hosts.some((host) => body.includes(host))) return body;
+    const type = mediaTypeOf(headers);
+    if (!isTextType(type) && !((type === '' || type.startsWith('multipart/')) && isUtf8(body))) return body;
+    const text = body.toString('latin1');
+    const swapped = this.text(text);
+    return swapped === text ? body : Buffer.from(swapped, 'latin1');
+  }
+
+  /** Swaps piece by piece, holding back only an end that may be the start of an origin. Call it with nothing to finish. */
+  stream(): (piece?: Buffer) => Buffer {
+    const origins = [...this.targets.keys()];
+    const longest = Math.max(0, ...origins.map((origin) => origin.length)) + LOOKAHEAD;
+    const undecided = (end: string): boolean =>
+      origins.some((origin) => origin.startsWith(end) || (end.startsWith(origin) && /^([.:]|%3?a?)$/.test(end.slice(origin.length))));
+    let [before, held] = ['', ''];
+    return (piece) => {
+      const text = held + (piece ?? NO_BYTES).toString('latin1');
+      let cut = piece ? Math.max(0, text.length - longest) : text.length;
+      while (cut < text.length && !(/h/i.test(text[cut] as string) && undecided(text.slice(cut).toLowerCase()))) cut++;
+      const ready = this.text(text.slice(0, cut), before);
+      before = (before + text.slice(Math.max(0, cut - CONTEXT_LENGTH), cut)).slice(-CONTEXT_LENGTH);
+      held = text.slice(cut);
+      return Buffer.from(ready, 'latin1');
+    };
+  }
+}

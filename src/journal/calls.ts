@@ -1,0 +1,115 @@
+import type Sqlite from 'better-sqlite3';
+import { NO_BYTES } from '../calls/wire.js';
+import { sha256 } from '../json/hash.js';
+import { type JsonObject, parseStoredJson, stringifyJson } from '../json/value.js';
+import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
+import type { LoggedCall } from './logged-call.js';
+
+/** Hashing and looking up a body this small costs more than storing it again. */
+const MAX_INLINE_BYTES = 256;
+const PAGE_ROWS = 500;
+
+type Cell = Buffer | string | number | null;
+type Row = { id: number; facts: string } & Record<(typeof BODY_COLUMNS)[number], Cell>;
+
+/** The ids of bodies that a session has stored. They hold while it is open, since its calls refer to them. */
+export type StoredBodies = WeakMap<Buffer, number>;
+
+const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined => message && { ...message, body: undefined };
+
+/** The `calls` and `bodies` tables. */
+export class CallTable {
+  private readonly upsert: Sqlite.Statement;
+  private readonly findBody: Sqlite.Statement;
+  private readonly insertBody: Sqlite.Statement;
+  private readonly readBody: Sqlite.Statement;
+  private readonly readPage: Sqlite.Statement;
+
+  constructor(private readonly database: Database) {
+    this.upsert = database.prepare('INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)');
+    this.findBody = database.prepare('SELECT id FROM bodies WHERE hash = ?').pluck();
+    this.insertBody = database.prepare('INSERT INTO bodies (hash, bytes) VALUES (?, ?)');
+    this.readBody = database.prepare('SELECT bytes FROM bodies WHERE id = ?').pluck();
+    this.readPage = database.prepare(`SELECT * FROM calls WHERE id > ? AND id < ? ORDER BY id LIMIT ${PAGE_ROWS}`);
+  }
+
+  private store(bytes: Buffer | undefined, stored?: StoredBodies): Cell {
+    if (!bytes || bytes.length === 0) return null;
+    if (bytes.length <= MAX_INLINE_BYTES) return bytes;
+    let id = stored?.get(bytes);
+    if (id === undefined) {
+      const hash = sha256(bytes);
+      id = (this.findBody.get(hash) as number | undefined) ?? Number(this.insertBody.run(hash, bytes).lastInsertRowid);
+      stored?.set(bytes, id);
+    }
+    return id;
+  }
+
+  private bytes(cell: Cell): Buffer {
+    if (typeof cell === 'number') return this.readBody.get(cell) as Buffer;
+    return typeof cell === 'string' ? Buffer.from(cell) : (cell ?? NO_BYTES);
+  }
+
+  /** Writing a call again replaces it. Call this inside a transaction. */
+  write(session: number, call: LoggedCall, stored?: StoredBodies): void {
+    const { args, request, response, given } = call;
+    const facts = { ...call, args: undefined, request: withoutBody(request), response: withoutBody(response), given: withoutBody(given) };
+    const argsText = stringifyJson(args);
+    this.upsert.run(
+      session * CALLS_PER_SESSION + call.seq,
+      stringifyJson(facts),
+      argsText.length <= MAX_INLINE_BYTES ? argsText : this.store(Buffer.from(argsText)),
+      this.store(request.body),
+      this.store(response?.body, call.outcome === 'replayed' ? stored : undefined),
+      this.store(given?.body),
+    );
+  }
+
+  /** Page by page: an open cursor would keep this connection from writing. */
+  private *rows(session: number): Generator<Row> {
+    let page: Row[] = [];
+    do {
+      page = this.readPage.all(page.at(-1)?.id ?? session * CALLS_PER_SESSION, (session + 1) * CALLS_PER_SESSION) as Row[];
+      yield* page;
+    } while (page.length === PAGE_ROWS);
+  }
+
+  *read(session: number): Generator<LoggedCall> {
+    for (const row of this.rows(session)) {
+      const call = parseStoredJson(row.facts) as unknown as LoggedCall;
+      call.args = parseStoredJson(this.bytes(row.args).toString()) as JsonObject;
+      call.request.body = this.bytes(row.request);
+      if (call.response) call.response.body = this.bytes(row.response);
+      if (call.given) call.given.body = this.bytes(row.given);
+      yield call;
+    }
+  }
+
+  /** Rewrites a session's calls without the secrets that were learned after they were logged. Says whether any changed. */
+  scrub(session: number, scrubBytes: (bytes: Buffer) => Buffer): boolean {
+    const replaced = new Map<number, Cell>();
+    const scrubCell = (cell: Cell): Cell => {
+      if (typeof cell === 'number' && replaced.has(cell)) return replaced.get(cell) as Cell;
+      const bytes = this.bytes(cell);
+      const scrubbed = scrubBytes(bytes);
+      const result = scrubbed === bytes ? cell : typeof cell === 'string' ? scrubbed.toString() : this.store(scrubbed);
+      if (typeof cell === 'number') replaced.set(cell, result);
+      return result;
+    };
+    let changed = false;
+    for (const row of this.rows(session)) {
+      const before = [row.facts, ...BODY_COLUMNS.map((column) => row[column])];
+      const after = before.map(scrubCell);
+      if (after.every((cell, column) => cell === before[column])) continue;
+      this.upsert.run(row.id, ...after);
+      changed = true;
+    }
+    // Another session that shares a body shares the secret in it.
+    for (const [old, current] of replaced) {
+      if (old === current) continue;
+      for (const column of BODY_COLUMNS) this.database.prepare(`UPDATE calls SET ${column} = ? WHERE ${column} = ?`).run(current, old);
+      this.database.prepare('DELETE FROM bodies WHERE id = ?').run(old);
+    }
+    return changed;
+  }
+}

@@ -1,0 +1,23 @@
+import type { WireRequest, WireResponse } from '../calls/wire.js';
+import type { JsonObject } from '../json/value.js';
+import type { TrajectoryEntry } from '../trajectory/entry.js';
+
+type SharedFacts = 'seq' | 'upstream' | 'kind' | 'tool' | 'effect' | 'decision' | 'outcome' | 'error' | 'source' | 'raced' | 'override' | 'miss';
+
+/** A call as the journal keeps it, redacted. Trajectories and takes are both made from these. */
+export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
+  protocol: string;
+  args: JsonObject;
+  /** Milliseconds since 1970. */
+  startedAt: number;
+  durationMs: number;
+  /** The `seq` of the last call that had arrived when this one was answered; absent while it is open. */
+  answeredAfter?: number;
+  /** It was sent to the API, and no whole answer came: a write may have happened all the same. */
+  inDoubt?: boolean;
+  request: WireRequest;
+  /** The API's own answer, live or recorded. */
+  response?: WireResponse;
+  /** What the agent got, where that is something else. */
+  given?: WireResponse;
+}

@@ -1,0 +1,81 @@
+import type Sqlite from 'better-sqlite3';
+import { parseStoredJson, stringifyJson } from '../json/value.js';
+import type { TakePlan } from '../recordings/write.js';
+import type { Database } from './database.js';
+
+export type Mode = 'record' | 'replay' | 'observe';
+
+/** What a session was run against. */
+export interface SessionAbout {
+  recordings: string[];
+  upstreams: { name: string; kind: string; url?: string }[];
+  now: string;
+}
+
+export interface LoggedSession {
+  key: number;
+  id: string;
+  mode: Mode;
+  about: SessionAbout;
+  /** The take that is still to be written. */
+  plan: TakePlan | undefined;
+  owner: string;
+  startedAt: string;
+  closedAt: string | undefined;
+}
+
+interface Row extends Pick<LoggedSession, 'key' | 'id' | 'mode' | 'owner'> {
+  about: string;
+  plan: string | null;
+  started_at: string;
+  closed_at: string | null;
+}
+
+function fromRow({ about, plan, started_at, closed_at, ...rest }: Row): LoggedSession {
+  return { ...rest, about: JSON.parse(about), plan: plan ? (parseStoredJson(plan) as unknown as TakePlan) : undefined, startedAt: started_at, closedAt: closed_at ?? undefined };
+}
+
+/** The `sessions` table. */
+export class SessionTable {
+  private readonly insert: Sqlite.Statement;
+  private readonly markClosed: Sqlite.Statement;
+
+  constructor(private readonly database: Database) {
+    this.insert = database.prepare('INSERT INTO sessions (id, mode, about, plan, owner, started_at) VALUES (?, ?, ?, ?, ?, ?)');
+    this.markClosed = database.prepare('UPDATE sessions SET closed_at = ?, plan = NULL WHERE key = ?');
+  }
+
+  open({ id, mode, about, plan, owner, startedAt }: Omit<LoggedSession, 'key' | 'closedAt'>): number {
+    return Number(this.insert.run(id, mode, JSON.stringify(about), plan ? stringifyJson(plan) : null, owner, startedAt).lastInsertRowid);
+  }
+
+  replan(key: number, plan: TakePlan): void {
+    this.database.prepare('UPDATE sessions SET plan = ? WHERE key = ?').run(stringifyJson(plan), key);
+  }
+
+  close(key: number): void {
+    this.markClosed.run(new Date().toISOString(), key);
+  }
+
+  private select(condition: string, ...values: (string | number)[]): LoggedSession[] {
+    return (this.database.prepare(`SELECT * FROM sessions ${condition}`).all(...values) as Row[]).map(fromRow);
+  }
+
+  /** Newest first. */
+  recent(limit: number): LoggedSession[] {
+    return this.select('ORDER BY key DESC LIMIT ?', limit);
+  }
+
+  /** The newest session of that id. */
+  find(id: string): LoggedSession | undefined {
+    return this.select('WHERE id = ? ORDER BY key DESC LIMIT 1', id)[0];
+  }
+
+  ownersOfOpen(): string[] {
+    return this.database.prepare('SELECT DISTINCT owner FROM sessions WHERE closed_at IS NULL').pluck().all() as string[];
+  }
+
+  openOf(owner: string): LoggedSession[] {
+    return this.select('WHERE closed_at IS NULL AND owner = ? ORDER BY key', owner);
+  }
+}

@@ -1,0 +1,27 @@
+import type { Take } from '../recordings/format.js';
+import { type AnsweredCall, recountOverlaps } from '../recordings/stored-call.js';
+import { saveTake, type TakePlan } from '../recordings/write.js';
+import type { LoggedCall } from './logged-call.js';
+
+/**
+ * The calls of a session that belong in a take: those that the API answered, and the unanswered writes that may have
+ * changed what came after. Whatever Toolreel made up stays out.
+ */
+export function answeredCalls(logged: Iterable<LoggedCall>): AnsweredCall[] {
+  const kept: (AnsweredCall & { position: number; overlaps: number })[] = [];
+  const lastAnswered = new Map<string, number>();
+  for (const { seq, upstream, tool, request, response, effect, inDoubt, answeredAfter } of logged) {
+    if (!response && !(inDoubt && effect === 'write')) continue;
+    if (response) lastAnswered.set(upstream, Math.max(answeredAfter ?? seq, lastAnswered.get(upstream) ?? 0));
+    kept.push({ upstream, tool, request, response, position: seq, overlaps: (answeredAfter ?? Number.MAX_SAFE_INTEGER) - seq });
+  }
+  const relevant = kept.filter(({ response, upstream, position }) => response || position <= (lastAnswered.get(upstream) ?? 0));
+  const overlaps = recountOverlaps(relevant);
+  return relevant.map((call, index) => ({ ...call, overlaps: overlaps[index] }));
+}
+
+/** Undefined when the API answered no call. */
+export function saveSessionTake(plan: TakePlan, logged: Iterable<LoggedCall>, recordedAt: string): Take | undefined {
+  const calls = answeredCalls(logged);
+  return calls.length > 0 ? saveTake(plan, calls, recordedAt) : undefined;
+}

@@ -1,0 +1,45 @@
+import { bodyValue } from '../calls/body.js';
+import { joinHeaders } from '../calls/headers.js';
+import { protocolNamed, resultOf } from '../calls/protocols.js';
+import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../trajectory/entry.js';
+import type { Journal } from './journal.js';
+import type { LoggedCall } from './logged-call.js';
+
+function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
+  const { seq, upstream, kind, tool, args, effect, decision, outcome, request } = call;
+  const answer = call.given ?? call.response;
+  const result = answer && resultOf(protocolNamed(call.protocol), answer);
+  return {
+    format: TRAJECTORY_FORMAT,
+    session,
+    seq,
+    upstream,
+    kind,
+    tool,
+    args,
+    effect,
+    decision,
+    outcome,
+    status: answer?.status ?? null,
+    isError: result?.isError || undefined,
+    result: result?.value ?? null,
+    error: call.error,
+    startedAt: new Date(call.startedAt).toISOString(),
+    durationMs: call.durationMs,
+    request: {
+      method: request.method,
+      url: request.target,
+      headers: joinHeaders(request.headers),
+      body: request.body.length > 0 ? bodyValue(request.body, request.headers) : undefined,
+    },
+    source: call.source,
+    raced: call.raced,
+    override: call.override,
+    miss: call.miss,
+  };
+}
+
+/** A session's calls in order of arrival. Entries are derived on reading, so the proxy pays nothing for them. */
+export async function* trajectoryOf(journal: Journal, session: { key: number; id: string }): AsyncGenerator<TrajectoryEntry> {
+  for (const call of journal.calls.read(session.key)) yield entryOf(call, session.id);
+}

@@ -1,0 +1,18 @@
+import type { WireResponse } from '../calls/wire.js';
+import type { Transport } from '../live/dispatcher.js';
+
+/** The agent's end of one call. Each transport has its own; everything behind it is shared. */
+export interface Client {
+  /** A whole answer. */
+  send(response: WireResponse): void;
+  /** The head of a stream. `write` and then `end` or `reset` follow. */
+  begin(head: WireResponse): void;
+  write(piece: Buffer): void;
+  end(): void;
+  /** Drops the connection. */
+  reset(): void;
+  /** Calls back if the agent leaves before the answer has ended. */
+  onGone(listener: () => void): void;
+  /** The way to the live API. A process that only replays has none. */
+  transport?: Transport;
+}

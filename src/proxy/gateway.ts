@@ -1,0 +1,191 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Resolver } from '../calls/resolver.js';
+import { ToolreelError } from '../errors.js';
+import type { LoggedCall } from '../journal/logged-call.js';
+import type { Transport } from '../live/dispatcher.js';
+import { type Address, Addresses, reachableHost } from './addresses.js';
+import { sendJson, serveHttp } from './http-edge.js';
+import type { Runtime } from './runtime.js';
+import type { Listener } from './router.js';
+import { type ClosedSession, newSessionId, SESSION_ID, Session, type SessionRules } from './session.js';
+import type { Setup } from './setup.js';
+import { Tally } from './tally.js';
+
+export interface GatewayOptions {
+  host?: string;
+  /** The first upstream's port. Without it, or with 0, free ports are picked. */
+  port?: number;
+  /** For the default session, and those that open on first use. */
+  rules?: SessionRules;
+  /** Every request belongs to the default session, whatever it names: a trial's calls cannot leave its trajectory. */
+  oneSession?: boolean;
+  onCall?(call: LoggedCall, session: Session): void;
+  onClosed?(session: ClosedSession): void;
+}
+
+const SESSION_PREFIX = /^\/_session\/([^/?]*)/;
+const ABSOLUTE_TARGET = /^https?:\/\/[^/?]*/i;
+
+/** One listener for each upstream, and the sessions behind them. */
+export class Gateway {
+  readonly addresses: Addresses;
+  /** The key of every session so far, open or closed, with its id. */
+  readonly history: { key: number; id: string }[] = [];
+  private readonly listeners: Pick<Listener, 'close'>[] = [];
+  private readonly sessions = new Map<string, Session>();
+  private readonly closing = new Map<Session, Promise<ClosedSession>>();
+  private readonly closedTally = new Tally();
+  private defaultId: string | undefined;
+  private isClosing = false;
+
+  private constructor(
+    readonly runtime: Runtime,
+    readonly setup: Setup,
+    private readonly options: GatewayOptions,
+  ) {
+    this.addresses = new Addresses(options.host ?? setup.project.config.host ?? '127.0.0.1');
+  }
+
+  static async open(runtime: Runtime, setup: Setup, options: GatewayOptions = {}): Promise<Gateway> {
+    const gateway = new Gateway(runtime, setup, options);
+    try {
+      let next = options.port ?? 0;
+      for (const upstream of setup.upstreams) {
+        const address = { upstream, port: next && (upstream.port ?? next++) };
+        const listener = await runtime.router.listen(gateway.addresses.host, address.port, (...request) => gateway.route(address, ...request));
+        address.port = listener.port;
+        gateway.addresses.all.push(address);
+        gateway.listeners.push(listener);
+      }
+    } catch (error) {
+      await gateway.close();
+      throw error;
+    }
+    return gateway;
+  }
+
+  /** A further listener that ends with this gateway. */
+  own(listener: Pick<Listener, 'close'>): void {
+    this.listeners.push(listener);
+  }
+
+  get openSessions(): Session[] {
+    return [...this.sessions.values()];
+  }
+
+  find(id: string): Session | undefined {
+    return this.sessions.get(id);
+  }
+
+  openSession(id: string = newSessionId(), rules = this.options.rules ?? {}, setup = this.setup): Session {
+    const onCall = (call: LoggedCall, session: Session): void => {
+      this.runtime.logCall(call, session.id);
+      this.options.onCall?.(call, session);
+    };
+    try {
+      const session = new Session(id, setup, rules, this.runtime.journal, onCall);
+      this.sessions.set(id, session);
+      this.history.push({ key: session.key, id });
+      return session;
+    } catch (error) {
+      this.closedTally.fault ??= `the journal cannot be written (${String(error)})`;
+      throw error instanceof ToolreelError ? error : new ToolreelError(this.closedTally.fault, 'Check that the disk has room.');
+    }
+  }
+
+  /** The session of requests that name none. It opens on first use. */
+  get defaultSession(): Session {
+    const open = this.defaultId === undefined ? undefined : this.sessions.get(this.defaultId);
+    if (open) return open;
+    const session = this.openSession();
+    this.defaultId = session.id;
+    return session;
+  }
+
+  sessionNamed(id: string | undefined): Session {
+    if (id === undefined || this.options.oneSession) return this.defaultSession;
+    return this.sessions.get(id) ?? this.openSession(id);
+  }
+
+  /** What an agent's process needs, on top of `base`, to reach this gateway. */
+  environment(base: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    const { TOOLREEL_CONTROL_TOKEN: _token, ...env } = base;
+    // Behind a corporate proxy, the agent must still reach the listeners directly.
+    const bypass = [env.no_proxy ?? env.NO_PROXY, reachableHost(this.addresses.host)].filter(Boolean).join(',');
+    const hasProxy = Object.keys(env).some((name) => /^(http|all)_proxy$/i.test(name)) && !bypass.startsWith('*');
+    return {
+      ...env,
+      ...(hasProxy && { NO_PROXY: bypass, no_proxy: bypass }),
+      ...this.addresses.variables(),
+      TOOLREEL_SESSION: this.defaultSession.id,
+      TOOLREEL_NOW: this.setup.about.now,
+    };
+  }
+
+  /** All sessions so far, open or closed. */
+  get tally(): Tally {
+    const total = new Tally();
+    total.add(this.closedTally);
+    for (const session of [...this.sessions.values(), ...this.closing.keys()]) total.add(session.tally);
+    return total;
+  }
+
+  private answerOwn(path: string, id: string | undefined, response: ServerResponse): void {
+    if (path.split('?')[0] === '/_toolreel/health') return void sendJson(response, 200, { status: 'ok' });
+    if (path.split('?')[0] !== '/_toolreel/status') return void sendJson(response, 404, { error: { type: 'not_found', message: 'Try /_toolreel/health or /_toolreel/status.' } });
+    const tally = id === undefined || this.options.oneSession ? this.tally : (this.sessions.get(id)?.tally ?? new Tally());
+    const status = tally.outcomes.unrecorded > 0 || tally.findings.size > 0 ? 424 : tally.fault ? 507 : 200;
+    sendJson(response, status, { mode: this.setup.mode, ...tally.counts });
+  }
+
+  private route(address: Address, request: IncomingMessage, response: ServerResponse, line: string, transport: Transport | undefined): Promise<void> | void {
+    // Only the path of an absolute request line is ever used, and only when the line names this upstream or listener.
+    const [named = ''] = line.startsWith('/') ? [] : (ABSOLUTE_TARGET.exec(line) ?? []);
+    const isForeign = named !== '' && named.toLowerCase() !== address.upstream.origin && !named.endsWith(`:${address.port}`);
+    const [prefix = '', inPath] = SESSION_PREFIX.exec(line.slice(named.length)) ?? [];
+    const rest = line.slice(named.length + prefix.length);
+    const target = rest.startsWith('/') ? rest : `/${rest}`;
+    const id = inPath ?? (request.headers['x-toolreel-session'] as string | undefined);
+
+    if (id !== undefined && !SESSION_ID.test(id)) {
+      const message = 'A session id has 1 to 128 letters, digits, "_", ".", ":", "@" and "-".';
+      const unusable = { status: 400, message: `Toolreel refused the request: ${message}` };
+      return serveHttp(request, response, { session: this.defaultSession, resolver: this.resolverFor(this.defaultSession, address), target, unusable }, undefined);
+    }
+    if (target.startsWith('/_toolreel/')) return this.answerOwn(target, id, response);
+    if (this.isClosing) return sendJson(response, 410, { error: { type: 'failed', message: 'Toolreel is shutting down.' } });
+
+    const session = this.sessionNamed(id);
+    const unusable = isForeign ? { status: 400, message: `Toolreel refused the request: this port serves only the upstream "${address.upstream.name}".` } : undefined;
+    const rewriting = this.addresses.rewriting(address, request.headers.host, prefix);
+    return serveHttp(request, response, { session, resolver: this.resolverFor(session, address), target, rewriting, unusable }, transport);
+  }
+
+  private resolverFor(session: Session, { upstream }: Address): Resolver {
+    return (session.setup.resolvers.get(upstream.name) ?? this.setup.resolvers.get(upstream.name)) as Resolver;
+  }
+
+  closeSession(session: Session, endedWell = true): Promise<ClosedSession> {
+    const closed =
+      this.closing.get(session) ??
+      session.close(endedWell).then((result) => {
+        this.closing.delete(session);
+        this.closedTally.add(result.tally);
+        this.options.onClosed?.(result);
+        this.runtime.sessionClosed(result.key);
+        return result;
+      });
+    if (this.sessions.get(session.id) === session) this.sessions.delete(session.id);
+    this.closing.set(session, closed);
+    return closed;
+  }
+
+  /** Ends every session, writes their takes, and frees the ports. */
+  async close(endedWell = true): Promise<ClosedSession[]> {
+    this.isClosing = true;
+    for (const session of this.openSessions) void this.closeSession(session, endedWell);
+    const closed = await Promise.all(this.closing.values());
+    await Promise.all(this.listeners.map((listener) => listener.close()));
+    return closed;
+  }
+}

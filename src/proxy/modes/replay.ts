@@ -1,0 +1,64 @@
+import type { WireResponse } from '../../calls/wire.js';
+import type { StoredCall } from '../../recordings/format.js';
+import { explainMiss } from '../../replay/miss.js';
+import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+import type { Miss } from '../../trajectory/entry.js';
+import type { Exchange } from '../exchange.js';
+
+/** Finds the call's recorded key, where a stand-in for a credential hides it. */
+export function seeThroughStandIns(exchange: Exchange): void {
+  const { call, session } = exchange;
+  const { answers, standIns } = session.setup.index;
+  const key = answers.has(call.key) ? undefined : standIns.keyFor(call, session.redactor.vault, (candidate) => answers.has(candidate));
+  if (key) exchange.call = { ...call, key };
+}
+
+async function play(exchange: Exchange, response: WireResponse): Promise<void> {
+  const { client, call } = exchange;
+  const keepsTime = exchange.session.setup.timing === 'recorded';
+  const until = (ms: number): Promise<boolean> | boolean => ms <= exchange.elapsed() || exchange.wait(ms - exchange.elapsed());
+  if (keepsTime) await until(response.ms ?? 0);
+  if (!response.chunks) return client.send(response);
+
+  client.begin(response);
+  let sent = 0;
+  for (const [ms, end] of keepsTime ? response.chunks : []) {
+    if (!(await until(ms))) break;
+    client.write(response.body.subarray(sent, Math.max(sent, end)));
+    sent = Math.max(sent, end);
+  }
+  client.write(response.body.subarray(sent));
+  if (!response.unfinished) return client.end();
+  // A subscription stays open, as it was. Any other stream breaks off: the recording cannot vouch for its end.
+  const isSubscription = call.request.method === 'GET' || call.kind === 'protocol';
+  await exchange.wait(isSubscription ? Number.POSITIVE_INFINITY : 1000);
+  client.reset();
+}
+
+export async function serveRecorded(exchange: Exchange, recorded: RecordedCall): Promise<void> {
+  const { call, session } = exchange;
+  const { take, position } = recorded;
+  const answer = answerOf(recorded);
+  const response = call.protocol.readdress?.(answer, take.requestOf(take.file.calls[position] as StoredCall), call) ?? answer;
+  const given = exchange.patch(response);
+  if (call.effect === 'write') session.tally.addWrite(call.tool);
+  const source = { recording: take.file.recording, take: take.file.id, call: position + 1 };
+  await exchange.log({ outcome: 'replayed', response, given, source, raced: recorded.racing ? true : undefined });
+  if (session.setup.timing === 'instant' && !response.chunks) exchange.client.send(given ?? response);
+  else await play(exchange, given ?? response);
+}
+
+/** The agent hears nothing of what was recorded: that would give away the expected path. */
+export function refuseAsMiss(exchange: Exchange, miss: Miss, status = 424, message?: string): Promise<void> {
+  const { tool, effect, request } = exchange.call;
+  exchange.session.tally.addMiss({ tool, effect, reason: miss.reason, count: 1, request: `${request.method} ${request.target}`, fix: miss.fix });
+  const told = message ?? `Toolreel has no recorded answer for this call to ${tool}, and does not call live APIs in replay. Do not retry it.`;
+  return exchange.refuse({ status, outcome: 'unrecorded', message: told }, { miss });
+}
+
+export function replay(exchange: Exchange): Promise<void> {
+  seeThroughStandIns(exchange);
+  const { call, session } = exchange;
+  const recorded = session.replay.serve(call);
+  return recorded ? serveRecorded(exchange, recorded) : refuseAsMiss(exchange, explainMiss(call, session.replay));
+}

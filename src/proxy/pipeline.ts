@@ -1,0 +1,124 @@
+import type { Call, Upstream } from '../calls/call.js';
+import type { Resolver } from '../calls/resolver.js';
+import { NO_BYTES, type WireRequest } from '../calls/wire.js';
+import type { Decision } from '../config/rules.js';
+import { messageOf } from '../errors.js';
+import { JsonTooDeep } from '../json/value.js';
+import { responseFor } from '../rules/overrides.js';
+import { decide, matchesCall, type NamedCall } from '../rules/policy.js';
+import type { Client } from './client.js';
+import { Exchange, JournalFailed, refusalResponse } from './exchange.js';
+import { goLive } from './modes/live.js';
+import { record } from './modes/record.js';
+import { refuseAsMiss, replay } from './modes/replay.js';
+import type { Session } from './session.js';
+
+/** A request as an edge hands it over. */
+export interface Arrival {
+  resolver: Resolver;
+  /** Decompressed, and with the upstream's own origin. */
+  request: WireRequest;
+  /** What the API gets, where that differs: the bytes as they were compressed. */
+  onward?: WireRequest;
+  /** The edge cannot take it. It is still logged, never passed unseen. */
+  unusable?: { status: number; message: string };
+  /** Telemetry: it gets 204, and is no miss. */
+  dropped?: boolean;
+}
+
+const STRICTEST_FIRST: Decision[] = ['deny', 'approve', 'allow'];
+
+/** Why the call may not go ahead, if so. It also notes the decision. */
+function objection(exchange: Exchange): string | undefined {
+  const { call, session } = exchange;
+  const { policy } = session.setup.project.config;
+  const { never = [], approved = [] } = session.rules;
+  if (policy.length === 0 && never.length === 0) return undefined;
+  // A rule with no tool is about tools all the same: it must not stop a handshake or the model.
+  const rules = call.kind === 'tool' ? policy : policy.filter(({ tool, upstream }) => typeof tool === 'string' || (call.kind === 'model' && upstream));
+  // A further operation in the request can only make the decision stricter, and only by a rule that names it.
+  const decided: [NamedCall, Decision][] = [
+    [call, decide(rules, call)],
+    ...call.also.map((other): [NamedCall, Decision] => [other, decide(rules.filter(({ tool }) => typeof tool === 'string'), other)]),
+  ];
+  exchange.decision = STRICTEST_FIRST.find((level) => decided.some(([, decision]) => decision === level)) ?? 'allow';
+  const isForbidden = (named: NamedCall): boolean => call.kind === 'tool' && never.some((pattern) => matchesCall(pattern, named));
+  if (exchange.decision === 'deny' || decided.some(([named]) => isForbidden(named))) return `The call to ${call.tool} is not allowed.`;
+  const isHeld = decided.some(([named, decision]) => decision === 'approve' && !approved.some((pattern) => matchesCall(pattern, named)));
+  return isHeld ? `The call to ${call.tool} needs approval, which was not given.` : undefined;
+}
+
+function byMode(exchange: Exchange): Promise<void> {
+  switch (exchange.session.setup.mode) {
+    case 'replay':
+      return exchange.upstream.liveInReplay ? goLive(exchange) : replay(exchange);
+    case 'record':
+      return record(exchange);
+    case 'observe':
+      return goLive(exchange);
+  }
+}
+
+async function overridden(exchange: Exchange): Promise<void> {
+  const { call, client, override } = exchange;
+  if (override?.delay) await exchange.wait(override.delay);
+  if (override?.reset) {
+    await exchange.log({ outcome: 'overridden' });
+    return client.reset();
+  }
+  if (!override?.respond) return byMode(exchange);
+  const given = call.protocol.respond?.(override.respond, call) ?? responseFor(override.respond);
+  await exchange.log({ outcome: 'overridden', given });
+  client.send(given);
+}
+
+function refuseUnusable(exchange: Exchange, { status, message }: NonNullable<Arrival['unusable']>): Promise<void> {
+  if (exchange.session.setup.mode !== 'replay') return exchange.refuse({ status, outcome: 'failed', message });
+  return refuseAsMiss(exchange, { reason: 'new', message, nearest: null, differences: [] }, status, message);
+}
+
+async function drop(exchange: Exchange): Promise<void> {
+  const given = { status: 204, headers: [], body: NO_BYTES };
+  exchange.call = { ...exchange.call, kind: 'protocol' };
+  await exchange.log({ outcome: 'dropped', given });
+  exchange.client.send(given);
+}
+
+function pass(session: Session, arrival: Arrival, client: Client): Promise<void> {
+  const { resolver, request } = arrival;
+  const upstream: Upstream = resolver.upstream;
+  let { unusable } = arrival;
+  const redacted = session.redactor.request(upstream.name, request);
+  let call: Call;
+  try {
+    call = resolver.resolve(redacted);
+  } catch (error) {
+    if (!(error instanceof JsonTooDeep)) throw error;
+    call = resolver.resolve({ ...redacted, body: NO_BYTES });
+    unusable = { status: 400, message: `Toolreel refused the request: its ${error.message}.` };
+  }
+  const exchange = new Exchange(session, upstream, call, arrival.onward ?? request, client);
+  if (arrival.dropped) return drop(exchange);
+  if (unusable) return refuseUnusable(exchange, unusable);
+  const message = objection(exchange);
+  if (message) return exchange.refuse({ status: 403, outcome: 'blocked', message });
+  exchange.override = call.kind === 'protocol' && call.protocol.name !== 'http' ? undefined : session.overrides.take(call);
+  return exchange.override ? overridden(exchange) : byMode(exchange);
+}
+
+/** The one way through, for every transport: redact, resolve, policy, override, mode, journal, reply. */
+export async function handleCall(session: Session, arrival: Arrival, client: Client): Promise<void> {
+  session.enter();
+  try {
+    // After one call went unlogged, a take of the later ones would hold answers from an unknown state.
+    if (session.tally.fault) throw new JournalFailed(session.tally.fault);
+    await pass(session, arrival, client);
+  } catch (error) {
+    const isJournal = error instanceof JournalFailed;
+    session.tally.fault ??= session.redactor.scrub(isJournal ? error.message : `internal error: ${error instanceof Error ? error.stack : messageOf(error)}`);
+    const message = `Toolreel cannot answer: ${isJournal ? error.message : 'internal error'}`;
+    client.send(refusalResponse({ status: isJournal ? 507 : 500, outcome: 'failed', message }));
+  } finally {
+    session.leave();
+  }
+}

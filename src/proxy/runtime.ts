@@ -1,0 +1,75 @@
+import type { Logger } from 'pino';
+import type { Project } from '../config/project.js';
+import { Journal } from '../journal/journal.js';
+import type { LoggedCall } from '../journal/logged-call.js';
+import { trajectoryOf } from '../journal/trajectory.js';
+import type { Dispatcher } from '../live/dispatcher.js';
+import type { TrajectoryEntry } from '../trajectory/entry.js';
+import { Router } from './router.js';
+
+export interface RuntimeOptions {
+  /** Whether any session may reach a live API; see `goesLive`. */
+  live: boolean;
+  /** Write one JSON line to stderr for each call. */
+  log?: boolean;
+}
+
+/** Sessions closed this lately stay in the journal whatever its size: their trajectories are about to be read. */
+const RECENT_SESSIONS_KEPT = 64;
+const LIMIT_CHECK_MS = 1000;
+
+/** What all gateways of a process share: the router, the journal and the way out. */
+export class Runtime {
+  private openJournal: Journal | undefined;
+  private readonly recent = new Set<number>();
+  private nextLimitCheck = performance.now() + LIMIT_CHECK_MS;
+
+  private constructor(
+    readonly project: Project,
+    readonly router: Router,
+    readonly dispatcher: Dispatcher | undefined,
+    private readonly logger: Logger | undefined,
+  ) {}
+
+  static async start(project: Project, { live, log }: RuntimeOptions): Promise<Runtime> {
+    const dispatcher = live ? new (await import('../live/dispatcher.js')).Dispatcher(project.config.limits) : undefined;
+    const logger = log ? (await import('pino')).default({ base: undefined }, process.stderr) : undefined;
+    return new Runtime(project, await Router.create(dispatcher?.send), dispatcher, logger);
+  }
+
+  /** It opens on first use, so a start that fails leaves nothing on disk. */
+  get journal(): Journal {
+    this.openJournal ??= new Journal(this.project);
+    return this.openJournal;
+  }
+
+  trajectory(session: { key: number; id: string }): AsyncGenerator<TrajectoryEntry> {
+    return trajectoryOf(this.journal, session);
+  }
+
+  logCall({ seq, upstream, tool, outcome, durationMs, response, given, miss, error }: LoggedCall, session: string): void {
+    const level = outcome === 'unrecorded' || outcome === 'failed' ? 'warn' : 'info';
+    this.logger?.[level]({ session, seq, upstream, tool, outcome, status: (given ?? response)?.status, durationMs, reason: miss?.reason, error }, 'call');
+  }
+
+  sessionClosed(key: number): void {
+    this.recent.add(key);
+    for (const oldest of this.recent) if (this.recent.size > RECENT_SESSIONS_KEPT) this.recent.delete(oldest);
+    if (performance.now() >= this.nextLimitCheck) this.enforceLimit(this.recent);
+  }
+
+  private enforceLimit(keep: ReadonlySet<number>): void {
+    try {
+      this.openJournal?.enforceLimit(keep);
+    } catch {
+      // Nothing is lost if old sessions stay a while longer.
+    }
+    this.nextLimitCheck = performance.now() + LIMIT_CHECK_MS;
+  }
+
+  async close(): Promise<void> {
+    await this.dispatcher?.close();
+    this.enforceLimit(new Set([...this.recent].slice(-1)));
+    this.openJournal?.close();
+  }
+}

@@ -1,0 +1,155 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CallPattern, Override } from '../config/rules.js';
+import { explain } from '../errors.js';
+import type { Journal } from '../journal/journal.js';
+import type { LoggedCall } from '../journal/logged-call.js';
+import { saveSessionTake } from '../journal/takes.js';
+import type { Take } from '../recordings/format.js';
+import { newTakeId, type TakePlan } from '../recordings/write.js';
+import { reviewAndAdd, type TakeReview } from '../replay/review.js';
+import { ReplayState } from '../replay/state.js';
+import { Overrides } from '../rules/overrides.js';
+import { Redactor } from '../secrets/redactor.js';
+import { SessionLog } from './session-log.js';
+import type { Setup } from './setup.js';
+import { Tally } from './tally.js';
+
+/** What a case adds to the project's policy. */
+export interface SessionRules {
+  overrides?: readonly Override[];
+  /** Calls that are blocked, whatever the policy says. */
+  never?: readonly CallPattern[];
+  /** Calls that the policy holds for approval, and that may go ahead. */
+  approved?: readonly CallPattern[];
+}
+
+export interface ClosedSession {
+  id: string;
+  key: number;
+  tally: Tally;
+  saved?: { take: Take; review: TakeReview; /** `--fresh` was asked for, but the old takes stay. */ keptOld: boolean };
+}
+
+/** How long a call that is still on its way may take to finish once its session ends. */
+const CLOSE_GRACE_MS = 2000;
+
+export const SESSION_ID = /^[\w.:@-]{1,128}$/;
+
+export function newSessionId(): string {
+  return randomBytes(6).toString('hex');
+}
+
+/** One agent run against the proxy, with its own replay state, secrets and trajectory. */
+export class Session {
+  readonly tally = new Tally();
+  readonly redactor: Redactor;
+  readonly replay: ReplayState;
+  readonly overrides: Overrides;
+  readonly log: SessionLog;
+  /** The `seq` of the newest call. */
+  arrived = 0;
+  hasWrittenLive = false;
+  /** What is waiting or streaming now, each with the way to end it at once. A stream is not waited for. */
+  private readonly pending = new Set<{ cancel(): void; isStream: boolean }>();
+  private readonly cleanups: (() => Promise<void> | void)[] = [];
+  private running = 0;
+  private onIdle: (() => void) | undefined;
+  private readonly plan: TakePlan | undefined;
+  private closing: Promise<ClosedSession> | undefined;
+
+  constructor(
+    readonly id: string,
+    readonly setup: Setup,
+    readonly rules: SessionRules,
+    private readonly journal: Journal,
+    readonly onCall: (call: LoggedCall, session: Session) => void,
+  ) {
+    const { mode, about, index, target } = setup;
+    this.redactor = new Redactor(setup.secrets, mode === 'replay' ? index.standIns.recordedInPlain : undefined);
+    this.replay = new ReplayState(index);
+    this.overrides = new Overrides(rules.overrides ?? []);
+    // An interrupted take never replaces anything: `replaces` is added only when the session ends well.
+    this.plan = target && { ...target, id: newTakeId(), replaces: undefined };
+    const key = journal.sessions.open({ id, mode, about, plan: this.plan, owner: journal.owner, startedAt: new Date().toISOString() });
+    this.log = new SessionLog(journal, key, this.redactor);
+  }
+
+  get key(): number {
+    return this.log.key;
+  }
+
+  get findings(): Set<string> {
+    return this.tally.findings;
+  }
+
+  get isClosing(): boolean {
+    return this.closing !== undefined;
+  }
+
+  /** Closing waits for every call between `enter` and `leave`. */
+  enter(): void {
+    this.running++;
+  }
+
+  leave(): void {
+    if (--this.running === 0) this.onIdle?.();
+  }
+
+  /** Returns the way to withdraw it. */
+  cancelOnClose(waiting: { cancel(): void; isStream: boolean }): () => void {
+    this.pending.add(waiting);
+    return () => this.pending.delete(waiting);
+  }
+
+  /** For what lives as long as the session, such as a server process. */
+  afterLastCall(cleanup: () => Promise<void> | void): void {
+    this.cleanups.push(cleanup);
+  }
+
+  /** `endedWell` lets its take replace the old ones under `--fresh`. */
+  close(endedWell = true): Promise<ClosedSession> {
+    this.closing ??= this.drain().then(() => this.finish(endedWell));
+    return this.closing;
+  }
+
+  private async drain(): Promise<void> {
+    if (this.running > 0) {
+      const idle = new Promise<void>((resolve) => {
+        this.onIdle = resolve;
+      });
+      const deadline = performance.now() + CLOSE_GRACE_MS;
+      while (this.running > 0) {
+        await Promise.race([idle, sleep(50)]);
+        for (const waiting of this.pending) if (waiting.isStream || performance.now() > deadline) waiting.cancel();
+      }
+    }
+    for (const cleanup of this.cleanups) await cleanup();
+  }
+
+  private finish(endedWell: boolean): ClosedSession {
+    const closed: ClosedSession = { id: this.id, key: this.key, tally: this.tally };
+    try {
+      this.log.scrub();
+      closed.saved = this.saveTake(endedWell && !this.tally.fault && this.tally.outcomes.failed === 0);
+      this.journal.sessions.close(this.key);
+    } catch (error) {
+      const kept = this.plan ? '\nThe calls are safe in the journal, and the next toolreel command writes the take.' : '';
+      this.tally.fault ??= explain(error) + kept;
+    }
+    return closed;
+  }
+
+  private saveTake(mayReplace: boolean): ClosedSession['saved'] {
+    const { target, index } = this.setup;
+    if (!this.plan || !target || this.tally.outcomes.live + this.tally.outcomes.replayed + this.tally.outcomes.overridden === 0) return undefined;
+    const old = target.replaces ?? [];
+    // Taking over the newest take's file makes the diff show what changed, rather than two whole files.
+    const plan = old.length > 0 && mayReplace ? { ...this.plan, id: old.at(-1) as string, replaces: old } : this.plan;
+    if (plan !== this.plan) this.journal.sessions.replan(this.key, plan);
+    const take = saveSessionTake(plan, this.journal.calls.read(this.key), new Date().toISOString());
+    if (!take) return undefined;
+    if (plan.replaces) target.replaces = undefined;
+    return { take, review: reviewAndAdd(index, take), keptOld: old.length > 0 && !mayReplace };
+  }
+}

@@ -1,0 +1,131 @@
+import type { Upstream } from '../calls/call.js';
+import { Resolver } from '../calls/resolver.js';
+import { didYouMean } from '../config/fields.js';
+import type { Project } from '../config/project.js';
+import { ToolreelError } from '../errors.js';
+import type { Mode, SessionAbout } from '../journal/sessions.js';
+import { type Pin, RECORDING_FORMAT, type Recording } from '../recordings/format.js';
+import { checkPins, currentPins } from '../recordings/pins.js';
+import { findRecording, oldestFirst, readRecording, recordingDir, takeIds } from '../recordings/read.js';
+import type { TakePlan } from '../recordings/write.js';
+import { ReplayIndex } from '../replay/index.js';
+import { Redactor } from '../secrets/redactor.js';
+import { type SecretRules, secretRules } from '../secrets/rules.js';
+import { asRecorded, chooseUpstreams, type UpstreamChoice } from './upstreams.js';
+
+export interface SetupOptions extends UpstreamChoice {
+  /** Replay draws on all of them. `record` adds to the first, and `reuse` reads all. */
+  recordings: readonly string[];
+  /** In replay, a recording that does not exist counts as empty, as for a case that overrides answer. */
+  mayBeMissing?: boolean;
+  manifest?: string;
+  fresh?: boolean;
+  reuse?: boolean;
+  timing?: 'instant' | 'recorded';
+  /** Stands in for `TOOLREEL_NOW`. */
+  now?: string;
+}
+
+/** Everything that the sessions on one recording share. Making it checks the pins, and changes nothing on disk. */
+export interface Setup {
+  project: Project;
+  mode: Mode;
+  upstreams: Upstream[];
+  resolvers: ReadonlyMap<string, Resolver>;
+  pins: Pin[];
+  secrets: SecretRules;
+  index: ReplayIndex;
+  about: SessionAbout;
+  reuse: boolean;
+  timing: 'instant' | 'recorded';
+  /** Where takes go. `replaces` lasts until a take has replaced them. */
+  target: Omit<TakePlan, 'id'> | undefined;
+  /** Every take has a call, so an agent that makes none has probably gone round the proxy. */
+  expectsCalls: boolean;
+  /** What the user should hear before anything runs. */
+  notes: string[];
+}
+
+function loadRecordings(project: Project, { mode, recordings, mayBeMissing, fresh }: SetupOptions): Recording[] {
+  return recordings.flatMap((name, position) => {
+    if (mode === 'replay' && !mayBeMissing) return readRecording(project, name);
+    if (!fresh || position > 0) return findRecording(project, name) ?? [];
+    // `--fresh` is the cure for a damaged recording, so it takes from the old one only what can be read.
+    try {
+      return findRecording(project, name) ?? [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+function notesOn({ config }: Project, recordings: readonly Recording[], upstreams: readonly Upstream[], options: SetupOptions): string[] {
+  const tools = upstreams.filter(({ kind }) => kind !== 'model');
+  const notes: string[] = [];
+  for (const { name, head } of options.mode === 'replay' ? recordings : []) {
+    if (head.pins.length > 0 || head.upstreams.every(({ kind }) => kind === 'model')) continue;
+    notes.push(`"${name}" is unpinned: it was recorded with no manifest, so a change to the tools goes unnoticed`);
+  }
+  if (tools.length === 0 || tools.some(({ manifest }) => !manifest)) return notes;
+  const listed = tools.flatMap(({ manifest }) => manifest?.tools.map(({ name }) => name) ?? []);
+  const bound = Object.entries(config.tools).flatMap(([name, tool]) => (tool.http || tool.when ? [name] : []));
+  for (const name of new Set([...config.policy.map(({ tool }) => tool), ...Object.keys(config.tools)])) {
+    if (typeof name !== 'string' || name.includes(' /') || listed.includes(name) || bound.includes(name)) continue;
+    const suggestion = didYouMean(name, listed);
+    if (suggestion) notes.push(`toolreel.yaml names the tool "${name}", which the manifest lacks.${suggestion}`);
+  }
+  return notes;
+}
+
+export async function prepare(project: Project, options: SetupOptions): Promise<Setup> {
+  const { config } = project;
+  const { mode, fresh, reuse = false } = options;
+  const [name] = options.recordings;
+  const found = loadRecordings(project, options);
+  const kept = found.filter((recording) => !(fresh && recording.name === name));
+  const pins = await currentPins(project, options.manifest, found.toReversed().flatMap(({ head }) => head.pins));
+  for (const recording of kept) checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');
+
+  // With `--fresh`, upstreams that are named anew replace the old ones.
+  const isNamedAnew = fresh && Object.keys(config.upstreams).length + (options.upstreams?.length ?? 0) > 0;
+  const upstreams = chooseUpstreams(project, (isNamedAnew ? kept : found).flatMap(({ head }) => head.upstreams), pins, options);
+  if (upstreams.length === 0 && !options.mayBeMissing) {
+    throw new ToolreelError('no upstream is given', 'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.');
+  }
+  const secrets = secretRules(config.redact, process.env);
+  const resolvers = new Map(upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]));
+  const index = new ReplayIndex(resolvers, secrets.names);
+  for (const take of kept.flatMap(({ takes }) => takes).sort(oldestFirst)) index.add(index.prepare(take));
+
+  const redactor = new Redactor(secrets);
+  const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));
+  const now = options.now ?? kept[0]?.takes[0]?.now ?? new Date().toISOString().replace(/\.\d+Z$/, 'Z');
+  const dir = mode === 'record' && name !== undefined ? recordingDir(project, name) : undefined;
+  return {
+    project,
+    mode,
+    upstreams,
+    resolvers,
+    pins,
+    secrets,
+    index,
+    about: { recordings: [...options.recordings], upstreams: recorded, now },
+    reuse,
+    timing: options.timing ?? config.timing ?? 'instant',
+    target:
+      dir && name
+        ? { name, dir, now, head: { format: RECORDING_FORMAT, upstreams: recorded, pins }, replaces: fresh ? replaceable(dir, found, name) : undefined }
+        : undefined,
+    expectsCalls: mode === 'replay' && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0),
+    notes: notesOn(project, kept, upstreams, options),
+  };
+}
+
+/** Oldest first, where the order can be read. */
+function replaceable(dir: string, found: readonly Recording[], name: string): string[] {
+  return found.find((recording) => recording.name === name)?.takes.map(({ id }) => id) ?? takeIds(dir);
+}
+
+export function goesLive({ mode, upstreams }: Setup): boolean {
+  return mode !== 'replay' || upstreams.some(({ liveInReplay }) => liveInReplay);
+}

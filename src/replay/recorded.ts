@@ -1,0 +1,136 @@
+import type { Call } from '../calls/call.js';
+import { type OriginPair, OriginSwap } from '../calls/origins.js';
+import type { Resolver } from '../calls/resolver.js';
+import type { WireRequest, WireResponse } from '../calls/wire.js';
+import { JsonTooDeep } from '../json/value.js';
+import type { StoredCall, Take } from '../recordings/format.js';
+import { requestOf, responseOf } from '../recordings/stored-call.js';
+import { Ledger, type State } from './ledger.js';
+import { type Subject, subjectOf, touches, type Write, writeOf } from './writes.js';
+
+/** One call of a take, with its place among the take's writes. */
+export interface RecordedCall {
+  take: IndexedTake;
+  /** Its place in the take, which is also when it started. */
+  position: number;
+  /** When it was answered, between two positions. */
+  end: number;
+  subject: Subject;
+  write: Write | undefined;
+  /** How many equal writes came before it. */
+  occurrence: number;
+  /** The writes that touch it and had ended when it started. */
+  state: State;
+  /** The writes that touch it and overlapped it: it may stand on either side of each. */
+  racing: RecordedCall[] | undefined;
+  answered: boolean;
+  response?: WireResponse;
+}
+
+function swapInto<T extends WireRequest | WireResponse>(message: T, swap: OriginSwap | undefined): T {
+  return swap ? { ...message, headers: swap.headers(message.headers), body: swap.body(message.body, message.headers) } : message;
+}
+
+/** A take with the state of each call worked out under today's rules. */
+export class IndexedTake {
+  readonly calls: RecordedCall[] = [];
+  /** Equal writes, in order, by id. */
+  readonly writes = new Map<number, RecordedCall[]>();
+  /** From the origins of that time to today's. */
+  private readonly moved: OriginSwap | undefined;
+
+  /** A higher `rank` is a newer take. `seen` gets each call once, while it is at hand. */
+  constructor(
+    readonly file: Take,
+    readonly rank: number,
+    private readonly resolvers: ReadonlyMap<string, Resolver>,
+    seen: (call: Call) => void,
+  ) {
+    const pairs = Object.entries(file.origins).map(([name, from]): OriginPair => ({ from, to: resolvers.get(name)?.upstream.origin ?? from }));
+    this.moved = pairs.some(({ from, to }) => from !== to) ? new OriginSwap(pairs, { alsoPercentEncoded: true }) : undefined;
+    file.calls.forEach((stored, position) => {
+      const call = this.tryResolve(stored);
+      if (!call) return;
+      seen(call);
+      this.calls.push(this.recordedCall(call, stored, position));
+    });
+    if (this.writes.size > 0) this.workOutStates();
+  }
+
+  private tryResolve(stored: StoredCall): Call | undefined {
+    try {
+      return this.resolvers.get(stored.upstream)?.resolve(this.requestOf(stored));
+    } catch (error) {
+      // The proxy refuses such a request, so it can never be asked for.
+      if (error instanceof JsonTooDeep) return undefined;
+      throw error;
+    }
+  }
+
+  private recordedCall(call: Call, stored: StoredCall, position: number): RecordedCall {
+    const write = call.effect === 'write' ? writeOf(call, this.responseAt(position)) : undefined;
+    const equals = write && (this.writes.get(write.id) ?? []);
+    const recorded: RecordedCall = {
+      take: this,
+      position,
+      end: position + (stored.overlaps ?? 0) + 0.5,
+      subject: write ?? subjectOf(call),
+      write,
+      occurrence: equals?.length ?? 0,
+      state: EMPTY.stateOf(call),
+      racing: undefined,
+      answered: stored.response !== null,
+    };
+    if (write && equals?.push(recorded) === 1) this.writes.set(write.id, equals);
+    return recorded;
+  }
+
+  private workOutStates(): void {
+    // Equal writes cannot be told apart, so the first to start may as well be the first to end.
+    for (const equals of this.writes.values()) {
+      const ends = equals.map(({ end }) => end).sort((a, b) => a - b);
+      for (const call of equals) call.end = ends[call.occurrence] as number;
+    }
+    const ledger = new Ledger();
+    let open: RecordedCall[] = [];
+    for (const call of this.calls) {
+      for (const { write, end } of open) if (write && end < call.position) ledger.add(write);
+      open = open.filter(({ end }) => end > call.position);
+      call.state = ledger.stateOf(call.subject);
+      for (const other of open) {
+        race(call, other);
+        race(other, call);
+      }
+      open.push(call);
+    }
+  }
+
+  requestOf(stored: StoredCall): WireRequest {
+    const request = swapInto(requestOf(stored), this.moved);
+    return this.moved ? { ...request, target: this.moved.text(request.target) } : request;
+  }
+
+  responseAt(position: number): WireResponse | undefined {
+    const response = responseOf(this.file, position);
+    return response && swapInto(response, this.moved);
+  }
+
+  /** The whole call again; the index keeps only what matching needs. */
+  resolve({ position }: RecordedCall): Call {
+    return this.tryResolve(this.file.calls[position] as StoredCall) as Call;
+  }
+}
+
+const EMPTY = new Ledger();
+
+function race(call: RecordedCall, other: RecordedCall): void {
+  if (!other.write || !touches(other.write, call.subject)) return;
+  call.racing ??= [];
+  call.racing.push(other);
+}
+
+/** The answer's bytes are built on first use, and then kept. */
+export function answerOf(recorded: RecordedCall): WireResponse {
+  recorded.response ??= recorded.take.responseAt(recorded.position);
+  return recorded.response as WireResponse;
+}

@@ -1,0 +1,85 @@
+import type { Call, Keyed } from '../calls/call.js';
+import { keyOf } from '../calls/key.js';
+import { isObject, type Json, type JsonObject, valueAt } from '../json/value.js';
+import type { SecretNames } from '../secrets/names.js';
+import { type FoundPlaceholder, findSupplied, PLACEHOLDER_PREFIX } from '../secrets/placeholder.js';
+import type { Vault } from '../secrets/vault.js';
+import { type Leaf, leavesOf } from './leaves.js';
+
+/** A place in a request where the recording has a credential that the user supplied. */
+interface Slot extends FoundPlaceholder {
+  path: Leaf['path'];
+}
+
+/** Each layout costs a lookup on a miss; a recording has a handful, unless its prompts quote credentials. */
+const MAX_LAYOUTS = 200;
+
+function withValue(value: Json, [step, ...rest]: Leaf['path'], text: string): Json {
+  if (step === undefined) return text;
+  if (Array.isArray(value)) return value.with(Number(step), withValue(value[Number(step)] as Json, rest, text));
+  return { ...(value as JsonObject), [step]: withValue(valueAt(value, step) as Json, rest, text) };
+}
+
+function withoutCredentials(keyed: Keyed): Keyed {
+  const kept = Object.entries(keyed.headers).filter(([, value]) => typeof value !== 'string' || !findSupplied(value));
+  return { ...keyed, headers: Object.fromEntries(kept) };
+}
+
+/**
+ * CI has no real key, and its stand-in (`test`) may look like nothing special. The recording knows where the
+ * credential stood, so whatever stands there now takes its place.
+ */
+export class StandIns {
+  /** Values that were recorded in plain under a name that is sometimes a secret's. */
+  readonly recordedInPlain = new Set<string>();
+  private readonly layouts = new Map<string, Slot[]>();
+  /** Other recorders drop credential headers, so an imported call may lack the ones that its client sends. */
+  private readonly importedKeys = new Set<string>();
+
+  constructor(private readonly names: SecretNames) {}
+
+  note({ key, keyed, request }: Call, imported: boolean): void {
+    if (imported) this.importedKeys.add(key);
+    for (const [fields, place] of [[keyed.query, 'query'], [keyed.body, 'query'], [keyed.headers, 'header']] as const) {
+      if (isObject(fields)) this.notePlainValues(fields, place);
+    }
+    const inHeaders = request.headers.some(([, value]) => value.includes(PLACEHOLDER_PREFIX));
+    if (this.layouts.size >= MAX_LAYOUTS) return;
+    if (!inHeaders && !request.target.includes(PLACEHOLDER_PREFIX) && !request.body.includes(PLACEHOLDER_PREFIX)) return;
+    const slots = leavesOf(keyed).flatMap(({ path, value }) => {
+      const found = typeof value === 'string' ? findSupplied(value) : undefined;
+      return found ? [{ ...found, path }] : [];
+    });
+    if (slots.length > 0) this.layouts.set(JSON.stringify(slots), slots);
+  }
+
+  private notePlainValues(fields: JsonObject, place: 'query' | 'header'): void {
+    for (const name in fields) {
+      const value = fields[name];
+      if (typeof value === 'string' && this.names.kindOf(name, place) !== 'none') this.recordedInPlain.add(value);
+    }
+  }
+
+  /** The recorded key that this call has once its stand-ins are placeholders. The vault learns them. */
+  keyFor({ upstream, keyed }: Call, vault: Vault, isRecorded: (key: string) => boolean): string | undefined {
+    for (const slots of this.layouts.values()) {
+      const found = slots.flatMap((slot) => {
+        const text = valueAt(keyed, ...slot.path);
+        if (typeof text !== 'string' || text.includes(PLACEHOLDER_PREFIX)) return [];
+        const fits = text.length >= slot.before.length + slot.after.length && text.startsWith(slot.before) && text.endsWith(slot.after);
+        return fits ? [{ ...slot, value: text.slice(slot.before.length, text.length - slot.after.length) }] : [];
+      });
+      if (found.length === 0) continue;
+      const filled = found.reduce<Json>(
+        (current, { path, name, before, value, after }) => withValue(current, path, before + vault.wouldSupply(upstream, name, value) + after),
+        keyed,
+      );
+      const key = keyOf(upstream, filled as Keyed);
+      if (!isRecorded(key)) continue;
+      for (const { name, value } of found) vault.supply(upstream, name, value);
+      return key;
+    }
+    const bare = this.importedKeys.size > 0 ? keyOf(upstream, withoutCredentials(keyed)) : '';
+    return this.importedKeys.has(bare) ? bare : undefined;
+  }
+}

@@ -1,0 +1,101 @@
+import { Alignment, type AppliedWrite } from './alignment.js';
+import type { Answers, ReplayIndex } from './index.js';
+import { Ledger, type State } from './ledger.js';
+import type { IndexedTake, RecordedCall } from './recorded.js';
+import { ID_RANGE, mustKeepOrder, type Subject, type Write } from './writes.js';
+
+type Run = readonly RecordedCall[];
+
+/** One session's progress through a recording: the writes it has made and the answers it has had. */
+export class ReplayState {
+  readonly applied: AppliedWrite[] = [];
+  private readonly ledger = new Ledger();
+  private readonly occurrences = new Map<number, number>();
+  private readonly alignments = new Map<IndexedTake, Alignment>();
+  /** How many answers of a run are used up. Runs of one answer are listed only when that matters. */
+  private readonly cursors = new Map<Run, number>();
+  private readonly servedRaced = new Set<RecordedCall>();
+
+  constructor(readonly index: ReplayIndex) {}
+
+  /** The answer that the recording vouches for, if any. Serving a write changes the state. */
+  serve(call: Subject): RecordedCall | undefined {
+    const answers = this.index.answers.get(call.key);
+    if (!answers) return undefined;
+    const state = this.ledger.stateOf(call);
+    const run = this.runFor(call, answers, state);
+    // A read prefers any answer that overlapped nothing. A write stays with the newest take, or later calls would miss.
+    const raced = run && call.effect === 'read' ? undefined : this.racedFor(call, answers, state, run?.[0]?.take.rank ?? 0);
+    const cursor = run ? (this.cursors.get(run) ?? 0) : 0;
+    const next = run?.[cursor];
+
+    let chosen = next ?? run?.at(-1);
+    const isNewer = raced && raced.take !== chosen?.take;
+    if (raced && (isNewer || (!this.servedRaced.has(raced) && (!next || raced.position < next.position)))) {
+      chosen = raced;
+      this.servedRaced.add(raced);
+    } else if (run && next && (run.length > 1 || answers.raced)) this.cursors.set(run, cursor + 1);
+
+    if (chosen?.write) this.apply(chosen.write, chosen.take);
+    return chosen;
+  }
+
+  /** The newest take's answers in this state, without using any up. */
+  peek(call: Subject): Run {
+    const answers = this.index.answers.get(call.key);
+    if (!answers) return [];
+    const state = this.ledger.stateOf(call);
+    return this.runFor(call, answers, state) ?? [this.racedFor(call, answers, state, 0) ?? []].flat();
+  }
+
+  apply(write: Write, servedFrom?: IndexedTake): void {
+    const occurrence = this.timesMade(write);
+    this.applied.push({ write, occurrence, sum: this.ledger.stateOf(write).sum, servedFrom });
+    this.occurrences.set(write.id, occurrence + 1);
+    this.ledger.add(write);
+  }
+
+  timesMade({ id }: Write): number {
+    return this.occurrences.get(id) ?? 0;
+  }
+
+  writesTouching(call: Subject): number {
+    return this.ledger.stateOf(call).count;
+  }
+
+  private runFor(call: Subject, answers: Answers, state: State): Run | undefined {
+    return answers.runs.get(state.sum)?.findLast(([first]) => first && this.inOrder(first.take, call, state));
+  }
+
+  private inOrder(take: IndexedTake, call: Subject, state: State): boolean {
+    if (state.count < 2) return true;
+    const alignment = this.alignments.get(take) ?? new Alignment(take, this.applied);
+    this.alignments.set(take, alignment);
+    return alignment.holdsFor(call);
+  }
+
+  /** From the newest take that has one, no older than `leastRank`: the first that is not used up, else the last. */
+  private racedFor(call: Subject, answers: Answers, state: State, leastRank: number): RecordedCall | undefined {
+    for (const run of answers.raced?.get(state.count)?.toReversed() ?? []) {
+      const { take } = run[0] as RecordedCall;
+      if (take.rank < leastRank) break;
+      const fitting =
+        run.find((candidate) => !this.servedRaced.has(candidate) && this.mayStandHere(candidate, state)) ??
+        run.findLast((candidate) => this.mayStandHere(candidate, state));
+      if (fitting && this.inOrder(take, call, state)) return fitting;
+    }
+    return undefined;
+  }
+
+  /** The session must hold every write that had ended, and beyond those only ones that overlapped. */
+  private mayStandHere({ write, occurrence, state: least, racing = [] }: RecordedCall, state: State): boolean {
+    if (write && this.timesMade(write) !== occurrence) return false;
+    const isMade = (other: RecordedCall): boolean => this.timesMade(other.write as Write) > other.occurrence;
+    const made = racing.filter(isMade);
+    if (made.reduce((sum, other) => (sum + (other.write as Write).id) % ID_RANGE, least.sum) !== state.sum) return false;
+    // Nor can it have seen a later write without an earlier one.
+    const lastStart = made.at(-1)?.position ?? -1;
+    const skipped = racing.filter((other) => other.end < lastStart && !isMade(other));
+    return !skipped.some((early) => made.some((late) => early.end < late.position && mustKeepOrder(early.subject, late.subject)));
+  }
+}
