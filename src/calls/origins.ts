@@ -36,13 +36,20 @@ export class OriginSwap {
       for (const spell of alsoPercentEncoded ? [...IN_TEXT, ...IN_URLS] : IN_TEXT) {
         for (const origin of withDefaultPort(from)) {
           const spelled = spell(origin).toLowerCase();
-          this.targets.set(spelled, [...(this.targets.get(spelled) ?? []), { to: spell(to), basePath: spell(basePath) }]);
+          this.targets.set(spelled, [
+            ...(this.targets.get(spelled) ?? []),
+            { to: spell(to), basePath: spell(basePath) },
+          ]);
         }
       }
     }
-    for (const targets of this.targets.values()) targets.sort((a, b) => b.basePath.length - a.basePath.length);
+    for (const targets of this.targets.values())
+      targets.sort((a, b) => b.basePath.length - a.basePath.length);
     const longestFirst = [...this.targets.keys()].sort((a, b) => b.length - a.length);
-    this.pattern = new RegExp(`(?:${longestFirst.map((text) => escapeRegExp(text)).join('|') || '(?!)'})${ORIGIN_ENDS}`, 'gi');
+    this.pattern = new RegExp(
+      `(?:${longestFirst.map((text) => escapeRegExp(text)).join('|') || '(?!)'})${ORIGIN_ENDS}`,
+      'gi',
+    );
     this.hosts = [...new Set(changing.map(({ from }) => new URL(from).hostname.replace(/^\[.*/, 'http')))];
   }
 
@@ -53,7 +60,10 @@ export class OriginSwap {
       const context = (at < CONTEXT_LENGTH ? before : '') + text.slice(Math.max(0, at - CONTEXT_LENGTH), at);
       if (BEFORE_NAMESPACE.test(context)) return origin;
       const targets = this.targets.get(origin.toLowerCase()) ?? [];
-      return (targets.find(({ basePath }) => text.startsWith(basePath, at + origin.length)) ?? targets.at(-1))?.to ?? origin;
+      return (
+        (targets.find(({ basePath }) => text.startsWith(basePath, at + origin.length)) ?? targets.at(-1))
+          ?.to ?? origin
+      );
     });
   }
 
@@ -78,12 +88,20 @@ export class OriginSwap {
     const origins = [...this.targets.keys()];
     const longest = Math.max(0, ...origins.map((origin) => origin.length)) + LOOKAHEAD;
     const undecided = (end: string): boolean =>
-      origins.some((origin) => origin.startsWith(end) || (end.startsWith(origin) && /^([.:]|%3?a?)$/.test(end.slice(origin.length))));
+      origins.some(
+        (origin) =>
+          origin.startsWith(end) ||
+          (end.startsWith(origin) && /^([.:]|%3?a?)$/.test(end.slice(origin.length))),
+      );
     let [before, held] = ['', ''];
     return (piece) => {
       const text = held + (piece ?? NO_BYTES).toString('latin1');
       let cut = piece ? Math.max(0, text.length - longest) : text.length;
-      while (cut < text.length && !(/h/i.test(text[cut] as string) && undecided(text.slice(cut).toLowerCase()))) cut++;
+      while (
+        cut < text.length &&
+        !(/h/i.test(text[cut] as string) && undecided(text.slice(cut).toLowerCase()))
+      )
+        cut++;
       const ready = this.text(text.slice(0, cut), before);
       before = (before + text.slice(Math.max(0, cut - CONTEXT_LENGTH), cut)).slice(-CONTEXT_LENGTH);
       held = text.slice(cut);

@@ -5,11 +5,17 @@ import { gateCommand } from './gate.js';
 import { gradeCommand } from './grade.js';
 import { initCommand } from './init.js';
 import { mergeCommand } from './merge.js';
+import { recordCommand } from './record.js';
+import { replayCommand } from './replay.js';
 import { reportCommand } from './report.js';
+import { trajectoryCommand } from './trajectory.js';
 
 /** Every command, in the order that help lists them. Each loads its work only when it runs. */
 export function commands(): Command[] {
   return [
+    recordCommand(),
+    replayCommand(),
+    trajectoryCommand(),
     initCommand(),
     gradeCommand(),
     reportCommand(),

@@ -15,7 +15,8 @@ type Row = { id: number; facts: string } & Record<(typeof BODY_COLUMNS)[number],
 /** The ids of bodies that a session has stored. They hold while it is open, since its calls refer to them. */
 export type StoredBodies = WeakMap<Buffer, number>;
 
-const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined => message && { ...message, body: undefined };
+const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined =>
+  message && { ...message, body: undefined };
 
 /** The `calls` and `bodies` tables. */
 export class CallTable {
@@ -30,7 +31,9 @@ export class CallTable {
     this.findBody = database.prepare('SELECT id FROM bodies WHERE hash = ?').pluck();
     this.insertBody = database.prepare('INSERT INTO bodies (hash, bytes) VALUES (?, ?)');
     this.readBody = database.prepare('SELECT bytes FROM bodies WHERE id = ?').pluck();
-    this.readPage = database.prepare(`SELECT * FROM calls WHERE id > ? AND id < ? ORDER BY id LIMIT ${PAGE_ROWS}`);
+    this.readPage = database.prepare(
+      `SELECT * FROM calls WHERE id > ? AND id < ? ORDER BY id LIMIT ${PAGE_ROWS}`,
+    );
   }
 
   private store(bytes: Buffer | undefined, stored?: StoredBodies): Cell {
@@ -39,7 +42,9 @@ export class CallTable {
     let id = stored?.get(bytes);
     if (id === undefined) {
       const hash = sha256(bytes);
-      id = (this.findBody.get(hash) as number | undefined) ?? Number(this.insertBody.run(hash, bytes).lastInsertRowid);
+      id =
+        (this.findBody.get(hash) as number | undefined) ??
+        Number(this.insertBody.run(hash, bytes).lastInsertRowid);
       stored?.set(bytes, id);
     }
     return id;
@@ -53,7 +58,13 @@ export class CallTable {
   /** Writing a call again replaces it. Call this inside a transaction. */
   write(session: number, call: LoggedCall, stored?: StoredBodies): void {
     const { args, request, response, given } = call;
-    const facts = { ...call, args: undefined, request: withoutBody(request), response: withoutBody(response), given: withoutBody(given) };
+    const facts = {
+      ...call,
+      args: undefined,
+      request: withoutBody(request),
+      response: withoutBody(response),
+      given: withoutBody(given),
+    };
     const argsText = stringifyJson(args);
     this.upsert.run(
       session * CALLS_PER_SESSION + call.seq,
@@ -69,7 +80,10 @@ export class CallTable {
   private *rows(session: number): Generator<Row> {
     let page: Row[] = [];
     do {
-      page = this.readPage.all(page.at(-1)?.id ?? session * CALLS_PER_SESSION, (session + 1) * CALLS_PER_SESSION) as Row[];
+      page = this.readPage.all(
+        page.at(-1)?.id ?? session * CALLS_PER_SESSION,
+        (session + 1) * CALLS_PER_SESSION,
+      ) as Row[];
       yield* page;
     } while (page.length === PAGE_ROWS);
   }
@@ -92,7 +106,8 @@ export class CallTable {
       if (typeof cell === 'number' && replaced.has(cell)) return replaced.get(cell) as Cell;
       const bytes = this.bytes(cell);
       const scrubbed = scrubBytes(bytes);
-      const result = scrubbed === bytes ? cell : typeof cell === 'string' ? scrubbed.toString() : this.store(scrubbed);
+      const result =
+        scrubbed === bytes ? cell : typeof cell === 'string' ? scrubbed.toString() : this.store(scrubbed);
       if (typeof cell === 'number') replaced.set(cell, result);
       return result;
     };
@@ -107,7 +122,8 @@ export class CallTable {
     // Another session that shares a body shares the secret in it.
     for (const [old, current] of replaced) {
       if (old === current) continue;
-      for (const column of BODY_COLUMNS) this.database.prepare(`UPDATE calls SET ${column} = ? WHERE ${column} = ?`).run(current, old);
+      for (const column of BODY_COLUMNS)
+        this.database.prepare(`UPDATE calls SET ${column} = ? WHERE ${column} = ?`).run(current, old);
       this.database.prepare('DELETE FROM bodies WHERE id = ?').run(old);
     }
     return changed;

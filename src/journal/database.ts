@@ -77,7 +77,9 @@ export function openDatabase(dataDir: string): Database {
     const isDamaged = /CORRUPT|NOTADB/.test(codeOf(error) ?? '');
     throw new ToolreelError(
       `${displayPath(file)}: the journal cannot be opened (${messageOf(error)})`,
-      isDamaged ? 'Move the file away; recordings do not depend on it.' : 'Give Toolreel a writable folder that has room, with --data-dir.',
+      isDamaged
+        ? 'Move the file away; recordings do not depend on it.'
+        : 'Give Toolreel a writable folder that has room, with --data-dir.',
     );
   }
 }

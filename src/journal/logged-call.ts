@@ -2,7 +2,19 @@ import type { WireRequest, WireResponse } from '../calls/wire.js';
 import type { JsonObject } from '../json/value.js';
 import type { TrajectoryEntry } from '../trajectory/entry.js';
 
-type SharedFacts = 'seq' | 'upstream' | 'kind' | 'tool' | 'effect' | 'decision' | 'outcome' | 'error' | 'source' | 'raced' | 'override' | 'miss';
+type SharedFacts =
+  | 'seq'
+  | 'upstream'
+  | 'kind'
+  | 'tool'
+  | 'effect'
+  | 'decision'
+  | 'outcome'
+  | 'error'
+  | 'source'
+  | 'raced'
+  | 'override'
+  | 'miss';
 
 /** A call as the journal keeps it, redacted. Trajectories and takes are both made from these. */
 export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {

@@ -10,9 +10,14 @@ function recoverSession(journal: Journal, { key, id, plan, startedAt }: LoggedSe
   try {
     const take = plan && saveSessionTake(plan, journal.calls.read(key), startedAt);
     journal.sessions.close(key);
-    if (take) say(`recovered the interrupted session ${id} as a take of "${take.recording}" (${plural(take.calls.length, 'call')})`);
+    if (take)
+      say(
+        `recovered the interrupted session ${id} as a take of "${take.recording}" (${plural(take.calls.length, 'call')})`,
+      );
   } catch (error) {
-    say(`the interrupted session ${id} stays in the journal, and the next command will try again: ${explain(error)}`);
+    say(
+      `the interrupted session ${id} stays in the journal, and the next command will try again: ${explain(error)}`,
+    );
   }
 }
 

@@ -12,11 +12,16 @@ function usedBytes(database: Database): number {
 /** Past the limit, the oldest closed sessions go. A session whose take is not yet written is never closed. */
 export function enforceLimit(database: Database, limitBytes: number, keep: ReadonlySet<number>): void {
   if (usedBytes(database) <= limitBytes) return;
-  const closed = database.prepare('SELECT key FROM sessions WHERE closed_at IS NOT NULL ORDER BY key').pluck().all() as number[];
+  const closed = database
+    .prepare('SELECT key FROM sessions WHERE closed_at IS NOT NULL ORDER BY key')
+    .pluck()
+    .all() as number[];
   const removable = closed.filter((key) => !keep.has(key));
   const deleteCalls = database.prepare('DELETE FROM calls WHERE id BETWEEN ? AND ?');
   const deleteSession = database.prepare('DELETE FROM sessions WHERE key = ?');
-  const inUse = BODY_COLUMNS.map((column) => `SELECT ${column} FROM calls WHERE typeof(${column}) IN ('integer', 'real')`).join(' UNION ');
+  const inUse = BODY_COLUMNS.map(
+    (column) => `SELECT ${column} FROM calls WHERE typeof(${column}) IN ('integer', 'real')`,
+  ).join(' UNION ');
   const removeSome = database.transaction((keys: number[]) => {
     for (const key of keys) {
       deleteCalls.run(key * CALLS_PER_SESSION, (key + 1) * CALLS_PER_SESSION - 1);
@@ -25,6 +30,7 @@ export function enforceLimit(database: Database, limitBytes: number, keep: Reado
     database.exec(`DELETE FROM bodies WHERE id NOT IN (${inUse})`);
   });
   const perRound = Math.ceil(removable.length * SESSIONS_PER_ROUND);
-  while (removable.length > 0 && usedBytes(database) > limitBytes * TARGET_SHARE) removeSome.immediate(removable.splice(0, perRound));
+  while (removable.length > 0 && usedBytes(database) > limitBytes * TARGET_SHARE)
+    removeSome.immediate(removable.splice(0, perRound));
   database.exec('PRAGMA incremental_vacuum');
 }

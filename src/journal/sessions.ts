@@ -32,7 +32,13 @@ interface Row extends Pick<LoggedSession, 'key' | 'id' | 'mode' | 'owner'> {
 }
 
 function fromRow({ about, plan, started_at, closed_at, ...rest }: Row): LoggedSession {
-  return { ...rest, about: JSON.parse(about), plan: plan ? (parseStoredJson(plan) as unknown as TakePlan) : undefined, startedAt: started_at, closedAt: closed_at ?? undefined };
+  return {
+    ...rest,
+    about: JSON.parse(about),
+    plan: plan ? (parseStoredJson(plan) as unknown as TakePlan) : undefined,
+    startedAt: started_at,
+    closedAt: closed_at ?? undefined,
+  };
 }
 
 /** The `sessions` table. */
@@ -41,12 +47,17 @@ export class SessionTable {
   private readonly markClosed: Sqlite.Statement;
 
   constructor(private readonly database: Database) {
-    this.insert = database.prepare('INSERT INTO sessions (id, mode, about, plan, owner, started_at) VALUES (?, ?, ?, ?, ?, ?)');
+    this.insert = database.prepare(
+      'INSERT INTO sessions (id, mode, about, plan, owner, started_at) VALUES (?, ?, ?, ?, ?, ?)',
+    );
     this.markClosed = database.prepare('UPDATE sessions SET closed_at = ?, plan = NULL WHERE key = ?');
   }
 
   open({ id, mode, about, plan, owner, startedAt }: Omit<LoggedSession, 'key' | 'closedAt'>): number {
-    return Number(this.insert.run(id, mode, JSON.stringify(about), plan ? stringifyJson(plan) : null, owner, startedAt).lastInsertRowid);
+    return Number(
+      this.insert.run(id, mode, JSON.stringify(about), plan ? stringifyJson(plan) : null, owner, startedAt)
+        .lastInsertRowid,
+    );
   }
 
   replan(key: number, plan: TakePlan): void {
@@ -58,7 +69,9 @@ export class SessionTable {
   }
 
   private select(condition: string, ...values: (string | number)[]): LoggedSession[] {
-    return (this.database.prepare(`SELECT * FROM sessions ${condition}`).all(...values) as Row[]).map(fromRow);
+    return (this.database.prepare(`SELECT * FROM sessions ${condition}`).all(...values) as Row[]).map(
+      fromRow,
+    );
   }
 
   /** Newest first. */
@@ -72,7 +85,10 @@ export class SessionTable {
   }
 
   ownersOfOpen(): string[] {
-    return this.database.prepare('SELECT DISTINCT owner FROM sessions WHERE closed_at IS NULL').pluck().all() as string[];
+    return this.database
+      .prepare('SELECT DISTINCT owner FROM sessions WHERE closed_at IS NULL')
+      .pluck()
+      .all() as string[];
   }
 
   openOf(owner: string): LoggedSession[] {

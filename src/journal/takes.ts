@@ -13,15 +13,28 @@ export function answeredCalls(logged: Iterable<LoggedCall>): AnsweredCall[] {
   for (const { seq, upstream, tool, request, response, effect, inDoubt, answeredAfter } of logged) {
     if (!response && !(inDoubt && effect === 'write')) continue;
     if (response) lastAnswered.set(upstream, Math.max(answeredAfter ?? seq, lastAnswered.get(upstream) ?? 0));
-    kept.push({ upstream, tool, request, response, position: seq, overlaps: (answeredAfter ?? Number.MAX_SAFE_INTEGER) - seq });
+    kept.push({
+      upstream,
+      tool,
+      request,
+      response,
+      position: seq,
+      overlaps: (answeredAfter ?? Number.MAX_SAFE_INTEGER) - seq,
+    });
   }
-  const relevant = kept.filter(({ response, upstream, position }) => response || position <= (lastAnswered.get(upstream) ?? 0));
+  const relevant = kept.filter(
+    ({ response, upstream, position }) => response || position <= (lastAnswered.get(upstream) ?? 0),
+  );
   const overlaps = recountOverlaps(relevant);
   return relevant.map((call, index) => ({ ...call, overlaps: overlaps[index] }));
 }
 
 /** Undefined when the API answered no call. */
-export function saveSessionTake(plan: TakePlan, logged: Iterable<LoggedCall>, recordedAt: string): Take | undefined {
+export function saveSessionTake(
+  plan: TakePlan,
+  logged: Iterable<LoggedCall>,
+  recordedAt: string,
+): Take | undefined {
   const calls = answeredCalls(logged);
   return calls.length > 0 ? saveTake(plan, calls, recordedAt) : undefined;
 }

@@ -40,6 +40,9 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
 }
 
 /** A session's calls in order of arrival. Entries are derived on reading, so the proxy pays nothing for them. */
-export async function* trajectoryOf(journal: Journal, session: { key: number; id: string }): AsyncGenerator<TrajectoryEntry> {
+export async function* trajectoryOf(
+  journal: Journal,
+  session: { key: number; id: string },
+): AsyncGenerator<TrajectoryEntry> {
   for (const call of journal.calls.read(session.key)) yield entryOf(call, session.id);
 }

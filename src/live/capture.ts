@@ -1,5 +1,12 @@
 import { BodyTooLarge } from '../calls/compression.js';
-import { type ChunkMark, headerValue, isStreamType, mediaTypeOf, type WireResponse, withoutFraming } from '../calls/wire.js';
+import {
+  type ChunkMark,
+  headerValue,
+  isStreamType,
+  mediaTypeOf,
+  type WireResponse,
+  withoutFraming,
+} from '../calls/wire.js';
 import type { LiveResponse } from './dispatcher.js';
 
 /** An answer of unknown length that takes longer than this is treated as a stream. */
@@ -28,8 +35,15 @@ export interface CaptureOptions {
 }
 
 /** Reads a live answer to its end. A stream goes to the sink as it arrives. */
-export function capture(live: LiveResponse, { method, limitBytes, elapsed, sink }: CaptureOptions): Promise<Captured> {
-  const head = { status: live.status, headers: withoutFraming(method, live.status, live.headers), ms: Math.round(elapsed()) };
+export function capture(
+  live: LiveResponse,
+  { method, limitBytes, elapsed, sink }: CaptureOptions,
+): Promise<Captured> {
+  const head = {
+    status: live.status,
+    headers: withoutFraming(method, live.status, live.headers),
+    ms: Math.round(elapsed()),
+  };
   const isStream = isStreamType(mediaTypeOf(live.headers));
   const pieces: Buffer[] = [];
   const marks: ChunkMark[] = [];
@@ -49,7 +63,11 @@ export function capture(live: LiveResponse, { method, limitBytes, elapsed, sink 
     const finish = (error?: unknown): void => {
       clearTimeout(timer);
       const body = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
-      resolve({ response: { ...head, body, chunks: streamed || isStream ? marks : undefined }, streamed, error });
+      resolve({
+        response: { ...head, body, chunks: streamed || isStream ? marks : undefined },
+        streamed,
+        error,
+      });
     };
     live.body.on('end', finish).on('error', finish);
     live.body.on('data', (piece: Buffer) => {

@@ -4,7 +4,14 @@ import { rootCertificates } from 'node:tls';
 import { EnvHttpProxyAgent } from 'undici';
 import type { Upstream } from '../calls/call.js';
 import { decodersFor } from '../calls/compression.js';
-import { carriesBody, type Header, headerPairs, headerValue, type WireRequest, withoutHeaders } from '../calls/wire.js';
+import {
+  carriesBody,
+  type Header,
+  headerPairs,
+  headerValue,
+  type WireRequest,
+  withoutHeaders,
+} from '../calls/wire.js';
 import type { Config } from '../config/project.js';
 import { readText } from '../files/text.js';
 
@@ -18,11 +25,25 @@ export interface LiveResponse {
 }
 
 /** `cancel` emits `abort`; an AbortController for every call would cost more. */
-export type Transport = (upstream: Upstream, request: WireRequest, cancel?: EventEmitter) => Promise<LiveResponse>;
+export type Transport = (
+  upstream: Upstream,
+  request: WireRequest,
+  cancel?: EventEmitter,
+) => Promise<LiveResponse>;
 
 /** Ours, or about the connection to us. undici writes its own. */
 const NOT_FORWARDED: ReadonlySet<string> = new Set([
-  ...['host', 'connection', 'keep-alive', 'transfer-encoding', 'content-length', 'expect', 'upgrade', 'te', 'trailer'],
+  ...[
+    'host',
+    'connection',
+    'keep-alive',
+    'transfer-encoding',
+    'content-length',
+    'expect',
+    'upgrade',
+    'te',
+    'trailer',
+  ],
   ...['http2-settings', 'proxy-connection', 'proxy-authorization', 'x-toolreel-session'],
 ]);
 
@@ -38,7 +59,14 @@ export class Dispatcher {
     if (!agent) {
       const tls = ca ? { ca: [...rootCertificates, readText(ca)] } : {};
       const timeout = this.limits.upstreamSeconds * 1000;
-      agent = new EnvHttpProxyAgent({ connect: tls, requestTls: tls, proxyTunnel: false, headersTimeout: timeout, bodyTimeout: timeout, maxHeaderSize: 2 ** 17 });
+      agent = new EnvHttpProxyAgent({
+        connect: tls,
+        requestTls: tls,
+        proxyTunnel: false,
+        headersTimeout: timeout,
+        bodyTimeout: timeout,
+        maxHeaderSize: 2 ** 17,
+      });
       this.agents.set(ca, agent);
     }
     return agent;
@@ -56,7 +84,8 @@ export class Dispatcher {
       responseHeaders: 'raw',
     });
     const headers = headerPairs(answer.headers as unknown as string[]);
-    const hasBody = carriesBody(request.method, answer.statusCode) && headerValue(headers, 'content-length') !== '0';
+    const hasBody =
+      carriesBody(request.method, answer.statusCode) && headerValue(headers, 'content-length') !== '0';
     const decoders = hasBody ? decodersFor(headers, this.limits.bodyMb * 2 ** 20) : [];
     // An error in any stage reaches the reader through the last one.
     if (decoders.length > 0) pipeline([answer.body, ...decoders], () => {});

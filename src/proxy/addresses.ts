@@ -36,7 +36,9 @@ export class Addresses {
   /** `TOOLREEL_URL` and its kin. */
   variables(prefix = ''): Record<string, string> {
     const named = this.all.flatMap((address) =>
-      [variableFor(address.upstream), address.upstream.env].flatMap((name) => (name ? [[name, this.url(address, prefix)]] : [])),
+      [variableFor(address.upstream), address.upstream.env].flatMap((name) =>
+        name ? [[name, this.url(address, prefix)]] : [],
+      ),
     );
     const [first] = this.all;
     return { ...(first && { TOOLREEL_URL: this.url(first, prefix) }), ...Object.fromEntries(named) };
@@ -50,7 +52,9 @@ export class Addresses {
   private buildRewriting(key: string): Rewriting {
     const [calledPort, prefix = '', hostHeader = ''] = key.split(' ');
     // A client that sets Host to the API's own name still has to be led back to the proxy.
-    const namesUpstream = this.all.some(({ upstream }) => upstream.origin.endsWith(`//${hostHeader.toLowerCase()}`));
+    const namesUpstream = this.all.some(({ upstream }) =>
+      upstream.origin.endsWith(`//${hostHeader.toLowerCase()}`),
+    );
     const calledName = namesUpstream ? undefined : HOST_HEADER.exec(hostHeader)?.[1];
     const name = calledName ?? reachableHost(this.host);
     const outward: OriginPair[] = [];
@@ -60,10 +64,17 @@ export class Addresses {
       const origin = isCalled && calledName ? `http://${hostHeader}` : `http://${name}:${port}`;
       const pair = { from: upstream.origin, to: origin + prefix, basePath: upstream.basePath };
       outward.splice(isCalled ? 0 : outward.length, 0, pair);
-      for (const own of new Set([origin, ...[reachableHost(this.host), ...LOOPBACK_NAMES].map((other) => `http://${other}:${port}`)])) {
+      for (const own of new Set([
+        origin,
+        ...[reachableHost(this.host), ...LOOPBACK_NAMES].map((other) => `http://${other}:${port}`),
+      ])) {
         for (const from of new Set([own, own + prefix])) inward.push({ from, to: upstream.origin });
       }
     }
-    return { outward: new OriginSwap(outward), inward: new OriginSwap(inward, { alsoPercentEncoded: true }), prefix };
+    return {
+      outward: new OriginSwap(outward),
+      inward: new OriginSwap(inward, { alsoPercentEncoded: true }),
+      prefix,
+    };
   }
 }

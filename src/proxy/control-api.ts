@@ -38,10 +38,18 @@ class HttpFault extends Error {
 }
 
 /** Opens, reads and closes sessions. It has its own port and a token, because it shows what no agent may see. */
-export function controlApi(gateway: Gateway, token: string, setupFor: (recordings: string[]) => Promise<Setup>): Handler {
+export function controlApi(
+  gateway: Gateway,
+  token: string,
+  setupFor: (recordings: string[]) => Promise<Setup>,
+): Handler {
   const expected = Buffer.from(sha256(`Bearer ${token}`));
   const describe = ({ id, tally, setup }: Session): object => {
-    const env = { ...gateway.addresses.variables(`/_session/${id}`), TOOLREEL_SESSION: id, TOOLREEL_NOW: setup.about.now };
+    const env = {
+      ...gateway.addresses.variables(`/_session/${id}`),
+      TOOLREEL_SESSION: id,
+      TOOLREEL_NOW: setup.about.now,
+    };
     return { id, mode: setup.mode, url: Object.values(env)[0], env, ...tally.counts };
   };
 
@@ -59,16 +67,25 @@ export function controlApi(gateway: Gateway, token: string, setupFor: (recording
     const { tally, saved } = await gateway.closeSession(session);
     if (tally.fault) throw new HttpFault(507, tally.fault);
     const take = saved && { recording: saved.take.recording, id: saved.take.id };
-    return { id: session.id, ...tally.counts, misses: [...tally.misses.values()], findings: [...tally.findings], take };
+    return {
+      id: session.id,
+      ...tally.counts,
+      misses: [...tally.misses.values()],
+      findings: [...tally.findings],
+      take,
+    };
   }
 
   async function answer(request: IncomingMessage, response: ServerResponse, target: string): Promise<void> {
     const given = (request.headers.authorization ?? '').replace(/^bearer\s+/i, 'Bearer ');
-    if (!timingSafeEqual(Buffer.from(sha256(given)), expected)) throw new HttpFault(401, 'Send TOOLREEL_CONTROL_TOKEN as a bearer token.');
+    if (!timingSafeEqual(Buffer.from(sha256(given)), expected))
+      throw new HttpFault(401, 'Send TOOLREEL_CONTROL_TOKEN as a bearer token.');
     const [path, encodedId, wantsTrajectory] = ROUTE.exec(target) ?? [];
-    if (!path) throw new HttpFault(404, 'The paths are /sessions, /sessions/<id> and /sessions/<id>/trajectory.');
+    if (!path)
+      throw new HttpFault(404, 'The paths are /sessions, /sessions/<id> and /sessions/<id>/trajectory.');
     if (!encodedId && request.method === 'POST') return sendJson(response, 201, await open(request));
-    if (!encodedId && request.method === 'GET') return sendJson(response, 200, { sessions: gateway.openSessions.map(describe) });
+    if (!encodedId && request.method === 'GET')
+      return sendJson(response, 200, { sessions: gateway.openSessions.map(describe) });
 
     const id = decodeEscapes(encodedId ?? '');
     const session = gateway.find(id);
@@ -79,7 +96,8 @@ export function controlApi(gateway: Gateway, token: string, setupFor: (recording
       return pipeline(Readable.from(trajectoryLines(gateway.runtime.trajectory(logged))), response);
     }
     if (session && request.method === 'GET') return sendJson(response, 200, describe(session));
-    if (session && !wantsTrajectory && request.method === 'DELETE') return sendJson(response, 200, await close(session));
+    if (session && !wantsTrajectory && request.method === 'DELETE')
+      return sendJson(response, 200, await close(session));
     throw new HttpFault(405, `${request.method} is not allowed here.`);
   }
 
@@ -87,7 +105,9 @@ export function controlApi(gateway: Gateway, token: string, setupFor: (recording
     if (target === '/_toolreel/health') return sendJson(response, 200, { status: 'ok' });
     return answer(request, response, target).catch((error: unknown) => {
       if (!(error instanceof HttpFault || error instanceof ToolreelError)) throw error;
-      sendJson(response, error instanceof HttpFault ? error.status : 422, { error: { message: explain(error) } });
+      sendJson(response, error instanceof HttpFault ? error.status : 422, {
+        error: { message: explain(error) },
+      });
     });
   };
 }

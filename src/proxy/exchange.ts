@@ -7,7 +7,13 @@ import { patched } from '../rules/overrides.js';
 import type { Client } from './client.js';
 import type { Session } from './session.js';
 
-export type Ending = Pick<LoggedCall, 'outcome'> & Partial<Pick<LoggedCall, 'response' | 'given' | 'error' | 'source' | 'raced' | 'miss' | 'inDoubt' | 'answeredAfter'>>;
+export type Ending = Pick<LoggedCall, 'outcome'> &
+  Partial<
+    Pick<
+      LoggedCall,
+      'response' | 'given' | 'error' | 'source' | 'raced' | 'miss' | 'inDoubt' | 'answeredAfter'
+    >
+  >;
 
 export function refusalResponse({ status, outcome, message }: Refusal): WireResponse {
   return {
@@ -48,7 +54,11 @@ export class Exchange {
 
   private logged(ending: Ending): LoggedCall {
     const { call, override } = this;
-    const changed = override && (['respond', 'patch', 'reset', 'delay'] as const).find((kind) => override[kind] !== undefined && override[kind] !== false);
+    const changed =
+      override &&
+      (['respond', 'patch', 'reset', 'delay'] as const).find(
+        (kind) => override[kind] !== undefined && override[kind] !== false,
+      );
     return {
       seq: this.seq,
       upstream: call.upstream,
@@ -83,7 +93,11 @@ export class Exchange {
   async log(ending: Ending): Promise<void> {
     const { session } = this;
     const wasDelayed = this.override && (ending.outcome === 'live' || ending.outcome === 'replayed');
-    const logged = this.logged({ answeredAfter: session.arrived, ...ending, outcome: wasDelayed ? 'overridden' : ending.outcome });
+    const logged = this.logged({
+      answeredAfter: session.arrived,
+      ...ending,
+      outcome: wasDelayed ? 'overridden' : ending.outcome,
+    });
     await this.write(logged);
     session.tally.calls++;
     session.tally.outcomes[logged.outcome]++;
@@ -98,7 +112,12 @@ export class Exchange {
 
   async refuse(refusal: Refusal, ending?: Partial<Ending>): Promise<void> {
     const given = this.call.protocol.refuse?.(refusal, this.call) ?? refusalResponse(refusal);
-    await this.log({ outcome: refusal.outcome, given, error: ending?.miss ? undefined : refusal.message, ...ending });
+    await this.log({
+      outcome: refusal.outcome,
+      given,
+      error: ending?.miss ? undefined : refusal.message,
+      ...ending,
+    });
     this.client.send(given);
   }
 

@@ -5,8 +5,8 @@ import type { LoggedCall } from '../journal/logged-call.js';
 import type { Transport } from '../live/dispatcher.js';
 import { type Address, Addresses, reachableHost } from './addresses.js';
 import { sendJson, serveHttp } from './http-edge.js';
-import type { Runtime } from './runtime.js';
 import type { Listener } from './router.js';
+import type { Runtime } from './runtime.js';
 import { type ClosedSession, newSessionId, SESSION_ID, Session, type SessionRules } from './session.js';
 import type { Setup } from './setup.js';
 import { Tally } from './tally.js';
@@ -52,7 +52,9 @@ export class Gateway {
       let next = options.port ?? 0;
       for (const upstream of setup.upstreams) {
         const address = { upstream, port: next && (upstream.port ?? next++) };
-        const listener = await runtime.router.listen(gateway.addresses.host, address.port, (...request) => gateway.route(address, ...request));
+        const listener = await runtime.router.listen(gateway.addresses.host, address.port, (...request) =>
+          gateway.route(address, ...request),
+        );
         address.port = listener.port;
         gateway.addresses.all.push(address);
         gateway.listeners.push(listener);
@@ -89,7 +91,9 @@ export class Gateway {
       return session;
     } catch (error) {
       this.closedTally.fault ??= `the journal cannot be written (${String(error)})`;
-      throw error instanceof ToolreelError ? error : new ToolreelError(this.closedTally.fault, 'Check that the disk has room.');
+      throw error instanceof ToolreelError
+        ? error
+        : new ToolreelError(this.closedTally.fault, 'Check that the disk has room.');
     }
   }
 
@@ -111,8 +115,11 @@ export class Gateway {
   environment(base: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
     const { TOOLREEL_CONTROL_TOKEN: _token, ...env } = base;
     // Behind a corporate proxy, the agent must still reach the listeners directly.
-    const bypass = [env.no_proxy ?? env.NO_PROXY, reachableHost(this.addresses.host)].filter(Boolean).join(',');
-    const hasProxy = Object.keys(env).some((name) => /^(http|all)_proxy$/i.test(name)) && !bypass.startsWith('*');
+    const bypass = [env.no_proxy ?? env.NO_PROXY, reachableHost(this.addresses.host)]
+      .filter(Boolean)
+      .join(',');
+    const hasProxy =
+      Object.keys(env).some((name) => /^(http|all)_proxy$/i.test(name)) && !bypass.startsWith('*');
     return {
       ...env,
       ...(hasProxy && { NO_PROXY: bypass, no_proxy: bypass }),
@@ -132,16 +139,29 @@ export class Gateway {
 
   private answerOwn(path: string, id: string | undefined, response: ServerResponse): void {
     if (path.split('?')[0] === '/_toolreel/health') return void sendJson(response, 200, { status: 'ok' });
-    if (path.split('?')[0] !== '/_toolreel/status') return void sendJson(response, 404, { error: { type: 'not_found', message: 'Try /_toolreel/health or /_toolreel/status.' } });
-    const tally = id === undefined || this.options.oneSession ? this.tally : (this.sessions.get(id)?.tally ?? new Tally());
+    if (path.split('?')[0] !== '/_toolreel/status')
+      return void sendJson(response, 404, {
+        error: { type: 'not_found', message: 'Try /_toolreel/health or /_toolreel/status.' },
+      });
+    const tally =
+      id === undefined || this.options.oneSession
+        ? this.tally
+        : (this.sessions.get(id)?.tally ?? new Tally());
     const status = tally.outcomes.unrecorded > 0 || tally.findings.size > 0 ? 424 : tally.fault ? 507 : 200;
     sendJson(response, status, { mode: this.setup.mode, ...tally.counts });
   }
 
-  private route(address: Address, request: IncomingMessage, response: ServerResponse, line: string, transport: Transport | undefined): Promise<void> | void {
+  private route(
+    address: Address,
+    request: IncomingMessage,
+    response: ServerResponse,
+    line: string,
+    transport: Transport | undefined,
+  ): Promise<void> | void {
     // Only the path of an absolute request line is ever used, and only when the line names this upstream or listener.
     const [named = ''] = line.startsWith('/') ? [] : (ABSOLUTE_TARGET.exec(line) ?? []);
-    const isForeign = named !== '' && named.toLowerCase() !== address.upstream.origin && !named.endsWith(`:${address.port}`);
+    const isForeign =
+      named !== '' && named.toLowerCase() !== address.upstream.origin && !named.endsWith(`:${address.port}`);
     const [prefix = '', inPath] = SESSION_PREFIX.exec(line.slice(named.length)) ?? [];
     const rest = line.slice(named.length + prefix.length);
     const target = rest.startsWith('/') ? rest : `/${rest}`;
@@ -150,19 +170,41 @@ export class Gateway {
     if (id !== undefined && !SESSION_ID.test(id)) {
       const message = 'A session id has 1 to 128 letters, digits, "_", ".", ":", "@" and "-".';
       const unusable = { status: 400, message: `Toolreel refused the request: ${message}` };
-      return serveHttp(request, response, { session: this.defaultSession, resolver: this.resolverFor(this.defaultSession, address), target, unusable }, undefined);
+      return serveHttp(
+        request,
+        response,
+        {
+          session: this.defaultSession,
+          resolver: this.resolverFor(this.defaultSession, address),
+          target,
+          unusable,
+        },
+        undefined,
+      );
     }
     if (target.startsWith('/_toolreel/')) return this.answerOwn(target, id, response);
-    if (this.isClosing) return sendJson(response, 410, { error: { type: 'failed', message: 'Toolreel is shutting down.' } });
+    if (this.isClosing)
+      return sendJson(response, 410, { error: { type: 'failed', message: 'Toolreel is shutting down.' } });
 
     const session = this.sessionNamed(id);
-    const unusable = isForeign ? { status: 400, message: `Toolreel refused the request: this port serves only the upstream "${address.upstream.name}".` } : undefined;
+    const unusable = isForeign
+      ? {
+          status: 400,
+          message: `Toolreel refused the request: this port serves only the upstream "${address.upstream.name}".`,
+        }
+      : undefined;
     const rewriting = this.addresses.rewriting(address, request.headers.host, prefix);
-    return serveHttp(request, response, { session, resolver: this.resolverFor(session, address), target, rewriting, unusable }, transport);
+    return serveHttp(
+      request,
+      response,
+      { session, resolver: this.resolverFor(session, address), target, rewriting, unusable },
+      transport,
+    );
   }
 
   private resolverFor(session: Session, { upstream }: Address): Resolver {
-    return (session.setup.resolvers.get(upstream.name) ?? this.setup.resolvers.get(upstream.name)) as Resolver;
+    return (session.setup.resolvers.get(upstream.name) ??
+      this.setup.resolvers.get(upstream.name)) as Resolver;
   }
 
   closeSession(session: Session, endedWell = true): Promise<ClosedSession> {

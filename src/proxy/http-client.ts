@@ -1,6 +1,14 @@
 import type { ServerResponse } from 'node:http';
 import type { OriginSwap } from '../calls/origins.js';
-import { carriesBody, type Header, headerValue, isNamed, isTextType, mediaTypeOf, type WireResponse } from '../calls/wire.js';
+import {
+  carriesBody,
+  type Header,
+  headerValue,
+  isNamed,
+  isTextType,
+  mediaTypeOf,
+  type WireResponse,
+} from '../calls/wire.js';
 import type { Transport } from '../live/dispatcher.js';
 import type { Client } from './client.js';
 

@@ -26,25 +26,51 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 function swappedBack(request: WireRequest, rewriting: Rewriting | undefined): WireRequest {
   if (!rewriting) return request;
   const { inward } = rewriting;
-  return { method: request.method, target: inward.text(request.target), headers: inward.headers(request.headers), body: inward.body(request.body, request.headers) };
+  return {
+    method: request.method,
+    target: inward.text(request.target),
+    headers: inward.headers(request.headers),
+    body: inward.body(request.body, request.headers),
+  };
 }
 
 function refusalOf(error: unknown): Arrival['unusable'] {
   const tooLarge = error instanceof BodyTooLarge;
-  return { status: tooLarge ? 413 : 400, message: `Toolreel refused the request: ${tooLarge ? '' : 'its body cannot be decoded: '}${messageOf(error)}.` };
+  return {
+    status: tooLarge ? 413 : 400,
+    message: `Toolreel refused the request: ${tooLarge ? '' : 'its body cannot be decoded: '}${messageOf(error)}.`,
+  };
 }
 
 /** Reads one HTTP request and takes it through the pipeline. */
-export async function serveHttp(incoming: IncomingMessage, response: ServerResponse, destination: Destination, transport: Transport | undefined): Promise<void> {
+export async function serveHttp(
+  incoming: IncomingMessage,
+  response: ServerResponse,
+  destination: Destination,
+  transport: Transport | undefined,
+): Promise<void> {
   const { session, resolver, target, rewriting, dropped } = destination;
   const limitBytes = session.setup.project.config.limits.bodyMb * 2 ** 20;
-  const sent: WireRequest = { method: incoming.method ?? 'GET', target, headers: headerPairs(incoming.rawHeaders), body: NO_BYTES };
+  const sent: WireRequest = {
+    method: incoming.method ?? 'GET',
+    target,
+    headers: headerPairs(incoming.rawHeaders),
+    body: NO_BYTES,
+  };
   let { unusable } = destination;
   let decoded = sent;
   try {
     sent.body = await readBody(incoming, limitBytes);
-    const decoders = incoming.headers['content-encoding'] && sent.body.length > 0 ? decodersFor(sent.headers, limitBytes) : [];
-    if (decoders.length > 0) decoded = { ...sent, headers: withoutHeaders(sent.headers, ENCODING), body: await decompress(sent.body, decoders, limitBytes) };
+    const decoders =
+      incoming.headers['content-encoding'] && sent.body.length > 0
+        ? decodersFor(sent.headers, limitBytes)
+        : [];
+    if (decoders.length > 0)
+      decoded = {
+        ...sent,
+        headers: withoutHeaders(sent.headers, ENCODING),
+        body: await decompress(sent.body, decoders, limitBytes),
+      };
   } catch (error) {
     // A client that left before its request was whole has made no call.
     if (incoming.errored) return;
@@ -52,13 +78,21 @@ export async function serveHttp(incoming: IncomingMessage, response: ServerRespo
     unusable ??= refusalOf(error);
   }
   if (/websocket/i.test(incoming.headers.upgrade ?? '')) {
-    unusable ??= { status: 501, message: 'Toolreel refused a WebSocket upgrade: it cannot record or replay one. Use the API over HTTP.' };
+    unusable ??= {
+      status: 501,
+      message: 'Toolreel refused a WebSocket upgrade: it cannot record or replay one. Use the API over HTTP.',
+    };
   }
-  if (session.isClosing) return sendJson(response, 410, { error: { type: 'failed', message: 'The session has ended.' } });
+  if (session.isClosing)
+    return sendJson(response, 410, { error: { type: 'failed', message: 'The session has ended.' } });
 
   const request = swappedBack(decoded, rewriting);
   const isAsCompressed = decoded !== sent && request.body === decoded.body;
   const onward = isAsCompressed ? swappedBack({ ...sent, body: NO_BYTES }, rewriting) : undefined;
   if (onward) onward.body = sent.body;
-  return handleCall(session, { resolver, request, onward, unusable, dropped }, new HttpClient(response, rewriting, transport));
+  return handleCall(
+    session,
+    { resolver, request, onward, unusable, dropped },
+    new HttpClient(response, rewriting, transport),
+  );
 }

@@ -35,16 +35,32 @@ function objection(exchange: Exchange): string | undefined {
   const { never = [], approved = [] } = session.rules;
   if (policy.length === 0 && never.length === 0) return undefined;
   // A rule with no tool is about tools all the same: it must not stop a handshake or the model.
-  const rules = call.kind === 'tool' ? policy : policy.filter(({ tool, upstream }) => typeof tool === 'string' || (call.kind === 'model' && upstream));
+  const rules =
+    call.kind === 'tool'
+      ? policy
+      : policy.filter(
+          ({ tool, upstream }) => typeof tool === 'string' || (call.kind === 'model' && upstream),
+        );
   // A further operation in the request can only make the decision stricter, and only by a rule that names it.
   const decided: [NamedCall, Decision][] = [
     [call, decide(rules, call)],
-    ...call.also.map((other): [NamedCall, Decision] => [other, decide(rules.filter(({ tool }) => typeof tool === 'string'), other)]),
+    ...call.also.map((other): [NamedCall, Decision] => [
+      other,
+      decide(
+        rules.filter(({ tool }) => typeof tool === 'string'),
+        other,
+      ),
+    ]),
   ];
-  exchange.decision = STRICTEST_FIRST.find((level) => decided.some(([, decision]) => decision === level)) ?? 'allow';
-  const isForbidden = (named: NamedCall): boolean => call.kind === 'tool' && never.some((pattern) => matchesCall(pattern, named));
-  if (exchange.decision === 'deny' || decided.some(([named]) => isForbidden(named))) return `The call to ${call.tool} is not allowed.`;
-  const isHeld = decided.some(([named, decision]) => decision === 'approve' && !approved.some((pattern) => matchesCall(pattern, named)));
+  exchange.decision =
+    STRICTEST_FIRST.find((level) => decided.some(([, decision]) => decision === level)) ?? 'allow';
+  const isForbidden = (named: NamedCall): boolean =>
+    call.kind === 'tool' && never.some((pattern) => matchesCall(pattern, named));
+  if (exchange.decision === 'deny' || decided.some(([named]) => isForbidden(named)))
+    return `The call to ${call.tool} is not allowed.`;
+  const isHeld = decided.some(
+    ([named, decision]) => decision === 'approve' && !approved.some((pattern) => matchesCall(pattern, named)),
+  );
   return isHeld ? `The call to ${call.tool} needs approval, which was not given.` : undefined;
 }
 
@@ -72,8 +88,12 @@ async function overridden(exchange: Exchange): Promise<void> {
   client.send(given);
 }
 
-function refuseUnusable(exchange: Exchange, { status, message }: NonNullable<Arrival['unusable']>): Promise<void> {
-  if (exchange.session.setup.mode !== 'replay') return exchange.refuse({ status, outcome: 'failed', message });
+function refuseUnusable(
+  exchange: Exchange,
+  { status, message }: NonNullable<Arrival['unusable']>,
+): Promise<void> {
+  if (exchange.session.setup.mode !== 'replay')
+    return exchange.refuse({ status, outcome: 'failed', message });
   return refuseAsMiss(exchange, { reason: 'new', message, nearest: null, differences: [] }, status, message);
 }
 
@@ -102,7 +122,8 @@ function pass(session: Session, arrival: Arrival, client: Client): Promise<void>
   if (unusable) return refuseUnusable(exchange, unusable);
   const message = objection(exchange);
   if (message) return exchange.refuse({ status: 403, outcome: 'blocked', message });
-  exchange.override = call.kind === 'protocol' && call.protocol.name !== 'http' ? undefined : session.overrides.take(call);
+  exchange.override =
+    call.kind === 'protocol' && call.protocol.name !== 'http' ? undefined : session.overrides.take(call);
   return exchange.override ? overridden(exchange) : byMode(exchange);
 }
 
@@ -115,7 +136,11 @@ export async function handleCall(session: Session, arrival: Arrival, client: Cli
     await pass(session, arrival, client);
   } catch (error) {
     const isJournal = error instanceof JournalFailed;
-    session.tally.fault ??= session.redactor.scrub(isJournal ? error.message : `internal error: ${error instanceof Error ? error.stack : messageOf(error)}`);
+    session.tally.fault ??= session.redactor.scrub(
+      isJournal
+        ? error.message
+        : `internal error: ${error instanceof Error ? error.stack : messageOf(error)}`,
+    );
     const message = `Toolreel cannot answer: ${isJournal ? error.message : 'internal error'}`;
     client.send(refusalResponse({ status: isJournal ? 507 : 500, outcome: 'failed', message }));
   } finally {

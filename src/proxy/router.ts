@@ -6,7 +6,12 @@ import type { Transport } from '../live/dispatcher.js';
 import { sendJson } from './http-edge.js';
 
 /** `target` is the request line's, untouched. */
-export type Handler = (request: IncomingMessage, response: ServerResponse, target: string, transport: Transport | undefined) => Promise<void> | void;
+export type Handler = (
+  request: IncomingMessage,
+  response: ServerResponse,
+  target: string,
+  transport: Transport | undefined,
+) => Promise<void> | void;
 
 export interface Listener {
   server: Server;
@@ -19,7 +24,10 @@ type Routed = IncomingMessage & { [HANDLER]: Handler };
 const ROUTED_METHODS = METHODS.filter((method) => method !== 'CONNECT');
 
 function listenFault(error: unknown, host: string, port: number): ToolreelError {
-  const next = codeOf(error) === 'EADDRINUSE' ? 'Stop what is using it, or choose another port.' : 'Check --host and --port.';
+  const next =
+    codeOf(error) === 'EADDRINUSE'
+      ? 'Stop what is using it, or choose another port.'
+      : 'Check --host and --port.';
   const cause = codeOf(error) === 'EADDRINUSE' ? `port ${port} is in use` : messageOf(error);
   return new ToolreelError(`cannot listen on ${host}:${port}: ${cause}`, next);
 }
@@ -32,7 +40,8 @@ export class Router {
   static async create(send: Transport | undefined): Promise<Router> {
     // Fastify must not judge a path, a method or a body: the API's own answer to an odd request is what gets recorded.
     const fastify = Fastify({ rewriteUrl: () => '/', exposeHeadRoutes: false });
-    for (const method of ROUTED_METHODS) fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
+    for (const method of ROUTED_METHODS)
+      fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
     const live = send && (await import('../live/http-proxy.js'));
 
     const handler = (request: FastifyRequest, reply: FastifyReply): void => {
@@ -55,7 +64,12 @@ export class Router {
 
   /** A server that is not bound to a port; connections can be handed to it. */
   server(handler: Handler): Server {
-    const options = { maxHeaderSize: 2 ** 17, requireHostHeader: false, keepAliveTimeout: 600_000, noDelay: true };
+    const options = {
+      maxHeaderSize: 2 ** 17,
+      requireHostHeader: false,
+      keepAliveTimeout: 600_000,
+      noDelay: true,
+    };
     return createServer(options, (request, response) => {
       (request as Routed)[HANDLER] = handler;
       this.fastify.routing(request, response);

@@ -32,7 +32,9 @@ export class Runtime {
   ) {}
 
   static async start(project: Project, { live, log }: RuntimeOptions): Promise<Runtime> {
-    const dispatcher = live ? new (await import('../live/dispatcher.js')).Dispatcher(project.config.limits) : undefined;
+    const dispatcher = live
+      ? new (await import('../live/dispatcher.js')).Dispatcher(project.config.limits)
+      : undefined;
     const logger = log ? (await import('pino')).default({ base: undefined }, process.stderr) : undefined;
     return new Runtime(project, await Router.create(dispatcher?.send), dispatcher, logger);
   }
@@ -47,9 +49,25 @@ export class Runtime {
     return trajectoryOf(this.journal, session);
   }
 
-  logCall({ seq, upstream, tool, outcome, durationMs, response, given, miss, error }: LoggedCall, session: string): void {
+  logCall(
+    { seq, upstream, tool, outcome, durationMs, response, given, miss, error }: LoggedCall,
+    session: string,
+  ): void {
     const level = outcome === 'unrecorded' || outcome === 'failed' ? 'warn' : 'info';
-    this.logger?.[level]({ session, seq, upstream, tool, outcome, status: (given ?? response)?.status, durationMs, reason: miss?.reason, error }, 'call');
+    this.logger?.[level](
+      {
+        session,
+        seq,
+        upstream,
+        tool,
+        outcome,
+        status: (given ?? response)?.status,
+        durationMs,
+        reason: miss?.reason,
+        error,
+      },
+      'call',
+    );
   }
 
   sessionClosed(key: number): void {

@@ -54,6 +54,7 @@ export class SessionLog {
     this.journal.scrub(this.key, (bytes) => this.redactor.scrubBytes(bytes));
     this.stored = new WeakMap();
     this.cleanAt = this.redactor.vault.copies.size;
-    this.nextScrub = performance.now() + Math.max(0, performance.now() - started - FREE_SCRUB_MS) * SCRUB_PAUSE_FACTOR;
+    this.nextScrub =
+      performance.now() + Math.max(0, performance.now() - started - FREE_SCRUB_MS) * SCRUB_PAUSE_FACTOR;
   }
 }

@@ -28,7 +28,16 @@ export interface ClosedSession {
   id: string;
   key: number;
   tally: Tally;
-  saved?: { take: Take; review: TakeReview; /** `--fresh` was asked for, but the old takes stay. */ keptOld: boolean };
+  saved?: SavedTake;
+}
+
+export interface SavedTake {
+  take: Take;
+  review: TakeReview;
+  /** The recording that it was meant for. */
+  askedFor: string;
+  /** `--fresh` was asked for, but the old takes stay. */
+  keptOld: boolean;
 }
 
 /** How long a call that is still on its way may take to finish once its session ends. */
@@ -66,12 +75,22 @@ export class Session {
     readonly onCall: (call: LoggedCall, session: Session) => void,
   ) {
     const { mode, about, index, target } = setup;
-    this.redactor = new Redactor(setup.secrets, mode === 'replay' ? index.standIns.recordedInPlain : undefined);
+    this.redactor = new Redactor(
+      setup.secrets,
+      mode === 'replay' ? index.standIns.recordedInPlain : undefined,
+    );
     this.replay = new ReplayState(index);
     this.overrides = new Overrides(rules.overrides ?? []);
     // An interrupted take never replaces anything: `replaces` is added only when the session ends well.
     this.plan = target && { ...target, id: newTakeId(), replaces: undefined };
-    const key = journal.sessions.open({ id, mode, about, plan: this.plan, owner: journal.owner, startedAt: new Date().toISOString() });
+    const key = journal.sessions.open({
+      id,
+      mode,
+      about,
+      plan: this.plan,
+      owner: journal.owner,
+      startedAt: new Date().toISOString(),
+    });
     this.log = new SessionLog(journal, key, this.redactor);
   }
 
@@ -121,7 +140,8 @@ export class Session {
       const deadline = performance.now() + CLOSE_GRACE_MS;
       while (this.running > 0) {
         await Promise.race([idle, sleep(50)]);
-        for (const waiting of this.pending) if (waiting.isStream || performance.now() > deadline) waiting.cancel();
+        for (const waiting of this.pending)
+          if (waiting.isStream || performance.now() > deadline) waiting.cancel();
       }
     }
     for (const cleanup of this.cleanups) await cleanup();
@@ -134,22 +154,30 @@ export class Session {
       closed.saved = this.saveTake(endedWell && !this.tally.fault && this.tally.outcomes.failed === 0);
       this.journal.sessions.close(this.key);
     } catch (error) {
-      const kept = this.plan ? '\nThe calls are safe in the journal, and the next toolreel command writes the take.' : '';
+      const kept = this.plan
+        ? '\nThe calls are safe in the journal, and the next toolreel command writes the take.'
+        : '';
       this.tally.fault ??= explain(error) + kept;
     }
     return closed;
   }
 
-  private saveTake(mayReplace: boolean): ClosedSession['saved'] {
+  private saveTake(mayReplace: boolean): SavedTake | undefined {
     const { target, index } = this.setup;
-    if (!this.plan || !target || this.tally.outcomes.live + this.tally.outcomes.replayed + this.tally.outcomes.overridden === 0) return undefined;
+    if (!this.plan || !target) return undefined;
     const old = target.replaces ?? [];
     // Taking over the newest take's file makes the diff show what changed, rather than two whole files.
-    const plan = old.length > 0 && mayReplace ? { ...this.plan, id: old.at(-1) as string, replaces: old } : this.plan;
+    const plan =
+      old.length > 0 && mayReplace ? { ...this.plan, id: old.at(-1) as string, replaces: old } : this.plan;
     if (plan !== this.plan) this.journal.sessions.replan(this.key, plan);
     const take = saveSessionTake(plan, this.journal.calls.read(this.key), new Date().toISOString());
     if (!take) return undefined;
     if (plan.replaces) target.replaces = undefined;
-    return { take, review: reviewAndAdd(index, take), keptOld: old.length > 0 && !mayReplace };
+    return {
+      take,
+      review: reviewAndAdd(index, take),
+      askedFor: target.name,
+      keptOld: old.length > 0 && !mayReplace,
+    };
   }
 }

@@ -22,8 +22,6 @@ export interface SetupOptions extends UpstreamChoice {
   fresh?: boolean;
   reuse?: boolean;
   timing?: 'instant' | 'recorded';
-  /** Stands in for `TOOLREEL_NOW`. */
-  now?: string;
 }
 
 /** Everything that the sessions on one recording share. Making it checks the pins, and changes nothing on disk. */
@@ -46,7 +44,10 @@ export interface Setup {
   notes: string[];
 }
 
-function loadRecordings(project: Project, { mode, recordings, mayBeMissing, fresh }: SetupOptions): Recording[] {
+function loadRecordings(
+  project: Project,
+  { mode, recordings, mayBeMissing, fresh }: SetupOptions,
+): Recording[] {
   return recordings.flatMap((name, position) => {
     if (mode === 'replay' && !mayBeMissing) return readRecording(project, name);
     if (!fresh || position > 0) return findRecording(project, name) ?? [];
@@ -59,20 +60,31 @@ function loadRecordings(project: Project, { mode, recordings, mayBeMissing, fres
   });
 }
 
-function notesOn({ config }: Project, recordings: readonly Recording[], upstreams: readonly Upstream[], options: SetupOptions): string[] {
+function notesOn(
+  { config }: Project,
+  recordings: readonly Recording[],
+  upstreams: readonly Upstream[],
+  options: SetupOptions,
+): string[] {
   const tools = upstreams.filter(({ kind }) => kind !== 'model');
   const notes: string[] = [];
   for (const { name, head } of options.mode === 'replay' ? recordings : []) {
     if (head.pins.length > 0 || head.upstreams.every(({ kind }) => kind === 'model')) continue;
-    notes.push(`"${name}" is unpinned: it was recorded with no manifest, so a change to the tools goes unnoticed`);
+    notes.push(
+      `"${name}" is unpinned: it was recorded with no manifest, so a change to the tools goes unnoticed`,
+    );
   }
   if (tools.length === 0 || tools.some(({ manifest }) => !manifest)) return notes;
   const listed = tools.flatMap(({ manifest }) => manifest?.tools.map(({ name }) => name) ?? []);
-  const bound = Object.entries(config.tools).flatMap(([name, tool]) => (tool.http || tool.when ? [name] : []));
+  const bound = Object.entries(config.tools).flatMap(([name, tool]) =>
+    tool.http || tool.when ? [name] : [],
+  );
   for (const name of new Set([...config.policy.map(({ tool }) => tool), ...Object.keys(config.tools)])) {
-    if (typeof name !== 'string' || name.includes(' /') || listed.includes(name) || bound.includes(name)) continue;
+    if (typeof name !== 'string' || name.includes(' /') || listed.includes(name) || bound.includes(name))
+      continue;
     const suggestion = didYouMean(name, listed);
-    if (suggestion) notes.push(`toolreel.yaml names the tool "${name}", which the manifest lacks.${suggestion}`);
+    if (suggestion)
+      notes.push(`toolreel.yaml names the tool "${name}", which the manifest lacks.${suggestion}`);
   }
   return notes;
 }
@@ -83,23 +95,38 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
   const [name] = options.recordings;
   const found = loadRecordings(project, options);
   const kept = found.filter((recording) => !(fresh && recording.name === name));
-  const pins = await currentPins(project, options.manifest, found.toReversed().flatMap(({ head }) => head.pins));
-  for (const recording of kept) checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');
+  const pins = await currentPins(
+    project,
+    options.manifest,
+    found.toReversed().flatMap(({ head }) => head.pins),
+  );
+  for (const recording of kept)
+    checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');
 
   // With `--fresh`, upstreams that are named anew replace the old ones.
   const isNamedAnew = fresh && Object.keys(config.upstreams).length + (options.upstreams?.length ?? 0) > 0;
-  const upstreams = chooseUpstreams(project, (isNamedAnew ? kept : found).flatMap(({ head }) => head.upstreams), pins, options);
+  const upstreams = chooseUpstreams(
+    project,
+    (isNamedAnew ? kept : found).flatMap(({ head }) => head.upstreams),
+    pins,
+    options,
+  );
   if (upstreams.length === 0 && !options.mayBeMissing) {
-    throw new ToolreelError('no upstream is given', 'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.');
+    throw new ToolreelError(
+      'no upstream is given',
+      'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.',
+    );
   }
   const secrets = secretRules(config.redact, process.env);
-  const resolvers = new Map(upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]));
+  const resolvers = new Map(
+    upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]),
+  );
   const index = new ReplayIndex(resolvers, secrets.names);
   for (const take of kept.flatMap(({ takes }) => takes).sort(oldestFirst)) index.add(index.prepare(take));
 
   const redactor = new Redactor(secrets);
   const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));
-  const now = options.now ?? kept[0]?.takes[0]?.now ?? new Date().toISOString().replace(/\.\d+Z$/, 'Z');
+  const now = kept[0]?.takes[0]?.now ?? new Date().toISOString().replace(/\.\d+Z$/, 'Z');
   const dir = mode === 'record' && name !== undefined ? recordingDir(project, name) : undefined;
   return {
     project,
@@ -114,9 +141,16 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
     timing: options.timing ?? config.timing ?? 'instant',
     target:
       dir && name
-        ? { name, dir, now, head: { format: RECORDING_FORMAT, upstreams: recorded, pins }, replaces: fresh ? replaceable(dir, found, name) : undefined }
+        ? {
+            name,
+            dir,
+            now,
+            head: { format: RECORDING_FORMAT, upstreams: recorded, pins },
+            replaces: fresh ? replaceable(dir, found, name) : undefined,
+          }
         : undefined,
-    expectsCalls: mode === 'replay' && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0),
+    expectsCalls:
+      mode === 'replay' && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0),
     notes: notesOn(project, kept, upstreams, options),
   };
 }

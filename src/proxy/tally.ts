@@ -16,7 +16,15 @@ const MAX_GROUPS = 200;
 /** What happened in one session, or in several. Its size does not grow with the number of calls. */
 export class Tally {
   calls = 0;
-  readonly outcomes: Record<Outcome, number> = { live: 0, replayed: 0, unrecorded: 0, overridden: 0, blocked: 0, failed: 0, dropped: 0 };
+  readonly outcomes: Record<Outcome, number> = {
+    live: 0,
+    replayed: 0,
+    unrecorded: 0,
+    overridden: 0,
+    blocked: 0,
+    failed: 0,
+    dropped: 0,
+  };
   /** Writes that were served from a recording; recording the same path again would run them for real. */
   readonly writes = new Set<string>();
   readonly misses = new Map<string, MissGroup>();

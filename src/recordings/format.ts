@@ -31,11 +31,20 @@ const recordedUpstreamSchema = z.object({
 export type RecordedUpstream = z.infer<typeof recordedUpstreamSchema>;
 
 /** `recording.json`. It holds no time or count, so two branches that record write the same file. */
-export const headSchema = z.object({ format, upstreams: z.array(recordedUpstreamSchema), pins: z.array(pinSchema) });
+export const headSchema = z.object({
+  format,
+  upstreams: z.array(recordedUpstreamSchema),
+  pins: z.array(pinSchema),
+});
 export type Head = z.infer<typeof headSchema>;
 
-const headerValue = z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/, 'a header value is one line of Latin-1 text');
-const headers = z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.union([headerValue, z.array(headerValue)]));
+const headerValue = z
+  .string()
+  .regex(/^[\t\x20-\x7e\x80-\xff]*$/, 'a header value is one line of Latin-1 text');
+const headers = z.record(
+  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+  z.union([headerValue, z.array(headerValue)]),
+);
 export type StoredHeaders = z.infer<typeof headers>;
 
 const storedCallSchema = z.object({
@@ -47,7 +56,12 @@ const storedCallSchema = z.object({
   request: z.object({ method: z.string(), url: z.string(), headers: headers.optional(), ...storedBodyShape }),
   /** Null for a write that was sent and never answered: it may have changed what later calls saw. */
   response: z
-    .object({ status: z.int().min(200).max(999), headers: headers.optional(), unfinished: z.boolean().optional(), ...storedBodyShape })
+    .object({
+      status: z.int().min(200).max(999),
+      headers: headers.optional(),
+      unfinished: z.boolean().optional(),
+      ...storedBodyShape,
+    })
     .nullable(),
 });
 export type StoredCall = z.infer<typeof storedCallSchema>;

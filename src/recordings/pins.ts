@@ -10,12 +10,17 @@ import type { Pin, Recording } from './format.js';
 const MAX_CHANGES_SHOWN = 20;
 
 /** Today's manifests: from the flag, else the config, else wherever the recording found them. */
-export async function currentPins(project: Project, flag: string | undefined, recorded: readonly Pin[]): Promise<Pin[]> {
+export async function currentPins(
+  project: Project,
+  flag: string | undefined,
+  recorded: readonly Pin[],
+): Promise<Pin[]> {
   const { root, config } = project;
   const files = new Map(recorded.map(({ upstream, file }) => [upstream, resolve(root, file)]));
   if (config.manifest) files.set(undefined, resolve(root, config.manifest));
   if (flag) files.set(undefined, resolve(flag));
-  for (const [name, { manifest }] of Object.entries(config.upstreams)) if (manifest) files.set(name, resolve(root, manifest));
+  for (const [name, { manifest }] of Object.entries(config.upstreams))
+    if (manifest) files.set(name, resolve(root, manifest));
 
   const pins: Pin[] = [];
   for (const [upstream, path] of files) {
@@ -40,23 +45,37 @@ function changesSince({ head }: Recording, pins: readonly Pin[]): string[] {
   for (const { name } of head.upstreams) {
     const [pinned, current] = [pinFor(head.pins, name), pinFor(pins, name)];
     if (!pinned || !current) continue;
-    for (const change of diffManifests(pinned.manifest, current.manifest)) lines.add(`${current.file}: ${describeChange(change)}`);
+    for (const change of diffManifests(pinned.manifest, current.manifest))
+      lines.add(`${current.file}: ${describeChange(change)}`);
   }
   const all = [...lines];
-  return all.length > MAX_CHANGES_SHOWN ? [...all.slice(0, MAX_CHANGES_SHOWN), `and ${all.length - MAX_CHANGES_SHOWN} more`] : all;
+  return all.length > MAX_CHANGES_SHOWN
+    ? [...all.slice(0, MAX_CHANGES_SHOWN), `and ${all.length - MAX_CHANGES_SHOWN} more`]
+    : all;
 }
 
 /** Throws, as a finding, when the tools are no longer the ones that the recording was made with. */
-export function checkPins(recording: Recording, pins: readonly Pin[], purpose: 'replay' | 'add a take'): void {
+export function checkPins(
+  recording: Recording,
+  pins: readonly Pin[],
+  purpose: 'replay' | 'add a take',
+): void {
   const { name, head } = recording;
   const changes = changesSince(recording, pins);
   const next = `Record again with "toolreel record ${name} --fresh", or keep what still holds with "toolreel repin ${name}".`;
   if (changes.length > 0) {
-    const lines = [`the manifest has changed since "${name}" was recorded, so Toolreel will not ${purpose}:`, ...changes];
+    const lines = [
+      `the manifest has changed since "${name}" was recorded, so Toolreel will not ${purpose}:`,
+      ...changes,
+    ];
     throw new ToolreelError(lines.join('\n'), next, EXIT_FINDING);
   }
   const unpinned = pins.find(({ upstream }) => !head.pins.some((pin) => pin.upstream === upstream));
   if (purpose === 'add a take' && unpinned) {
-    throw new ToolreelError(`"${name}" was recorded without the manifest ${unpinned.file}, so Toolreel will not add a take with it`, next, EXIT_FINDING);
+    throw new ToolreelError(
+      `"${name}" was recorded without the manifest ${unpinned.file}, so Toolreel will not add a take with it`,
+      next,
+      EXIT_FINDING,
+    );
   }
 }

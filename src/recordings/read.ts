@@ -5,7 +5,16 @@ import type { Project } from '../config/project.js';
 import { ToolreelError } from '../errors.js';
 import { parseJsonText, readJsonFile, validate } from '../files/document.js';
 import { displayPath, readText } from '../files/text.js';
-import { HEAD_FILE, type Head, headSchema, pinHashes, type Recording, TAKES_FOLDER, type Take, takeSchema } from './format.js';
+import {
+  HEAD_FILE,
+  type Head,
+  headSchema,
+  pinHashes,
+  type Recording,
+  TAKES_FOLDER,
+  type Take,
+  takeSchema,
+} from './format.js';
 
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+ -]*(\/[\p{L}\p{N}_][\p{L}\p{N}_.@+ -]*)*$/u;
 
@@ -15,7 +24,10 @@ export function recordingsFolder({ root, config }: Project): string {
 
 export function recordingDir(project: Project, name: string): string {
   if (!NAME.test(name)) {
-    throw new ToolreelError(`"${name}" is not a recording name`, 'Use letters, digits, "_", "." and "-", with "/" between folders.');
+    throw new ToolreelError(
+      `"${name}" is not a recording name`,
+      'Use letters, digits, "_", "." and "-", with "/" between folders.',
+    );
   }
   return join(recordingsFolder(project), name);
 }
@@ -23,15 +35,23 @@ export function recordingDir(project: Project, name: string): string {
 export function recordingNames(project: Project): string[] {
   const folder = recordingsFolder(project);
   if (!existsSync(folder)) return [];
-  const heads = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => basename(file) === HEAD_FILE);
-  return heads.map((file) => file.slice(0, -HEAD_FILE.length - 1).replaceAll('\\', '/')).filter(Boolean).sort();
+  const heads = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter(
+    (file) => basename(file) === HEAD_FILE,
+  );
+  return heads
+    .map((file) => file.slice(0, -HEAD_FILE.length - 1).replaceAll('\\', '/'))
+    .filter(Boolean)
+    .sort();
 }
 
 /** A file that is still being written starts with a dot and ends in `.tmp`. */
 export function takeIds(dir: string): string[] {
   const folder = join(dir, TAKES_FOLDER);
   const files = existsSync(folder) ? readdirSync(folder) : [];
-  return files.filter((file) => /^[^.].*\.json$/.test(file)).map((file) => basename(file, '.json')).sort();
+  return files
+    .filter((file) => /^[^.].*\.json$/.test(file))
+    .map((file) => basename(file, '.json'))
+    .sort();
 }
 
 export function takePath(dir: string, id: string): string {
@@ -53,7 +73,9 @@ function readTake(name: string, dir: string, head: Head, id: string): Take {
       `Delete the take, or record again with: toolreel record ${name} --fresh`,
     );
   }
-  const stray = take.calls.findIndex(({ upstream }) => !head.upstreams.some((known) => known.name === upstream));
+  const stray = take.calls.findIndex(
+    ({ upstream }) => !head.upstreams.some((known) => known.name === upstream),
+  );
   if (stray !== -1) {
     throw new ToolreelError(
       `${displayPath(file)}: calls[${stray}].upstream: "${take.calls[stray]?.upstream}" is not listed in ${HEAD_FILE}`,
@@ -74,7 +96,10 @@ export function findRecording(project: Project, name: string): Recording | undef
   if (ids.length === 0) return undefined;
   const head = readHead(dir);
   if (!head) {
-    throw new ToolreelError(`${displayPath(join(dir, HEAD_FILE))}: no such file, although the recording has takes`, 'Restore it from git.');
+    throw new ToolreelError(
+      `${displayPath(join(dir, HEAD_FILE))}: no such file, although the recording has takes`,
+      'Restore it from git.',
+    );
   }
   return { name, dir, head, takes: ids.map((id) => readTake(name, dir, head, id)).sort(oldestFirst) };
 }
@@ -83,7 +108,8 @@ export function readRecording(project: Project, name: string): Recording {
   const recording = findRecording(project, name);
   if (recording) return recording;
   const known = recordingNames(project).filter((other) => other !== name);
-  const others = known.length > 0 ? didYouMean(name, known) || ` Recordings here: ${known.slice(0, 10).join(', ')}.` : '';
+  const others =
+    known.length > 0 ? didYouMean(name, known) || ` Recordings here: ${known.slice(0, 10).join(', ')}.` : '';
   throw new ToolreelError(
     `${displayPath(recordingDir(project, name))}: no recording named "${name}".${others}`,
     `Make it with: toolreel record ${name} --upstream URL -- COMMAND`,

@@ -6,7 +6,8 @@ import { type Json, tryParseJson } from '../json/value.js';
 
 const LAYOUTS = {
   compact: (value: unknown): string => JSON.stringify(value),
-  spaced: (value: unknown): string => JSON.stringify(value, null, 1).replace(/,\n */g, ', ').replace(/\n */g, ''),
+  spaced: (value: unknown): string =>
+    JSON.stringify(value, null, 1).replace(/,\n */g, ', ').replace(/\n */g, ''),
   indent2: (value: unknown): string => JSON.stringify(value, null, 2),
   indent4: (value: unknown): string => JSON.stringify(value, null, 4),
   tab: (value: unknown): string => JSON.stringify(value, null, '\t'),
@@ -18,7 +19,10 @@ const MAX_INDENTED_BYTES = 2 ** 20;
 
 export const storedBodyShape = {
   /** How `json` is serialised: a layout, then `+ascii` and `+newline` where they apply. */
-  style: z.string().regex(/^(compact|spaced|indent2|indent4|tab)(\+ascii)?(\+newline)?$/).optional(),
+  style: z
+    .string()
+    .regex(/^(compact|spaced|indent2|indent4|tab)(\+ascii)?(\+newline)?$/)
+    .optional(),
   json: z.unknown().optional(),
   /** A list is the text's lines, each with its own line end. */
   text: z.union([z.string(), z.array(z.string())]).optional(),
@@ -30,7 +34,10 @@ function serialise(value: unknown, style: string): string {
   const [layout, ...extras] = style.split('+');
   let text = LAYOUTS[layout as Layout](value);
   if (extras.includes('ascii')) {
-    text = text.replace(/[\x7f-\uffff]/g, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
+    text = text.replace(
+      /[\x7f-\uffff]/g,
+      (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
   }
   return extras.includes('newline') ? `${text}\n` : text;
 }

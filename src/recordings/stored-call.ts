@@ -33,7 +33,13 @@ function headerList(stored: StoredHeaders | undefined): Header[] {
   return headers;
 }
 
-export function storeCall({ upstream, tool, request, response, overlaps }: AnsweredCall): [StoredCall, Moment] {
+export function storeCall({
+  upstream,
+  tool,
+  request,
+  response,
+  overlaps,
+}: AnsweredCall): [StoredCall, Moment] {
   const sent = request.headers.filter(([name]) => mayCarryMeaning(name));
   const steady = response?.headers.filter(([name]) => !changesWithEveryAnswer(name)) ?? [];
   const changing = response?.headers.filter(([name]) => changesWithEveryAnswer(name)) ?? [];
@@ -41,16 +47,38 @@ export function storeCall({ upstream, tool, request, response, overlaps }: Answe
     upstream,
     tool,
     overlaps: overlaps || undefined,
-    request: { method: request.method, url: request.target, headers: storeHeaders(sent), ...storeBody(request.body) },
+    request: {
+      method: request.method,
+      url: request.target,
+      headers: storeHeaders(sent),
+      ...storeBody(request.body),
+    },
     response: response
-      ? { status: response.status, headers: storeHeaders(steady), unfinished: response.unfinished, ...storeBody(response.body) }
+      ? {
+          status: response.status,
+          headers: storeHeaders(steady),
+          unfinished: response.unfinished,
+          ...storeBody(response.body),
+        }
       : null,
   };
-  return [call, { ms: response?.ms, chunks: response?.chunks?.map(([ms, end]) => [ms, end]), headers: storeHeaders(changing) }];
+  return [
+    call,
+    {
+      ms: response?.ms,
+      chunks: response?.chunks?.map(([ms, end]) => [ms, end]),
+      headers: storeHeaders(changing),
+    },
+  ];
 }
 
 export function requestOf({ request }: StoredCall): WireRequest {
-  return { method: request.method, target: request.url, headers: headerList(request.headers), body: bodyBytes(request) };
+  return {
+    method: request.method,
+    target: request.url,
+    headers: headerList(request.headers),
+    body: bodyBytes(request),
+  };
 }
 
 export function responseOf({ calls, moments }: TakeFile, position: number): WireResponse | undefined {

@@ -3,7 +3,15 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { TEMPORARY_SUFFIX, writeAtomically } from '../files/atomic.js';
 import { canonicalJson, stringifyJson } from '../json/value.js';
-import { HEAD_FILE, type Head, pinHashes, RECORDING_FORMAT, TAKES_FOLDER, type Take, type TakeFile } from './format.js';
+import {
+  HEAD_FILE,
+  type Head,
+  pinHashes,
+  RECORDING_FORMAT,
+  TAKES_FOLDER,
+  type Take,
+  type TakeFile,
+} from './format.js';
 import { readHead, takeIds, takePath } from './read.js';
 import { type AnsweredCall, storeCall } from './stored-call.js';
 
@@ -48,7 +56,9 @@ export function writeHead(dir: string, head: Head): void {
 function buildTake(plan: TakePlan, answered: Iterable<AnsweredCall>, recordedAt: string): Take {
   const stored = Array.from(answered, storeCall);
   const used = new Set(stored.map(([call]) => call.upstream));
-  const origins = plan.head.upstreams.flatMap(({ name, url }) => (url && (used.has(name) || !plan.imported) ? [[name, new URL(url).origin]] : []));
+  const origins = plan.head.upstreams.flatMap(({ name, url }) =>
+    url && (used.has(name) || !plan.imported) ? [[name, new URL(url).origin]] : [],
+  );
   const file: TakeFile = {
     format: RECORDING_FORMAT,
     recordedAt,
@@ -65,7 +75,8 @@ function buildTake(plan: TakePlan, answered: Iterable<AnsweredCall>, recordedAt:
 function removeLeftovers(dir: string, id: string): void {
   const folder = join(dir, TAKES_FOLDER);
   for (const file of existsSync(folder) ? readdirSync(folder) : []) {
-    if (file.startsWith(`.${id}.`) && file.endsWith(TEMPORARY_SUFFIX)) rmSync(join(folder, file), { force: true });
+    if (file.startsWith(`.${id}.`) && file.endsWith(TEMPORARY_SUFFIX))
+      rmSync(join(folder, file), { force: true });
   }
 }
 
@@ -80,7 +91,8 @@ export function saveTake(plan: TakePlan, answered: Iterable<AnsweredCall>, recor
     return saveTake({ ...plan, name: `${plan.name}-${id}`, dir: `${dir}-${id}` }, answered, recordedAt);
   }
   const take = buildTake(plan, answered, recordedAt);
-  const others = earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];
+  const others =
+    earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];
   const head = { ...plan.head, upstreams: [...plan.head.upstreams, ...others] };
 
   removeLeftovers(dir, id);

@@ -27,7 +27,8 @@ export class Alignment {
 
   /** Whether the writes that touch the call came in an order that the take vouches for. */
   holdsFor(call: Subject): boolean {
-    for (; this.checked < this.applied.length; this.checked++) this.check(this.applied[this.checked] as AppliedWrite);
+    for (; this.checked < this.applied.length; this.checked++)
+      this.check(this.applied[this.checked] as AppliedWrite);
     return !this.inversions.some(([a, b]) => touches(a, call) && touches(b, call));
   }
 
@@ -36,7 +37,8 @@ export class Alignment {
     if (!twin) return;
     const inStep = servedFrom === this.take || (!twin.racing && twin.state.sum === sum);
     for (const earlier of inStep ? this.outOfStep : this.twins) {
-      if (twin.end < earlier.position && mustKeepOrder(twin.subject, earlier.subject)) this.inversions.push([twin.subject, earlier.subject]);
+      if (twin.end < earlier.position && mustKeepOrder(twin.subject, earlier.subject))
+        this.inversions.push([twin.subject, earlier.subject]);
     }
     this.twins.push(twin);
     if (!inStep) this.outOfStep.push(twin);

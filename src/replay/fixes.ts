@@ -6,7 +6,13 @@ import type { Miss } from '../trajectory/entry.js';
 import type { Subject } from './writes.js';
 
 const MAX_IGNORED = 3;
-const NORMALIZERS: Normalizer[][] = [['trim'], ['casefold'], ['whitespace'], ['whitespace', 'casefold'], ['sort']];
+const NORMALIZERS: Normalizer[][] = [
+  ['trim'],
+  ['casefold'],
+  ['whitespace'],
+  ['whitespace', 'casefold'],
+  ['sort'],
+];
 
 const yamlName = (name: string): string => (/^[A-Za-z_][\w.-]*$/.test(name) ? name : JSON.stringify(name));
 const yamlList = (names: readonly string[]): string => `[${names.map(yamlName).join(', ')}]`;
@@ -31,13 +37,21 @@ export function fixForWrite(write: Subject, call: Call): string {
 /** The `normalize` or `ignore` line that would make two calls of one tool equal. */
 export function fixForDifferences(call: Call, nearest: Call, found: Miss['differences']): string | undefined {
   if (call.tool !== nearest.tool || found.length === 0 || found.length > MAX_IGNORED) return undefined;
-  const names = found.map(({ path }) => /^(?:query|body|headers)\.(.+)/.exec(path)?.[1]?.replace(/^cookie\..*/, 'cookie'));
+  const names = found.map(({ path }) =>
+    /^(?:query|body|headers)\.(.+)/.exec(path)?.[1]?.replace(/^cookie\..*/, 'cookie'),
+  );
   if (!names.every((name) => name !== undefined)) return undefined;
 
   const [{ recorded, sent } = {}] = found;
   if (found.length === 1 && recorded !== undefined && sent !== undefined) {
-    const evened = NORMALIZERS.find((steps) => canonicalJson(normalize(recorded, steps)) === canonicalJson(normalize(sent, steps)));
-    if (evened) return configLine(call, `normalize: { ${yamlName(names[0] as string)}: ${yamlList(evened)} }`);
+    const evened = NORMALIZERS.find(
+      (steps) => canonicalJson(normalize(recorded, steps)) === canonicalJson(normalize(sent, steps)),
+    );
+    if (evened)
+      return configLine(call, `normalize: { ${yamlName(names[0] as string)}: ${yamlList(evened)} }`);
   }
-  return configLine(call, `ignore: ${yamlList([...new Set(names.map((name) => name.replace(/\[\d+\]$/, '')))])}`);
+  return configLine(
+    call,
+    `ignore: ${yamlList([...new Set(names.map((name) => name.replace(/\[\d+\]$/, '')))])}`,
+  );
 }

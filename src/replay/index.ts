@@ -37,7 +37,9 @@ export class ReplayIndex {
   }
 
   prepare(file: Take): IndexedTake {
-    return new IndexedTake(file, this.takes.length, this.resolvers, (call) => this.standIns.note(call, file.imported === true));
+    return new IndexedTake(file, this.takes.length, this.resolvers, (call) =>
+      this.standIns.note(call, file.imported === true),
+    );
   }
 
   /** Takes are prepared and added one by one, oldest first. */
@@ -59,6 +61,7 @@ export class ReplayIndex {
       return;
     }
     answers.raced ??= new Map();
-    for (let extra = 0; extra <= call.racing.length; extra++) addToRuns(answers.raced, call.state.count + extra, call);
+    for (let extra = 0; extra <= call.racing.length; extra++)
+      addToRuns(answers.raced, call.state.count + extra, call);
   }
 }

@@ -9,7 +9,11 @@ export interface Leaf {
 export function leavesOf(root: Json, limit = 2000): Leaf[] {
   const leaves: Leaf[] = [];
   const visit = (value: Json, path: Leaf['path']): void => {
-    const children = Array.isArray(value) ? value.entries() : isObject(value) ? Object.entries(value) : undefined;
+    const children = Array.isArray(value)
+      ? value.entries()
+      : isObject(value)
+        ? Object.entries(value)
+        : undefined;
     if (!children) leaves.push({ path, value });
     for (const [step, child] of children ?? []) {
       if (leaves.length >= limit) return;

@@ -16,8 +16,14 @@ interface Group {
 
 const NO_WRITES: State = { count: 0, sum: 0 };
 
-function valuesKey(names: readonly string[], scopes: Subject['scopes'], include: (index: number) => boolean): string {
-  return names.length === 0 ? '' : JSON.stringify(names.map((name, index) => (include(index) ? (scopes.get(name) ?? null) : null)));
+function valuesKey(
+  names: readonly string[],
+  scopes: Subject['scopes'],
+  include: (index: number) => boolean,
+): string {
+  return names.length === 0
+    ? ''
+    : JSON.stringify(names.map((name, index) => (include(index) ? (scopes.get(name) ?? null) : null)));
 }
 
 /** Running totals of writes, so that a call's state costs the same after ten writes as after ten thousand. */
@@ -42,7 +48,8 @@ export class Ledger {
     if (!groups) return NO_WRITES;
     const state = { ...NO_WRITES };
     for (const { touches, scope, totals } of groups.values()) {
-      const total = touches?.has(tool) === false ? undefined : totals.get(valuesKey(scope, scopes, () => true));
+      const total =
+        touches?.has(tool) === false ? undefined : totals.get(valuesKey(scope, scopes, () => true));
       state.count += total?.count ?? 0;
       state.sum = (state.sum + (total?.sum ?? 0)) % ID_RANGE;
     }

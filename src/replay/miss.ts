@@ -16,11 +16,18 @@ const MAX_WRITES_NAMED = 3;
 function nearestOf(recorded: RecordedCall, call: Call): Miss['nearest'] {
   const { method, target } = call.request;
   const args = asText(call.args).length > 20 * MAX_VALUE_LENGTH ? {} : call.args;
-  return { tool: call.tool, args, request: `${method} ${target}`, take: `${recorded.take.file.recording}/${recorded.take.file.id}` };
+  return {
+    tool: call.tool,
+    args,
+    request: `${method} ${target}`,
+    take: `${recorded.take.file.recording}/${recorded.take.file.id}`,
+  };
 }
 
 function shortened(value: Json | undefined): Json | undefined {
-  return value !== undefined && asText(value).length > MAX_VALUE_LENGTH ? `${asText(value).slice(0, MAX_VALUE_LENGTH)}…` : value;
+  return value !== undefined && asText(value).length > MAX_VALUE_LENGTH
+    ? `${asText(value).slice(0, MAX_VALUE_LENGTH)}…`
+    : value;
 }
 
 function differencesBetween(recorded: Keyed, sent: Keyed): Miss['differences'] {
@@ -32,10 +39,18 @@ function differencesBetween(recorded: Keyed, sent: Keyed): Miss['differences'] {
 
 function newCall(call: Call, state: ReplayState): Miss {
   const recorded = state.index.neighbours.nearest(call);
-  if (!recorded) return { reason: 'new', message: `Nothing is recorded for the upstream "${call.upstream}".`, nearest: null, differences: [] };
+  if (!recorded)
+    return {
+      reason: 'new',
+      message: `Nothing is recorded for the upstream "${call.upstream}".`,
+      nearest: null,
+      differences: [],
+    };
   const nearest = recorded.take.resolve(recorded);
   const found = differencesBetween(nearest.keyed, call.keyed);
-  const lacksCredential = found.some(({ recorded, sent }) => sent === undefined && typeof recorded === 'string' && findSupplied(recorded));
+  const lacksCredential = found.some(
+    ({ recorded, sent }) => sent === undefined && typeof recorded === 'string' && findSupplied(recorded),
+  );
   return {
     reason: 'new',
     message: `No such call is recorded.${lacksCredential ? ' The nearest one carried a credential: send one, of any value.' : ''}`,
@@ -53,7 +68,12 @@ function timesRecorded({ all }: Answers): number {
 
 function names(writes: readonly Write[]): string {
   const more = writes.length > MAX_WRITES_NAMED ? ` and ${writes.length - MAX_WRITES_NAMED} more` : '';
-  return writes.slice(0, MAX_WRITES_NAMED).map(({ tool }) => tool).join(', ') + more;
+  return (
+    writes
+      .slice(0, MAX_WRITES_NAMED)
+      .map(({ tool }) => tool)
+      .join(', ') + more
+  );
 }
 
 function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pick<Miss, 'message' | 'fix'> {
@@ -64,7 +84,8 @@ function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pic
   }
   const missing: Write[] = [];
   for (const { write, end, occurrence } of recorded.take.calls) {
-    if (write && end < recorded.position && state.timesMade(write) <= occurrence && touches(write, call)) missing.push(write);
+    if (write && end < recorded.position && state.timesMade(write) <= occurrence && touches(write, call))
+      missing.push(write);
   }
   const culprit = missing[0] ?? extra[0];
   if (!culprit) return { message: 'Recorded, but after the same writes in another order.' };
@@ -73,7 +94,9 @@ function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pic
     ...(extra.length > 0 ? [`without ${names(extra)} before it, which this session has done`] : []),
   ];
   const answeredOtherwise = missing.find(({ key }) => extra.some((write) => write.key === key));
-  const hint = answeredOtherwise ? ` Two takes have different answers to ${answeredOtherwise.tool}; "ignore" can name the field that varies.` : '';
+  const hint = answeredOtherwise
+    ? ` Two takes have different answers to ${answeredOtherwise.tool}; "ignore" can name the field that varies.`
+    : '';
   return { message: `Recorded, but ${causes.join(', and ')}.${hint}`, fix: fixForWrite(culprit, call) };
 }
 

@@ -14,7 +14,10 @@ function featuresOf({ tool, keyed }: Call): Features {
   const features: Features = new Map([['tool', tool]]);
   for (const { path, value } of leavesOf(keyed, MAX_FEATURES)) {
     const text = String(value);
-    const short = text.length > MAX_FEATURE_LENGTH ? `${text.slice(0, MAX_FEATURE_LENGTH / 2)}${text.slice(-MAX_FEATURE_LENGTH / 2)}` : text;
+    const short =
+      text.length > MAX_FEATURE_LENGTH
+        ? `${text.slice(0, MAX_FEATURE_LENGTH / 2)}${text.slice(-MAX_FEATURE_LENGTH / 2)}`
+        : text;
     features.set(path.join('.'), short);
   }
   return features;
@@ -26,7 +29,10 @@ function gap(sent: Features, recorded: Features): number {
   for (const place of new Set([...sent.keys(), ...recorded.keys()])) {
     const [a, b] = [sent.get(place), recorded.get(place)];
     if (a === b) continue;
-    const share = a === undefined || b === undefined ? 1 : distance(a.toLowerCase(), b.toLowerCase()) / Math.max(a.length, b.length);
+    const share =
+      a === undefined || b === undefined
+        ? 1
+        : distance(a.toLowerCase(), b.toLowerCase()) / Math.max(a.length, b.length);
     total += (place === 'tool' || place === 'method' ? 3 : place.startsWith('path.') ? 2 : 1) * (1 + share);
   }
   return total;
@@ -42,7 +48,10 @@ export class Neighbours {
   }
 
   private terms(upstream: string, features: Features): string[] {
-    return [upstream, ...[...features].map(([place, value]) => `${upstream} ${place}=${value.trim().toLowerCase()}`)];
+    return [
+      upstream,
+      ...[...features].map(([place, value]) => `${upstream} ${place}=${value.trim().toLowerCase()}`),
+    ];
   }
 
   nearest(call: Call): RecordedCall | undefined {
@@ -60,9 +69,13 @@ export class Neighbours {
     const lists = this.terms(call.upstream, features).map((term) => this.having.get(term) ?? []);
     const shortlist = new Set<RecordedCall>();
     for (const calls of lists.sort((a, b) => a.length - b.length)) {
-      for (const recorded of calls.slice(-MAX_CANDIDATES / 2)) if (shortlist.size < MAX_CANDIDATES) shortlist.add(recorded);
+      for (const recorded of calls.slice(-MAX_CANDIDATES / 2))
+        if (shortlist.size < MAX_CANDIDATES) shortlist.add(recorded);
     }
-    const ranked = [...shortlist].map((recorded) => ({ recorded, gap: gap(features, featuresOf(recorded.take.resolve(recorded))) }));
+    const ranked = [...shortlist].map((recorded) => ({
+      recorded,
+      gap: gap(features, featuresOf(recorded.take.resolve(recorded))),
+    }));
     return ranked.sort((a, b) => a.gap - b.gap)[0]?.recorded;
   }
 }

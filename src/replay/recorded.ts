@@ -28,7 +28,9 @@ export interface RecordedCall {
 }
 
 function swapInto<T extends WireRequest | WireResponse>(message: T, swap: OriginSwap | undefined): T {
-  return swap ? { ...message, headers: swap.headers(message.headers), body: swap.body(message.body, message.headers) } : message;
+  return swap
+    ? { ...message, headers: swap.headers(message.headers), body: swap.body(message.body, message.headers) }
+    : message;
 }
 
 /** A take with the state of each call worked out under today's rules. */
@@ -46,8 +48,12 @@ export class IndexedTake {
     private readonly resolvers: ReadonlyMap<string, Resolver>,
     seen: (call: Call) => void,
   ) {
-    const pairs = Object.entries(file.origins).map(([name, from]): OriginPair => ({ from, to: resolvers.get(name)?.upstream.origin ?? from }));
-    this.moved = pairs.some(({ from, to }) => from !== to) ? new OriginSwap(pairs, { alsoPercentEncoded: true }) : undefined;
+    const pairs = Object.entries(file.origins).map(
+      ([name, from]): OriginPair => ({ from, to: resolvers.get(name)?.upstream.origin ?? from }),
+    );
+    this.moved = pairs.some(({ from, to }) => from !== to)
+      ? new OriginSwap(pairs, { alsoPercentEncoded: true })
+      : undefined;
     file.calls.forEach((stored, position) => {
       const call = this.tryResolve(stored);
       if (!call) return;

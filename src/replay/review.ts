@@ -38,7 +38,11 @@ export function reviewAndAdd(index: ReplayIndex, file: Take): TakeReview {
       };
       const text = textOf(recorded);
       if (!known.some((other) => textOf(other) === text)) {
-        review.disagreements.push({ tool: call.tool, request: `${call.request.method} ${call.request.target}`, take: first.take.file.id });
+        review.disagreements.push({
+          tool: call.tool,
+          request: `${call.request.method} ${call.request.target}`,
+          take: first.take.file.id,
+        });
       }
     }
     if (recorded.write) earlier.apply(recorded.write);

@@ -16,12 +16,15 @@ const MAX_LAYOUTS = 200;
 
 function withValue(value: Json, [step, ...rest]: Leaf['path'], text: string): Json {
   if (step === undefined) return text;
-  if (Array.isArray(value)) return value.with(Number(step), withValue(value[Number(step)] as Json, rest, text));
+  if (Array.isArray(value))
+    return value.with(Number(step), withValue(value[Number(step)] as Json, rest, text));
   return { ...(value as JsonObject), [step]: withValue(valueAt(value, step) as Json, rest, text) };
 }
 
 function withoutCredentials(keyed: Keyed): Keyed {
-  const kept = Object.entries(keyed.headers).filter(([, value]) => typeof value !== 'string' || !findSupplied(value));
+  const kept = Object.entries(keyed.headers).filter(
+    ([, value]) => typeof value !== 'string' || !findSupplied(value),
+  );
   return { ...keyed, headers: Object.fromEntries(kept) };
 }
 
@@ -40,12 +43,21 @@ export class StandIns {
 
   note({ key, keyed, request }: Call, imported: boolean): void {
     if (imported) this.importedKeys.add(key);
-    for (const [fields, place] of [[keyed.query, 'query'], [keyed.body, 'query'], [keyed.headers, 'header']] as const) {
+    for (const [fields, place] of [
+      [keyed.query, 'query'],
+      [keyed.body, 'query'],
+      [keyed.headers, 'header'],
+    ] as const) {
       if (isObject(fields)) this.notePlainValues(fields, place);
     }
     const inHeaders = request.headers.some(([, value]) => value.includes(PLACEHOLDER_PREFIX));
     if (this.layouts.size >= MAX_LAYOUTS) return;
-    if (!inHeaders && !request.target.includes(PLACEHOLDER_PREFIX) && !request.body.includes(PLACEHOLDER_PREFIX)) return;
+    if (
+      !inHeaders &&
+      !request.target.includes(PLACEHOLDER_PREFIX) &&
+      !request.body.includes(PLACEHOLDER_PREFIX)
+    )
+      return;
     const slots = leavesOf(keyed).flatMap(({ path, value }) => {
       const found = typeof value === 'string' ? findSupplied(value) : undefined;
       return found ? [{ ...found, path }] : [];
@@ -56,7 +68,8 @@ export class StandIns {
   private notePlainValues(fields: JsonObject, place: 'query' | 'header'): void {
     for (const name in fields) {
       const value = fields[name];
-      if (typeof value === 'string' && this.names.kindOf(name, place) !== 'none') this.recordedInPlain.add(value);
+      if (typeof value === 'string' && this.names.kindOf(name, place) !== 'none')
+        this.recordedInPlain.add(value);
     }
   }
 
@@ -66,12 +79,18 @@ export class StandIns {
       const found = slots.flatMap((slot) => {
         const text = valueAt(keyed, ...slot.path);
         if (typeof text !== 'string' || text.includes(PLACEHOLDER_PREFIX)) return [];
-        const fits = text.length >= slot.before.length + slot.after.length && text.startsWith(slot.before) && text.endsWith(slot.after);
-        return fits ? [{ ...slot, value: text.slice(slot.before.length, text.length - slot.after.length) }] : [];
+        const fits =
+          text.length >= slot.before.length + slot.after.length &&
+          text.startsWith(slot.before) &&
+          text.endsWith(slot.after);
+        return fits
+          ? [{ ...slot, value: text.slice(slot.before.length, text.length - slot.after.length) }]
+          : [];
       });
       if (found.length === 0) continue;
       const filled = found.reduce<Json>(
-        (current, { path, name, before, value, after }) => withValue(current, path, before + vault.wouldSupply(upstream, name, value) + after),
+        (current, { path, name, before, value, after }) =>
+          withValue(current, path, before + vault.wouldSupply(upstream, name, value) + after),
         keyed,
       );
       const key = keyOf(upstream, filled as Keyed);

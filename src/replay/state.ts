@@ -25,7 +25,10 @@ export class ReplayState {
     const state = this.ledger.stateOf(call);
     const run = this.runFor(call, answers, state);
     // A read prefers any answer that overlapped nothing. A write stays with the newest take, or later calls would miss.
-    const raced = run && call.effect === 'read' ? undefined : this.racedFor(call, answers, state, run?.[0]?.take.rank ?? 0);
+    const raced =
+      run && call.effect === 'read'
+        ? undefined
+        : this.racedFor(call, answers, state, run?.[0]?.take.rank ?? 0);
     const cursor = run ? (this.cursors.get(run) ?? 0) : 0;
     const next = run?.[cursor];
 
@@ -75,7 +78,12 @@ export class ReplayState {
   }
 
   /** From the newest take that has one, no older than `leastRank`: the first that is not used up, else the last. */
-  private racedFor(call: Subject, answers: Answers, state: State, leastRank: number): RecordedCall | undefined {
+  private racedFor(
+    call: Subject,
+    answers: Answers,
+    state: State,
+    leastRank: number,
+  ): RecordedCall | undefined {
     for (const run of answers.raced?.get(state.count)?.toReversed() ?? []) {
       const { take } = run[0] as RecordedCall;
       if (take.rank < leastRank) break;
@@ -88,14 +96,20 @@ export class ReplayState {
   }
 
   /** The session must hold every write that had ended, and beyond those only ones that overlapped. */
-  private mayStandHere({ write, occurrence, state: least, racing = [] }: RecordedCall, state: State): boolean {
+  private mayStandHere(
+    { write, occurrence, state: least, racing = [] }: RecordedCall,
+    state: State,
+  ): boolean {
     if (write && this.timesMade(write) !== occurrence) return false;
     const isMade = (other: RecordedCall): boolean => this.timesMade(other.write as Write) > other.occurrence;
     const made = racing.filter(isMade);
-    if (made.reduce((sum, other) => (sum + (other.write as Write).id) % ID_RANGE, least.sum) !== state.sum) return false;
+    if (made.reduce((sum, other) => (sum + (other.write as Write).id) % ID_RANGE, least.sum) !== state.sum)
+      return false;
     // Nor can it have seen a later write without an earlier one.
     const lastStart = made.at(-1)?.position ?? -1;
     const skipped = racing.filter((other) => other.end < lastStart && !isMade(other));
-    return !skipped.some((early) => made.some((late) => early.end < late.position && mustKeepOrder(early.subject, late.subject)));
+    return !skipped.some((early) =>
+      made.some((late) => early.end < late.position && mustKeepOrder(early.subject, late.subject)),
+    );
   }
 }

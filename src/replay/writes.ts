@@ -6,7 +6,10 @@ import { sha256 } from '../json/hash.js';
 import { canonicalJson } from '../json/value.js';
 
 /** As much of a call as the state rule looks at. */
-export type Subject = Pick<Call, 'upstream' | 'tool' | 'scopes' | 'rules' | 'key' | 'configName' | 'effect' | 'kind'>;
+export type Subject = Pick<
+  Call,
+  'upstream' | 'tool' | 'scopes' | 'rules' | 'key' | 'configName' | 'effect' | 'kind'
+>;
 
 /** A write that counts. `id` stands for its key together with its answer. */
 export interface Write extends Subject {
@@ -28,7 +31,9 @@ export function answerText({ protocol, rules }: Call, response: WireResponse): s
 /** The write that this call and answer make, if it counts. With no answer, it may have happened, and nothing equals it. */
 export function writeOf(call: Call, response: WireResponse | undefined): Write | undefined {
   if (call.effect === 'read') return undefined;
-  const refused = response && ((response.status >= 400 && response.status < 500) || call.protocol.resultOf?.(response).isError);
+  const refused =
+    response &&
+    ((response.status >= 400 && response.status < 500) || call.protocol.resultOf?.(response).isError);
   if (refused) return undefined;
   const digest = sha256(`${call.key}\n${response ? answerText(call, response) : 'unanswered'}`);
   return { ...subjectOf(call), id: Number.parseInt(digest.slice(0, 13), 16) };

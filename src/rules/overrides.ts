@@ -12,7 +12,8 @@ export class Overrides {
 
   /** The first that matches and is not used up. */
   take(call: NamedCall): Override | undefined {
-    const isLeft = (override: Override): boolean => (this.used.get(override) ?? 0) < (override.times ?? Number.POSITIVE_INFINITY);
+    const isLeft = (override: Override): boolean =>
+      (this.used.get(override) ?? 0) < (override.times ?? Number.POSITIVE_INFINITY);
     const override = this.overrides.find((candidate) => isLeft(candidate) && matchesCall(candidate, call));
     if (override) this.used.set(override, (this.used.get(override) ?? 0) + 1);
     return override;
@@ -20,10 +21,16 @@ export class Overrides {
 }
 
 export function responseFor({ status, headers = {}, body }: NonNullable<Override['respond']>): WireResponse {
-  const given: Header[] = Object.entries(headers).filter(([name]) => !/^(content-length|transfer-encoding)$/i.test(name));
+  const given: Header[] = Object.entries(headers).filter(
+    ([name]) => !/^(content-length|transfer-encoding)$/i.test(name),
+  );
   if (body === undefined) return { status, headers: given, body: NO_BYTES };
   const type = typeof body === 'string' ? 'text/plain; charset=utf-8' : 'application/json';
-  return { status, headers: headerValue(given, 'content-type') ? given : [...given, ['content-type', type]], body: Buffer.from(asText(body)) };
+  return {
+    status,
+    headers: headerValue(given, 'content-type') ? given : [...given, ['content-type', type]],
+    body: Buffer.from(asText(body)),
+  };
 }
 
 /** A JSON merge patch (null removes a field). An object over a list patches it by index, so one item can change. */
@@ -31,7 +38,8 @@ export function mergePatch(target: Json | undefined, patch: Json): Json {
   if (!isObject(patch)) return patch;
   if (Array.isArray(target) && Object.keys(patch).every((key) => /^\d{1,6}$/.test(key))) {
     const patched = [...target];
-    for (const [index, change] of Object.entries(patch)) patched[Math.min(Number(index), patched.length)] = mergePatch(target[Number(index)], change);
+    for (const [index, change] of Object.entries(patch))
+      patched[Math.min(Number(index), patched.length)] = mergePatch(target[Number(index)], change);
     return patched;
   }
   const merged = isObject(target) ? { ...target } : {};
@@ -44,5 +52,9 @@ export function mergePatch(target: Json | undefined, patch: Json): Json {
 
 export function patched(response: WireResponse, patch: Json): WireResponse {
   const result = mergePatch(bodyValue(response.body, response.headers), patch);
-  return { status: response.status, headers: response.headers, body: Buffer.from(typeof result === 'string' ? result : stringifyJson(result)) };
+  return {
+    status: response.status,
+    headers: response.headers,
+    body: Buffer.from(typeof result === 'string' ? result : stringifyJson(result)),
+  };
 }

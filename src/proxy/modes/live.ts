@@ -8,11 +8,14 @@ import type { Ending, Exchange } from '../exchange.js';
 
 /** A client often leaves at a stream's last event, a moment before the API ends it. */
 const STREAM_END_GRACE_MS = 500;
-const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT|UND_ERR_INVALID_ARG)$|CERT|TLS|SSL|UNABLE_TO/;
+const NEVER_SENT =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT|UND_ERR_INVALID_ARG)$|CERT|TLS|SSL|UNABLE_TO/;
 
 function describe(error: unknown): string {
   const code = codeOf(error) ?? '';
-  const hint = /CERT|UNABLE_TO/.test(code) ? '; for a private CA, pass --ca FILE or set "ca:" on the upstream' : '';
+  const hint = /CERT|UNABLE_TO/.test(code)
+    ? '; for a private CA, pass --ca FILE or set "ca:" on the upstream'
+    : '';
   return `${messageOf(error) || code}${hint}`;
 }
 
@@ -56,8 +59,13 @@ class LiveCall implements StreamSink {
   private failure(error: unknown): { message: string; ending: Ending } {
     const { session, upstream } = this.exchange;
     const cause = this.cancelled ? 'the session ended first' : describe(error);
-    const message = session.redactor.scrub(`Toolreel got no whole answer from the upstream "${upstream.name}": ${cause}`);
-    return { message, ending: { outcome: 'failed', error: message, inDoubt: !NEVER_SENT.test(codeOf(error) ?? '') } };
+    const message = session.redactor.scrub(
+      `Toolreel got no whole answer from the upstream "${upstream.name}": ${cause}`,
+    );
+    return {
+      message,
+      ending: { outcome: 'failed', error: message, inDoubt: !NEVER_SENT.test(codeOf(error) ?? '') },
+    };
   }
 
   async run(): Promise<void> {
@@ -69,7 +77,12 @@ class LiveCall implements StreamSink {
       this.response = await client.transport(upstream, raw, this.signal);
       const limitBytes = session.setup.project.config.limits.bodyMb * 2 ** 20;
       const sink = exchange.override?.patch === undefined ? this : undefined;
-      captured = await capture(this.response, { method: raw.method, limitBytes, elapsed: exchange.elapsed, sink });
+      captured = await capture(this.response, {
+        method: raw.method,
+        limitBytes,
+        elapsed: exchange.elapsed,
+        sink,
+      });
       if (captured.error && !captured.streamed) throw captured.error;
     } catch (error) {
       const { message, ending } = this.failure(error);
@@ -87,7 +100,8 @@ class LiveCall implements StreamSink {
     await this.progress;
     const response = this.redacted(whole);
     if (!error) await exchange.log({ outcome: 'live', response, answeredAfter: this.lastEventAfter });
-    else if (this.cancelled) await exchange.log({ outcome: 'live', response: { ...response, unfinished: true } });
+    else if (this.cancelled)
+      await exchange.log({ outcome: 'live', response: { ...response, unfinished: true } });
     else await exchange.log({ ...this.failure(error).ending, given: response });
     if (error) exchange.client.reset();
     else exchange.client.end();
@@ -98,12 +112,17 @@ export async function goLive(exchange: Exchange): Promise<void> {
   const { call, session, upstream, raw } = exchange;
   // A live model reads replayed tool results, placeholders and all. A tool API must never get one.
   if (upstream.kind !== 'model' && holdsPlaceholder(raw)) {
-    const message = 'This request holds a placeholder from a recording in place of a real value, so Toolreel did not send it.';
+    const message =
+      'This request holds a placeholder from a recording in place of a real value, so Toolreel did not send it.';
     return exchange.refuse({ status: 424, outcome: 'failed', message });
   }
   if (call.effect === 'write') {
     session.hasWrittenLive = true;
-    await exchange.logProgress({ outcome: 'failed', error: 'Toolreel stopped before the answer came.', inDoubt: true });
+    await exchange.logProgress({
+      outcome: 'failed',
+      error: 'Toolreel stopped before the answer came.',
+      inDoubt: true,
+    });
   }
   const live = new LiveCall(exchange);
   const withdraw = session.cancelOnClose(live);

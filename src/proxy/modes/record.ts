@@ -14,7 +14,12 @@ function isReusable(recorded: RecordedCall): boolean {
 /** Under `--reuse`, a read is served from the recording until the first write goes live. */
 export function record(exchange: Exchange): Promise<void> {
   const { call, session, upstream } = exchange;
-  const mayReuse = session.setup.reuse && !session.hasWrittenLive && call.effect === 'read' && call.kind !== 'protocol' && !upstream.liveInReplay;
+  const mayReuse =
+    session.setup.reuse &&
+    !session.hasWrittenLive &&
+    call.effect === 'read' &&
+    call.kind !== 'protocol' &&
+    !upstream.liveInReplay;
   const known = mayReuse ? session.replay.peek(call) : [];
   const recorded = known.length > 0 && known.every(isReusable) ? session.replay.serve(call) : undefined;
   return recorded ? serveRecorded(exchange, recorded) : goLive(exchange);

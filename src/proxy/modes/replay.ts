@@ -9,14 +9,17 @@ import type { Exchange } from '../exchange.js';
 export function seeThroughStandIns(exchange: Exchange): void {
   const { call, session } = exchange;
   const { answers, standIns } = session.setup.index;
-  const key = answers.has(call.key) ? undefined : standIns.keyFor(call, session.redactor.vault, (candidate) => answers.has(candidate));
+  const key = answers.has(call.key)
+    ? undefined
+    : standIns.keyFor(call, session.redactor.vault, (candidate) => answers.has(candidate));
   if (key) exchange.call = { ...call, key };
 }
 
 async function play(exchange: Exchange, response: WireResponse): Promise<void> {
   const { client, call } = exchange;
   const keepsTime = exchange.session.setup.timing === 'recorded';
-  const until = (ms: number): Promise<boolean> | boolean => ms <= exchange.elapsed() || exchange.wait(ms - exchange.elapsed());
+  const until = (ms: number): Promise<boolean> | boolean =>
+    ms <= exchange.elapsed() || exchange.wait(ms - exchange.elapsed());
   if (keepsTime) await until(response.ms ?? 0);
   if (!response.chunks) return client.send(response);
 
@@ -39,11 +42,19 @@ export async function serveRecorded(exchange: Exchange, recorded: RecordedCall):
   const { call, session } = exchange;
   const { take, position } = recorded;
   const answer = answerOf(recorded);
-  const response = call.protocol.readdress?.(answer, take.requestOf(take.file.calls[position] as StoredCall), call) ?? answer;
+  const response =
+    call.protocol.readdress?.(answer, take.requestOf(take.file.calls[position] as StoredCall), call) ??
+    answer;
   const given = exchange.patch(response);
   if (call.effect === 'write') session.tally.addWrite(call.tool);
   const source = { recording: take.file.recording, take: take.file.id, call: position + 1 };
-  await exchange.log({ outcome: 'replayed', response, given, source, raced: recorded.racing ? true : undefined });
+  await exchange.log({
+    outcome: 'replayed',
+    response,
+    given,
+    source,
+    raced: recorded.racing ? true : undefined,
+  });
   if (session.setup.timing === 'instant' && !response.chunks) exchange.client.send(given ?? response);
   else await play(exchange, given ?? response);
 }
@@ -51,8 +62,17 @@ export async function serveRecorded(exchange: Exchange, recorded: RecordedCall):
 /** The agent hears nothing of what was recorded: that would give away the expected path. */
 export function refuseAsMiss(exchange: Exchange, miss: Miss, status = 424, message?: string): Promise<void> {
   const { tool, effect, request } = exchange.call;
-  exchange.session.tally.addMiss({ tool, effect, reason: miss.reason, count: 1, request: `${request.method} ${request.target}`, fix: miss.fix });
-  const told = message ?? `Toolreel has no recorded answer for this call to ${tool}, and does not call live APIs in replay. Do not retry it.`;
+  exchange.session.tally.addMiss({
+    tool,
+    effect,
+    reason: miss.reason,
+    count: 1,
+    request: `${request.method} ${request.target}`,
+    fix: miss.fix,
+  });
+  const told =
+    message ??
+    `Toolreel has no recorded answer for this call to ${tool}, and does not call live APIs in replay. Do not retry it.`;
   return exchange.refuse({ status, outcome: 'unrecorded', message: told }, { miss });
 }
 
@@ -60,5 +80,7 @@ export function replay(exchange: Exchange): Promise<void> {
   seeThroughStandIns(exchange);
   const { call, session } = exchange;
   const recorded = session.replay.serve(call);
-  return recorded ? serveRecorded(exchange, recorded) : refuseAsMiss(exchange, explainMiss(call, session.replay));
+  return recorded
+    ? serveRecorded(exchange, recorded)
+    : refuseAsMiss(exchange, explainMiss(call, session.replay));
 }

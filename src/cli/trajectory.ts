@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import type { ProjectOptions } from '../config/project.js';
+import { projectCommand } from './flags.js';
+
+export function trajectoryCommand(): Command {
+  return projectCommand('trajectory', "Show a session's calls")
+    .argument('[session]', 'its id (default: the latest session)')
+    .option('--json', 'print JSON Lines')
+    .option('--list', 'list the recent sessions instead')
+    .action(
+      async (session: string | undefined, flags: ProjectOptions & { json?: boolean; list?: boolean }) => {
+        const { showSessions, showTrajectory } = await import('../journal/show.js');
+        await (flags.list ? showSessions(flags) : showTrajectory(session, flags));
+      },
+    );
+}

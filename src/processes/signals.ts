@@ -1,0 +1,23 @@
+import { constants } from 'node:os';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Keeps these signals from ending the process until `release`, so that it can save its work. */
+export function catchStopSignals(): { received: Promise<NodeJS.Signals>; release(): void } {
+  let listener!: (signal: NodeJS.Signals) => void;
+  const received = new Promise<NodeJS.Signals>((resolve) => {
+    listener = resolve;
+  });
+  for (const signal of STOP_SIGNALS) process.on(signal, listener);
+  return {
+    received,
+    release() {
+      for (const signal of STOP_SIGNALS) process.off(signal, listener);
+    },
+  };
+}
+
+/** As a shell reports it. */
+export function exitCodeOf(signal: NodeJS.Signals): number {
+  return 128 + constants.signals[signal];
+}

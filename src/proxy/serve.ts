@@ -1,0 +1,156 @@
+import { createWriteStream, existsSync, mkdirSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { loadProject, type ProjectOptions } from '../config/project.js';
+import { EXIT_COULD_NOT_RUN, EXIT_FINDING, messageOf, ToolreelError } from '../errors.js';
+import { recoverInterrupted } from '../journal/recovery.js';
+import { catchStopSignals } from '../processes/signals.js';
+import { runWrapped } from '../processes/wrapped.js';
+import { describeCounts, describeMisses, shellWords } from '../report/session.js';
+import { say } from '../report/terminal-text.js';
+import { Redactor } from '../secrets/redactor.js';
+import { trajectoryLines } from '../trajectory/lines.js';
+import { reachableHost } from './addresses.js';
+import { commentary } from './commentary.js';
+import { Gateway } from './gateway.js';
+import { Runtime } from './runtime.js';
+import { goesLive, prepare, type Setup, type SetupOptions } from './setup.js';
+
+const DEFAULT_PORT = 8700;
+
+export interface ServeOptions extends ProjectOptions, SetupOptions {
+  /** With one, Toolreel runs it and ends with it. */
+  command: readonly string[];
+  host?: string;
+  port?: number;
+  controlPort?: number;
+  trajectory?: string;
+  allowNoCalls?: boolean;
+  log?: boolean;
+}
+
+function checkOptions({ controlPort, trajectory }: ServeOptions): void {
+  if (controlPort !== undefined && !process.env.TOOLREEL_CONTROL_TOKEN) {
+    throw new ToolreelError(
+      '--control-port needs a token',
+      'Set TOOLREEL_CONTROL_TOKEN to a long random value.',
+    );
+  }
+  if (trajectory && existsSync(trajectory) && statSync(trajectory).isDirectory()) {
+    throw new ToolreelError(`--trajectory ${trajectory}: is a folder`, 'Give the name of a file.');
+  }
+}
+
+async function openControlApi(gateway: Gateway, port: number, options: ServeOptions): Promise<string> {
+  const { controlApi } = await import('./control-api.js');
+  const { setup, runtime, addresses } = gateway;
+  const setups = new Map<string, Setup>();
+  const setupFor = async (recordings: string[]): Promise<Setup> => {
+    const known = setups.get(recordings.join()) ?? (await prepare(setup.project, { ...options, recordings }));
+    setups.set(recordings.join(), known);
+    return known;
+  };
+  const listener = await runtime.router.listen(
+    addresses.host,
+    port,
+    controlApi(gateway, process.env.TOOLREEL_CONTROL_TOKEN ?? '', setupFor),
+  );
+  gateway.own(listener);
+  return `control API on http://${reachableHost(addresses.host)}:${listener.port}`;
+}
+
+async function writeTrajectory({ history, runtime }: Gateway, file: string): Promise<void> {
+  async function* lines(): AsyncGenerator<string> {
+    for (const session of history) yield* trajectoryLines(runtime.trajectory(session));
+  }
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    await pipeline(Readable.from(lines()), createWriteStream(file));
+  } catch (error) {
+    throw new ToolreelError(
+      `${file}: cannot be written (${messageOf(error)})`,
+      'The journal still has it: toolreel trajectory --json',
+    );
+  }
+}
+
+/** Says how it went, and gives Toolreel's own exit code. */
+function conclude({ tally, setup }: Gateway, { command, allowNoCalls, recordings }: ServeOptions): number {
+  const toolCalls = tally.calls - tally.outcomes.dropped;
+  if (command.length > 0 && toolCalls === 0 && setup.expectsCalls && !allowNoCalls) {
+    tally.findings.add(
+      'the command made no call through the proxy, although every take has some: it may have called the live API.\n' +
+        'Point the agent at TOOLREEL_URL, or use --intercept. If no call is right, pass --allow-no-calls.',
+    );
+  }
+  say(
+    setup.mode === 'record' && tally.calls === 0
+      ? 'no call was made, so nothing was recorded'
+      : describeCounts(tally),
+  );
+  if (tally.outcomes.unrecorded > 0) {
+    const again = shellWords([
+      'toolreel',
+      'record',
+      ...recordings.slice(0, 1),
+      '--reuse',
+      ...(command.length > 0 ? ['--', ...command] : []),
+    ]);
+    say(describeMisses(tally, new Redactor(setup.secrets).text(again)));
+  }
+  for (const message of [...tally.findings, ...(tally.fault ? [tally.fault] : [])]) say(message);
+  if (tally.fault) return EXIT_COULD_NOT_RUN;
+  return tally.outcomes.unrecorded > 0 || tally.findings.size > 0 ? EXIT_FINDING : 0;
+}
+
+async function run(gateway: Gateway, options: ServeOptions, stop: Promise<NodeJS.Signals>): Promise<number> {
+  const { setup, addresses, runtime } = gateway;
+  const control =
+    options.controlPort === undefined ? [] : [await openControlApi(gateway, options.controlPort, options)];
+  void runtime.journal.owner;
+  for (const note of setup.notes) say(note);
+  if (options.command.length > 0) {
+    for (const line of control) say(line);
+    return runWrapped(options.command, gateway.environment(process.env), stop);
+  }
+  const listening = addresses.all.map((address) => `${address.upstream.name} on ${addresses.url(address)}`);
+  say(
+    [
+      [setup.mode, ...options.recordings.map((name) => `"${name}"`), 'is ready; stop it with Ctrl-C'].join(
+        ' ',
+      ),
+      ...listening,
+      ...control,
+    ].join('\n'),
+  );
+  await stop;
+  return 0;
+}
+
+/** `record`, `replay` and `observe`: around a command, or until a signal. Gives the exit code. */
+export async function serve(options: ServeOptions): Promise<number> {
+  checkOptions(options);
+  const project = await loadProject(options);
+  recoverInterrupted(project);
+  const setup = await prepare(project, options);
+  const runtime = await Runtime.start(project, { live: goesLive(setup), log: options.log });
+  const signals = catchStopSignals();
+  try {
+    const port =
+      options.port ?? (options.command.length > 0 ? undefined : (project.config.port ?? DEFAULT_PORT));
+    const gateway = await Gateway.open(runtime, setup, { host: options.host, port, ...commentary() });
+    let commandCode: number | undefined;
+    try {
+      commandCode = await run(gateway, options, signals.received);
+    } finally {
+      await gateway.close(commandCode === 0);
+    }
+    const ownCode = conclude(gateway, options);
+    if (options.trajectory) await writeTrajectory(gateway, options.trajectory);
+    return commandCode || ownCode;
+  } finally {
+    await runtime.close();
+    signals.release();
+  }
+}
