@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import { calibrateCommand } from './calibrate.js';
 import { compareJudgesCommand } from './compare-judges.js';
+import { exportCommand } from './export.js';
 import { gateCommand } from './gate.js';
 import { gradeCommand } from './grade.js';
+import { importCommand } from './import.js';
 import { initCommand } from './init.js';
 import { mergeCommand } from './merge.js';
 import { recordCommand } from './record.js';
@@ -16,6 +18,8 @@ export function commands(): Command[] {
     recordCommand(),
     replayCommand(),
     trajectoryCommand(),
+    importCommand(),
+    exportCommand(),
     initCommand(),
     gradeCommand(),
     reportCommand(),

@@ -1,4 +1,5 @@
 import type Sqlite from 'better-sqlite3';
+import type { ToolRules } from '../calls/model/tool-rules.js';
 import { parseStoredJson, stringifyJson } from '../json/value.js';
 import type { TakePlan } from '../recordings/write.js';
 import type { Database } from './database.js';
@@ -10,6 +11,8 @@ export interface SessionAbout {
   recordings: string[];
   upstreams: { name: string; kind: string; url?: string }[];
   now: string;
+  /** Present when a model is among the upstreams. */
+  toolRules?: ToolRules;
 }
 
 export interface LoggedSession {
@@ -34,7 +37,7 @@ interface Row extends Pick<LoggedSession, 'key' | 'id' | 'mode' | 'owner'> {
 function fromRow({ about, plan, started_at, closed_at, ...rest }: Row): LoggedSession {
   return {
     ...rest,
-    about: JSON.parse(about),
+    about: parseStoredJson(about) as unknown as SessionAbout,
     plan: plan ? (parseStoredJson(plan) as unknown as TakePlan) : undefined,
     startedAt: started_at,
     closedAt: closed_at ?? undefined,
@@ -55,7 +58,7 @@ export class SessionTable {
 
   open({ id, mode, about, plan, owner, startedAt }: Omit<LoggedSession, 'key' | 'closedAt'>): number {
     return Number(
-      this.insert.run(id, mode, JSON.stringify(about), plan ? stringifyJson(plan) : null, owner, startedAt)
+      this.insert.run(id, mode, stringifyJson(about), plan ? stringifyJson(plan) : null, owner, startedAt)
         .lastInsertRowid,
     );
   }
@@ -77,6 +80,10 @@ export class SessionTable {
   /** Newest first. */
   recent(limit: number): LoggedSession[] {
     return this.select('ORDER BY key DESC LIMIT ?', limit);
+  }
+
+  byKey(key: number): LoggedSession | undefined {
+    return this.select('WHERE key = ?', key)[0];
   }
 
   /** The newest session of that id. */

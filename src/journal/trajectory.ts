@@ -44,5 +44,14 @@ export async function* trajectoryOf(
   journal: Journal,
   session: { key: number; id: string },
 ): AsyncGenerator<TrajectoryEntry> {
-  for (const call of journal.calls.read(session.key)) yield entryOf(call, session.id);
+  // What a model asked for shows only with the requests that follow, so entries wait from its first turn on.
+  const waiting: TrajectoryEntry[] = [];
+  for (const call of journal.calls.read(session.key)) {
+    const entry = entryOf(call, session.id);
+    if (entry.kind === 'model' || waiting.length > 0) waiting.push(entry);
+    else yield entry;
+  }
+  if (waiting.length === 0) return;
+  const { withModelTraffic } = await import('../calls/model/enrich.js');
+  yield* withModelTraffic(waiting, journal.sessions.byKey(session.key)?.about ?? { upstreams: [] });
 }

@@ -1,6 +1,7 @@
+import { objectAt } from '../json/paths.js';
 import { canonicalJson, isObject, type Json, type JsonObject, valueAt } from '../json/value.js';
 import { dereferenced } from './openapi-refs.js';
-import { objectAt, partsOf } from './schema.js';
+import { partsOf } from './schema.js';
 
 /** The arg that holds a body with no fields of its own, such as an array or a file. */
 const WHOLE_BODY = 'body';

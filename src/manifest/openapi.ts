@@ -1,9 +1,9 @@
+import { objectAt } from '../json/paths.js';
 import { isObject, type Json, type JsonObject, valueAt } from '../json/value.js';
 import { hashedManifest } from './hash.js';
 import type { Manifest, ToolDefinition } from './manifest.js';
 import { contentSchema, inputSchemaOf } from './openapi-input.js';
 import { dereferenced, SharedSchemas } from './openapi-refs.js';
-import { objectAt } from './schema.js';
 
 const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query'];
 

@@ -1,3 +1,4 @@
+import { objectAt } from '../json/paths.js';
 import {
   canonicalJson,
   ExactNumber,
@@ -10,7 +11,7 @@ import {
   valueAt,
 } from '../json/value.js';
 import type { Manifest, ToolDefinition } from './manifest.js';
-import { objectAt, partsOf } from './schema.js';
+import { partsOf } from './schema.js';
 
 const ANY_BRANCH = ['allOf', 'anyOf', 'oneOf'];
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;

@@ -30,11 +30,6 @@ const HOLDS_NAMED_SCHEMAS = new Set([
   'x-headers',
 ]);
 
-export function objectAt(value: Json | undefined, ...path: string[]): JsonObject {
-  const found = valueAt(value, ...path);
-  return isObject(found) ? found : {};
-}
-
 export function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
 }

@@ -18,6 +18,7 @@ const OUTPUT_KEYS = [
   'response_json_schema',
   'response',
 ];
+const GEMINI_TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
 const NEXT_STEP = 'A tool needs a name, and may have a description and a JSON Schema for its arguments.';
 
 function schemaUnder(tool: JsonObject, keys: string[]): JsonObject | undefined {
@@ -27,7 +28,8 @@ function schemaUnder(tool: JsonObject, keys: string[]): JsonObject | undefined {
   const schema = valueAt(tool[key], 'json') ?? tool[key];
   if (!isObject(schema)) throw new ToolreelError(`tool "${tool.name}": ${key} is not an object`, NEXT_STEP);
   return mapSchema(schema, (copy) => {
-    // Gemini spells types in capitals.
+    // Gemini spells types in capitals, or by number.
+    if (typeof copy.type === 'number') copy.type = GEMINI_TYPES[copy.type - 1] ?? copy.type;
     if (typeof copy.type === 'string') copy.type = copy.type.toLowerCase();
     return copy;
   });
@@ -59,7 +61,8 @@ function isBuiltIn(entry: JsonObject): boolean {
   return Object.keys(entry).length > 0 && Object.entries(entry).every(isSetting);
 }
 
-function definitionsIn(entry: Json, place: string, prefix = ''): ToolDefinition[] {
+/** The tools in one item of a list of tools; a group holds several. */
+export function definitionsIn(entry: Json, place: string, prefix = ''): ToolDefinition[] {
   if (!isObject(entry)) throw new ToolreelError(`${place} is not an object`, NEXT_STEP);
   const isNamespace = entry.type === 'namespace';
   const group = isNamespace ? entry.tools : (entry.functionDeclarations ?? entry.function_declarations);

@@ -11,6 +11,7 @@ import { Exchange, JournalFailed, refusalResponse } from './exchange.js';
 import { goLive } from './modes/live.js';
 import { record } from './modes/record.js';
 import { refuseAsMiss, replay } from './modes/replay.js';
+import { checkSentTools } from './sent-tools.js';
 import type { Session } from './session.js';
 
 /** A request as an edge hands it over. */
@@ -122,6 +123,8 @@ function pass(session: Session, arrival: Arrival, client: Client): Promise<void>
   if (unusable) return refuseUnusable(exchange, unusable);
   const message = objection(exchange);
   if (message) return exchange.refuse({ status: 403, outcome: 'blocked', message });
+  const changed = call.kind === 'model' ? checkSentTools(exchange) : undefined;
+  if (changed) return exchange.refuse({ status: 424, outcome: 'failed', message: changed });
   exchange.override =
     call.kind === 'protocol' && call.protocol.name !== 'http' ? undefined : session.overrides.take(call);
   return exchange.override ? overridden(exchange) : byMode(exchange);

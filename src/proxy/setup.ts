@@ -1,4 +1,6 @@
 import type { Upstream } from '../calls/call.js';
+import { SentToolsPin } from '../calls/model/sent-tools.js';
+import { toolRulesFor } from '../calls/model/tool-rules.js';
 import { Resolver } from '../calls/resolver.js';
 import { didYouMean } from '../config/fields.js';
 import type { Project } from '../config/project.js';
@@ -33,6 +35,7 @@ export interface Setup {
   pins: Pin[];
   secrets: SecretRules;
   index: ReplayIndex;
+  sentTools: SentToolsPin;
   about: SessionAbout;
   reuse: boolean;
   timing: 'instant' | 'recorded';
@@ -136,7 +139,17 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
     pins,
     secrets,
     index,
-    about: { recordings: [...options.recordings], upstreams: recorded, now },
+    sentTools: sentToolsIn(index),
+    about: {
+      recordings: [...options.recordings],
+      upstreams: recorded,
+      now,
+      toolRules: toolRulesFor(
+        config,
+        upstreams,
+        pins.map(({ manifest }) => manifest),
+      ),
+    },
     reuse,
     timing: options.timing ?? config.timing ?? 'instant',
     target:
@@ -153,6 +166,14 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
       mode === 'replay' && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0),
     notes: notesOn(project, kept, upstreams, options),
   };
+}
+
+function sentToolsIn({ takes }: ReplayIndex): SentToolsPin {
+  const pin = new SentToolsPin();
+  for (const take of takes) {
+    for (const call of take.calls) if (call.subject.kind === 'model') pin.add(take.resolve(call));
+  }
+  return pin;
 }
 
 /** Oldest first, where the order can be read. */

@@ -49,7 +49,7 @@ export type StoredHeaders = z.infer<typeof headers>;
 
 const storedCallSchema = z.object({
   upstream: z.string(),
-  /** For the reader only: loading works it out again. */
+  /** For the reader only, except in a fixture: loading works it out again. */
   tool: z.string().optional(),
   /** How many of the following calls arrived before this one was answered. */
   overlaps: z.int().min(0).optional(),
@@ -84,6 +84,8 @@ export const takeSchema = z.object({
   /** Each upstream's origin at the time; links in the answers point there. */
   origins: z.record(z.string(), upstreamUrl),
   imported: z.boolean().optional(),
+  /** Imported from a plain fixture: its calls match by `tool` and args alone. */
+  fixture: z.boolean().optional(),
   calls: z.array(storedCallSchema),
   /** One for each call. They stand apart, on one line, to keep them out of a diff. */
   moments: z.array(momentSchema).optional(),

@@ -26,6 +26,7 @@ export interface TakePlan {
   /** Takes to delete once this one is written. */
   replaces?: string[];
   imported?: boolean;
+  fixture?: boolean;
 }
 
 export function newTakeId(): string {
@@ -66,6 +67,7 @@ function buildTake(plan: TakePlan, answered: Iterable<AnsweredCall>, recordedAt:
     manifests: pinHashes(plan.head.pins),
     origins: Object.fromEntries(origins),
     imported: plan.imported,
+    fixture: plan.fixture,
     calls: stored.map(([call]) => call),
     moments: stored.map(([, moment]) => moment),
   };

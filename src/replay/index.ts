@@ -28,6 +28,7 @@ export class ReplayIndex {
   readonly answers = new Map<string, Answers>();
   readonly standIns: StandIns;
   readonly neighbours = new Neighbours();
+  hasFixtures = false;
 
   constructor(
     private readonly resolvers: ReadonlyMap<string, Resolver>,
@@ -45,6 +46,7 @@ export class ReplayIndex {
   /** Takes are prepared and added one by one, oldest first. */
   add(take: IndexedTake): void {
     this.takes.push(take);
+    this.hasFixtures ||= take.file.fixture === true;
     for (const call of take.calls) if (call.answered) this.addCall(call);
   }
 

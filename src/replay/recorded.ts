@@ -5,6 +5,7 @@ import type { WireRequest, WireResponse } from '../calls/wire.js';
 import { JsonTooDeep } from '../json/value.js';
 import type { StoredCall, Take } from '../recordings/format.js';
 import { requestOf, responseOf } from '../recordings/stored-call.js';
+import { fixtureKey } from './fixture-key.js';
 import { Ledger, type State } from './ledger.js';
 import { type Subject, subjectOf, touches, type Write, writeOf } from './writes.js';
 
@@ -65,7 +66,10 @@ export class IndexedTake {
 
   private tryResolve(stored: StoredCall): Call | undefined {
     try {
-      return this.resolvers.get(stored.upstream)?.resolve(this.requestOf(stored));
+      const resolver = this.resolvers.get(stored.upstream);
+      const call = resolver?.resolve(this.requestOf(stored));
+      if (!call || !this.file.fixture) return call;
+      return { ...call, key: fixtureKey(call, stored.tool ?? call.tool, resolver?.upstream.manifest) };
     } catch (error) {
       // The proxy refuses such a request, so it can never be asked for.
       if (error instanceof JsonTooDeep) return undefined;

@@ -214,7 +214,7 @@ export class Redactor {
     return editBody(bytes, (text) => this.scrub(text));
   }
 
-  private withoutCopies<T extends WireRequest | WireResponse>(message: T): T {
+  withoutCopies<T extends WireRequest | WireResponse>(message: T): T {
     const headers = message.headers.map(([name, value]): Header => [name, this.scrub(value)]);
     return { ...message, headers, body: this.scrubBytes(message.body) };
   }

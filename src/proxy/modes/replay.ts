@@ -1,17 +1,20 @@
 import type { WireResponse } from '../../calls/wire.js';
 import type { StoredCall } from '../../recordings/format.js';
+import { fixtureKeys } from '../../replay/fixture-key.js';
 import { explainMiss } from '../../replay/miss.js';
 import { answerOf, type RecordedCall } from '../../replay/recorded.js';
 import type { Miss } from '../../trajectory/entry.js';
 import type { Exchange } from '../exchange.js';
 
-/** Finds the call's recorded key, where a stand-in for a credential hides it. */
+/** Finds the call's recorded key, where a stand-in for a credential hides it or a fixture has its own. */
 export function seeThroughStandIns(exchange: Exchange): void {
   const { call, session } = exchange;
-  const { answers, standIns } = session.setup.index;
-  const key = answers.has(call.key)
-    ? undefined
-    : standIns.keyFor(call, session.redactor.vault, (candidate) => answers.has(candidate));
+  const { answers, standIns, hasFixtures } = session.setup.index;
+  if (answers.has(call.key)) return;
+  const isRecorded = (candidate: string): boolean => answers.has(candidate);
+  const key =
+    standIns.keyFor(call, session.redactor.vault, isRecorded) ??
+    (hasFixtures ? fixtureKeys(call, exchange.upstream.manifest).find(isRecorded) : undefined);
   if (key) exchange.call = { ...call, key };
 }
 
