@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { toolreel: 'src/cli/main.ts' },
+  entryPoints: { toolreel: 'src/cli/main.ts', 'intercept-preload': 'src/proxy/intercept/preload.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -62,6 +62,7 @@ export function proxyCommand(mode: Mode, description: string): Command {
     )
     .addOption(setting('--trajectory <file>', 'also write the trajectory there, as JSON Lines'))
     .addOption(setting('--ca <file>', 'a private CA to trust, in PEM form'))
+    .option('--intercept', 'also be a forward proxy, for agents whose URLs are hard-coded or signed')
     .option('--log', 'write one JSON line to stderr for each call')
     .action(async (...parameters: unknown[]) => {
       const parsed = parameters.at(-1) as Command;

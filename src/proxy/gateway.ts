@@ -5,6 +5,7 @@ import type { LoggedCall } from '../journal/logged-call.js';
 import type { Transport } from '../live/dispatcher.js';
 import { type Address, Addresses, reachableHost } from './addresses.js';
 import { sendJson, serveHttp } from './http-edge.js';
+import type { ForwardProxy } from './intercept/forward-proxy.js';
 import type { Listener } from './router.js';
 import type { Runtime } from './runtime.js';
 import { type ClosedSession, newSessionId, SESSION_ID, Session, type SessionRules } from './session.js';
@@ -15,6 +16,8 @@ export interface GatewayOptions {
   host?: string;
   /** The first upstream's port. Without it, or with 0, free ports are picked. */
   port?: number;
+  /** Also listen as a forward proxy, on the port after the upstreams'. */
+  intercept?: boolean;
   /** For the default session, and those that open on first use. */
   rules?: SessionRules;
   /** Every request belongs to the default session, whatever it names: a trial's calls cannot leave its trajectory. */
@@ -35,6 +38,7 @@ export class Gateway {
   private readonly sessions = new Map<string, Session>();
   private readonly closing = new Map<Session, Promise<ClosedSession>>();
   private readonly closedTally = new Tally();
+  forwardProxy: ForwardProxy | undefined;
   private defaultId: string | undefined;
   private isClosing = false;
 
@@ -58,6 +62,12 @@ export class Gateway {
         address.port = listener.port;
         gateway.addresses.all.push(address);
         gateway.listeners.push(listener);
+      }
+      if (options.intercept ?? setup.project.config.intercept) {
+        gateway.forwardProxy = await (await import('./intercept/forward-proxy.js')).openForwardProxy(
+          gateway,
+          next,
+        );
       }
     } catch (error) {
       await gateway.close();
@@ -123,6 +133,7 @@ export class Gateway {
     return {
       ...env,
       ...(hasProxy && { NO_PROXY: bypass, no_proxy: bypass }),
+      ...this.forwardProxy?.variables(env),
       ...this.addresses.variables(),
       TOOLREEL_SESSION: this.defaultSession.id,
       TOOLREEL_NOW: this.setup.about.now,
@@ -137,7 +148,17 @@ export class Gateway {
     return total;
   }
 
-  private answerOwn(path: string, id: string | undefined, response: ServerResponse): void {
+  addFinding(message: string): void {
+    (this.options.oneSession ? this.defaultSession.tally : this.closedTally).findings.add(message);
+  }
+
+  refusesAsClosing(response: ServerResponse): boolean {
+    if (this.isClosing)
+      sendJson(response, 410, { error: { type: 'failed', message: 'Toolreel is shutting down.' } });
+    return this.isClosing;
+  }
+
+  answerOwn(path: string, id: string | undefined, response: ServerResponse): void {
     if (path.split('?')[0] === '/_toolreel/health') return void sendJson(response, 200, { status: 'ok' });
     if (path.split('?')[0] !== '/_toolreel/status')
       return void sendJson(response, 404, {
@@ -151,7 +172,7 @@ export class Gateway {
     sendJson(response, status, { mode: this.setup.mode, ...tally.counts });
   }
 
-  private route(
+  route(
     address: Address,
     request: IncomingMessage,
     response: ServerResponse,
@@ -183,8 +204,7 @@ export class Gateway {
       );
     }
     if (target.startsWith('/_toolreel/')) return this.answerOwn(target, id, response);
-    if (this.isClosing)
-      return sendJson(response, 410, { error: { type: 'failed', message: 'Toolreel is shutting down.' } });
+    if (this.refusesAsClosing(response)) return;
 
     const session = this.sessionNamed(id);
     const unusable = isForeign

@@ -22,7 +22,7 @@ export interface Arrival {
   /** What the API gets, where that differs: the bytes as they were compressed. */
   onward?: WireRequest;
   /** The edge cannot take it. It is still logged, never passed unseen. */
-  unusable?: { status: number; message: string };
+  unusable?: { status: number; message: string; fix?: string };
   /** Telemetry: it gets 204, and is no miss. */
   dropped?: boolean;
 }
@@ -91,11 +91,16 @@ async function overridden(exchange: Exchange): Promise<void> {
 
 function refuseUnusable(
   exchange: Exchange,
-  { status, message }: NonNullable<Arrival['unusable']>,
+  { status, message, fix }: NonNullable<Arrival['unusable']>,
 ): Promise<void> {
   if (exchange.session.setup.mode !== 'replay')
     return exchange.refuse({ status, outcome: 'failed', message });
-  return refuseAsMiss(exchange, { reason: 'new', message, nearest: null, differences: [] }, status, message);
+  return refuseAsMiss(
+    exchange,
+    { reason: 'new', message, nearest: null, differences: [], fix },
+    status,
+    message,
+  );
 }
 
 async function drop(exchange: Exchange): Promise<void> {

@@ -28,6 +28,7 @@ export interface ServeOptions extends ProjectOptions, SetupOptions {
   trajectory?: string;
   allowNoCalls?: boolean;
   log?: boolean;
+  intercept?: boolean;
 }
 
 function checkOptions({ controlPort, trajectory }: ServeOptions): void {
@@ -76,7 +77,10 @@ async function writeTrajectory({ history, runtime }: Gateway, file: string): Pro
 }
 
 /** Says how it went, and gives Toolreel's own exit code. */
-function conclude({ tally, setup }: Gateway, { command, allowNoCalls, recordings }: ServeOptions): number {
+function conclude(
+  { tally, setup }: Gateway,
+  { command, allowNoCalls, recordings, intercept }: ServeOptions,
+): number {
   const toolCalls = tally.calls - tally.outcomes.dropped;
   if (command.length > 0 && toolCalls === 0 && setup.expectsCalls && !allowNoCalls) {
     tally.findings.add(
@@ -95,6 +99,7 @@ function conclude({ tally, setup }: Gateway, { command, allowNoCalls, recordings
       'record',
       ...recordings.slice(0, 1),
       '--reuse',
+      ...(intercept ? ['--intercept'] : []),
       ...(command.length > 0 ? ['--', ...command] : []),
     ]);
     say(describeMisses(tally, new Redactor(setup.secrets).text(again)));
@@ -114,6 +119,9 @@ async function run(gateway: Gateway, options: ServeOptions, stop: Promise<NodeJS
     for (const line of control) say(line);
     return runWrapped(options.command, gateway.environment(process.env), stop);
   }
+  const { forwardProxy } = gateway;
+  if (forwardProxy)
+    control.push(`forward proxy on ${forwardProxy.url}`, `its CA is ${forwardProxy.certificateFile}`);
   const listening = addresses.all.map((address) => `${address.upstream.name} on ${addresses.url(address)}`);
   say(
     [
@@ -139,7 +147,12 @@ export async function serve(options: ServeOptions): Promise<number> {
   try {
     const port =
       options.port ?? (options.command.length > 0 ? undefined : (project.config.port ?? DEFAULT_PORT));
-    const gateway = await Gateway.open(runtime, setup, { host: options.host, port, ...commentary() });
+    const gateway = await Gateway.open(runtime, setup, {
+      host: options.host,
+      intercept: options.intercept,
+      port,
+      ...commentary(),
+    });
     let commandCode: number | undefined;
     try {
       commandCode = await run(gateway, options, signals.received);
