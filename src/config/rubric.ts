@@ -6,6 +6,7 @@ const MAX_SCALE = 100;
 const MAX_CHOICES = 255;
 
 const text = z.string().trim().min(1, 'expected some text');
+const optionalText = z.preprocess((value) => value || undefined, text.optional());
 const name = text.refine((value) => value !== '__proto__', 'choose another name');
 const share = z.number().min(0).max(1, 'expected a share from 0 to 1, such as 0.7');
 
@@ -18,7 +19,7 @@ const levelsSchema = z.preprocess(
 
 const dimensionSchema = section({
   name,
-  description: text.optional(),
+  description: optionalText,
   weight: z.number().positive().max(1, 'a weight is a share of 1, such as 0.6'),
   scale: z.int().min(2).max(MAX_SCALE),
   levels: levelsSchema,
@@ -89,9 +90,9 @@ const questionSchema = questionFields
   });
 
 export const rubricSchema = section({
-  name: text.optional(),
+  name: optionalText,
   version: z.coerce.string().optional(),
-  description: text.optional(),
+  description: optionalText,
   dimensions: listOf(dimensionSchema).default([]),
   pass_threshold: share.optional(),
   /** A dimension scored with less confidence than this needs review. */

@@ -30,8 +30,8 @@ export function isWorthRetrying(api: JudgeApi, reply: JudgeReply, shouldRetry: u
   return status === 408 || status === 429 || status >= 500 || (isChat && status === 409);
 }
 
-/** The next request would fare no better, whatever it holds. */
-export function isHopeless({ status, body }: JudgeReply): boolean {
+/** About the key, the account or the address, so the next request will hardly fare better. */
+export function isRefusal({ status, body }: JudgeReply): boolean {
   return [401, 402, 403, 404].includes(status ?? 0) || isOutOfCredit(tryParseJson(body));
 }
 

@@ -4,11 +4,11 @@ import type { JudgeSettings } from '../../config/judge-settings.js';
 import { ToolreelError } from '../../errors.js';
 import type { JsonObject } from '../../json/value.js';
 import type { JudgeReply } from '../../runs/judge-exchange.js';
-import { isHopeless, isWorthRetrying } from './http-fault.js';
+import { isRefusal, isWorthRetrying } from './http-fault.js';
 import { type Connection, post } from './post.js';
 
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
-/** After this many requests in a row have used up their attempts, the service is taken to be down. */
+/** After this many requests in a row were refused or used up their attempts, no more are sent. */
 const MAX_FAILURES_IN_A_ROW = 8;
 
 /** Throws unless the judge can be called. */
@@ -66,9 +66,9 @@ export class JudgeService {
       this.#connection ??= this.#connect();
       const replies = await post(this.#connection, body);
       const last = replies.at(-1) as JudgeReply;
-      const gaveUp = isWorthRetrying(this.settings.api, last, undefined);
-      this.#failuresInARow = gaveUp ? this.#failuresInARow + 1 : 0;
-      if (isHopeless(last) || this.#failuresInARow >= MAX_FAILURES_IN_A_ROW) this.#stoppedBy = last;
+      const failed = isRefusal(last) || isWorthRetrying(this.settings.api, last, undefined);
+      this.#failuresInARow = failed ? this.#failuresInARow + 1 : 0;
+      if (this.#failuresInARow >= MAX_FAILURES_IN_A_ROW) this.#stoppedBy = last;
       return { replies, last };
     });
   }
