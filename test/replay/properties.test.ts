@@ -116,14 +116,12 @@ test.each([
   ['declared', DECLARED],
 ])('every answer up to the first miss is what the API itself would give (%s)', (_, tools) => {
   // Sessions are drawn from one small pool of calls, so that they meet each other's states often.
-  const sessions = fc
-    .array(anyCall, { minLength: 2, maxLength: 5 })
-    .chain((pool) =>
-      fc.array(fc.array(fc.constantFrom(...pool), { minLength: 1, maxLength: 7 }), {
-        minLength: 2,
-        maxLength: 12,
-      }),
-    );
+  const sessions = fc.array(anyCall, { minLength: 2, maxLength: 5 }).chain((pool) =>
+    fc.array(fc.array(fc.constantFrom(...pool), { minLength: 1, maxLength: 7 }), {
+      minLength: 2,
+      maxLength: 12,
+    }),
+  );
   let served = 0;
   const property = fc.property(quirks, sessions, (kind, [session, ...earlier]) => {
     const answers = replay(

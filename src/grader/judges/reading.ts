@@ -40,7 +40,7 @@ export function readReply<T>(reply: JudgeReply, reader: Reader<T>): Reading<T> {
     const parsed = tryParseReplyJson(reply.body);
     if (parsed === undefined) throw new JudgeFault('parse_failed', "the judge's reply is not JSON");
     const body = reader.unwrap(parsed);
-    receipt = receiptOf(settings.api, body);
+    receipt = receiptOf(settings, body);
     requirePinnedModel(receipt.model, settings);
     requireWholePrompt(receipt, reader);
     return { content: reader.content(body), receipt };

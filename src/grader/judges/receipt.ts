@@ -1,38 +1,30 @@
-import { calcPrice, extractUsage, findProvider } from '@pydantic/genai-prices';
-import type { JudgeApi } from '../../config/judge.js';
+import { calcPrice } from '@pydantic/genai-prices';
+import { modelTurnOf } from '../../calls/model/turn.js';
+import { usageOf } from '../../calls/model/usage.js';
+import type { JudgeSettings } from '../../config/judge-settings.js';
+import { textAt } from '../../json/paths.js';
 import { type Json, valueAt } from '../../json/value.js';
 import type { JudgeCost } from '../../runs/judge-result.js';
 
 export type Receipt = Omit<JudgeCost, 'latencyMs'> & { model: string | null };
 
-type Counts = Parameters<typeof calcPrice>[0];
-
-/** The price library knows how each chat API counts cached tokens. It throws when there are no counts. */
-function countsIn(api: JudgeApi, reply: Json): Counts {
-  const provider = (api === 'openai' || api === 'anthropic') && findProvider({ providerId: api });
-  if (!provider) {
-    const counts = ['input_tokens', 'output_tokens'].map((name) => [name, valueAt(reply, 'usage', name)]);
-    return Object.fromEntries(counts.filter(([, count]) => Number.isInteger(count) && Number(count) >= 0));
-  }
-  try {
-    return extractUsage(provider, reply, api === 'openai' ? 'chat' : undefined).usage;
-  } catch {
-    return {};
-  }
+function jevReceipt(model: string | null, reply: Json): Receipt {
+  const count = (name: string): number | null => {
+    const value = valueAt(reply, 'usage', name);
+    return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : null;
+  };
+  const inputTokens = count('input_tokens');
+  const price = model && inputTokens !== null ? calcPrice({ input_tokens: inputTokens }, model) : null;
+  return { model, inputTokens, outputTokens: count('output_tokens'), usd: price?.total_price ?? null };
 }
 
 /** Which model answered and what it charged, whether or not its grades are valid. */
-export function receiptOf(api: JudgeApi, reply: Json): Receipt {
-  const named = valueAt(reply, 'model');
-  const model = typeof named === 'string' && named ? named : null;
-  const counts = countsIn(api, reply);
-  const price = model && counts.input_tokens !== undefined ? calcPrice(counts, model) : null;
-  return {
-    model,
-    inputTokens: counts.input_tokens ?? null,
-    outputTokens: counts.output_tokens ?? null,
-    usd: price?.total_price ?? null,
-  };
+export function receiptOf({ endpoint }: JudgeSettings, reply: Json): Receipt {
+  const model = textAt(reply, 'model') || null;
+  const chatTurn = modelTurnOf(endpoint, {}, reply);
+  if (!chatTurn) return jevReceipt(model, reply);
+  const { inputTokens, outputTokens, usd } = usageOf(chatTurn);
+  return { model, inputTokens, outputTokens, usd };
 }
 
 /** A total with an unknown part is unknown. */
