@@ -1,3 +1,4 @@
+import { canonicalJson } from '../../json/value.js';
 import type { AskedCall } from './api.js';
 import type { ModelTurn } from './turn.js';
 
@@ -20,9 +21,14 @@ function groupedByKey<Item extends { key: string }>(
   return groups;
 }
 
+function isSame(call: AskedCall, other: AskedCall | undefined): boolean {
+  return call.tool === other?.tool && canonicalJson(call.args) === canonicalJson(other.args);
+}
+
 /** Every call that a model asked for, with its result where a later request carried one. */
 export function callsSeenIn(turns: readonly (ModelTurn | undefined)[]): SeenCall[] {
   const seen: SeenCall[] = [];
+  const repeated = new Set<SeenCall>();
   const waiting = new Map<string, SeenCall[]>();
   for (const [index, turn] of turns.entries()) {
     if (!turn) continue;
@@ -35,6 +41,8 @@ export function callsSeenIn(turns: readonly (ModelTurn | undefined)[]): SeenCall
         call.result = answers.pop();
         call.answeredAt = index;
       }
+      // A client that retries a request is asked for the same call again.
+      for (const call of calls) if (!call.result && isSame(call, calls.at(-1))) repeated.add(call);
       waiting.delete(key);
     }
     const asked = turn.api.callsIn(turn.reply).map((call) => ({ ...call, askedAt: index }));
@@ -44,5 +52,5 @@ export function callsSeenIn(turns: readonly (ModelTurn | undefined)[]): SeenCall
     );
     seen.push(...asked);
   }
-  return seen;
+  return seen.filter((call) => !repeated.has(call));
 }

@@ -174,3 +174,8 @@ test('a tool that the provider ran has its result from the same reply', () => {
   const output = [{ type: 'mcp_call', name: 'refund', arguments: '{"id":7}', output: 'ok' }];
   expect(toolCalls(turn('/v1/responses', {}, { output }))).toMatchObject([{ tool: 'refund', result: 'ok' }]);
 });
+
+test('a reply that the client fetched twice gives its call once', () => {
+  const ask = chat([], [chatCall('c', 'refund', { id: 7 })]);
+  expect(toolCalls(ask, ask, chat([chatResult('c', 'ok')]))).toMatchObject([{ result: 'ok' }]);
+});
