@@ -18,3 +18,14 @@ await build({
   logLevel: 'warning',
 });
 chmodSync('dist/toolreel.js', 0o755);
+
+// The report's script and styles, which every page carries inside it.
+await build({
+  entryPoints: { page: 'src/report/html/browser/main.tsx' },
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  target: ['chrome123', 'firefox120', 'safari17.5'],
+  banner: { js: '/*! Includes Preact (MIT), Chart.js (MIT) and jsdiff (BSD-3-Clause). */' },
+  logLevel: 'warning',
+});

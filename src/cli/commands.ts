@@ -11,6 +11,7 @@ import { recordCommand } from './record.js';
 import { replayCommand } from './replay.js';
 import { reportCommand } from './report.js';
 import { trajectoryCommand } from './trajectory.js';
+import { viewCommand } from './view.js';
 
 /** Every command, in the order that help lists them. Each loads its work only when it runs. */
 export function commands(): Command[] {
@@ -23,6 +24,7 @@ export function commands(): Command[] {
     initCommand(),
     gradeCommand(),
     reportCommand(),
+    viewCommand(),
     gateCommand(),
     mergeCommand(),
     calibrateCommand(),

@@ -138,6 +138,15 @@ function selectionNotes({ selection = EVERYTHING, summary }: GateInput): string[
   return [...notes];
 }
 
+function baselineCounts({ subject, before }: Pairing): NonNullable<GateReport['before']> {
+  return Object.entries(before?.cases ?? {}).map(([id, { pass, runs }]) => ({
+    subject,
+    case: id,
+    pass,
+    runs,
+  }));
+}
+
 /** Pass, block, or confirm these cases. */
 export function gate(input: GateInput): GateReport {
   const { summary, baseline, suite, today } = input;
@@ -157,6 +166,7 @@ export function gate(input: GateInput): GateReport {
     verdict,
     baseline: baseline?.file ?? null,
     rules,
+    before: pairs.flatMap(baselineCounts),
     topUp: verdict === 'confirm' ? parts.flatMap(({ topUp }) => topUp) : [],
     changes: baseline ? changesSince(baseline.summary, summary) : null,
     notes: [...new Set([...selectionNotes(input), ...parts.flatMap(({ notes }) => notes)])],

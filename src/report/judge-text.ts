@@ -5,7 +5,7 @@ import { plural } from './terminal-text.js';
 
 const MOST_DISAGREEMENTS_LISTED = 20;
 
-function signed(value: number): string {
+export function signed(value: number): string {
   const digits = Math.abs(value).toFixed(3);
   return `${value < 0 && Number(digits) > 0 ? '-' : '+'}${digits}`;
 }
@@ -44,7 +44,7 @@ function costText({ requests, sent, meanLatencyMs, usd }: JudgeSummary): string 
   return `${plural(requests, 'request')} (${sent} sent now), ${Math.round(meanLatencyMs ?? 0)} ms each, ${price}`;
 }
 
-function nameOf({ backend, requestedModel, resolvedModels }: JudgeSummary): string {
+export function nameOf({ backend, requestedModel, resolvedModels }: JudgeSummary): string {
   const others = resolvedModels.filter((model) => model !== requestedModel);
   return `${backend}, ${requestedModel}${others.length > 0 ? ` as ${others.join(' and ')}` : ''}`;
 }

@@ -6,6 +6,8 @@ import { REPORT_FILES } from '../runs/format.js';
 import type { GateReport } from '../runs/gate-report.js';
 import { readResults } from '../runs/results.js';
 import { readSummary } from '../runs/summary.js';
+import { documentOf } from './html/document.js';
+import { runPage } from './html/run-page.js';
 import { junitReport } from './junit.js';
 import { markdownReport } from './markdown.js';
 import { failingCases } from './outline.js';
@@ -24,6 +26,7 @@ export async function writeReports(dir: string, gate: GateReport | undefined): P
   const reports = {
     [REPORT_FILES.markdown]: markdown,
     [REPORT_FILES.junit]: await junitReport(summary, readResults(dir), utcDay(new Date()), gate),
+    [REPORT_FILES.html]: documentOf(await runPage(dir, gate)),
   };
   for (const [name, text] of Object.entries(reports)) writeAtomically(join(dir, name), text);
   if (process.env.GITHUB_STEP_SUMMARY) appendFileSync(process.env.GITHUB_STEP_SUMMARY, `${markdown}\n`);

@@ -35,6 +35,10 @@ const gateReportSchema = z.object({
   /** The baseline's file, or null when there was none. */
   baseline: z.string().nullable(),
   rules: z.array(ruleSchema),
+  /** The baseline's count for each case, so that a report needs no file but the run's. */
+  before: z
+    .array(z.object({ subject: z.string(), case: z.string(), pass: z.int(), runs: z.int() }))
+    .optional(),
   /** The trials that each implicated case needs in all. Empty unless the verdict is `confirm`. */
   topUp: z.array(z.object({ subject: z.string(), case: z.string(), trials: z.int() })),
   /** What changed since the baseline. Null when one side does not say what it ran on. */

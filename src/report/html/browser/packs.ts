@@ -1,0 +1,48 @@
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { Place } from '../page.js';
+
+const PACKS_KEPT_OPEN = 8;
+const opened = new Map<number, Promise<unknown[]>>();
+
+/** The script runs before the packs behind it have been read. */
+const parsed = new Promise((resolve) => document.addEventListener('DOMContentLoaded', resolve));
+
+export async function packCount(): Promise<number> {
+  await parsed;
+  return document.querySelectorAll('script[id^="pack-"]').length;
+}
+
+export async function readPack(number: number): Promise<unknown[]> {
+  await parsed;
+  const binary = atob(document.getElementById(`pack-${number}`)?.textContent ?? '');
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json();
+}
+
+async function readItem<T>({ pack, item }: Place): Promise<T> {
+  const items = opened.get(pack) ?? readPack(pack);
+  opened.delete(pack);
+  opened.set(pack, items);
+  for (const stale of [...opened.keys()].slice(0, -PACKS_KEPT_OPEN)) opened.delete(stale);
+  return (await items)[item] as T;
+}
+
+/** Undefined until it is unpacked. A pack that cannot be read is thrown to the page's error boundary. */
+export function useItem<T>(place: Place | undefined): T | undefined {
+  const wanted = useMemo(() => place && readItem<T>(place), [place?.pack, place?.item]);
+  const [state, setState] = useState<{ of?: Promise<T>; item?: T; failed?: boolean }>({});
+  useEffect(() => {
+    let isCurrent = true;
+    wanted?.then(
+      (item) => isCurrent && setState({ of: wanted, item }),
+      () => isCurrent && setState({ of: wanted, failed: true }),
+    );
+    return () => {
+      isCurrent = false;
+    };
+  }, [wanted]);
+  if (state.of !== wanted) return undefined;
+  if (state.failed) throw new Error('This file is cut short or damaged. Download it again.');
+  return state.item;
+}

@@ -1,0 +1,46 @@
+import type { Verdict } from '../../../runs/results.js';
+import { figure, percent } from '../../figures.js';
+
+export type Tone = 'pass' | 'confirm' | 'block' | 'skipped' | 'miss';
+
+/** Each has a sign of its own, so colour is never the only difference. */
+export const VERDICT_LOOKS: Record<Verdict, { sign: string; word: string; tone: Tone }> = {
+  pass: { sign: '✓', word: 'passed', tone: 'pass' },
+  fail: { sign: '✕', word: 'failed', tone: 'block' },
+  unrecorded: { sign: '≠', word: 'unrecorded', tone: 'miss' },
+  error: { sign: '!', word: 'error', tone: 'block' },
+  incomplete: { sign: '–', word: 'incomplete', tone: 'confirm' },
+  review_needed: { sign: '?', word: 'review needed', tone: 'confirm' },
+};
+
+export const STATUS_SIGNS = { pass: '✓', confirm: '?', block: '✕', skipped: '–' };
+
+export const NOT_MEASURED = '–';
+
+export function amount(value: number | null | undefined): string {
+  if (value === null || value === undefined) return NOT_MEASURED;
+  return Math.abs(value) >= 1000 ? Math.round(value).toLocaleString('en') : figure(value);
+}
+
+export function duration(seconds: number): string {
+  return seconds < 1
+    ? `${Number((seconds * 1000).toFixed(seconds < 0.01 ? 1 : 0))} ms`
+    : `${seconds.toFixed(1)} s`;
+}
+
+export function range([low, high]: readonly [number, number]): string {
+  return `${percent(low)} to ${percent(high)}`;
+}
+
+export function moment(time: string): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** The check `recorded` fails when a call is not. */
+export function kindName(kind: string): string {
+  return kind === 'recorded' ? 'unrecorded' : kind;
+}

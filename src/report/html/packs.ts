@@ -1,0 +1,67 @@
+import { gzipSync } from 'node:zlib';
+import { sha256 } from '../../json/hash.js';
+import { type Json, stringifyJson } from '../../json/value.js';
+import { UNPRINTABLE } from '../terminal-text.js';
+import type { Place, Text } from './page.js';
+
+/** Small enough to open in a few milliseconds, large enough to compress well. */
+const PACK_LENGTH = 2 ** 19;
+const SHORT_TEXT = 300;
+const LONGEST_TEXT = 500_000;
+
+/** The compressed size past which long texts are left out. Failed trials get the room that passed ones may not use. */
+const ROOM = { passed: 12 * 2 ** 20, failed: 36 * 2 ** 20 };
+
+/** Turns a value into what a page shows of it. */
+export type Show = (value: Json) => Text;
+
+/** JSON in which a character that would hide or reorder text reads as its escape. */
+export function pageJson(value: unknown): string {
+  return JSON.stringify(value).replace(
+    UNPRINTABLE,
+    (character) => `\\\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Everything that the first screen does not need, compressed in pieces that a browser opens one at a time. */
+export class Packs {
+  private readonly sealed: Buffer[] = [];
+  private readonly known = new Map<string, Place>();
+  private open: string[] = [];
+  private openLength = 0;
+  private bytes = 0;
+
+  add(item: unknown): Place {
+    const json = pageJson(item);
+    const place = { pack: this.sealed.length, item: this.open.push(json) - 1 };
+    this.openLength += json.length;
+    if (this.openLength >= PACK_LENGTH) this.seal();
+    return place;
+  }
+
+  show(room: keyof typeof ROOM = 'failed'): Show {
+    return (value) => this.text(typeof value === 'string' ? value : stringifyJson(value, 2), ROOM[room]);
+  }
+
+  finish(): Buffer[] {
+    if (this.open.length > 0) this.seal();
+    return this.sealed;
+  }
+
+  /** Trials replay the same results, so a long text is kept once. */
+  private text(text: string, room: number): Text {
+    if (text.length <= SHORT_TEXT) return text;
+    const kept = text.slice(0, LONGEST_TEXT);
+    const hash = sha256(kept);
+    if (!this.known.has(hash) && this.bytes < room) this.known.set(hash, this.add(kept));
+    return { start: text.slice(0, SHORT_TEXT), length: text.length, place: this.known.get(hash) };
+  }
+
+  private seal(): void {
+    const pack = gzipSync(`[${this.open.join(',')}]`);
+    this.sealed.push(pack);
+    this.bytes += pack.length;
+    this.open = [];
+    this.openLength = 0;
+  }
+}

@@ -1,0 +1,109 @@
+import type { Case } from '../../config/cases.js';
+import { creditsOf } from '../../grader/spending.js';
+import { figuresOf, readTrial } from '../../grader/trial.js';
+import { hashJson } from '../../json/hash.js';
+import { asText, isObject, type Json, tryParseJson } from '../../json/value.js';
+import type { Result } from '../../runs/results.js';
+import type { Run } from '../../runs/run.js';
+import { readTrialText, type TrialRecord } from '../../runs/trial.js';
+import { callView, recordAdvice } from './call-views.js';
+import type { Show } from './packs.js';
+import type { Field, TrialDetail } from './page.js';
+
+const MOST_ANSWER_FIELDS = 20;
+
+export interface TrialSource {
+  dir: string;
+  run: Run;
+  /** The run was graded with the prices that it froze. */
+  pricesHeld: boolean;
+}
+
+type Named = [name: string, value: Json | undefined];
+
+/** Those that say something. */
+function fieldsOf(named: readonly Named[], show: Show): Field[] {
+  return named.flatMap(([name, value]) =>
+    value === undefined || value === '' ? [] : [{ name, text: show(value) }],
+  );
+}
+
+function answerFields(answer: Json, show: Show): Field[] {
+  if (answer === null) return [];
+  const entries = isObject(answer) ? Object.entries(answer) : [];
+  const fits = entries.length > 0 && entries.length <= MOST_ANSWER_FIELDS;
+  const named: [string, Json][] = fits ? entries : [['', answer]];
+  return named.map(([name, value]) => ({ name, text: show(value) }));
+}
+
+function extrasOf(dir: string, result: Result, record: TrialRecord): Named[] {
+  const stdout = readTrialText(dir, result, 'stdout').trim();
+  const isAnswer = asText(tryParseJson(stdout) ?? stdout) === asText(record.answer);
+  return [
+    ...(record.turns ?? []).slice(0, -1).map((answer, at): Named => [`Answer to turn ${at + 1}`, answer]),
+    ['Workspace diff', readTrialText(dir, result, 'diff')],
+    ...record.checks.map(
+      ({ command, exitCode, output }): Named => [`${command} (exit ${exitCode})`, output || '(no output)'],
+    ),
+    ['stdout', isAnswer ? undefined : stdout],
+    ['stderr', readTrialText(dir, result, 'stderr')],
+    ['Attempts that were run again', record.retries.join('\n')],
+  ];
+}
+
+/** A case as its author would write it, without the defaults that say nothing. */
+function answerKey({ expect }: Case): Json | undefined {
+  const isDefault = ([name, value]: [string, unknown]): boolean =>
+    value === 'any' ||
+    (name !== 'calls' && typeof value === 'object' && Object.keys(value ?? {}).length === 0);
+  const entries = Object.entries(expect).filter((entry) => !isDefault(entry));
+  return entries.length > 0 ? (Object.fromEntries(entries) as Json) : undefined;
+}
+
+export function caseFields(one: Case, keyHeld: boolean, show: Show): Field[] {
+  return fieldsOf(
+    [
+      ['Input', one.turns ?? one.input],
+      ['Description', one.description],
+      [
+        `Answer key (${one.file})`,
+        keyHeld ? answerKey(one) : 'It was edited after the run began: see that file.',
+      ],
+      ['Expected output', one.expected_output],
+    ],
+    show,
+  );
+}
+
+export function trialDetail(
+  { dir, run, pricesHeld }: TrialSource,
+  one: Case,
+  result: Result,
+  show: Show,
+): TrialDetail {
+  const { record, trajectory } = readTrial(dir, result, one);
+  const subject = run.subjects.length > 1 ? ['--subject', result.subject] : [];
+  return {
+    calls: trajectory.map((entry) => ({
+      ...callView(entry, show),
+      key: hashJson([entry.upstream, entry.tool, entry.args]).slice(0, 10),
+      credits: (pricesHeld && entry.kind === 'tool' && creditsOf(entry, run.grading)) || undefined,
+    })),
+    record: recordAdvice(trajectory, [
+      'toolreel',
+      'run',
+      '--record',
+      '--reuse',
+      '--case',
+      one.id,
+      ...subject,
+    ]),
+    checks: result.checks,
+    error: result.error,
+    said: answerFields(record.answer, show),
+    extras: fieldsOf(extrasOf(dir, result, record), show),
+    figures: figuresOf(result),
+    model: result.model_id,
+    judge: result.judge,
+  };
+}
