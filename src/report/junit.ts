@@ -4,7 +4,8 @@ import { own } from '../gate/rule.js';
 import type { GateReport } from '../runs/gate-report.js';
 import type { Result } from '../runs/results.js';
 import type { Summary } from '../runs/summary.js';
-import { caseLabel, findingText, reasonsOf, ruleTitle } from './outline.js';
+import { findingText, ruleTitle } from './gate-wording.js';
+import { caseLabel, reasonsOf } from './outline.js';
 import { printable } from './terminal-text.js';
 
 interface TestCase {

@@ -1,17 +1,8 @@
 import { markdownTable } from 'markdown-table';
 import type { GateReport, RuleResult } from '../runs/gate-report.js';
 import type { Summary } from '../runs/summary.js';
-import {
-  caseTable,
-  changeLines,
-  type FailingCase,
-  findingText,
-  GATE_HEADLINES,
-  overallLines,
-  reasonLines,
-  ruleTitle,
-  topUpLine,
-} from './outline.js';
+import { changeLines, findingText, GATE_HEADLINES, ruleTitle, topUpLine } from './gate-wording.js';
+import { caseTable, type FailingCase, overallLines, reasonLines } from './outline.js';
 import { printable } from './terminal-text.js';
 
 // GitHub drops a step summary of over 1 MiB.
@@ -26,7 +17,7 @@ function oneLine(text: string): string {
 
 /** For names and figures. */
 function escaped(text: string): string {
-  return oneLine(text).replace(/[\\`*_[\]<>|&~$#!@]/g, '\\$&');
+  return oneLine(text).replace(/[\\`*_[\]<>|&~$#!@]|:(?=\/\/)|(?<=www)\./gi, '\\$&');
 }
 
 /** For text from an agent or an API: only in a code span do bare links and mentions stay text too. */

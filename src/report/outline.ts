@@ -1,5 +1,4 @@
 import { own } from '../gate/rule.js';
-import type { Finding, GateReport, GateStatus, RuleResult } from '../runs/gate-report.js';
 import type { Result } from '../runs/results.js';
 import { MEASURES, type Measure, type Scores, type Summary, type Tally } from '../runs/summary.js';
 import { figure, fraction, percent } from './figures.js';
@@ -10,34 +9,6 @@ import { plural } from './terminal-text.js';
 
 const REASONS_KEPT_A_CASE = 5;
 const REASON_LENGTH = 1500;
-
-export const GATE_HEADLINES: Record<GateStatus, string> = {
-  pass: 'Gate passed',
-  confirm: 'Gate red until more trials rule out chance',
-  block: 'Gate blocked',
-};
-
-export function ruleTitle({ subject, title, detail }: RuleResult): string {
-  return `${subject ? `${subject}: ` : ''}${title}${detail ? ` (${detail})` : ''}`;
-}
-
-export function findingText(finding: Finding): string {
-  return finding.case === undefined ? finding.reason : `${finding.case}: ${finding.reason}`;
-}
-
-/** Empty when there is no baseline. */
-export function changeLines({ baseline, changes }: GateReport): string[] {
-  if (baseline === null) return [];
-  if (changes === null) return ['unknown: the baseline or the summary has no hashes'];
-  return changes.length > 0
-    ? changes.map(({ kind, detail }) => `${kind}: ${detail}`)
-    : ['nothing that a run keeps a hash of'];
-}
-
-export function topUpLine({ topUp }: GateReport): string | undefined {
-  if (!topUp[0]) return undefined;
-  return `Top up ${plural(topUp.length, 'case')} to ${topUp[0].trials} trials with "toolreel run --top-up RUN", then grade and gate again. "toolreel eval" does so by itself.`;
-}
 
 /** Why a trial did not pass. */
 export function reasonsOf(result: Result): string[] {

@@ -5,7 +5,7 @@ export const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202
 export function printable(text: string): string {
   return text
     .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
-    .replace(/^(\s*):(?=:)/gm, '$1\\u003a')
+    .replace(/^([^\S\n]*):(?=:)/gm, '$1\\u003a')
     .replace(/##(?=(vso)?\[)/g, '#\\u0023');
 }
 

@@ -2,17 +2,8 @@ import { styleText } from 'node:util';
 import { markdownTable } from 'markdown-table';
 import type { GateReport, RuleResult } from '../runs/gate-report.js';
 import type { Summary } from '../runs/summary.js';
-import {
-  caseTable,
-  changeLines,
-  type FailingCase,
-  findingText,
-  GATE_HEADLINES,
-  overallLines,
-  reasonLines,
-  ruleTitle,
-  topUpLine,
-} from './outline.js';
+import { changeLines, findingText, GATE_HEADLINES, ruleTitle, topUpLine } from './gate-wording.js';
+import { caseTable, type FailingCase, overallLines, reasonLines } from './outline.js';
 import { printable } from './terminal-text.js';
 
 const MOST_ROWS = 60;
@@ -62,7 +53,7 @@ export function summaryText(summary: Summary, failing: readonly FailingCase[]): 
     ...failures,
     ...andMore(0, failing.length - MOST_LISTED),
     '',
-    ...overallLines(summary).map(printable),
+    ...overallLines(summary).map((line) => indented(0, line)),
   ];
   return `${lines.join('\n')}\n`;
 }

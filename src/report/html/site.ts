@@ -9,7 +9,7 @@ import { RUN_FILE, SUMMARY_FILE } from '../../runs/format.js';
 import { readGateReport } from '../../runs/gate-report.js';
 import { runFolders } from '../../runs/latest.js';
 import { readSummary } from '../../runs/summary.js';
-import { GATE_HEADLINES } from '../outline.js';
+import { GATE_HEADLINES } from '../gate-wording.js';
 import { plural } from '../terminal-text.js';
 import { recordingPage, sessionPage } from './calls-pages.js';
 import type { PackedPage } from './document.js';

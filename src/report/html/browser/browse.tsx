@@ -43,8 +43,8 @@ export function CallList({ page: { facts, parts }, route }: { page: CallsPage; r
   const [wanted, setWanted] = useState('');
   const part = parts.find(({ name }) => name === route.part) ?? parts[0];
   const content = useItem<Calls>(part?.place);
-  const matches = ({ tool, outcome = '', args }: CallView): boolean =>
-    [tool, outcome, startOf(args)].some((text) => text.toLowerCase().includes(wanted));
+  const matches = ({ tool, outcome, args }: CallView): boolean =>
+    [tool, outcome, startOf(args)].some((text) => text?.toLowerCase().includes(wanted));
   const calls = content?.calls.filter(matches) ?? [];
   return (
     <div class="overview">

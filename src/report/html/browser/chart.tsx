@@ -59,14 +59,15 @@ function configOf({ type, labels, series, unit, max }: ChartProps): ChartConfigu
     data: values,
     backgroundColor: colour ?? colourOf(at),
     borderColor: colour ?? colourOf(at),
-    ...(isBar ? { borderRadius: 3, maxBarThickness: 16 } : { borderWidth: 2, clip: false as const }),
+    ...(isBar ? { borderRadius: 3, maxBarThickness: 26 } : { borderWidth: 2, clip: false as const }),
   }));
+  const isWhole = series.every(({ values }) => values.every((value) => Number.isInteger(value ?? 0)));
   const grid = { color: '#8883' };
   const valueAxis = {
     beginAtZero: true,
     max,
     grid,
-    ticks: { maxTicksLimit: 6 },
+    ticks: { maxTicksLimit: 6, precision: isWhole ? 0 : undefined },
     title: { display: true, text: unit },
   };
   const nameAxis = { grid: { display: false }, ticks: { autoSkip: !isBar } };
@@ -106,7 +107,7 @@ export function Plot(props: ChartProps): VNode {
   }, [theme, description]);
   const barsHeight = 90 + props.labels.length * (12 + 14 * props.series.length);
   return (
-    <div class="plot" style={{ height: `${props.type === 'bar' ? barsHeight : LINE_HEIGHT}px` }}>
+    <div class="plot" style={{ minHeight: `${props.type === 'bar' ? barsHeight : LINE_HEIGHT}px` }}>
       <canvas ref={canvas} role="img" aria-label={description} />
     </div>
   );

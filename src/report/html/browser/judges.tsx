@@ -7,7 +7,7 @@ import { Plot } from './chart.js';
 import { useItem } from './packs.js';
 import { Chip, Panel, Stats, Table, VerdictChip } from './parts.js';
 import { trialLink } from './route.js';
-import { amount, duration, NOT_MEASURED } from './wording.js';
+import { amount, duration, NOT_MEASURED, SCALE_UNIT, shareOfScale } from './wording.js';
 
 function shown(value: number | null, format: (value: number) => string = (one) => one.toFixed(3)): string {
   return value === null ? NOT_MEASURED : format(value);
@@ -28,7 +28,7 @@ function JudgeTable({ judges }: { judges: JudgeSummary[] }): VNode {
   return (
     <>
       <Table
-        heads={['Judge', 'Scored', 'Pass', 'Review', 'Fail', 'Mean score', 'A request', 'USD']}
+        heads={['Judge', 'Scored', 'Pass', 'Review', 'Fail', 'Mean score', 'Time per request', 'USD in all']}
         rows={rows}
       />
       {problems.map(({ reason, trials }) => (
@@ -66,15 +66,13 @@ function Leniency({ judges }: { judges: JudgeSummary[] }): VNode {
 }
 
 function Dimensions({ judges }: { judges: JudgeSummary[] }): VNode | null {
-  const all = judges.flatMap(({ dimensions }) => dimensions);
-  const labels = [...new Set(all.map(({ name }) => name))];
+  const labels = [...new Set(judges.flatMap(({ dimensions }) => dimensions.map(({ name }) => name)))];
   const series = judges.map((judge) => ({
     name: nameOf(judge),
-    values: labels.map((label) => judge.dimensions.find(({ name }) => name === label)?.mean ?? null),
+    values: labels.map((label) => shareOfScale(judge, label) ?? null),
   }));
-  const max = Math.max(...all.map(({ scale }) => scale));
   return labels.length > 0 ? (
-    <Plot type="bar" unit="mean score" labels={labels} series={series} max={max} />
+    <Plot type="bar" unit={SCALE_UNIT} labels={labels} series={series} max={100} />
   ) : null;
 }
 

@@ -3,7 +3,7 @@ import { own } from '../../../gate/rule.js';
 import type { RunPage, SubjectView } from '../page.js';
 import { type ChartProps, Plot } from './chart.js';
 import { Panel } from './parts.js';
-import { kindName, sentence } from './wording.js';
+import { kindName, measureName, SCALE_UNIT, shareOfScale } from './wording.js';
 
 type Titled = ChartProps & { title: string };
 type Reading = (subject: SubjectView, label: string) => number | undefined;
@@ -41,16 +41,15 @@ function chartsOf({ subjects, judge }: RunPage): Titled[] {
   });
   const kinds = union(({ failures }) => failures.map(([kind]) => kindName(kind)));
   const dimensions = [...new Set(judge?.dimensions.map(({ name }) => name))];
-  const rubric = bars('Rubric dimensions', 'mean score, % of the scale', dimensions, ({ name }, label) => {
-    const dimension = own(judge?.subjects, name)?.dimensions.find((one) => one.name === label);
-    return dimension && (100 * dimension.mean) / dimension.scale;
-  });
+  const rubric = bars('Rubric dimensions', SCALE_UNIT, dimensions, ({ name }, label) =>
+    shareOfScale(own(judge?.subjects, name), label),
+  );
   const ks = union(({ scores }) => Object.keys(scores.passHatK ?? {})).map((k) => `k=${k}`);
   const repeats = bars('Reliability', '% chance that all k pass', ks.length > 1 ? ks : [], ({ scores }, k) =>
     scaled(scores.passHatK?.[k.slice(2)], 100),
   );
   const costs = (['tokens', 'credits', 'usd'] as const).map((measure) => {
-    const name = measure === 'usd' ? 'USD' : sentence(measure);
+    const name = measureName(measure);
     return bars(name, name, ['per run', 'per passed run'], ({ scores }, label) =>
       label === 'per run' ? scores.perRun?.[measure]?.mean : scores.perPassedRun?.[measure],
     );

@@ -33,8 +33,8 @@ function Leaderboard({ page: { subjects, judge } }: { page: RunPage }): VNode {
     ['Passed', ({ scores: { pass = 0, runs = 0 } }) => fraction({ pass, runs })],
     ['Judge', ({ name }) => own(judge?.subjects, name)?.meanScore?.toFixed(3) ?? NOT_MEASURED],
     ['Median time', ({ seconds }) => (seconds ? duration(seconds.median) : NOT_MEASURED)],
-    ['Calls', ({ scores }) => amount(scores.perRun?.calls?.mean)],
-    ['Tokens', ({ scores }) => amount(scores.perRun?.tokens?.mean)],
+    ['Calls per run', ({ scores }) => amount(scores.perRun?.calls?.mean)],
+    ['Tokens per run', ({ scores }) => amount(scores.perRun?.tokens?.mean)],
     ['Credits per pass', ({ scores }) => amount(scores.perPassedRun?.credits)],
     ['USD per pass', ({ scores }) => amount(scores.perPassedRun?.usd)],
   ];
@@ -50,16 +50,21 @@ function Leaderboard({ page: { subjects, judge } }: { page: RunPage }): VNode {
       ...measured.map(([, read]) => read(one)),
     ]);
   return (
-    <Panel title="Leaderboard" note="The bars are 95% Wilson intervals">
-      <Table heads={['Subject', 'Pass rate', ...measured.map(([head]) => head)]} rows={rows} />
+    <Panel title="Leaderboard" note="Best pass rate first">
+      <Table
+        heads={['Subject', 'Pass rate and 95% interval', ...measured.map(([head]) => head)]}
+        rows={rows}
+      />
     </Panel>
   );
 }
 
 function Heat({ cell }: { cell: Cell }): VNode {
   const trial = (cell.causes[0] ?? cell.trials[0])?.trial ?? 0;
+  // One failure in many must not look like none.
+  const warmth = cell.pass === cell.runs ? 1 : (0.7 * cell.pass) / cell.runs;
   return (
-    <a class="heat" style={{ '--rate': percent(cell.pass / cell.runs) }} href={trialLink({ ...cell, trial })}>
+    <a class="heat" style={{ '--rate': percent(warmth) }} href={trialLink({ ...cell, trial })}>
       {fraction(cell)}
     </a>
   );

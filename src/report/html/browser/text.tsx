@@ -12,8 +12,7 @@ export function startOf(text: Text): string {
 
 /** Indented JSON on one line. */
 export function oneLine(text: Text): string {
-  const start = startOf(text);
-  return start === '{}' ? '' : start.replace(/\n */g, ' ');
+  return startOf(text).replace(/\n */g, ' ');
 }
 
 function withKeysMarked(text: string): ComponentChildren {

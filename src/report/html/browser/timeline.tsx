@@ -55,7 +55,7 @@ function Headline({ call }: { call: CallView }): VNode {
           {[outcome, status, isError && 'error'].filter(Boolean).join(' ') || 'no answer'}
         </Chip>
       </span>
-      {kind === 'tool' && <code class="line">{oneLine(args)}</code>}
+      {kind === 'tool' && args !== '{}' && <code class="line">{oneLine(args)}</code>}
       {kind === 'tool' && !call.miss && <code class="line note">→ {error ?? oneLine(result)}</code>}
     </>
   );

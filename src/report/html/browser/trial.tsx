@@ -9,7 +9,7 @@ import { PathDiff } from './path-diff.js';
 import { filtersOf, link, type Route, trialLink } from './route.js';
 import { Fields, TextBlock } from './text.js';
 import { Timeline } from './timeline.js';
-import { amount, duration, kindName, sentence } from './wording.js';
+import { amount, duration, kindName, measureName } from './wording.js';
 
 const MOST_CALL_LINKS = 8;
 
@@ -22,7 +22,7 @@ function Checks({ detail, slot, route }: { detail: TrialDetail; slot: Slot; rout
   return (
     <Panel
       title={failed.length > 0 ? 'Why it did not pass' : 'Every check passed'}
-      note={passed.length > 0 && `✓ ${passed.join(', ')}`}
+      note={passed.length > 0 && `Passed: ${passed.join(', ')}`}
     >
       <ul class="rows checks">
         {shown.map(({ name, reason, seq = [] }) => (
@@ -57,11 +57,7 @@ function Folded({ fields, open }: { fields: Field[]; open?: string }): VNode {
 function figureItems({ figures }: TrialDetail): [string, string][] {
   return Object.entries(figures).flatMap(([name, value]): [string, string][] => {
     if (value === null) return [];
-    return [
-      name === 'seconds'
-        ? ['Time', duration(value)]
-        : [name === 'usd' ? 'USD' : sentence(name), amount(value)],
-    ];
+    return [name === 'seconds' ? ['Time', duration(value)] : [measureName(name), amount(value)]];
   });
 }
 

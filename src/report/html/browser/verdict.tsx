@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import type { Finding, GateReport, RuleResult } from '../../../runs/gate-report.js';
 import { percent } from '../../figures.js';
-import { changeLines, GATE_HEADLINES, topUpLine } from '../../outline.js';
+import { changeLines, GATE_HEADLINES, topUpLine } from '../../gate-wording.js';
 import { plural } from '../../terminal-text.js';
 import type { RunPage } from '../page.js';
 import { Chip, Fold, Panel, Stats, useFirst } from './parts.js';
 import { trialLink } from './route.js';
-import { amount, range, STATUS_SIGNS, sentence } from './wording.js';
+import { amount, measureName, range, STATUS_SIGNS, sentence } from './wording.js';
 
 function isRed({ status }: RuleResult): boolean {
   return status === 'block' || status === 'confirm';
@@ -15,11 +15,13 @@ function isRed({ status }: RuleResult): boolean {
 function headlineFigures({ scores }: RunPage): [string, string, string?][] {
   const { passRate = 0, interval, passHatK = {}, perRun, perPassedRun } = scores;
   const [k = '1', allPass = 0] = Object.entries(passHatK).at(-1) ?? [];
-  const cost = (['usd', 'credits', 'tokens'] as const).find((measure) => perRun?.[measure]?.mean);
+  const cost = (['usd', 'credits', 'tokens'] as const).find(
+    (measure) => perRun?.[measure]?.mean && perRun[measure].runs === scores.runs,
+  );
   const items: [string, string, string?][] = [['Pass rate', percent(passRate), interval && range(interval)]];
   if (k !== '1') items.push([`pass^${k}`, percent(allPass), `all of ${k} tries pass`]);
   if (cost) {
-    const name = `${cost === 'usd' ? 'USD' : sentence(cost)} per pass`;
+    const name = `${measureName(cost)} per pass`;
     items.push([name, amount(perPassedRun?.[cost]), `${amount(perRun?.[cost]?.mean)} per run`]);
   }
   return items;

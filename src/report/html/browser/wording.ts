@@ -1,3 +1,4 @@
+import type { JudgeScores } from '../../../runs/judge-summary.js';
 import type { Verdict } from '../../../runs/results.js';
 import { figure, percent } from '../../figures.js';
 
@@ -43,4 +44,16 @@ export function sentence(text: string): string {
 /** The check `recorded` fails when a call is not. */
 export function kindName(kind: string): string {
   return kind === 'recorded' ? 'unrecorded' : kind;
+}
+
+export function measureName(measure: string): string {
+  return measure === 'usd' ? 'USD' : sentence(measure);
+}
+
+export const SCALE_UNIT = 'mean score, % of the scale';
+
+/** Dimensions have scales of their own, so only shares can stand side by side. */
+export function shareOfScale(scores: JudgeScores | undefined, name: string): number | undefined {
+  const dimension = scores?.dimensions.find((one) => one.name === name);
+  return dimension && (100 * dimension.mean) / dimension.scale;
 }

@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+const QUIET = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+const executablePath =
+  process.env.CHROMIUM_PATH ||
+  (process.env.PATH ?? '')
+    .split(delimiter)
+    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
+    .find(existsSync);
+
+const NO_BROWSER = 'no Chromium found: install it, or set CHROMIUM_PATH';
+let launched = null;
+afterAll(async () => (await launched)?.close());
+
+/** Skipped where there is no browser, except in CI, where that is a failure. */
+export function browserTest(name, body) {
+  test(name, (context) => {
+    if (executablePath) return body();
+    if (process.env.CI) throw new Error(NO_BROWSER);
+    context.skip(NO_BROWSER);
+  });
+}
+
+/** Opens a file or a loopback address. The test fails on a script error, a dialog or a request for anything else. */
+export async function openPage(place, { hash = '', ...options } = {}) {
+  launched ??= chromium.launch({ executablePath, args: QUIET });
+  const page = await (await launched).newPage({ viewport: { width: 1280, height: 800 }, ...options });
+  const url = place.startsWith('http') ? place : pathToFileURL(place).href;
+  const faults = [];
+  page.setDefaultTimeout(20_000);
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
+  page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
+  page.on('request', (request) => request.isNavigationRequest() || faults.push(`request: ${request.url()}`));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url + hash);
+  return Object.assign(page, { faults, panel: (name) => page.getByRole('region', { name }) });
+}
+
+/** An assertion on an element's text that waits for it to hold. */
+export function expectText(locator) {
+  return expect.poll(async () => (await locator.allInnerTexts()).join('\n').replace(/\s+/g, ' '), {
+    timeout: 20_000,
+  });
+}
+
+/** It would end the page's data, run script, fetch and reorder text, if it were taken for markup. */
+export const HOSTILE =
+  '</script><!--<script><img id=planted src=x onerror="window.planted=1"><script>window.planted=1</script><a href="javascript:alert(1)">x</a>';
+
+export async function expectNothingPlanted(page) {
+  expect(await page.evaluate('window.planted')).toBeUndefined();
+  expect(await page.locator('img, #planted, a[href^="javascript"]').count()).toBe(0);
+}
