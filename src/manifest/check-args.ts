@@ -1,11 +1,13 @@
+import type { SchemaValidateFunction } from 'ajv';
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
 import { messageOf } from '../errors.js';
 import { formatPath, preview } from '../json/differences.js';
-import { type Json, type JsonObject, stringifyJson, valueAt } from '../json/value.js';
-import type { Manifest, ToolDefinition } from './manifest.js';
-import { mapSchema, pointerKeys } from './schema.js';
+import { objectAt } from '../json/paths.js';
+import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from '../json/value.js';
+import type { Manifest } from './manifest.js';
+import { ANY_BRANCH, mapSchema, partsOf, pointerKeys, resolveRef } from './schema.js';
 
-const SHARED = 'toolreel:shared';
+const SHARED_REF = 'sharedRef';
 const BOUNDS = { exclusiveMinimum: 'minimum', exclusiveMaximum: 'maximum' };
 
 /** Ajv needs plain numbers. */
@@ -33,6 +35,23 @@ function as2020(copy: JsonObject): JsonObject {
   if (schema.type === undefined) return { if: { type: 'null' }, else: schema };
   if (Array.isArray(schema.enum)) schema.enum = [...new Set([...schema.enum, null])];
   return { ...schema, type: [...new Set([schema.type, 'null'].flat())] };
+}
+
+/** A schema as Ajv gets it, with each reference to a shared schema under a keyword of its own. */
+function forAjv(schema: JsonObject, shared: JsonObject): JsonObject {
+  const opened = mapSchema(plain(schema), (copy) => {
+    if (copy.unevaluatedProperties === undefined) return copy;
+    // Ajv cannot see which properties a shared schema evaluates.
+    const names = partsOf(copy, [shared], ANY_BRANCH).flatMap((part) =>
+      Object.keys(objectAt(part.properties)),
+    );
+    const admitted = Object.fromEntries(names.map((name) => [name, true]));
+    return { ...copy, properties: { ...admitted, ...objectAt(copy.properties) } };
+  });
+  return mapSchema(opened, (copy) => {
+    const { $ref = null, ...rest } = copy;
+    return as2020(resolveRef($ref, [shared]) === undefined ? copy : { ...rest, [SHARED_REF]: $ref });
+  });
 }
 
 /** Many patterns in the wild, such as `[\w\-]\_`, are not valid in Unicode mode. */
@@ -80,30 +99,36 @@ export function argsChecker(manifest: Manifest): (tool: string, args: JsonObject
     logger: false,
     code: { regExp: lenientRegExp },
   });
-  if (manifest.definitions) ajv.addSchema(mapSchema(plain({ $defs: manifest.definitions }), as2020), SHARED);
-  const tools = new Map(manifest.tools.map((tool) => [tool.name, tool]));
-  const compiled = new Map<string, ValidateFunction | string>();
+  const shared = { $defs: manifest.definitions ?? {} };
+  const compiled = new Map<JsonObject, ValidateFunction>();
 
-  function compile({ name, inputSchema }: ToolDefinition): ValidateFunction | string {
-    const schema = mapSchema(plain(inputSchema), (copy) => {
-      const keys = typeof copy.$ref === 'string' ? pointerKeys(copy.$ref) : undefined;
-      const isShared = manifest.definitions && keys && valueAt(inputSchema, ...keys) === undefined;
-      return as2020(isShared ? { ...copy, $ref: `${SHARED}${copy.$ref}` } : copy);
-    });
-    try {
-      return ajv.compile(schema);
-    } catch (error) {
-      return `the manifest's schema for ${name} cannot be used: ${messageOf(error)}`;
-    }
+  function compile(schema: JsonObject): ValidateFunction {
+    const check = compiled.get(schema) ?? ajv.compile(forAjv(schema, shared));
+    compiled.set(schema, check);
+    return check;
   }
 
+  // Ajv would compile all that a `$ref` leads to at once, which overflows the stack on a large OpenAPI file.
+  const followRef: SchemaValidateFunction = (ref: string, value, _parent, context): boolean => {
+    const target = resolveRef(ref, [shared]);
+    if (!isObject(target)) return target !== false;
+    const check = compile(target);
+    const isValid = check(value, context);
+    followRef.errors = check.errors ?? undefined;
+    return isValid;
+  };
+  ajv.addKeyword({ keyword: SHARED_REF, validate: followRef });
+
+  const tools = new Map(manifest.tools.map((tool) => [tool.name, tool]));
   return (name, args) => {
     const tool = tools.get(name);
     if (!tool) return [];
-    const check = compiled.get(name) ?? compile(tool);
-    compiled.set(name, check);
-    if (typeof check === 'string') return [check];
-    if (check(plain(args))) return [];
-    return [...new Set(worthTelling(check.errors ?? []).map((error) => faultText(error, args)))];
+    try {
+      const check = compile(tool.inputSchema);
+      if (check(plain(args))) return [];
+      return [...new Set(worthTelling(check.errors ?? []).map((error) => faultText(error, args)))];
+    } catch (error) {
+      return [`the manifest's schema for ${name} cannot be used: ${messageOf(error)}`];
+    }
   };
 }

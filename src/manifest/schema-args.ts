@@ -11,15 +11,15 @@ import {
   valueAt,
 } from '../json/value.js';
 import type { Manifest, ToolDefinition } from './manifest.js';
-import { partsOf } from './schema.js';
+import { ANY_BRANCH, partsOf } from './schema.js';
 
-const ANY_BRANCH = ['allOf', 'anyOf', 'oneOf'];
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 // These run on every call, so what a schema says is worked out once.
 const propertiesOfTool = new WeakMap<ToolDefinition, Map<string, JsonObject>>();
 const shapeOfSchema = new WeakMap<JsonObject, Shape>();
 const toolHasDefaults = new WeakMap<ToolDefinition, boolean>();
+const leadsToNoDefault = new WeakSet<JsonObject>();
 const certainParts = new WeakMap<JsonObject, JsonObject[]>();
 
 function remembered<Key extends object, Value>(
@@ -116,11 +116,13 @@ function applying(schema: Json | undefined, documents: Json[]): JsonObject[] {
 function hasDefaults(schema: JsonObject, documents: Json[]): boolean {
   const reached = new Set<Json | undefined>([schema]);
   for (const outer of reached) {
+    if (!isObject(outer) || leadsToNoDefault.has(outer)) continue;
     for (const part of applying(outer, documents)) {
       if (part.default !== undefined) return true;
       for (const inner of [part.items, ...Object.values(objectAt(part.properties))]) reached.add(inner);
     }
   }
+  for (const searched of reached) if (isObject(searched)) leadsToNoDefault.add(searched);
   return false;
 }
 

@@ -30,6 +30,8 @@ const HOLDS_NAMED_SCHEMAS = new Set([
   'x-headers',
 ]);
 
+export const ANY_BRANCH = ['allOf', 'anyOf', 'oneOf'];
+
 export function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
 }

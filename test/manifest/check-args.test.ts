@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { ExactNumber } from '../../src/json/value.js';
 import { argsChecker } from '../../src/manifest/check-args.js';
 import { manifestFromTools } from '../../src/manifest/tools.js';
-import { read, shopApi } from './shop.js';
+import { json, read, ref, shopApi } from './shop.js';
 
 const faults = (inputSchema, args) => argsChecker(manifestFromTools([{ name: 't', inputSchema }]))('t', args);
 
@@ -40,3 +40,20 @@ test.each([{ pattern: '(' }, { $ref: '#/$defs/Gone' }, { type: 'int' }])(
   'a schema that cannot be compiled is a fault in words: %j',
   (id) => expect(faults({ properties: { id } }, {})[0]).toMatch(/schema for t cannot be used/),
 );
+
+const posting = (body, schemas) =>
+  read({ openapi: '3.1.0', paths: { '/a': { post: { requestBody: json(body) } } }, components: { schemas } });
+
+test('args are checked where 3,000 schemas lead to each other', async () => {
+  const link = (n) => [`S${n}`, { type: 'object', properties: { next: ref(`S${(n + 1) % 3000}`) } }];
+  const check = argsChecker(
+    await posting(ref('S0'), Object.fromEntries(Array.from({ length: 3000 }, (_, n) => link(n)))),
+  );
+  expect(check('POST /a', { next: { next: 1 } })).toEqual(['next.next must be object, but is 1']);
+});
+
+test('a shared schema counts towards unevaluatedProperties', async () => {
+  const body = { properties: { to: { allOf: [ref('Named')], unevaluatedProperties: false } } };
+  const check = argsChecker(await posting(body, { Named: { properties: { name: {} } } }));
+  expect(check('POST /a', { to: { name: 'a', age: 1 } })).toEqual(['to.age is not a known argument']);
+});
