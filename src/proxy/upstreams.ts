@@ -37,16 +37,17 @@ function knownUpstreams({ config }: Project, recorded: readonly RecordedUpstream
   );
 }
 
-function nameFor(url: string, position: number, known: Known, flagCount: number): string {
+function nameFor(url: string, position: number, known: Known, flags: readonly string[]): string {
   const sameAs = (part: 'href' | 'origin'): string | undefined =>
     [...known].find(
       ([, upstream]) => upstream.url && new URL(upstream.url)[part] === new URL(url)[part],
     )?.[0];
-  const inItsPlace = known.size === flagCount ? [...known.keys()][position] : undefined;
+  const inItsPlace = known.size === flags.length ? [...known.keys()][position] : undefined;
+  const sharesOrigin = flags.filter((flag) => flag.includes(new URL(url).origin)).length > 1;
   return (
     sameAs('href') ??
+    (sharesOrigin ? undefined : sameAs('origin')) ??
     inItsPlace ??
-    (flagCount === 1 ? sameAs('origin') : undefined) ??
     (position === 0 ? 'api' : `api${position + 1}`)
   );
 }
@@ -64,7 +65,7 @@ function fromFlags(flags: readonly string[], known: Known, mode: Mode): Known {
         'Write it as --upstream https://api.example.com, or --upstream name=https://api.example.com',
       );
     }
-    const name = known.has(flag) ? flag : (given ?? nameFor(url, position, known, flags.length));
+    const name = known.has(flag) ? flag : (given ?? nameFor(url, position, known, flags));
     if (chosen.has(name))
       throw new ToolreelError(
         `--upstream: "${name}" is given twice`,

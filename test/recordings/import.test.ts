@@ -136,6 +136,8 @@ test('--upstream picks and orders the hosts of an import', async () => {
   const { replay } = await imported(files);
   expect(texts(await replay(inTurn('/a')))).toEqual(['shop']);
   expect(texts(await replay(inTurn('/a'), '--upstream', 'https://mail.example'))).toEqual(['mail']);
+  const reordered = ['--upstream', 'https://mail.example/a', '--upstream', 'shop.example'];
+  expect(texts(await replay(inTurn(''), ...reordered))).toEqual(['mail']);
   const { stderr } = await imported(files, '--upstream', 'mail=https://mail.example');
   expect(stderr).toMatch(/skipped 1 entry.*imported 1 call.*mail: https/s);
 });
