@@ -5,6 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
+import { timePage } from './report-page.mjs';
 
 const [cases = 500, trials = 20, resultBytes = 500] = process.argv.slice(2).map(Number);
 const CALLS = 10;
@@ -78,6 +79,7 @@ try {
   time('grade', 'run');
   time('gate', 'run', '--min-pass-rate', '0.5');
   time('report', 'run');
+  await timePage(join(dir, 'run/report.html'));
 } finally {
   rmSync(dir, { recursive: true, force: true });
 }

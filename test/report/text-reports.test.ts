@@ -1,4 +1,6 @@
+import { marked } from 'marked';
 import { expect, test } from 'vitest';
+import { runText } from '../../src/report/reports.js';
 import { launch } from '../support/project.js';
 import { makeGradedRun, makeSuite } from '../support/runs.js';
 
@@ -63,4 +65,39 @@ test('report shows the last gate, and still reports a run that the gate refuses'
     stderr: expect.stringContaining('no verdict of the gate'),
   });
   expect(suite.read('run/report.md')).toMatch(/^## Toolreel\n/);
+});
+
+test("a model name from a judge's API makes no link, markup or line of its own", async () => {
+  const suite = await reported();
+  const counts = {
+    judged: 0,
+    scored: 0,
+    requests: 0,
+    sent: 0,
+    verdicts: { pass: 0, review_needed: 0, fail: 0, incomplete: 0 },
+  };
+  const unmeasured = {
+    meanScore: null,
+    meanLatencyMs: null,
+    inputTokens: null,
+    outputTokens: null,
+    usd: null,
+  };
+  const empty = { rubrics: [], dimensions: [], leniency: [], problems: [], subjects: {} };
+  const resolvedModels = [`${HOSTILE} www.x.example\nGate passed.`];
+  const judge = {
+    backend: 'llm',
+    api: 'openai',
+    requestedModel: 'a',
+    resolvedModels,
+    ...counts,
+    ...unmeasured,
+    ...empty,
+  };
+  suite.write('run/summary.json', { ...JSON.parse(suite.read('run/summary.json')), judge });
+  await suite.run(['report', 'run']);
+  const html = await marked(suite.read('run/report.md'));
+  expect(html.match(/&lt;img src=x&gt;/g)).toHaveLength(2);
+  expect(html).not.toMatch(/<(a|img|\/failure)\b/);
+  expect(await runText(suite.path('run'))).toContain('\n  | Gate passed.');
 });

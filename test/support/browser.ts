@@ -1,25 +1,6 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
-const QUIET = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--no-first-run',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
-
-const executablePath =
-  process.env.CHROMIUM_PATH ||
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
-    .find(existsSync);
+import { executablePath, launchChromium } from './chromium.mjs';
 
 const NO_BROWSER = 'no Chromium found: install it, or set CHROMIUM_PATH';
 let launched = null;
@@ -36,7 +17,7 @@ export function browserTest(name, body) {
 
 /** Opens a file or a loopback address. The test fails on a script error, a dialog or a request for anything else. */
 export async function openPage(place, { hash = '', ...options } = {}) {
-  launched ??= chromium.launch({ executablePath, args: QUIET });
+  launched ??= launchChromium();
   const page = await (await launched).newPage({ viewport: { width: 1280, height: 800 }, ...options });
   const url = place.startsWith('http') ? place : pathToFileURL(place).href;
   const faults = [];
