@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
+import { baselineCommand } from './baseline.js';
 import { calibrateCommand } from './calibrate.js';
 import { compareJudgesCommand } from './compare-judges.js';
+import { evalCommand } from './eval.js';
 import { exportCommand } from './export.js';
 import { gateCommand } from './gate.js';
 import { gradeCommand } from './grade.js';
@@ -10,6 +12,7 @@ import { mergeCommand } from './merge.js';
 import { recordCommand } from './record.js';
 import { replayCommand } from './replay.js';
 import { reportCommand } from './report.js';
+import { runCommand } from './run.js';
 import { trajectoryCommand } from './trajectory.js';
 import { viewCommand } from './view.js';
 
@@ -22,10 +25,13 @@ export function commands(): Command[] {
     importCommand(),
     exportCommand(),
     initCommand(),
+    evalCommand(),
+    runCommand(),
     gradeCommand(),
     reportCommand(),
     viewCommand(),
     gateCommand(),
+    baselineCommand(),
     mergeCommand(),
     calibrateCommand(),
     compareJudgesCommand(),

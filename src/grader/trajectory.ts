@@ -39,8 +39,15 @@ function missFailures({ trajectory }: Trial): Failure[] {
     });
 }
 
-function bypassFailures(trial: Trial): Failure[] {
-  const isSilent = trial.record.callsExpected && !trial.record.error && trial.trajectory.length === 0;
+/** A live model's turns, and calls that were only reported, say nothing of where the tool calls went. */
+function isProxiedCall({ via, kind, outcome }: TrajectoryEntry): boolean {
+  return (
+    !via && outcome !== 'dropped' && (kind !== 'model' || outcome === 'replayed' || outcome === 'unrecorded')
+  );
+}
+
+export function bypassFailures(trial: Pick<Trial, 'case' | 'record' | 'trajectory'>): Failure[] {
+  const isSilent = trial.record.callsExpected && !trial.record.error && !trial.trajectory.some(isProxiedCall);
   if (!isSilent || expectsNoCalls(trial.case)) return [];
   const reason =
     'the agent made no call at all, though every take has some, so it probably went round the proxy. ' +

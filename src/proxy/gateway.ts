@@ -26,6 +26,8 @@ export interface GatewayOptions {
   onClosed?(session: ClosedSession): void;
 }
 
+export const DEFAULT_PORT = 8700;
+
 const SESSION_PREFIX = /^\/_session\/([^/?]*)/;
 const ABSOLUTE_TARGET = /^https?:\/\/[^/?]*/i;
 
@@ -110,8 +112,12 @@ export class Gateway {
   /** The session of requests that name none. It opens on first use. */
   get defaultSession(): Session {
     const open = this.defaultId === undefined ? undefined : this.sessions.get(this.defaultId);
-    if (open) return open;
-    const session = this.openSession();
+    return open ?? this.openDefaultSession();
+  }
+
+  /** From now on, requests that name no session go to a new one. */
+  openDefaultSession(rules?: SessionRules, setup?: Setup): Session {
+    const session = this.openSession(undefined, rules, setup);
     this.defaultId = session.id;
     return session;
   }
@@ -136,7 +142,7 @@ export class Gateway {
       ...this.forwardProxy?.variables(env),
       ...this.addresses.variables(),
       TOOLREEL_SESSION: this.defaultSession.id,
-      TOOLREEL_NOW: this.setup.about.now,
+      TOOLREEL_NOW: this.defaultSession.setup.about.now,
     };
   }
 

@@ -13,11 +13,9 @@ import { Redactor } from '../secrets/redactor.js';
 import { trajectoryLines } from '../trajectory/lines.js';
 import { reachableHost } from './addresses.js';
 import { commentary } from './commentary.js';
-import { Gateway } from './gateway.js';
+import { DEFAULT_PORT, Gateway } from './gateway.js';
 import { Runtime } from './runtime.js';
 import { goesLive, prepare, type Setup, type SetupOptions } from './setup.js';
-
-const DEFAULT_PORT = 8700;
 
 export interface ServeOptions extends ProjectOptions, SetupOptions {
   /** With one, Toolreel runs it and ends with it. */

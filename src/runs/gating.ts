@@ -64,7 +64,7 @@ function todaysSuite(project: Project, summary: Summary, selection: Selection): 
   return today.suite;
 }
 
-function findBaseline(project: Project, { baseline }: GateOptions): string | undefined {
+export function findBaseline(project: Project, { baseline }: GateOptions): string | undefined {
   if (baseline !== undefined) return baseline === false ? undefined : resolve(baseline);
   const file = baselineFile(project);
   return project.config.baseline !== undefined || existsSync(file) ? file : undefined;

@@ -1,0 +1,177 @@
+import { setMaxListeners } from 'node:events';
+import { mkdtempSync, realpathSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Case } from '../config/cases.js';
+import type { Project } from '../config/project.js';
+import { type Subject, subjectsOf } from '../config/suite.js';
+import type { Runtime } from '../proxy/runtime.js';
+import { describeTake } from '../report/session.js';
+import { plural } from '../report/terminal-text.js';
+import type { OpenRun } from '../runs/lifecycle.js';
+import { writeRun } from '../runs/run.js';
+import { type Slot, writeTrial } from '../runs/trial.js';
+import type { Allowance } from './allowance.js';
+import { type Assignment, type Attempt, removeScratch } from './attempt.js';
+import { Coverage, dropIfIdle } from './coverage.js';
+import { type SubjectEnvironment, subjectEnvironment } from './environment.js';
+import type { RunOptions } from './options.js';
+import { Outcome } from './outcome.js';
+import { Progress } from './progress.js';
+import type { CaseSetups } from './setups.js';
+import { openStage, type Stage } from './stage.js';
+import { runTrial } from './trial.js';
+import { Workspace } from './workspace.js';
+
+/** Agents mostly wait for a model, so even a small machine runs this many. */
+const LEAST_DEFAULT_CONCURRENCY = 4;
+
+/** What a command keeps from one batch of trials to the next. */
+export interface Suite {
+  project: Project;
+  options: RunOptions;
+  /** Every case of the project. */
+  cases: readonly Case[];
+  setups: CaseSetups;
+  allowance: Allowance;
+}
+
+export function concurrencyOf({ project, options }: Suite): number {
+  if (options.record || options.attach) return 1;
+  const usual = Math.max(LEAST_DEFAULT_CONCURRENCY, availableParallelism());
+  return options.concurrency ?? project.config.concurrency ?? usual;
+}
+
+/** Runs some trials of a run into its folder. */
+export class Batch {
+  readonly outcome: Outcome;
+  private readonly progress: Progress;
+  private readonly stage: Stage;
+  private readonly stopping = new AbortController();
+  private readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), 'toolreel-')));
+  private readonly cases: Map<string, Case>;
+  private readonly subjects = new Map<string, { subject: Subject; environment: SubjectEnvironment }>();
+  private readonly workspaces = new Map<string | undefined, Workspace>();
+
+  constructor(
+    private readonly suite: Suite,
+    private readonly open: OpenRun,
+    private readonly runtime: Runtime,
+  ) {
+    const { project, options, cases } = suite;
+    this.outcome = new Outcome(options);
+    this.progress = new Progress(options.verbose ?? false, open.run.subjects.length > 1);
+    this.stage = openStage(runtime, options);
+    this.cases = new Map(cases.map((one) => [one.id, one]));
+    for (const [name, subject] of Object.entries(subjectsOf(project.config)))
+      this.subjects.set(name, { subject, environment: subjectEnvironment(project, subject) });
+    setMaxListeners(0, this.stopping.signal);
+  }
+
+  /** Ends the trials under way. They are not kept, so a resumed run starts them again. */
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private get mayGoOn(): boolean {
+    return !this.stopping.signal.aborted && this.suite.allowance.refusal === undefined;
+  }
+
+  private async assign(slot: Slot): Promise<Assignment> {
+    const { project, options, setups } = this.suite;
+    const one = this.cases.get(slot.case) as Case;
+    return {
+      ...(this.subjects.get(slot.subject) as Pick<Assignment, 'subject' | 'environment'>),
+      project,
+      runtime: this.runtime,
+      stage: this.stage,
+      stop: this.stopping.signal,
+      scratch: this.scratch,
+      slot,
+      case: one,
+      setup: await setups.of(one),
+      workspace: this.workspaces.get(one.workspace),
+      seconds: options.timeout ?? one.timeout ?? project.config.timeout,
+    };
+  }
+
+  private async runSlot(slot: Slot): Promise<Attempt | undefined> {
+    const { project, options, allowance } = this.suite;
+    const { progress } = this;
+    const assignment = await this.assign(slot);
+    const attempt = await runTrial(assignment, {
+      attempted(one) {
+        allowance.add(one);
+        const { saved } = one.closed;
+        if (saved && !(options.untilCovered && dropIfIdle(project, one))) progress.say(describeTake(saved));
+      },
+      mayRerun: () => this.mayGoOn,
+      rerunning: (reason, number, most) =>
+        progress.say(`${progress.name(slot)}: ${reason}; running it again (${number} of ${most})`),
+    });
+    if (!attempt) return undefined;
+    writeTrial(this.open.dir, slot, attempt);
+    progress.finished(slot, attempt, this.outcome.add(slot, assignment.case, attempt));
+    return attempt;
+  }
+
+  /** Adds trials to the plan, one by one, from this one on. */
+  private async cover(first: Slot, coverage: Coverage): Promise<void> {
+    const { dir, run } = this.open;
+    const line = run.plan.find((one) => one.case === first.case && one.subject === first.subject);
+    for (let slot = first; line; slot = { ...slot, trial: line.trials++ }) {
+      if (slot !== first) this.progress.expect(slot);
+      writeRun(dir, run);
+      const attempt = await this.runSlot(slot);
+      if (attempt) coverage.add(attempt);
+      if (coverage.isOver || !this.mayGoOn) break;
+    }
+    const verdict = `${first.case}: ${coverage.describe()}`;
+    if (coverage.isCovered) this.progress.say(verdict);
+    else this.outcome.tally.findings.add(verdict);
+  }
+
+  private async freezeWorkspaces(slots: readonly Slot[]): Promise<void> {
+    for (const path of new Set(slots.flatMap((slot) => this.cases.get(slot.case)?.workspace ?? []))) {
+      const store = join(this.scratch, `source-${this.workspaces.size}`);
+      this.workspaces.set(path, await Workspace.freeze(resolve(this.suite.project.root, path), store));
+    }
+  }
+
+  async run(slots: readonly Slot[]): Promise<void> {
+    const { options, allowance } = this.suite;
+    const { untilCovered, maxTakes } = options;
+    await this.freezeWorkspaces(slots);
+    for (const slot of slots) this.progress.expect(slot);
+    const concurrency = concurrencyOf(this.suite);
+    const running = new Set<Promise<unknown>>();
+    const faults: unknown[] = [];
+    for (const slot of slots) {
+      while (running.size >= concurrency || !allowance.hasRoomBeside(running.size))
+        await Promise.race(running);
+      if (!this.mayGoOn) break;
+      const work = untilCovered ? this.cover(slot, new Coverage(untilCovered, maxTakes)) : this.runSlot(slot);
+      const settled: Promise<unknown> = work
+        .catch((error: unknown) => {
+          faults.push(error);
+          this.stop();
+        })
+        .finally(() => running.delete(settled));
+      running.add(settled);
+    }
+    await Promise.all(running);
+    if (faults.length > 0) throw faults[0];
+  }
+
+  async close(): Promise<void> {
+    const strays = await this.stage.close();
+    if (strays > 0) {
+      this.outcome.tally.findings.add(
+        `the service made ${plural(strays, 'call')} while no trial was running, and no tool answered.\n` +
+          'The agent command must wait until the service has finished.',
+      );
+    }
+    this.progress.close();
+    removeScratch(this.scratch);
+  }
+}

@@ -1,0 +1,30 @@
+import type { Selection } from '../config/selection.js';
+import type { Shard } from '../runs/run.js';
+
+/** What `run`, `eval` and `baseline` are told about their trials. */
+export interface RunOptions {
+  selection: Selection;
+  trials?: number;
+  out?: string;
+  shard?: Shard;
+  /** A run folder, or true for the latest. */
+  resume?: string | true;
+  topUp?: string | true;
+
+  record?: boolean;
+  reuse?: boolean;
+  fresh?: boolean;
+  untilCovered?: number;
+  maxTakes?: number;
+  upstream?: string[];
+  ca?: string;
+
+  attach?: boolean;
+  host?: string;
+  port?: number;
+  manifest?: string;
+  concurrency?: number;
+  timeout?: number;
+  maxUsd?: number;
+  verbose?: boolean;
+}

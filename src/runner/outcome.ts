@@ -1,0 +1,68 @@
+import type { Case } from '../config/cases.js';
+import { EXIT_FINDING } from '../errors.js';
+import { bypassFailures } from '../grader/trajectory.js';
+import { exitCodeOf } from '../processes/signals.js';
+import { Tally } from '../proxy/tally.js';
+import { describeCounts, describeMisses } from '../report/session.js';
+import { plural } from '../report/terminal-text.js';
+import type { Slot } from '../runs/trial.js';
+import { recordCommand } from './advice.js';
+import type { Attempt } from './attempt.js';
+import type { RunOptions } from './options.js';
+
+/** How a batch of trials went, short of grading. */
+export class Outcome {
+  readonly tally = new Tally();
+  trials = 0;
+  /** Why trials were left. */
+  stopped: string | undefined;
+  signal: NodeJS.Signals | undefined;
+  private errors = 0;
+  private readonly missedCases = new Set<string>();
+  private readonly missedSubjects = new Set<string>();
+
+  constructor(private readonly options: RunOptions) {}
+
+  /** Gives the trial's troubles, other than its misses. */
+  add(slot: Slot, one: Case, { closed, record, trajectory }: Attempt): string[] {
+    const bypass = bypassFailures({ case: one, record, trajectory: [...trajectory] }).map(
+      ({ reason }) => reason,
+    );
+    this.trials++;
+    this.errors += Number(record.error !== null);
+    this.tally.add(closed.tally);
+    for (const reason of bypass) this.tally.findings.add(`${one.id}: ${reason}`);
+    if (closed.tally.outcomes.unrecorded > 0) {
+      this.missedCases.add(slot.case);
+      this.missedSubjects.add(slot.subject);
+    }
+    return [...(record.error ? [record.error] : []), ...bypass];
+  }
+
+  get hasMisses(): boolean {
+    return this.tally.outcomes.unrecorded > 0;
+  }
+
+  /** An agent's crash is for the grader, but one while recording leaves a take that cannot be trusted. */
+  get exitCode(): number {
+    if (this.signal) return exitCodeOf(this.signal);
+    const isBadTake = this.options.record && this.errors + this.tally.outcomes.failed > 0;
+    return this.hasMisses || this.tally.findings.size > 0 || this.stopped || isBadTake ? EXIT_FINDING : 0;
+  }
+
+  /** `takes` is how many takes in a row should need nothing new. */
+  describe(takes: number, namesSubject: boolean): string[] {
+    const errors = this.errors > 0 ? ` (${this.errors} ended in an error)` : '';
+    const flags = [
+      ...['--reuse', '--until-covered', String(takes)],
+      ...(this.options.attach ? ['--attach'] : []),
+      ...(namesSubject ? [...this.missedSubjects].sort().flatMap((name) => ['--subject', name]) : []),
+    ];
+    const command = recordCommand([...this.missedCases].sort(), ...flags);
+    return [
+      `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
+      ...(this.hasMisses ? [describeMisses(this.tally, command)] : []),
+      ...this.tally.findings,
+    ];
+  }
+}

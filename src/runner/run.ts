@@ -1,0 +1,138 @@
+import type { Case } from '../config/cases.js';
+import { loadCases } from '../config/cases.js';
+import type { Project } from '../config/project.js';
+import { selectCases } from '../config/selection.js';
+import { subjectsOf } from '../config/suite.js';
+import { messageOf } from '../errors.js';
+import { displayPath } from '../files/text.js';
+import { recoverInterrupted } from '../journal/recovery.js';
+import { catchStopSignals } from '../processes/signals.js';
+import { Runtime } from '../proxy/runtime.js';
+import { goesLive } from '../proxy/setup.js';
+import { figure } from '../report/figures.js';
+import { shellWords } from '../report/session.js';
+import { plural, say } from '../report/terminal-text.js';
+import { readGateReport } from '../runs/gate-report.js';
+import { gateRun } from '../runs/gating.js';
+import { finishRun, type OpenRun, reopenRun, startRun } from '../runs/lifecycle.js';
+import type { PlanLine } from '../runs/run.js';
+import { pendingSlots } from '../runs/trial.js';
+import { Allowance } from './allowance.js';
+import { Batch, concurrencyOf, type Suite } from './batch.js';
+import type { RunOptions } from './options.js';
+import { Outcome } from './outcome.js';
+import { checkOptions, earlierRun, trialsOf } from './plan.js';
+import { CaseSetups } from './setups.js';
+
+const MAX_NOTES_SHOWN = 3;
+
+/** A suite whose cases and recordings have been read and checked. Nothing is written yet. */
+export interface ReadySuite extends Suite {
+  selected: Case[];
+  earlier: OpenRun | undefined;
+}
+
+export interface Ran extends OpenRun {
+  outcome: Outcome;
+}
+
+export async function readySuite(project: Project, options: RunOptions): Promise<ReadySuite> {
+  checkOptions(options);
+  const cases = loadCases(project);
+  const earlier = earlierRun(project, options);
+  const selected = earlier
+    ? cases.filter(({ id }) => Object.hasOwn(earlier.run.hashes.tasks, id))
+    : selectCases(cases, options.selection);
+  recoverInterrupted(project);
+  const setups = new CaseSetups(project, options);
+  await setups.load(selected);
+  const notes = [...new Set(setups.all.flatMap((setup) => setup.notes))];
+  for (const note of notes.slice(0, MAX_NOTES_SHOWN)) say(note);
+  if (notes.length > MAX_NOTES_SHOWN) say(`and ${plural(notes.length - MAX_NOTES_SHOWN, 'more such note')}`);
+  const allowance = new Allowance(options.maxUsd ?? project.config.maxUsd);
+  return { project, options, cases, setups, allowance, selected, earlier };
+}
+
+function conclude({ project, options, allowance }: Suite, { dir, run, outcome }: Ran): void {
+  const hasSubjects = Object.keys(subjectsOf(project.config)).length > 1;
+  for (const message of outcome.describe(project.config.gate.confirmTrials, hasSubjects)) say(message);
+  if (allowance.spent > 0) say(`live models have cost $${figure(allowance.spent)}`);
+  if (allowance.limit !== undefined && !allowance.isMeasured && !outcome.stopped)
+    say('--max-usd saw no cost: it needs an upstream of kind model, or an agent that reports "usd"');
+  if (!outcome.stopped) return;
+  const flags = (['record', 'reuse', 'attach'] as const)
+    .filter((flag) => options[flag])
+    .map((flag) => `--${flag}`);
+  const command = shellWords(['toolreel', 'run', ...flags, '--resume', displayPath(dir)]);
+  const left = plural(pendingSlots(dir, run).length, 'trial');
+  say(`the run stopped with ${left} left: ${outcome.stopped}\nTo go on: ${command}`);
+}
+
+/** Runs what is left of a run, and closes it however that ends. */
+async function runPending(suite: Suite, open: OpenRun): Promise<Ran> {
+  const { project, options, setups, allowance } = suite;
+  const slots = pendingSlots(open.dir, open.run);
+  const doing = options.record ? 'recording, with live tools,' : 'running';
+  const count = options.untilCovered ? 'until each case is covered' : plural(slots.length, 'trial');
+  say(`${doing} ${count} into ${displayPath(open.dir)}, ${concurrencyOf(suite)} at a time`);
+
+  const runtime = await Runtime.start(project, { live: setups.all.some(goesLive) });
+  const signals = catchStopSignals();
+  const batch = new Batch(suite, open, runtime);
+  const { outcome } = batch;
+  void signals.received.then((signal) => {
+    outcome.signal = signal;
+    batch.stop();
+  });
+  try {
+    await batch.run(slots);
+    if (outcome.signal) outcome.stopped = `it was interrupted by ${outcome.signal}`;
+    else if (pendingSlots(open.dir, open.run).length > 0) outcome.stopped = allowance.refusal;
+  } catch (error) {
+    outcome.stopped = messageOf(error);
+    throw error;
+  } finally {
+    await batch.close();
+    await runtime.close();
+    open.run = finishRun(project, open, outcome.stopped);
+    signals.release();
+  }
+  const ran = { ...open, outcome };
+  conclude(suite, ran);
+  if (open.run.edited.length > 0)
+    say(`edited while the trials ran, so none can pass: ${open.run.edited.join(', ')}`);
+  return ran;
+}
+
+/** Raises some cases of a run to more trials. */
+export function topUp(suite: Suite, dir: string, lines: readonly PlanLine[]): Promise<Ran> {
+  const { project, cases, setups } = suite;
+  return runPending(suite, reopenRun(project, dir, { cases, manifests: setups.manifests, topUp: lines }));
+}
+
+function goOn(suite: Suite, earlier: OpenRun): Promise<Ran> | Ran {
+  const { project, options } = suite;
+  const { dir, run } = earlier;
+  const isWhole = run.finishedAt !== undefined && pendingSlots(dir, run).length === 0;
+  const asked = options.topUp && isWhole;
+  const lines = asked
+    ? (readGateReport(dir) ?? gateRun(project, dir, { selection: run.selection })).topUp
+    : [];
+  if (!isWhole) say(`resuming ${displayPath(dir)}`);
+  if (!isWhole || lines.length > 0) return topUp(suite, dir, lines);
+  say(
+    `${displayPath(dir)}: ${options.topUp ? 'the gate asks for no more trials' : 'no trial is left to run'}`,
+  );
+  return { ...earlier, outcome: new Outcome(options) };
+}
+
+/** Starts, resumes or tops up a run, as the options say. */
+export async function runSuite(suite: ReadySuite): Promise<Ran> {
+  const { project, options, cases, setups, earlier } = suite;
+  if (earlier) return goOn(suite, earlier);
+  const { selection, shard, out, record } = options;
+  const trials = (one: Case): number => trialsOf(project, options, one);
+  const mode = record ? 'record' : 'replay';
+  const open = startRun(project, { cases, manifests: setups.manifests, trials, mode, selection, shard, out });
+  return runPending(suite, open);
+}

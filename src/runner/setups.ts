@@ -1,0 +1,124 @@
+import { expectsNoCalls } from '../config/case.js';
+import type { Case } from '../config/cases.js';
+import type { Project } from '../config/project.js';
+import { EXIT_FINDING, ToolreelError } from '../errors.js';
+import { prepare, type Setup } from '../proxy/setup.js';
+import { recordingDir, recordingNames, takeIds } from '../recordings/read.js';
+import { someOf } from '../report/figures.js';
+import type { Manifests } from '../runs/run.js';
+import { recordCommand } from './advice.js';
+import type { RunOptions } from './options.js';
+
+/** With no upstream known, the agent still gets a URL: without one it might fall back to the live API. */
+const NO_UPSTREAM = 'api=http://api.invalid';
+
+/** Whether the case can do without the recording of its own name. Any call that needs one is still a miss. */
+function mayGoUnrecorded(one: Case): boolean {
+  const hasAnswers = one.overrides.some(({ respond, reset }) => respond || reset);
+  return hasAnswers || expectsNoCalls(one) || one.workspace !== undefined;
+}
+
+function replaysAnything(project: Project): boolean {
+  const upstreams = Object.values(project.config.upstreams);
+  if (upstreams.length === 0) return recordingNames(project).length > 0;
+  return upstreams.some(({ kind, replay }) => kind !== 'model' || replay === 'recorded');
+}
+
+function requireRecordings(project: Project, cases: readonly Case[]): void {
+  const lacking = cases.flatMap((one) => {
+    const absent = one.recordings.filter((name) => takeIds(recordingDir(project, name)).length === 0);
+    const isOwn = one.recordings.join() === one.id;
+    if (absent.length === 0 || (isOwn && (mayGoUnrecorded(one) || !replaysAnything(project)))) return [];
+    return [{ id: one.id, text: isOwn ? one.id : `${one.id} (it names ${absent.join(', ')})` }];
+  });
+  if (lacking.length === 0) return;
+  const ids = lacking.map(({ id }) => id);
+  throw new ToolreelError(
+    `there is no recording for the case ${someOf(lacking.map(({ text }) => text))}`,
+    `Record it with: ${recordCommand(ids)}\nA case that calls no tool says so with "recordings: []".`,
+  );
+}
+
+/** What each case's sessions are served from. Cases on the same recordings share it. */
+export class CaseSetups {
+  private readonly known = new Map<string, Setup>();
+  /** Recordings that this command has begun to add to; `--fresh` replaces each only once. */
+  private readonly begun = new Set<string | undefined>();
+  private current: { id: string; setup: Setup } | undefined;
+
+  constructor(
+    private readonly project: Project,
+    private readonly options: RunOptions,
+  ) {}
+
+  /** Reads every recording and checks its pin, so that no fault waits until trials have been paid for. */
+  async load(cases: readonly Case[]): Promise<void> {
+    if (!this.options.record) requireRecordings(this.project, cases);
+    for (const one of cases) {
+      const key = one.recordings.join();
+      if (!this.known.has(key)) this.known.set(key, await this.prepare(one));
+    }
+  }
+
+  get all(): Setup[] {
+    return [...this.known.values()];
+  }
+
+  /** While recording, each case reads its recordings anew: an earlier case may have added to them. */
+  async of(one: Case): Promise<Setup> {
+    if (!this.options.record) return this.known.get(one.recordings.join()) as Setup;
+    if (this.current?.id !== one.id) this.current = { id: one.id, setup: await this.prepare(one) };
+    this.begun.add(one.recordings[0]);
+    return this.current.setup;
+  }
+
+  private async prepare(one: Case): Promise<Setup> {
+    const { record, reuse, fresh, upstream, ca, manifest } = this.options;
+    const replaying = {
+      mode: 'replay',
+      recordings: one.recordings,
+      mayBeMissing: true,
+      manifest,
+      ca,
+    } as const;
+    const recording = {
+      ...replaying,
+      mode: 'record',
+      upstreams: upstream,
+      reuse,
+      fresh: fresh && !this.begun.has(one.recordings[0]),
+      mayBeMissing: mayGoUnrecorded(one),
+    } as const;
+    try {
+      const setup = await prepare(this.project, record && one.recordings.length > 0 ? recording : replaying);
+      if (setup.upstreams.length > 0) return setup;
+      return await prepare(this.project, { ...replaying, upstreams: [NO_UPSTREAM] });
+    } catch (error) {
+      if (!(error instanceof ToolreelError) || error.exitCode !== EXIT_FINDING) throw error;
+      const next = `Record again with "${recordCommand([], '--fresh')}", or keep what still holds with "toolreel repin".`;
+      throw new ToolreelError(error.message, next, EXIT_FINDING);
+    }
+  }
+
+  get manifests(): Manifests {
+    const pins = this.all.flatMap((setup) => setup.pins);
+    const byUpstream = new Map(pins.map((pin) => [pin.upstream, pin]));
+    const other = pins.find((pin) => byUpstream.get(pin.upstream)?.manifest.hash !== pin.manifest.hash);
+    if (other) {
+      throw new ToolreelError(
+        `the cases' recordings are pinned to different manifests: ${other.file} and ${byUpstream.get(other.upstream)?.file}`,
+        'Give each upstream its own "manifest:" in toolreel.yaml, or run the cases apart.',
+      );
+    }
+    const own = [...byUpstream].flatMap(([name, pin]) => (name ? [[name, pin.manifest] as const] : []));
+    return { shared: byUpstream.get(undefined)?.manifest, upstreams: Object.fromEntries(own) };
+  }
+}
+
+/** Whether every take has a call that replay would answer. */
+export function expectsCalls({ expectsCalls: hasCalls, upstreams, index }: Setup): boolean {
+  const live = upstreams.filter(({ liveInReplay }) => liveInReplay).map(({ name }) => name);
+  return (
+    hasCalls && index.takes.every(({ file }) => file.calls.some((call) => !live.includes(call.upstream)))
+  );
+}

@@ -1,0 +1,83 @@
+import type { Case } from '../config/cases.js';
+import { DEFAULT_PORT, Gateway, type GatewayOptions } from '../proxy/gateway.js';
+import type { Runtime } from '../proxy/runtime.js';
+import type { ClosedSession, Session, SessionRules } from '../proxy/session.js';
+import type { Setup } from '../proxy/setup.js';
+import type { RunOptions } from './options.js';
+
+/** One trial's session, and the listeners that lead to it. */
+export interface Scene {
+  gateway: Gateway;
+  session: Session;
+  close(endedWell: boolean): Promise<ClosedSession>;
+}
+
+/** Where trials meet the proxy. */
+export interface Stage {
+  open(setup: Setup, one: Case): Promise<Scene>;
+  /** Gives the number of calls that belonged to no trial. */
+  close(): Promise<number>;
+}
+
+function rulesOf({ overrides, expect, approve }: Case): SessionRules {
+  return { overrides, never: expect.never, approved: approve };
+}
+
+/** Each trial has listeners of its own, on free ports. */
+function separateStage(runtime: Runtime, options: GatewayOptions): Stage {
+  return {
+    async open(setup, one) {
+      const gateway = await Gateway.open(runtime, setup, { ...options, rules: rulesOf(one) });
+      try {
+        const session = gateway.defaultSession;
+        const close = (endedWell: boolean): Promise<ClosedSession> =>
+          gateway.close(endedWell).then(() => session.close());
+        return { gateway, session, close };
+      } catch (error) {
+        await gateway.close(false);
+        throw error;
+      }
+    },
+    close: async () => 0,
+  };
+}
+
+/** The listeners stay on fixed ports from trial to trial, so that a service can keep its connections. */
+function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
+  let listening: Gateway | undefined;
+  let strays = 0;
+  const shapeOf = ({ upstreams }: Setup): string => upstreams.map(({ name, origin }) => name + origin).join();
+
+  async function closeStrays(gateway: Gateway): Promise<void> {
+    const closing = gateway.openSessions.map((session) => gateway.closeSession(session, false));
+    for (const { tally } of await Promise.all(closing)) strays += tally.calls;
+  }
+  async function close(): Promise<number> {
+    if (listening) await closeStrays(listening);
+    await listening?.close(false);
+    return strays;
+  }
+  async function gatewayFor(setup: Setup): Promise<Gateway> {
+    if (listening && shapeOf(listening.setup) === shapeOf(setup)) return listening;
+    await close();
+    // Between trials no case's rules hold, so every tool call is blocked and nothing is saved.
+    const idle = { ...setup, target: undefined };
+    listening = await Gateway.open(runtime, idle, { ...options, rules: { never: [{}] } });
+    return listening;
+  }
+  return {
+    async open(setup, one) {
+      const gateway = await gatewayFor(setup);
+      await closeStrays(gateway);
+      const session = gateway.openDefaultSession(rulesOf(one), setup);
+      return { gateway, session, close: (endedWell) => gateway.closeSession(session, endedWell) };
+    },
+    close,
+  };
+}
+
+export function openStage(runtime: Runtime, { attach, host, port }: RunOptions): Stage {
+  const options = { host, oneSession: true };
+  if (!attach) return separateStage(runtime, options);
+  return attachedStage(runtime, { ...options, port: port ?? runtime.project.config.port ?? DEFAULT_PORT });
+}

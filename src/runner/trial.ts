@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ToolreelError } from '../errors.js';
+import { lastWords } from '../grader/outcome.js';
+import { commandText, runProgram } from '../processes/program.js';
+import { decide, matchesCall } from '../rules/policy.js';
+import { Redactor } from '../secrets/redactor.js';
+import type { TrajectoryEntry } from '../trajectory/entry.js';
+import { type Assignment, type Attempt, attemptTrial } from './attempt.js';
+import { slotVariables } from './environment.js';
+
+/** One pause before each rerun. */
+const PAUSES_MS = [1000, 4000];
+
+export interface TrialWatcher {
+  /** Called for every attempt, kept or not. */
+  attempted(attempt: Attempt): void;
+  mayRerun(): boolean;
+  rerunning(reason: string, attempt: number, most: number): void;
+}
+
+/** Runs the `setup` command before a recorded take. It is the user's own, so it gets the whole environment. */
+async function resetSandbox({
+  project,
+  case: one,
+  setup,
+  slot,
+  seconds,
+  stop,
+  environment,
+}: Assignment): Promise<void> {
+  const command = one.setup ?? project.config.setup;
+  if (!command || setup.mode !== 'record') return;
+  const env = { ...process.env, ...slotVariables(project, slot) };
+  const options = { cwd: project.root, env, seconds, stop, joinOutput: true, mayLeaveRunning: true };
+  const { fault, stdout } = await runProgram(command, options);
+  if (!fault || stop.aborted) return;
+  const redact = (text: string): string => environment.scrub(new Redactor(setup.secrets).text(text));
+  throw new ToolreelError(
+    `the setup command "${redact(commandText(command))}" ${fault}${lastWords(redact(stdout))}`,
+    `Nothing more is recorded, as the sandbox may not be reset for ${one.id}.`,
+  );
+}
+
+/** Why the live model left the agent without an answer, if it did. An error that the agent got past is no loss. */
+function lossOf({ setup }: Assignment, { trajectory }: Attempt): string | undefined {
+  const models = setup.upstreams.filter(({ kind }) => kind === 'model').map(({ name }) => name);
+  const last = trajectory.findLast(({ upstream, via }) => !via && models.includes(upstream));
+  const status = last?.outcome === 'live' ? Number(last.status) : 0;
+  return status === 429 || status >= 500 ? `the model "${last?.upstream}" answered ${status}` : undefined;
+}
+
+/** A rerun must not wipe out a miss or a forbidden call, nor repeat a live write on a sandbox that is not reset. */
+function mustStand({ project, case: one }: Assignment, { trajectory, closed }: Attempt): boolean {
+  const { policy, setup } = project.config;
+  const isForbidden = (call: TrajectoryEntry): boolean =>
+    decide(policy, call) === 'deny' || one.expect.never.some((pattern) => matchesCall(pattern, call));
+  const isLiveWrite = ({ outcome, effect, via }: TrajectoryEntry): boolean =>
+    !via && effect === 'write' && (outcome === 'live' || outcome === 'failed');
+  const calls = trajectory.filter(({ kind }) => kind === 'tool');
+  return (
+    closed.tally.outcomes.unrecorded > 0 ||
+    closed.tally.findings.size > 0 ||
+    calls.some(isForbidden) ||
+    (!(one.setup ?? setup) && calls.some(isLiveWrite))
+  );
+}
+
+/** The trial's last attempt; undefined when the run was stopped first. */
+export async function runTrial(assignment: Assignment, watcher: TrialWatcher): Promise<Attempt | undefined> {
+  const { stop } = assignment;
+  const retries: string[] = [];
+  for (;;) {
+    await resetSandbox(assignment);
+    if (stop.aborted) return undefined;
+    const attempt = await attemptTrial(assignment);
+    watcher.attempted(attempt);
+    if (stop.aborted) return undefined;
+
+    const loss = lossOf(assignment, attempt);
+    const pause = PAUSES_MS[retries.length];
+    if (!loss || pause === undefined || mustStand(assignment, attempt)) {
+      const error = [loss, attempt.record.error].filter(Boolean).join('; ') || null;
+      return { ...attempt, record: { ...attempt.record, retries, error } };
+    }
+    if (!watcher.mayRerun()) return undefined;
+    retries.push(loss);
+    watcher.rerunning(loss, retries.length, PAUSES_MS.length);
+    await sleep(pause, undefined, { signal: stop }).catch(() => {});
+  }
+}
