@@ -6,11 +6,12 @@ import type { Place, Text } from './page.js';
 
 /** Small enough to open in a few milliseconds, large enough to compress well. */
 const PACK_LENGTH = 2 ** 19;
-const SHORT_TEXT = 300;
+const SHORT_TEXT = 200;
 const LONGEST_TEXT = 500_000;
 
-/** The compressed size past which long texts are left out. Failed trials get the room that passed ones may not use. */
-const ROOM = { passed: 12 * 2 ** 20, failed: 36 * 2 ** 20 };
+/** How many characters of long texts a page holds. Passed trials cannot use up the room of failed ones. */
+const ROOM = { passed: 20_000_000, failed: 80_000_000 };
+type Room = keyof typeof ROOM;
 
 /** Turns a value into what a page shows of it. */
 export type Show = (value: Json) => Text;
@@ -29,7 +30,7 @@ export class Packs {
   private readonly known = new Map<string, Place>();
   private open: string[] = [];
   private openLength = 0;
-  private bytes = 0;
+  private readonly left = { ...ROOM };
 
   add(item: unknown): Place {
     const json = pageJson(item);
@@ -39,8 +40,8 @@ export class Packs {
     return place;
   }
 
-  show(room: keyof typeof ROOM = 'failed'): Show {
-    return (value) => this.text(typeof value === 'string' ? value : stringifyJson(value, 2), ROOM[room]);
+  show(room: Room = 'failed'): Show {
+    return (value) => this.text(typeof value === 'string' ? value : stringifyJson(value, 2), room);
   }
 
   finish(): Buffer[] {
@@ -49,18 +50,19 @@ export class Packs {
   }
 
   /** Trials replay the same results, so a long text is kept once. */
-  private text(text: string, room: number): Text {
+  private text(text: string, room: Room): Text {
     if (text.length <= SHORT_TEXT) return text;
     const kept = text.slice(0, LONGEST_TEXT);
     const hash = sha256(kept);
-    if (!this.known.has(hash) && this.bytes < room) this.known.set(hash, this.add(kept));
+    if (!this.known.has(hash) && kept.length <= this.left[room]) {
+      this.left[room] -= kept.length;
+      this.known.set(hash, this.add(kept));
+    }
     return { start: text.slice(0, SHORT_TEXT), length: text.length, place: this.known.get(hash) };
   }
 
   private seal(): void {
-    const pack = gzipSync(`[${this.open.join(',')}]`);
-    this.sealed.push(pack);
-    this.bytes += pack.length;
+    this.sealed.push(gzipSync(`[${this.open.join(',')}]`));
     this.open = [];
     this.openLength = 0;
   }

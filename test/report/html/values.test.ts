@@ -83,7 +83,7 @@ test('a result is stored once, behind the first screen, however many trials got 
 test('when the file grows large, failed trials keep their long texts after passed ones have lost theirs', () => {
   const packs = new Packs();
   const longText = () => randomBytes(300_000).toString('base64');
-  const passed = Array.from({ length: 50 }, () => packs.show('passed')(longText()));
+  const passed = Array.from({ length: 51 }, () => packs.show('passed')(longText()));
   expect(passed[0].place).toBeDefined();
   expect(passed.at(-1)).toMatchObject({ length: 400_000, place: undefined });
   expect(packs.show('failed')(longText()).place).toBeDefined();

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Calls, CallsPage, CallView, HomePage } from '../page.js';
 import { useItem } from './packs.js';
 import { Chip, Panel, useFirst } from './parts.js';
 import { link, type Route } from './route.js';
+import { SearchBox } from './search-box.js';
 import { startOf } from './text.js';
 import { Timeline } from './timeline.js';
 import { moment } from './wording.js';
@@ -40,7 +40,7 @@ export function Home({ page }: { page: HomePage }): VNode {
 }
 
 export function CallList({ page: { facts, parts }, route }: { page: CallsPage; route: Route }): VNode {
-  const [wanted, setWanted] = useState('');
+  const wanted = route.q?.trim().toLowerCase() ?? '';
   const part = parts.find(({ name }) => name === route.part) ?? parts[0];
   const content = useItem<Calls>(part?.place);
   const matches = ({ tool, outcome, args }: CallView): boolean =>
@@ -73,13 +73,7 @@ export function CallList({ page: { facts, parts }, route }: { page: CallsPage; r
         )}
       </div>
       <Panel title={part?.name ?? ''} note={part?.note}>
-        <input
-          type="search"
-          aria-label="Filter"
-          aria-keyshortcuts="/"
-          placeholder="Filter by tool, args or outcome"
-          onInput={(event) => setWanted(event.currentTarget.value.toLowerCase())}
-        />
+        <SearchBox route={route} hint="Filter by tool, args or outcome" />
         {wanted && calls.length === 0 ? (
           <p class="note">No call matches.</p>
         ) : (

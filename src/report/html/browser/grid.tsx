@@ -5,6 +5,7 @@ import type { Cell, RunPage } from '../page.js';
 import { Chip, Panel, useFirst } from './parts.js';
 import { amendRoute, type Route, trialLink } from './route.js';
 import type { Matches } from './search.js';
+import { SearchBox } from './search-box.js';
 import { kindName, VERDICT_LOOKS } from './wording.js';
 
 const FIRST_ROWS = 40;
@@ -72,14 +73,7 @@ function Filters({ page, route }: { page: RunPage; route: Route }): VNode {
   const kinds = new Set(page.subjects.flatMap(({ failures }) => failures.map(([kind]) => kind)));
   return (
     <div class="filters">
-      <input
-        type="search"
-        aria-label="Search"
-        aria-keyshortcuts="/"
-        placeholder="Search cases, calls, results and answers"
-        defaultValue={route.q}
-        onInput={(event) => amendRoute({ q: event.currentTarget.value })}
-      />
+      <SearchBox route={route} hint="Search cases, calls, results and answers" />
       <select
         aria-label="Show"
         value={route.show ?? ''}

@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { Place } from '../page.js';
 
 const PACKS_KEPT_OPEN = 8;
@@ -28,21 +28,29 @@ async function readItem<T>({ pack, item }: Place): Promise<T> {
   return (await items)[item] as T;
 }
 
-/** Undefined until it is unpacked. A pack that cannot be read is thrown to the page's error boundary. */
-export function useItem<T>(place: Place | undefined): T | undefined {
-  const wanted = useMemo(() => place && readItem<T>(place), [place?.pack, place?.item]);
-  const [state, setState] = useState<{ of?: Promise<T>; item?: T; failed?: boolean }>({});
+/** Undefined until it is done. A pack that cannot be read is thrown to the page's error boundary. */
+export function useUnpacked<T>(
+  unpack: (signal: AbortSignal) => Promise<T> | undefined,
+  key: string,
+): T | undefined {
+  const [state, setState] = useState<{ key?: string; value?: T; failed?: boolean }>({});
   useEffect(() => {
-    let isCurrent = true;
-    wanted?.then(
-      (item) => isCurrent && setState({ of: wanted, item }),
-      () => isCurrent && setState({ of: wanted, failed: true }),
+    const stop = new AbortController();
+    unpack(stop.signal)?.then(
+      (value) => stop.signal.aborted || setState({ key, value }),
+      () => stop.signal.aborted || setState({ key, failed: true }),
     );
-    return () => {
-      isCurrent = false;
-    };
-  }, [wanted]);
-  if (state.of !== wanted) return undefined;
+    return () => stop.abort();
+  }, [key]);
+  if (state.key !== key) return undefined;
   if (state.failed) throw new Error('This file is cut short or damaged. Download it again.');
-  return state.item;
+  return state.value;
+}
+
+export function keyOf({ pack, item }: Place): string {
+  return `${pack}.${item}`;
+}
+
+export function useItem<T>(place: Place | undefined): T | undefined {
+  return useUnpacked(() => place && readItem<T>(place), place ? keyOf(place) : '');
 }

@@ -1,13 +1,9 @@
-import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { Cell, LongText, Place, RunPage, TrialDetail, TrialMark } from '../page.js';
-import { packCount, readPack } from './packs.js';
+import { useMemo } from 'preact/hooks';
+import type { Cell, LongText, RunPage, TrialDetail, TrialMark } from '../page.js';
+import { keyOf, packCount, readPack, useUnpacked } from './packs.js';
 import type { Route } from './route.js';
 
 const TYPING_PAUSE_MS = 150;
-
-function keyOf({ pack, item }: Place): string {
-  return `${pack}.${item}`;
-}
 
 /** Long texts are packed before the trials that use them, so `found` already knows about those. */
 function holds(value: unknown, wanted: string, found: ReadonlySet<string>): boolean {
@@ -25,7 +21,9 @@ function searchable(item: unknown): unknown {
   return [made, checks?.map(({ reason }) => reason), said, extras?.map(({ text }) => text), error];
 }
 
+/** The packed items that hold the text. */
 async function searchPacks(wanted: string, signal: AbortSignal): Promise<Set<string>> {
+  await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));
   const found = new Set<string>();
   const count = await packCount();
   for (let pack = 0; pack < count && !signal.aborted; pack++) {
@@ -34,24 +32,6 @@ async function searchPacks(wanted: string, signal: AbortSignal): Promise<Set<str
     }
   }
   return found;
-}
-
-/** The packed items that hold the text; undefined while the search is under way. */
-function useFound(wanted: string): Set<string> | undefined {
-  const [done, setDone] = useState({ wanted: '', found: new Set<string>() });
-  useEffect(() => {
-    if (!wanted) return;
-    const stop = new AbortController();
-    const timer = setTimeout(async () => {
-      const found = await searchPacks(wanted, stop.signal);
-      if (!stop.signal.aborted) setDone({ wanted, found });
-    }, TYPING_PAUSE_MS);
-    return () => {
-      clearTimeout(timer);
-      stop.abort();
-    };
-  }, [wanted]);
-  return done.wanted === wanted ? done.found : undefined;
 }
 
 /** `show` is "failed", a verdict, or "check:" and the name of a failed check. */
@@ -80,7 +60,7 @@ function worstFirst({ cells, gate }: RunPage): Cell[] {
 
 export function useMatches(page: RunPage, { q = '', show, of }: Route): Matches {
   const wanted = q.trim().toLowerCase();
-  const found = useFound(wanted);
+  const found = useUnpacked((signal) => (wanted ? searchPacks(wanted, signal) : undefined), wanted);
   const cells = useMemo(() => {
     const cases = new Map(page.cases.map((one) => [one.id, one]));
     const isNamed = (cell: Cell): boolean => {

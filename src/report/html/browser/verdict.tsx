@@ -115,7 +115,7 @@ export function Rules({ page, gate }: { page: RunPage; gate: GateReport }): VNod
 export function Changes({ gate }: { gate: GateReport }): VNode {
   const title = 'Changed since the baseline';
   if (gate.baseline === null)
-    return <Panel title={title} note='There is none yet: "toolreel baseline" makes one.' />;
+    return <Panel title={title} note='There is no baseline: "toolreel baseline" makes one.' />;
   return (
     <Panel title={title}>
       {gate.changes?.length ? (
