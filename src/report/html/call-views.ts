@@ -1,6 +1,6 @@
 import { type Json, stringifyJson } from '../../json/value.js';
 import type { Miss, TrajectoryEntry } from '../../trajectory/entry.js';
-import { shellWords } from '../session.js';
+
 import type { Show } from './packs.js';
 import type { Calls, CallView, MissView } from './page.js';
 
@@ -40,11 +40,11 @@ export function callView(entry: TrajectoryEntry, show: Show): CallView {
 
 export function recordAdvice(
   entries: readonly Pick<TrajectoryEntry, 'tool' | 'effect' | 'outcome'>[],
-  command: readonly string[],
+  command: string,
 ): Calls['record'] {
   if (!entries.some(({ outcome }) => outcome === 'unrecorded')) return undefined;
   const writes = entries.filter(
     ({ effect, outcome }) => effect === 'write' && (outcome === 'unrecorded' || outcome === 'replayed'),
   );
-  return { command: shellWords(command), writes: [...new Set(writes.map(({ tool }) => tool))] };
+  return { command, writes: [...new Set(writes.map(({ tool }) => tool))] };
 }

@@ -6,6 +6,7 @@ import { trajectoryOf } from '../../journal/trajectory.js';
 import type { Recording, Take } from '../../recordings/format.js';
 import { requestOf, responseOf } from '../../recordings/stored-call.js';
 import type { TrajectoryEntry } from '../../trajectory/entry.js';
+import { shellWords } from '../session.js';
 import { plural } from '../terminal-text.js';
 import { callView, recordAdvice, requestText } from './call-views.js';
 import type { PackedPage } from './document.js';
@@ -63,7 +64,8 @@ export async function sessionPage(journal: Journal, session: LoggedSession): Pro
     calls.push(callView(entry, packs.show()));
     ends.push({ tool: entry.tool, effect: entry.effect, outcome: entry.outcome });
   }
-  const record = recordAdvice(ends, ['toolreel', 'record', ...about.recordings.slice(-1), '--', 'COMMAND']);
+  const command = shellWords(['toolreel', 'record', ...about.recordings.slice(-1), '--', 'COMMAND']);
+  const record = recordAdvice(ends, command);
   const facts: Fact[] = [
     ['Mode', mode],
     ['Started', startedAt],

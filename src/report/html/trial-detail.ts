@@ -1,11 +1,13 @@
 import type { Case } from '../../config/cases.js';
+import { DEFAULT_SUBJECT } from '../../config/suite.js';
 import { creditsOf } from '../../grader/spending.js';
 import { figuresOf, readTrial } from '../../grader/trial.js';
 import { hashJson } from '../../json/hash.js';
 import { asText, isObject, type Json, tryParseJson } from '../../json/value.js';
+import { recordCommand } from '../../runner/advice.js';
 import type { Result } from '../../runs/results.js';
 import type { Run } from '../../runs/run.js';
-import { readTrialText, type TrialRecord } from '../../runs/trial.js';
+import { readTrialText, type Slot, type TrialRecord } from '../../runs/trial.js';
 import { callView, recordAdvice } from './call-views.js';
 import type { Show } from './packs.js';
 import type { Field, TrialDetail } from './page.js';
@@ -75,6 +77,13 @@ export function caseFields(one: Case, keyHeld: boolean, show: Show): Field[] {
   );
 }
 
+/** The config may have more subjects than the run, and only this one should go live. */
+function recordingCommand({ grading }: Run, slot: Slot): string {
+  const takes = String(grading.suite.gate.confirmTrials);
+  const subject = slot.subject === DEFAULT_SUBJECT ? [] : ['--subject', slot.subject];
+  return recordCommand([slot.case], '--reuse', '--until-covered', takes, ...subject);
+}
+
 export function trialDetail(
   { dir, run, pricesHeld }: TrialSource,
   one: Case,
@@ -82,22 +91,13 @@ export function trialDetail(
   show: Show,
 ): TrialDetail {
   const { record, trajectory } = readTrial(dir, result, one);
-  const subject = run.subjects.length > 1 ? ['--subject', result.subject] : [];
   return {
     calls: trajectory.map((entry) => ({
       ...callView(entry, show),
       key: hashJson([entry.upstream, entry.tool, entry.args]).slice(0, 10),
       credits: (pricesHeld && entry.kind === 'tool' && creditsOf(entry, run.grading)) || undefined,
     })),
-    record: recordAdvice(trajectory, [
-      'toolreel',
-      'run',
-      '--record',
-      '--reuse',
-      '--case',
-      one.id,
-      ...subject,
-    ]),
+    record: recordAdvice(trajectory, recordingCommand(run, result)),
     checks: result.checks,
     error: result.error,
     said: answerFields(record.answer, show),

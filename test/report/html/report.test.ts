@@ -54,7 +54,7 @@ browserTest(
     );
     await expectText(page.locator('.difference mark')).toBe('arrived came');
     expect(await page.locator('.command code').allInnerTexts()).toEqual([
-      "toolreel run --record --reuse --case 'late order'",
+      "toolreel run --record --reuse --until-covered 20 --case 'late order'",
       'tools: { refund: { ignore: [reason] } }',
     ]);
     await expectText(page.locator('.warning')).toContain('writes on the live API: refund');

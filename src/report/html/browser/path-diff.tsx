@@ -45,7 +45,7 @@ function align(passing: CallView[], failing: CallView[], by: 'key' | 'tool' = 'k
 }
 
 function Side({ call, other, tone }: { call?: CallView; other?: CallView; tone: string }): VNode {
-  if (!call) return <div class="note absent">not called</div>;
+  if (!call) return <div class="note absent">not called here</div>;
   const differs = other ? (other.key === call.key ? '' : 'confirm') : tone;
   return (
     <div class={differs && `differs ${differs}`}>

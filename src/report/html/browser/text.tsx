@@ -4,6 +4,8 @@ import { useItem } from './packs.js';
 import { amount } from './wording.js';
 
 const LONGEST_COLOURED = 20_000;
+/** A list up to this long reads better on one line. */
+const LONGEST_JOINED = 100;
 const JSON_KEY = /^( +)("(?:[^"\\\n]|\\.)*":)/;
 
 export function startOf(text: Text): string {
@@ -27,7 +29,8 @@ function withKeysMarked(text: string): ComponentChildren {
 export function TextBlock({ text, prose }: { text: Text; prose?: boolean }): VNode {
   const long = typeof text === 'string' ? undefined : text;
   const unpacked = useItem<string>(long?.place);
-  const shown = unpacked ?? startOf(text);
+  const whole = unpacked ?? startOf(text);
+  const shown = prose && whole.length <= LONGEST_JOINED && whole.startsWith('[\n') ? oneLine(whole) : whole;
   const isJson = /^[[{]\n/.test(shown);
   const isCut = long && (unpacked ? unpacked.length < long.length : !long.place);
   return (
