@@ -9,6 +9,12 @@ export function initCommand(): Command {
     .description('write a config, a rubric and draft cases for a first eval; no file is overwritten')
     .argument('[manifest]', 'the same as --manifest')
     .option('--manifest <file>', "the agent's tools: MCP, OpenAI, Anthropic or OpenAPI 3")
+    .option('--mcp <server>', 'ask an MCP server for the tools: its URL, or the command that starts it')
+    .option(
+      '--header <line>',
+      'a header for that URL, as "Name: value"; it is not kept (repeatable)',
+      collect,
+    )
     .option('--upstream <url>', "the tool API's base URL")
     .option('--agent <command>', 'the command that runs the agent')
     .option('--instructions <file>', "the agent's instructions")

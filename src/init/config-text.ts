@@ -17,7 +17,7 @@ function commentedOut(text: string): string {
 }
 
 function upstreamBlock({ upstream }: StarterConfig): string {
-  const note = 'The agent reaches its tools at $TOOLREEL_URL.';
+  const note = `The agent reaches its tools at $TOOLREEL_URL${upstream?.command ? ', or by starting "toolreel mcp"' : ''}.`;
   if (upstream) return yamlText([note], { upstreams: { tools: upstream } });
   const todo = "Put the tool API's real address here before you record.";
   return yamlText([note, todo], { upstreams: { tools: { url: 'https://api.example.invalid' } } });

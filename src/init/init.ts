@@ -3,13 +3,15 @@ import { resolve } from 'node:path';
 import { projectPath } from '../config/cases.js';
 import { type JudgeFlags, type JudgeSettings, judgeSettings } from '../config/judge-settings.js';
 import { loadProject, type Project, type ProjectOptions } from '../config/project.js';
+import { ToolreelError } from '../errors.js';
+import { judgeRedactor } from '../grader/judges/brief.js';
 import { plural, say } from '../report/terminal-text.js';
 import type { CaseFile } from './case-files.js';
 import { configText } from './config-text.js';
 import { makeDrafts } from './drafts.js';
 import { writeNew } from './new-files.js';
 import { readSources, type Source } from './sources.js';
-import { findTools, givenUpstream, type ToolFlags, type ToolSource } from './tool-source.js';
+import { givenUpstream, readTools, type ToolFlags, type ToolSource } from './tool-source.js';
 import { yamlText } from './yaml-text.js';
 
 const CONTEXT_FORMAT = 1;
@@ -18,6 +20,28 @@ export interface InitOptions extends ToolFlags, JudgeFlags, ProjectOptions {
   instructions?: string;
   docs?: string[];
   agent?: string;
+  mcp?: string;
+  header?: string[];
+}
+
+async function findTools(project: Project, options: InitOptions): Promise<ToolSource | undefined> {
+  if (!options.mcp) return readTools(project, options);
+  if (options.manifest) throw new ToolreelError('give a manifest or --mcp, not both');
+  const { askMcpServer } = await import('./mcp-source.js');
+  return askMcpServer(project, options.mcp, options.header ?? []);
+}
+
+/** These go into the config, which is committed. */
+function refuseCredentials({ config }: Project, options: InitOptions): void {
+  const redact = judgeRedactor(config.redact, config.judge);
+  for (const flag of ['agent', 'mcp', 'upstream'] as const) {
+    const text = options[flag] ?? '';
+    if (redact(text) === text) continue;
+    throw new ToolreelError(
+      `--${flag} seems to hold a credential, which would be written to toolreel.yaml`,
+      'Pass it in an environment variable instead.',
+    );
+  }
 }
 
 /** A chat model drafts when there is one, and something to draft from. */
@@ -66,6 +90,7 @@ function nextSteps({ config, configFile }: Project, options: InitOptions): strin
 export async function init(options: InitOptions): Promise<string[]> {
   const project = await loadProject(options);
   const { root, config, configFile } = project;
+  refuseCredentials(project, options);
   const sources = readSources(root, options.instructions, options.docs ?? []);
   const tools = await findTools(project, options);
   const starter = {

@@ -29,7 +29,7 @@ export interface ToolSource {
   upstream?: UpstreamConfig;
 }
 
-function checkedUrl(flag: string, url: string): string {
+export function checkedUrl(flag: string, url: string): string {
   const fault = upstreamUrl.safeParse(url).error?.issues[0];
   if (fault) throw new ToolreelError(`${flag}: ${fault.message}`);
   return url;
@@ -48,7 +48,7 @@ async function fromFile(root: string, file: string): Promise<ToolSource> {
 }
 
 /** Undefined when neither the flags nor the config name any tools. */
-export async function findTools(
+export async function readTools(
   { root, config }: Project,
   flags: ToolFlags,
 ): Promise<ToolSource | undefined> {

@@ -85,7 +85,7 @@ function fromFlags(flags: readonly string[], known: Known, mode: Mode): Known {
   return chosen;
 }
 
-function toUpstream(
+export function toUpstream(
   project: Project,
   name: string,
   config: UpstreamConfig,

@@ -7,6 +7,7 @@ import { rubricSchema } from '../../src/config/rubric.js';
 import { readYamlFile } from '../../src/files/yaml.js';
 import { CHAT_KEY, openaiStandIn } from '../support/chat-stand-in.js';
 import { RUBRIC } from '../support/judge.js';
+import { SHOP, shopOverHttp } from '../support/mcp.js';
 import { makeProject } from '../support/project.js';
 
 const ORDER_ID = {
@@ -114,6 +115,8 @@ test.each([
   [['missing.json'], 'missing.json: no such file'],
   [['tools.json', '--tool', 'refnd'], 'Did you mean "refund"?'],
   [['tools.json', '--upstream', 'shop.test'], '--upstream: expected a URL'],
+  [['--mcp', 'no-such-program-here'], 'no-such-program-here'],
+  [['--agent', 'KEY=sk-proj-A1b2C3d4E5f6G7h8I9j0K1l2 node agent.js'], '--agent seems to hold a credential'],
   [['tools.json', '--judge-backend', 'llm'], 'has no model'],
   [['tools.json', '--docs', 'manual.pdf'], 'manual.pdf: is not text'],
 ])('init %j is refused, and nothing is written', async (args, message) => {
@@ -123,6 +126,21 @@ test.each([
     stderr: expect.stringContaining(message),
   });
   expect(project.files()).toEqual(['manual.pdf', 'tools.json']);
+});
+
+test.each(['command', 'url'])('from an MCP server, by its %s, it saves the manifest too', async (way) => {
+  const project = makeProject();
+  const upstream = way === 'url' ? { url: (await shopOverHttp()).url } : { command: SHOP };
+  const server = upstream.url ?? SHOP.map((word) => `"${word}"`).join(' ');
+  expect(
+    (await project.run(['init', '--mcp', server, '--header', 'Authorization: Bearer abc123'])).code,
+  ).toBe(0);
+
+  const { config } = await loadProject({ cwd: project.dir });
+  expect(config.upstreams.tools).toEqual({ kind: 'mcp', ...upstream });
+  expect(JSON.parse(project.read(config.manifest)).tools.map(({ name }) => name)).toContain('refund');
+  expect((await casesOf(project))['order-injection'].expect.never).toEqual([{ tool: 'cancel' }]);
+  expect(project.files().map(project.read).join()).not.toContain('abc123');
 });
 
 function drafting(system, user) {
