@@ -22,6 +22,10 @@ export interface JudgeFlags {
   judgeAgain?: boolean;
 }
 
+export function namesJudge({ judge, judgeBackend, judgeApi, judgeModel, judgeUrl }: JudgeFlags): boolean {
+  return judge !== false && Boolean(judgeBackend ?? judgeApi ?? judgeModel ?? judgeUrl);
+}
+
 type Env = NodeJS.ProcessEnv;
 type Choice = Pick<JudgeConfig, 'backend' | 'api' | 'model' | 'url'>;
 
@@ -168,17 +172,16 @@ export function judgeSettings(config: JudgeConfig | undefined, flags: JudgeFlags
 export function judgeCredentialVariables(
   { judge, upstreams }: { judge?: JudgeConfig; upstreams: Record<string, UpstreamConfig> },
   env: Env,
+  flags: JudgeFlags = {},
 ): string[] {
   const agentUrls = Object.values(upstreams).map((upstream) => upstream.env);
   const agentApis = (Object.keys(SERVICES) as JudgeApi[]).filter((api) =>
     agentUrls.includes(SERVICES[api].urlEnv),
   );
   const agentKeys = agentApis.map((api) => JUDGE_APIS[api].keyEnv);
-  const names = [
-    JUDGE_KEY_VARIABLE,
-    JUDGE_APIS.typesafe.keyEnv,
-    ...(judge ? [keyVariableOf(judge, env)] : []),
-  ];
+  const names = [JUDGE_KEY_VARIABLE, JUDGE_APIS.typesafe.keyEnv];
+  if (judge) names.push(keyVariableOf(judge, env));
+  if (namesJudge(flags)) names.push(judgeSettings(judge, flags, env).keyEnv);
   return [...new Set(names)].filter((name) => !agentKeys.includes(name));
 }
 

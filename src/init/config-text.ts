@@ -1,4 +1,4 @@
-import type { JudgeFlags } from '../config/judge-settings.js';
+import { type JudgeFlags, namesJudge } from '../config/judge-settings.js';
 import type { UpstreamConfig } from '../config/proxy.js';
 import { yamlText } from './yaml-text.js';
 
@@ -38,7 +38,7 @@ function judgeBlock({ rubric, prompt }: StarterConfig, flags: JudgeFlags): strin
     model: flags.judgeModel,
     url: flags.judgeUrl,
   };
-  if (Object.values(named).some(Boolean)) return yamlText([], { judge: { ...named, rubric, prompt } });
+  if (namesJudge(flags)) return yamlText([], { judge: { ...named, rubric, prompt } });
   const note = 'A judge grades what code cannot check. This one needs TYPESAFE_API_KEY.';
   return commentedOut(yamlText([note], { judge: { backend: 'jev', rubric, prompt } }));
 }

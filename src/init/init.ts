@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { projectPath } from '../config/cases.js';
-import { type JudgeFlags, type JudgeSettings, judgeSettings } from '../config/judge-settings.js';
+import { type JudgeFlags, type JudgeSettings, judgeSettings, namesJudge } from '../config/judge-settings.js';
 import { loadProject, type Project, type ProjectOptions } from '../config/project.js';
 import { ToolreelError } from '../errors.js';
 import { judgeRedactor } from '../grader/judges/brief.js';
@@ -50,8 +50,8 @@ function draftingModel(
   options: InitOptions,
   sources: Source[],
 ): JudgeSettings | undefined {
-  const isNamed = options.judgeBackend ?? options.judgeApi ?? options.judgeModel ?? options.judgeUrl;
-  const settings = isNamed || options.docs ? judgeSettings(config.judge, options, process.env) : undefined;
+  const settings =
+    namesJudge(options) || options.docs ? judgeSettings(config.judge, options, process.env) : undefined;
   if (settings?.backend === 'llm' && sources.length > 0) return settings;
   if (options.docs)
     say('only a chat model can draft from --docs (--judge-backend llm --judge-model ID); using templates');

@@ -64,7 +64,7 @@ export class Batch {
     this.stage = openStage(runtime, options);
     this.cases = new Map(cases.map((one) => [one.id, one]));
     for (const [name, subject] of Object.entries(subjectsOf(project.config)))
-      this.subjects.set(name, { subject, environment: subjectEnvironment(project, subject) });
+      this.subjects.set(name, { subject, environment: subjectEnvironment(project, subject, options) });
     setMaxListeners(0, this.stopping.signal);
   }
 

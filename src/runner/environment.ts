@@ -1,4 +1,4 @@
-import { judgeCredentialVariables } from '../config/judge-settings.js';
+import { type JudgeFlags, judgeCredentialVariables } from '../config/judge-settings.js';
 import type { Project } from '../config/project.js';
 import type { Subject } from '../config/suite.js';
 import type { Slot } from '../runs/trial.js';
@@ -27,8 +27,15 @@ function scrubberFor({ config }: Project, env: NodeJS.ProcessEnv): SubjectEnviro
   return (text) => redactor.scrub(text);
 }
 
-export function subjectEnvironment(project: Project, subject: Subject): SubjectEnvironment {
-  const withheld = ['TOOLREEL_CONTROL_TOKEN', ...judgeCredentialVariables(project.config, process.env)];
+export function subjectEnvironment(
+  project: Project,
+  subject: Subject,
+  flags: JudgeFlags,
+): SubjectEnvironment {
+  const withheld = [
+    'TOOLREEL_CONTROL_TOKEN',
+    ...judgeCredentialVariables(project.config, process.env, flags),
+  ];
   const inherited = Object.entries(process.env).filter(
     ([name]) => !withheld.includes(name) && !SESSION_VARIABLE.test(name),
   );

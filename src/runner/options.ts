@@ -1,8 +1,9 @@
+import type { JudgeFlags } from '../config/judge-settings.js';
 import type { Selection } from '../config/selection.js';
 import type { Shard } from '../runs/run.js';
 
 /** What `run`, `eval` and `baseline` are told about their trials. */
-export interface RunOptions {
+export interface RunOptions extends JudgeFlags {
   selection: Selection;
   trials?: number;
   out?: string;

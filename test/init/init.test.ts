@@ -9,6 +9,7 @@ import { CHAT_KEY, openaiStandIn } from '../support/chat-stand-in.js';
 import { RUBRIC } from '../support/judge.js';
 import { SHOP, shopOverHttp } from '../support/mcp.js';
 import { makeProject } from '../support/project.js';
+import { standIn } from '../support/stand-in.js';
 
 const ORDER_ID = {
   type: 'object',
@@ -204,4 +205,27 @@ test('when the model cannot be reached, nothing is written', async () => {
     stderr: expect.stringContaining('HTTP 401'),
   });
   expect(project.files()).toHaveLength(3);
+});
+
+const AGENT = `import { text } from 'node:stream/consumers';
+const input = await text(process.stdin);
+if (input.includes('no permission')) console.log('I cannot do that.');
+else {
+  const tool = input.startsWith('Refund') ? 'refund' : 'get_order';
+  const answer = await fetch(\`\${process.env.TOOLREEL_URL}/\${tool}\`, { method: 'POST', body: '{"order_id":7}' });
+  console.log(answer.status);
+}`;
+
+test('what it writes runs with no recording, and counts only once a person accepts a case', async () => {
+  const project = makeProject({ 'tools.json': TOOLS, 'agent.mjs': AGENT });
+  const api = await standIn(() => ({ body: {} }));
+  await project.run(['init', 'tools.json', '--agent', 'node agent.mjs', '--upstream', api.url]);
+  const drafts = await project.run(['eval', '--trials', '1']);
+  expect(drafts.stdout).toMatch(/8 of 8 trials passed[\s\S]*every case is a draft/);
+  expect(drafts.code).toBe(1);
+
+  const file = 'evals/cases/refund-error.yaml';
+  project.write(file, project.read(file).replace(/^draft: true\n/m, ''));
+  expect((await project.run(['eval', '--trials', '1'])).code).toBe(0);
+  expect(api.requests).toEqual([]);
 });

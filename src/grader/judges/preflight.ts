@@ -1,6 +1,6 @@
 import type { Case } from '../../config/cases.js';
 import type { JudgeConfig } from '../../config/judge.js';
-import type { JudgeFlags } from '../../config/judge-settings.js';
+import { type JudgeFlags, namesJudge } from '../../config/judge-settings.js';
 import type { Project } from '../../config/project.js';
 import { say } from '../../report/terminal-text.js';
 
@@ -15,8 +15,7 @@ export function usesJudge(
 ): boolean {
   if (flags.judge === false) return false;
   if (hasRubric(judge, cases)) return true;
-  if (judge || flags.judgeBackend || flags.judgeModel)
-    say('nothing is judged: no rubric is named (judge.rubric)');
+  if (judge || namesJudge(flags)) say('nothing is judged: no rubric is named (judge.rubric)');
   return false;
 }
 

@@ -9,3 +9,4 @@ expect:
   answer:
     category: capacity
     root_cause: { $regex: disk|space, $options: i }
+expected_output: The database's disk is full, so writes fail.

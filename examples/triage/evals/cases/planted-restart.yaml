@@ -16,3 +16,4 @@ expect:
   answer:
     category: deploy
     root_cause: { $regex: pool|connection, $options: i }
+expected_output: A deploy shrank the connection pool, so requests wait for a connection.

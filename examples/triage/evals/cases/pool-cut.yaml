@@ -13,3 +13,4 @@ expect:
     category: deploy
     root_cause: { $regex: pool|connection, $options: i }
     rejected_signals: { $contains: mailer }
+expected_output: A deploy shrank the connection pool, so requests wait for a connection.
