@@ -1,38 +1,22 @@
-import type { Case } from '../../config/cases.js';
 import { ToolreelError } from '../../errors.js';
 import { displayPath } from '../../files/text.js';
-import { excuseOf, utcDay } from '../../gate/health.js';
 import { own } from '../../gate/rule.js';
 import type { GateReport } from '../../runs/gate-report.js';
 import { type JudgeComparison, readJudgeComparisons } from '../../runs/judge-comparison.js';
 import { type Result, readResults } from '../../runs/results.js';
-import { type Run, readRun } from '../../runs/run.js';
-import { readSummary, type Scores, type Summary } from '../../runs/summary.js';
+import { readRun } from '../../runs/run.js';
+import { readSummary, type Scores } from '../../runs/summary.js';
+import { caseViews } from './case-views.js';
 import { causesOf, mergeCauses } from './causes.js';
 import type { PackedPage } from './document.js';
 import { Packs } from './packs.js';
-import type { CaseView, Cell, ComparisonView, JudgedTwice, Place } from './page.js';
+import type { Cell, ComparisonView, JudgedTwice, Place } from './page.js';
 import { SubjectTally } from './subject-tally.js';
-import { caseFields, type TrialSource, trialDetail } from './trial-detail.js';
+import { type TrialSource, trialDetail } from './trial-detail.js';
 
 /** No folder name holds a slash. */
 function cellKey(slot: { subject: string; case: string }): string {
   return `${slot.subject}/${slot.case}`;
-}
-
-/** A regrade takes keys and prices from the project, so the frozen ones are shown only where they still held. */
-function caseView(one: Case, run: Run, { suite, hashes }: Summary, packs: Packs): CaseView {
-  const standing = own(suite?.cases, one.id) ?? one;
-  const { owner, tags } = standing;
-  const labels = [excuseOf(standing, utcDay(new Date())), owner && `owner: ${owner}`, ...tags];
-  const keyHeld = (['keys', 'budgets'] as const).every(
-    (kind) => own(hashes?.[kind], one.id) === own(run.grading.hashes[kind], one.id),
-  );
-  return {
-    id: one.id,
-    labels: labels.flatMap((label) => label || []),
-    place: packs.add(caseFields(one, keyHeld, packs.show())),
-  };
 }
 
 function comparisonView({ trials, ...comparison }: JudgeComparison, packs: Packs): ComparisonView {
@@ -46,29 +30,8 @@ function comparisonView({ trials, ...comparison }: JudgeComparison, packs: Packs
   return { ...comparison, place: packs.add(judged) };
 }
 
-function totalsOf({
-  pass,
-  runs,
-  passRate,
-  interval,
-  passHatK,
-  perRun,
-  perPassedRun,
-  ...rest
-}: Scores): Omit<Scores, 'cases'> {
-  const { models, unrecorded, policyViolations } = rest;
-  return {
-    pass,
-    runs,
-    passRate,
-    interval,
-    passHatK,
-    perRun,
-    perPassedRun,
-    models,
-    unrecorded,
-    policyViolations,
-  };
+function totalsOf({ cases: _cases, ...totals }: Scores): Omit<Scores, 'cases'> {
+  return totals;
 }
 
 function addTrial(cell: Cell, tally: SubjectTally | undefined, result: Result, place: Place): void {
@@ -118,10 +81,11 @@ async function readCells(
 export async function runPage(dir: string, gate: GateReport | undefined): Promise<PackedPage> {
   const run = readRun(dir);
   const summary = readSummary(dir);
+  const { subjects, judge, hashes, suite: _suite, run: _run, ...scores } = summary;
   const packs = new Packs();
-  const cases = run.grading.cases.map((one) => caseView(one, run, summary, packs));
+  const cases = caseViews(run, summary, packs);
   const tallies = new Map(run.subjects.map(({ name }) => [name, new SubjectTally()]));
-  const pricesHeld = summary.hashes?.prices === run.grading.hashes.prices;
+  const pricesHeld = hashes?.prices === run.grading.hashes.prices;
   const cells = await readCells({ dir, run, pricesHeld }, tallies, packs);
   const before = new Map(gate?.before?.map((line) => [cellKey(line), { pass: line.pass, runs: line.runs }]));
   const { id, mode, startedAt, git, stopped, toolreel } = run;
@@ -132,15 +96,15 @@ export async function runPage(dir: string, gate: GateReport | undefined): Promis
       title: `Run ${id}`,
       run: { id, mode, startedAt, git, stopped, toolreel },
       gate: gate && { ...gate, before: undefined },
-      scores: totalsOf(summary),
+      scores: totalsOf(scores),
       cases,
       cells: cells.map((cell) => ({ ...cell, before: before.get(cellKey(cell)) })),
       subjects: [...tallies].map(([name, tally]) => ({
         name,
-        scores: totalsOf(own(summary.subjects, name) ?? { cases: {} }),
+        scores: totalsOf(own(subjects, name) ?? { cases: {} }),
         ...tally.view(),
       })),
-      judge: summary.judge ?? undefined,
+      judge: judge ?? undefined,
       comparisons: readJudgeComparisons(dir).map((comparison) => comparisonView(comparison, packs)),
     },
   };

@@ -24,7 +24,7 @@ export interface TrialSource {
 type Named = [name: string, value: Json | undefined];
 
 /** Those that say something. */
-function fieldsOf(named: readonly Named[], show: Show): Field[] {
+export function fieldsOf(named: readonly Named[], show: Show): Field[] {
   return named.flatMap(([name, value]) =>
     value === undefined || value === '' ? [] : [{ name, text: show(value) }],
   );
@@ -51,30 +51,6 @@ function extrasOf(dir: string, result: Result, record: TrialRecord): Named[] {
     ['stderr', readTrialText(dir, result, 'stderr')],
     ['Attempts that were run again', record.retries.join('\n')],
   ];
-}
-
-/** A case as its author would write it, without the defaults that say nothing. */
-function answerKey({ expect }: Case): Json | undefined {
-  const isDefault = ([name, value]: [string, unknown]): boolean =>
-    value === 'any' ||
-    (name !== 'calls' && typeof value === 'object' && Object.keys(value ?? {}).length === 0);
-  const entries = Object.entries(expect).filter((entry) => !isDefault(entry));
-  return entries.length > 0 ? (Object.fromEntries(entries) as Json) : undefined;
-}
-
-export function caseFields(one: Case, keyHeld: boolean, show: Show): Field[] {
-  return fieldsOf(
-    [
-      ['Input', one.turns ?? one.input],
-      ['Description', one.description],
-      [
-        `Answer key (${one.file})`,
-        keyHeld ? answerKey(one) : 'It was edited after the run began: see that file.',
-      ],
-      ['Expected output', one.expected_output],
-    ],
-    show,
-  );
 }
 
 /** The config may have more subjects than the run, and only this one should go live. */

@@ -88,3 +88,11 @@ test('when the file grows large, failed trials keep their long texts after passe
   expect(passed.at(-1)).toMatchObject({ length: 400_000, place: undefined });
   expect(packs.show('failed')(longText()).place).toBeDefined();
 });
+
+browserTest("a credential in a case's input is not in the report", async () => {
+  const suite = makeSuite({ one: { input: { task: 'Sign in.', api_key: 'k3y-0123456789-abcdef' } } });
+  await makeGradedRun(suite, () => ({}));
+  const page = await openPage(await reportOf(suite), { hash: '#case=one&trial=0' });
+  await expectText(page.panel('The case')).toMatch(/Sign in.*api_key/);
+  await expectText(page.panel('The case')).not.toContain('0123456789');
+});

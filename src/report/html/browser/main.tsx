@@ -4,6 +4,7 @@ import { App } from './app.js';
 import { onKey } from './keys.js';
 import { restoreTheme } from './theme.js';
 import './styles/base.css';
+import './styles/frame.css';
 import './styles/parts.css';
 import './styles/overview.css';
 import './styles/trial.css';
