@@ -6,6 +6,7 @@ import { didYouMean } from '../config/fields.js';
 import type { Project } from '../config/project.js';
 import { ToolreelError } from '../errors.js';
 import type { Mode, SessionAbout } from '../journal/sessions.js';
+import type { Manifest } from '../manifest/manifest.js';
 import { type Pin, RECORDING_FORMAT, type Recording } from '../recordings/format.js';
 import { checkPins, currentPins } from '../recordings/pins.js';
 import { findRecording, oldestFirst, readRecording, recordingDir, takeIds } from '../recordings/read.js';
@@ -21,6 +22,8 @@ export interface SetupOptions extends UpstreamChoice {
   /** In replay, a recording that does not exist counts as empty, as for a case that overrides answer. */
   mayBeMissing?: boolean;
   manifest?: string;
+  /** For a caller that prepares many recordings on one manifest. */
+  readManifest?(file: string): Promise<Manifest>;
   fresh?: boolean;
   reuse?: boolean;
   timing?: 'instant' | 'recorded';
@@ -102,6 +105,7 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
     project,
     options.manifest,
     found.toReversed().flatMap(({ head }) => head.pins),
+    options.readManifest,
   );
   for (const recording of kept)
     checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');

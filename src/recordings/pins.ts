@@ -14,6 +14,7 @@ export async function currentPins(
   project: Project,
   flag: string | undefined,
   recorded: readonly Pin[],
+  read = readManifest,
 ): Promise<Pin[]> {
   const { root, config } = project;
   const files = new Map(recorded.map(({ upstream, file }) => [upstream, resolve(root, file)]));
@@ -31,7 +32,7 @@ export async function currentPins(
         'Restore it, or say where it is now with --manifest FILE.',
       );
     }
-    pins.push({ upstream, file, manifest: await readManifest(path) });
+    pins.push({ upstream, file, manifest: await read(path) });
   }
   return pins;
 }

@@ -37,6 +37,11 @@ export class ReplayIndex {
     this.standIns = new StandIns(names);
   }
 
+  /** False for a live model, whose calls are kept but never looked up. */
+  replays(upstream: string): boolean {
+    return !this.resolvers.get(upstream)?.upstream.liveInReplay;
+  }
+
   prepare(file: Take): IndexedTake {
     return new IndexedTake(file, this.takes.length, this.resolvers, (call) =>
       this.standIns.note(call, file.imported === true),

@@ -8,7 +8,7 @@ import { answerText } from './writes.js';
 /** What a new take brings, next to the takes before it. */
 export interface TakeReview {
   calls: number;
-  /** Calls that no earlier take could answer in that state. */
+  /** Calls that replay would have missed, as no earlier take could answer them in that state. */
   added: number;
   raced: number;
   effects: Record<Effect, string[]>;
@@ -27,7 +27,9 @@ export function reviewAndAdd(index: ReplayIndex, file: Take): TakeReview {
     if (recorded.subject.kind === 'tool') tools[recorded.subject.effect].add(recorded.subject.tool);
     const known = recorded.answered ? earlier.peek(recorded.subject) : [];
     review.calls += Number(recorded.answered);
-    review.added += Number(recorded.answered && known.length === 0);
+    review.added += Number(
+      recorded.answered && known.length === 0 && index.replays(recorded.subject.upstream),
+    );
     review.raced += Number(recorded.answered && recorded.racing !== undefined);
     const [first] = known;
     if (first && recorded.subject.kind === 'tool' && !recorded.racing && !first.racing) {

@@ -6,14 +6,14 @@ import type { Case } from '../config/cases.js';
 import type { Project } from '../config/project.js';
 import { type Subject, subjectsOf } from '../config/suite.js';
 import type { Runtime } from '../proxy/runtime.js';
+import type { Setup } from '../proxy/setup.js';
 import { describeTake } from '../report/session.js';
 import { plural } from '../report/terminal-text.js';
 import type { OpenRun } from '../runs/lifecycle.js';
-import { writeRun } from '../runs/run.js';
 import { type Slot, writeTrial } from '../runs/trial.js';
 import type { Allowance } from './allowance.js';
 import { type Assignment, type Attempt, removeScratch } from './attempt.js';
-import { Coverage, dropIfIdle } from './coverage.js';
+import { cover, dropIfIdle } from './coverage.js';
 import { type SubjectEnvironment, subjectEnvironment } from './environment.js';
 import type { RunOptions } from './options.js';
 import { Outcome } from './outcome.js';
@@ -45,7 +45,7 @@ export function concurrencyOf({ project, options }: Suite): number {
 /** Runs some trials of a run into its folder. */
 export class Batch {
   readonly outcome: Outcome;
-  private readonly progress: Progress;
+  readonly progress: Progress;
   private readonly stage: Stage;
   private readonly stopping = new AbortController();
   private readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), 'toolreel-')));
@@ -54,8 +54,8 @@ export class Batch {
   private readonly workspaces = new Map<string | undefined, Workspace>();
 
   constructor(
-    private readonly suite: Suite,
-    private readonly open: OpenRun,
+    readonly suite: Suite,
+    readonly open: OpenRun,
     private readonly runtime: Runtime,
   ) {
     const { project, options, cases } = suite;
@@ -73,13 +73,17 @@ export class Batch {
     this.stopping.abort();
   }
 
-  private get mayGoOn(): boolean {
+  caseOf(slot: Slot): Case {
+    return this.cases.get(slot.case) as Case;
+  }
+
+  get mayGoOn(): boolean {
     return !this.stopping.signal.aborted && this.suite.allowance.refusal === undefined;
   }
 
-  private async assign(slot: Slot): Promise<Assignment> {
-    const { project, options, setups } = this.suite;
-    const one = this.cases.get(slot.case) as Case;
+  private assign(slot: Slot, setup: Setup): Assignment {
+    const { project, options } = this.suite;
+    const one = this.caseOf(slot);
     return {
       ...(this.subjects.get(slot.subject) as Pick<Assignment, 'subject' | 'environment'>),
       project,
@@ -89,50 +93,42 @@ export class Batch {
       scratch: this.scratch,
       slot,
       case: one,
-      setup: await setups.of(one),
+      setup,
       workspace: this.workspaces.get(one.workspace),
       seconds: options.timeout ?? one.timeout ?? project.config.timeout,
     };
   }
 
-  private async runSlot(slot: Slot): Promise<Attempt | undefined> {
+  /** Undefined when the run was stopped first. */
+  attempt(slot: Slot, setup: Setup): Promise<Attempt | undefined> {
     const { project, options, allowance } = this.suite;
     const { progress } = this;
-    const assignment = await this.assign(slot);
-    const attempt = await runTrial(assignment, {
-      attempted(one) {
-        allowance.add(one);
-        const { saved } = one.closed;
-        if (saved && !(options.untilCovered && dropIfIdle(project, one))) progress.say(describeTake(saved));
+    return runTrial(this.assign(slot, setup), {
+      attempted(attempt) {
+        allowance.add(attempt);
+        const { saved } = attempt.closed;
+        const isDropped = options.untilCovered && dropIfIdle(project, slot, attempt);
+        if (saved && !isDropped) progress.say(describeTake(saved));
       },
       mayRerun: () => this.mayGoOn,
       rerunning: (reason, number, most) =>
         progress.say(`${progress.name(slot)}: ${reason}; running it again (${number} of ${most})`),
     });
-    if (!attempt) return undefined;
-    writeTrial(this.open.dir, slot, attempt);
-    progress.finished(slot, attempt, this.outcome.add(slot, assignment.case, attempt));
-    return attempt;
   }
 
-  /** Adds trials to the plan, one by one, from this one on. */
-  private async cover(first: Slot, coverage: Coverage): Promise<void> {
-    const { dir, run } = this.open;
-    const line = run.plan.find((one) => one.case === first.case && one.subject === first.subject);
-    for (let slot = first; line; slot = { ...slot, trial: line.trials++ }) {
-      if (slot !== first) this.progress.expect(slot);
-      writeRun(dir, run);
-      const attempt = await this.runSlot(slot);
-      if (attempt) coverage.add(attempt);
-      if (coverage.isOver || !this.mayGoOn) break;
-    }
-    const verdict = `${first.case}: ${coverage.describe()}`;
-    if (coverage.isCovered) this.progress.say(verdict);
-    else this.outcome.tally.findings.add(verdict);
+  /** Writes a trial into the run folder. */
+  keep(slot: Slot, attempt: Attempt): void {
+    writeTrial(this.open.dir, slot, attempt);
+    this.progress.finished(slot, attempt, this.outcome.add(slot, this.caseOf(slot), attempt));
+  }
+
+  private async runSlot(slot: Slot): Promise<void> {
+    const attempt = await this.attempt(slot, await this.suite.setups.of(this.caseOf(slot)));
+    if (attempt) this.keep(slot, attempt);
   }
 
   private async freezeWorkspaces(slots: readonly Slot[]): Promise<void> {
-    for (const path of new Set(slots.flatMap((slot) => this.cases.get(slot.case)?.workspace ?? []))) {
+    for (const path of new Set(slots.flatMap((slot) => this.caseOf(slot).workspace ?? []))) {
       const store = join(this.scratch, `source-${this.workspaces.size}`);
       this.workspaces.set(path, await Workspace.freeze(resolve(this.suite.project.root, path), store));
     }
@@ -140,7 +136,6 @@ export class Batch {
 
   async run(slots: readonly Slot[]): Promise<void> {
     const { options, allowance } = this.suite;
-    const { untilCovered, maxTakes } = options;
     await this.freezeWorkspaces(slots);
     for (const slot of slots) this.progress.expect(slot);
     const concurrency = concurrencyOf(this.suite);
@@ -150,7 +145,7 @@ export class Batch {
       while (running.size >= concurrency || !allowance.hasRoomBeside(running.size))
         await Promise.race(running);
       if (!this.mayGoOn) break;
-      const work = untilCovered ? this.cover(slot, new Coverage(untilCovered, maxTakes)) : this.runSlot(slot);
+      const work = options.untilCovered ? cover(this, slot, options.untilCovered) : this.runSlot(slot);
       const settled: Promise<unknown> = work
         .catch((error: unknown) => {
           faults.push(error);

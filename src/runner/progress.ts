@@ -28,7 +28,7 @@ export class Progress {
   private lastLine = this.started;
   /** By case and subject: how many trials are left, and how many there were. */
   private readonly groups = new Map<string, { left: number; trials: number; troubled: number }>();
-  private readonly isTerminal = process.stderr.isTTY && !process.env.CI && process.env.TERM !== 'dumb';
+  private readonly isTerminal = process.stderr.isTTY && process.env.TERM !== 'dumb';
   private readonly timer = this.isTerminal ? setInterval(() => this.draw(), REDRAW_MS).unref() : undefined;
 
   constructor(

@@ -1,7 +1,9 @@
+import { remembering } from '../calls/remember.js';
 import { expectsNoCalls } from '../config/case.js';
 import type { Case } from '../config/cases.js';
 import type { Project } from '../config/project.js';
 import { EXIT_FINDING, ToolreelError } from '../errors.js';
+import { readManifest } from '../manifest/read.js';
 import { prepare, type Setup } from '../proxy/setup.js';
 import { recordingDir, recordingNames, takeIds } from '../recordings/read.js';
 import { someOf } from '../report/figures.js';
@@ -44,6 +46,7 @@ export class CaseSetups {
   private readonly known = new Map<string, Setup>();
   /** Recordings that this command has begun to add to; `--fresh` replaces each only once. */
   private readonly begun = new Set<string | undefined>();
+  private readonly readManifest = remembering(readManifest);
   private current: { id: string; setup: Setup } | undefined;
 
   constructor(
@@ -72,13 +75,19 @@ export class CaseSetups {
     return this.current.setup;
   }
 
-  private async prepare(one: Case): Promise<Setup> {
-    const { record, reuse, fresh, upstream, ca, manifest } = this.options;
+  /** The case's recordings as they are now, for a replay in the midst of recording. */
+  replaying(one: Case): Promise<Setup> {
+    return this.prepare(one, false);
+  }
+
+  private async prepare(one: Case, record = this.options.record): Promise<Setup> {
+    const { reuse, fresh, upstream, ca, manifest } = this.options;
     const replaying = {
       mode: 'replay',
       recordings: one.recordings,
       mayBeMissing: true,
       manifest,
+      readManifest: this.readManifest,
       ca,
     } as const;
     const recording = {
@@ -116,9 +125,8 @@ export class CaseSetups {
 }
 
 /** Whether every take has a call that replay would answer. */
-export function expectsCalls({ expectsCalls: hasCalls, upstreams, index }: Setup): boolean {
-  const live = upstreams.filter(({ liveInReplay }) => liveInReplay).map(({ name }) => name);
+export function expectsCalls({ expectsCalls: hasCalls, index }: Setup): boolean {
   return (
-    hasCalls && index.takes.every(({ file }) => file.calls.some((call) => !live.includes(call.upstream)))
+    hasCalls && index.takes.every(({ file }) => file.calls.some(({ upstream }) => index.replays(upstream)))
   );
 }

@@ -15,7 +15,7 @@ export interface Scene {
 /** Where trials meet the proxy. */
 export interface Stage {
   open(setup: Setup, one: Case): Promise<Scene>;
-  /** Gives the number of calls that belonged to no trial. */
+  /** Gives the number of tool calls that belonged to no trial. */
   close(): Promise<number>;
 }
 
@@ -50,7 +50,7 @@ function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
 
   async function closeStrays(gateway: Gateway): Promise<void> {
     const closing = gateway.openSessions.map((session) => gateway.closeSession(session, false));
-    for (const { tally } of await Promise.all(closing)) strays += tally.calls;
+    for (const { tally } of await Promise.all(closing)) strays += tally.outcomes.blocked;
   }
   async function close(): Promise<number> {
     if (listening) await closeStrays(listening);
