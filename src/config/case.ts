@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { anyJson, flag, listOf, orEmpty, section, word } from './fields.js';
 import { callPatternShape, decisionSchema, overrideSchema, patternSchema } from './rules.js';
 import { commandSchema, label, seconds, share, trialCount } from './suite.js';

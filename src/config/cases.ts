@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, extname, join, parse, relative, resolve, sep } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { explain, ToolreelError } from '../errors.js';
 import { validate } from '../files/document.js';
 import { displayPath } from '../files/text.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonObject, listOf, orEmpty, section, word } from './fields.js';
 import { upstreamUrl, variableName } from './proxy.js';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { section } from './fields.js';
 import { proxyShape } from './proxy.js';
 import { suiteShape } from './suite.js';

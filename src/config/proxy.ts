@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, listOf, orEmpty, regularExpression, section, word } from './fields.js';
 import { patternSchema, policyRuleSchema } from './rules.js';
 

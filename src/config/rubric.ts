@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { didYouMean, listOf, section } from './fields.js';
 
 const WEIGHT_TOLERANCE = 1e-9;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Pattern, patternFaults } from '../rules/matcher.js';
 import { anyJson, flag, section, word } from './fields.js';
 

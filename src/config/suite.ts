@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, listOf, orEmpty, section } from './fields.js';
 import { judgeSchema } from './judge.js';
 import { variableName } from './proxy.js';

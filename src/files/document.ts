@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { messageOf, ToolreelError } from '../errors.js';
 import { formatPath } from '../json/differences.js';
 import { type Json, parseJson } from '../json/value.js';

@@ -1,5 +1,5 @@
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { messageOf, ToolreelError } from '../errors.js';
 import { ExactNumber } from '../json/value.js';
 import { type Locate, validate } from './document.js';

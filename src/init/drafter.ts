@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { anyJson, jsonObject } from '../config/fields.js';
 import type { JudgeSettings } from '../config/judge-settings.js';
 import { rubricSchema } from '../config/rubric.js';

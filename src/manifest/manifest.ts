@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonObject } from '../config/fields.js';
 
 export const toolDefinitionSchema = z.object({

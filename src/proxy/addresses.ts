@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import type { Upstream } from '../calls/call.js';
 import { type OriginPair, OriginSwap } from '../calls/origins.js';
 import { remembering } from '../calls/remember.js';
@@ -15,7 +14,7 @@ const LOOPBACK_NAMES = ['127.0.0.1', 'localhost', '[::1]'];
 /** The name under which a program on this machine reaches a listener that is bound to `host`. */
 export function reachableHost(host: string): string {
   if (host === '0.0.0.0' || host === '::') return '127.0.0.1';
-  return isIPv6(host) ? `[${host}]` : host;
+  return host.includes(':') ? `[${host}]` : host;
 }
 
 export function variableFor({ name }: Upstream): string {

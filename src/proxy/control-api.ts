@@ -2,7 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { decodeEscapes } from '../calls/pairs.js';
 import { listOf, section } from '../config/fields.js';
 import { callPatternSchema, overrideSchema } from '../config/rules.js';

@@ -23,6 +23,12 @@ const HANDLER = Symbol('handler');
 type Routed = IncomingMessage & { [HANDLER]: Handler };
 const ROUTED_METHODS = METHODS.filter((method) => method !== 'CONNECT');
 
+/** No route has a schema. Saying so spares Fastify from loading two compilers. */
+const unused = (): never => {
+  throw new Error('routes have no schemas');
+};
+const NO_SCHEMAS = { compilersFactory: { buildValidator: unused, buildSerializer: unused } };
+
 function listenFault(error: unknown, host: string, port: number): ToolreelError {
   const next =
     codeOf(error) === 'EADDRINUSE'
@@ -39,7 +45,7 @@ export class Router {
   /** Without `send`, nothing that could reach a live API is even loaded. */
   static async create(send: Transport | undefined): Promise<Router> {
     // Fastify must not judge a path, a method or a body: the API's own answer to an odd request is what gets recorded.
-    const fastify = Fastify({ rewriteUrl: () => '/', exposeHeadRoutes: false });
+    const fastify = Fastify({ rewriteUrl: () => '/', exposeHeadRoutes: false, schemaController: NO_SCHEMAS });
     for (const method of ROUTED_METHODS)
       fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
     const live = send && (await import('../live/http-proxy.js'));

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { upstreamKind, upstreamName, upstreamUrl, variableName } from '../config/proxy.js';
 import { manifestSchema } from '../manifest/manifest.js';
 import { storedBodyShape } from './stored-body.js';

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { z } from 'zod';
+import * as z from 'zod';
 import { looksLikeJson } from '../calls/body.js';
 import { NO_BYTES } from '../calls/wire.js';
 import { type Json, tryParseJson } from '../json/value.js';

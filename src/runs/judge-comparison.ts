@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { writeAtomically } from '../files/atomic.js';
 import { readJsonFile } from '../files/document.js';
 import { hashJson } from '../json/hash.js';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonObject } from '../config/fields.js';
 import { writeAtomically } from '../files/atomic.js';
 import { readJsonFile } from '../files/document.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { judgeIdentitySchema } from './judge-result.js';
 
 const figure = z.number().nullable();

@@ -1,7 +1,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { z } from 'zod';
+import * as z from 'zod';
 import { anyJson } from '../config/fields.js';
 import { ToolreelError } from '../errors.js';
 import { parseJsonText, validate } from '../files/document.js';

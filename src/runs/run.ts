@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { standingSchema } from '../config/case.js';
 import { caseSchema } from '../config/cases.js';
 import { judgeSchema } from '../config/judge.js';

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { selectionSchema } from '../config/selection.js';
 import { readJsonFile } from '../files/document.js';
 import { formatField, SUMMARY_FILE } from './format.js';

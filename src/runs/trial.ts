@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { anyJson } from '../config/fields.js';
 import { writeAtomically } from '../files/atomic.js';
 import { parseJsonText, readJsonFile, validate } from '../files/document.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Rubric } from '../../config/rubric.js';
 import { formatPath } from '../../json/differences.js';
 import type { Json, JsonObject } from '../../json/value.js';

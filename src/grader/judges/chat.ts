@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { word } from '../../config/fields.js';
 import type { JudgeSettings } from '../../config/judge-settings.js';
 import { labelsOf, type Rubric } from '../../config/rubric.js';

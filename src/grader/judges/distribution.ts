@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { mean, sum } from '../../gate/rates.js';
 
 /** Jev rounds each figure to two decimals, so each may be off by this much. */

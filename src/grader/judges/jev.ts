@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CLOUDFLARE_JEV, type JudgeSettings } from '../../config/judge-settings.js';
 import { type Dimension, labelsOf, levelTexts, type Question, type Rubric } from '../../config/rubric.js';
 import { ToolreelError } from '../../errors.js';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { word } from '../../config/fields.js';
 import { writeAtomically } from '../../files/atomic.js';
 import { parseJsonText, validate } from '../../files/document.js';
