@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { flag, listOf, orEmpty, regularExpression, section, word } from './fields.js';
+import { alsoWritten, flag, listOf, orEmpty, regularExpression, section, word } from './fields.js';
 import { patternSchema, policyRuleSchema } from './rules.js';
 
 export const upstreamName = z
@@ -27,17 +27,29 @@ export const variableName = z
 const port = z.int().min(0).max(65535);
 
 const upstreamSchema = section({
-  kind: upstreamKind.optional(),
-  url: upstreamUrl.optional(),
-  command: z.array(z.coerce.string()).min(1).optional(),
-  env: variableName.optional(),
-  port: port.optional(),
-  manifest: z.string().optional(),
-  /** A PEM file with the private CA that signed the upstream's certificate. */
-  ca: z.string().optional(),
-  replay: word(['live', 'recorded']).optional(),
-  readOnly: flag.optional(),
-  ignore: listOf(z.string()).optional(),
+  kind: upstreamKind.optional().describe('What the upstream speaks: http (the default), mcp or model.'),
+  url: upstreamUrl.optional().describe("The API's base URL."),
+  command: z
+    .array(z.coerce.string())
+    .min(1)
+    .optional()
+    .describe('The program and arguments of an MCP server that speaks over stdio.'),
+  env: variableName.optional().describe("The variable from which the agent reads this API's base URL."),
+  port: port.optional().describe("The port of this upstream's listener, when Toolreel serves."),
+  manifest: z.string().optional().describe("This upstream's own tool definitions."),
+  ca: z
+    .string()
+    .optional()
+    .describe("A PEM file with the private CA that signed the upstream's certificate."),
+  replay: word(['live', 'recorded'])
+    .optional()
+    .describe(
+      'Whether a model upstream stays live in replay (the default), or is answered from the recording.',
+    ),
+  readOnly: flag.optional().describe('Take every call to this upstream for a read.'),
+  ignore: listOf(z.string())
+    .optional()
+    .describe('Arguments and headers that do not count in matching, on this upstream.'),
 }).superRefine((upstream, context) => {
   const refuse = (key: string, message: string): void =>
     context.addIssue({ code: 'custom', path: [key], message });
@@ -54,58 +66,93 @@ export const normalizerSchema = word(['trim', 'casefold', 'whitespace', 'sort'])
 export type Normalizer = z.infer<typeof normalizerSchema>;
 
 const toolSchema = section({
-  upstream: z.string().optional(),
+  upstream: z.string().optional().describe('The upstream that serves this tool.'),
   http: z
     .string()
     .regex(/^\s*[A-Za-z-]+\s+\/\S*\s*$/, 'expected a method and a path, such as "GET /v1/orders/{order_id}"')
     .refine((binding) => !binding.includes('?'), 'a binding has no query: pick by arguments with "when"')
-    .optional(),
-  when: patternSchema.optional(),
-  readOnly: flag.optional(),
-  touches: listOf(z.string()).optional(),
+    .optional()
+    .describe('The method and path, such as "GET /v1/orders/{order_id}".'),
+  when: patternSchema
+    .optional()
+    .describe('A pattern on args, for an API that serves several tools from one URL.'),
+  readOnly: flag.optional().describe('Whether the tool is a read, which changes no later answer.'),
+  touches: listOf(z.string()).optional().describe('The only tools whose answers this write can change.'),
   scope: listOf(z.string())
     .refine((names) => names.length <= 6, 'a scope has at most 6 arguments')
-    .optional(),
-  ignore: listOf(z.string()).optional(),
-  normalize: z.record(z.string(), listOf(normalizerSchema)).optional(),
-  price: z.number().min(0).optional(),
+    .optional()
+    .describe('Arguments that name what this write changes; calls with other values are not touched.'),
+  ignore: listOf(z.string())
+    .optional()
+    .describe('Arguments and headers that do not count in matching this tool.'),
+  normalize: z
+    .record(z.string(), listOf(normalizerSchema))
+    .optional()
+    .describe('For each argument, what is evened out before matching.'),
+  price: z.number().min(0).optional().describe('Credits for one call.'),
 });
 export type ToolConfig = z.infer<typeof toolSchema>;
 
 const names = listOf(z.string()).default([]);
 export const redactSchema = section({
-  headers: names,
-  fields: names,
-  patterns: listOf(regularExpression).default([]),
-  env: listOf(variableName).default([]),
-  except: names,
+  headers: names.describe('More headers whose values are secret.'),
+  fields: names.describe('More query and body fields whose values are secret.'),
+  patterns: listOf(regularExpression).default([]).describe('Regular expressions for secret values.'),
+  env: listOf(variableName).default([]).describe('Environment variables whose values are secret.'),
+  except: names.describe('Headers and fields that look like credentials, but are none.'),
 });
 export type RedactConfig = z.infer<typeof redactSchema>;
 
 /** The keys of toolreel.yaml that the proxy reads. */
 export const proxyShape = {
-  manifest: z.string().optional(),
-  recordings: z.string().default('recordings'),
+  manifest: z
+    .string()
+    .optional()
+    .describe('The tool definitions that recordings are pinned to: MCP, OpenAI, Anthropic or OpenAPI 3.'),
+  recordings: z.string().default('recordings').describe('The folder of recordings.'),
   upstreams: orEmpty(
     z.record(
       upstreamName,
-      z.preprocess((value) => (typeof value === 'string' ? { url: value } : value), upstreamSchema),
+      alsoWritten(
+        upstreamSchema,
+        () => [upstreamUrl],
+        (value) => (typeof value === 'string' ? { url: value } : value),
+      ),
     ),
+  ).describe('The APIs that the agent calls, by name.'),
+  tools: orEmpty(z.record(z.string(), orEmpty(toolSchema))).describe(
+    'How each tool is recognised, matched and priced, by name.',
   ),
-  tools: orEmpty(z.record(z.string(), orEmpty(toolSchema))),
-  ignore: names,
-  policy: listOf(policyRuleSchema).default([]),
-  redact: orEmpty(redactSchema),
-  drop: names,
-  host: z.string().optional(),
-  port: port.optional(),
-  intercept: flag.optional(),
-  timing: word(['instant', 'recorded']).optional(),
+  ignore: names.describe('Arguments and headers that do not count in matching, on any upstream.'),
+  policy: listOf(policyRuleSchema)
+    .default([])
+    .describe('Which calls may go ahead. The first match wins; the default is allow.'),
+  redact: orEmpty(redactSchema).describe('Secrets beyond those that Toolreel recognises by itself.'),
+  drop: names.describe(
+    'Hosts, such as telemetry, whose calls the forward proxy answers itself and never records.',
+  ),
+  host: z.string().optional().describe('The address to bind; 127.0.0.1 by default.'),
+  port: port.optional().describe("The first upstream's port when Toolreel serves; 8700 by default."),
+  intercept: flag
+    .optional()
+    .describe('Also be a forward proxy, for agents whose URLs are hard-coded or signed.'),
+  timing: word(['instant', 'recorded'])
+    .optional()
+    .describe('Whether replay answers at once (the default), or at the recorded pace.'),
   limits: orEmpty(
     section({
-      bodyMb: z.number().positive().max(256).default(64),
-      journalMb: z.number().positive().default(512),
-      upstreamSeconds: z.number().positive().max(86_400).default(600),
+      bodyMb: z.number().positive().max(256).default(64).describe('The largest request or answer, in MiB.'),
+      journalMb: z
+        .number()
+        .positive()
+        .default(512)
+        .describe('The size in MiB past which the journal drops its oldest closed sessions.'),
+      upstreamSeconds: z
+        .number()
+        .positive()
+        .max(86_400)
+        .default(600)
+        .describe('How long a live API may stay silent.'),
     }),
-  ),
+  ).describe('Limits on size and time.'),
 };

@@ -1,28 +1,37 @@
 import * as z from 'zod';
-import { didYouMean, listOf, section } from './fields.js';
+import { alsoWritten, didYouMean, listOf, section } from './fields.js';
 
 const WEIGHT_TOLERANCE = 1e-9;
 const MAX_SCALE = 100;
 const MAX_CHOICES = 255;
 
 const text = z.string().trim().min(1, 'expected some text');
-const optionalText = z.preprocess((value) => value || undefined, text.optional());
+const optionalText = alsoWritten(
+  text.optional(),
+  () => [z.literal(''), z.null()],
+  (value) => value || undefined,
+);
 const name = text.refine((value) => value !== '__proto__', 'choose another name');
 const share = z.number().min(0).max(1, 'expected a share from 0 to 1, such as 0.7');
 
 /** Levels are numbered from 1, whether they are written as a list or as a map. */
-const levelsSchema = z.preprocess(
+const levelsSchema = alsoWritten(
+  z.record(z.string().regex(/^[1-9]\d*$/, 'levels are numbered from 1'), text),
+  () => [z.array(text)],
   (levels) =>
     Array.isArray(levels) ? Object.fromEntries(levels.map((level, at) => [at + 1, level])) : levels,
-  z.record(z.string().regex(/^[1-9]\d*$/, 'levels are numbered from 1'), text),
 );
 
 const dimensionSchema = section({
-  name,
-  description: optionalText,
-  weight: z.number().positive().max(1, 'a weight is a share of 1, such as 0.6'),
-  scale: z.int().min(2).max(MAX_SCALE),
-  levels: levelsSchema,
+  name: name.describe("The dimension's name in reports."),
+  description: optionalText.describe('What the judge is to look at.'),
+  weight: z
+    .number()
+    .positive()
+    .max(1, 'a weight is a share of 1, such as 0.6')
+    .describe('Its share of the score. The weights sum to 1.'),
+  scale: z.int().min(2).max(MAX_SCALE).describe('The highest level.'),
+  levels: levelsSchema.describe('What each level means, from 1. Give at least the lowest and the highest.'),
 }).superRefine(({ scale, levels }, context) => {
   const refuse = (message: string): void => context.addIssue({ code: 'custom', path: ['levels'], message });
   const beyond = Object.keys(levels).find((level) => Number(level) > scale);
@@ -46,28 +55,34 @@ export function levelTexts({ scale, levels }: Dimension): string[] {
 const YES_OR_NO = ['yes', 'no'];
 
 /** YAML turns some labels into booleans and numbers. */
-const label = z.preprocess((value) => {
-  if (typeof value === 'boolean') return value ? 'yes' : 'no';
-  return typeof value === 'number' ? String(value) : value;
-}, name);
+const label = alsoWritten(
+  name,
+  () => [z.boolean(), z.number()],
+  (value) => {
+    if (typeof value === 'boolean') return value ? 'yes' : 'no';
+    return typeof value === 'number' ? String(value) : value;
+  },
+);
 
-const choicesSchema = z
-  .preprocess(
-    (choices) => (Array.isArray(choices) ? Object.fromEntries(choices.map((one) => [one, null])) : choices),
-    z.record(name, text.nullable()),
-  )
+const choicesSchema = alsoWritten(
+  z.record(name, text.nullable()),
+  () => [z.array(label)],
+  (choices) => (Array.isArray(choices) ? Object.fromEntries(choices.map((one) => [one, null])) : choices),
+)
   .refine((choices) => Object.keys(choices).length >= 2, 'give at least two choices')
   .refine((choices) => Object.keys(choices).length <= MAX_CHOICES, `give at most ${MAX_CHOICES} choices`);
 
 const questionFields = section({
-  name,
-  ask: text,
-  /** Absent for a yes/no question. */
-  choices: choicesSchema.optional(),
-  /** The good answers. Their joint probability is held against the two thresholds. */
-  want: listOf(label).refine((labels) => labels.length > 0, 'name the answer that is good'),
-  pass_at: share.default(0.8),
-  fail_at: share.default(0.2),
+  name: name.describe("The question's name in reports."),
+  ask: text.describe('The question to the judge.'),
+  choices: choicesSchema
+    .optional()
+    .describe('The possible answers, with or without a description. Absent for a yes/no question.'),
+  want: listOf(label)
+    .refine((labels) => labels.length > 0, 'name the answer that is good')
+    .describe('The good answers. Their joint probability is held against the two thresholds.'),
+  pass_at: share.default(0.8).describe('The probability from which the question passes.'),
+  fail_at: share.default(0.2).describe('The probability up to which the question fails.'),
 });
 export type Question = z.infer<typeof questionFields>;
 
@@ -90,14 +105,15 @@ const questionSchema = questionFields
   });
 
 export const rubricSchema = section({
-  name: optionalText,
-  version: z.coerce.string().optional(),
-  description: optionalText,
-  dimensions: listOf(dimensionSchema).default([]),
-  pass_threshold: share.optional(),
-  /** A dimension scored with less confidence than this needs review. */
-  min_confidence: share.default(0.5),
-  questions: listOf(questionSchema).default([]),
+  name: optionalText.describe("The rubric's name."),
+  version: z.coerce.string().optional().describe("The rubric's version."),
+  description: optionalText.describe('What the rubric is for.'),
+  dimensions: listOf(dimensionSchema).default([]).describe('Qualities that are scored on a scale.'),
+  pass_threshold: share.optional().describe('The weighted score that passes, from 0 to 1.'),
+  min_confidence: share
+    .default(0.5)
+    .describe('A dimension scored with less confidence than this needs review.'),
+  questions: listOf(questionSchema).default([]).describe('Questions that each pass or fail by themselves.'),
 }).superRefine(({ dimensions, questions, pass_threshold }, context) => {
   const refuse = (key: string, message: string): void =>
     context.addIssue({ code: 'custom', path: [key], message });

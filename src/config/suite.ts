@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { flag, listOf, orEmpty, section } from './fields.js';
+import { alsoWritten, flag, listOf, orEmpty, section } from './fields.js';
 import { judgeSchema } from './judge.js';
 import { variableName } from './proxy.js';
 
@@ -28,28 +28,40 @@ const SHARE = 'expected a share from 0 to 1, such as 0.8';
 export const share = z.number(SHARE).min(0, SHARE).max(1, SHARE);
 
 const subjectSchema = section({
-  command: commandSchema,
-  env: orEmpty(z.record(variableName, z.coerce.string())),
-  model: label.optional(),
-  owner: label.optional(),
-  /** The agent prints an event log, from which its calls and tokens are read. */
-  events: z.literal('codex').optional(),
+  command: commandSchema.describe('A line for the shell, or a program and its arguments.'),
+  env: orEmpty(z.record(variableName, z.coerce.string())).describe(
+    'More environment variables for the agent.',
+  ),
+  model: label.optional().describe("The model's name, for reports."),
+  owner: label.optional().describe('The team that answers for this subject.'),
+  events: z
+    .literal('codex')
+    .optional()
+    .describe('The agent prints an event log, from which its calls and tokens are read.'),
 });
 export type Subject = z.infer<typeof subjectSchema>;
 
 export const gateSettingsSchema = section({
-  minPassRate: share.optional(),
-  minCasePassRate: share.optional(),
-  minTrials: trialCount.optional(),
-  /** The rate below which a stable case may not fall. */
-  stableFloor: share.default(0.8),
-  /** The baseline rate from which a case is stable, when the baseline has `confirmTrials` of it. */
-  stableRate: share.default(0.9),
-  maxCostRise: z.number().min(0).default(0.15),
-  maxRateDrop: share.default(0.03),
-  confirmTrials: trialCount.min(2).default(20),
-  /** One-sided, for each of: the stable cases together, the costs together, the overall rate. */
-  significance: z.number().positive().max(0.5).default(0.025),
+  minPassRate: share.optional().describe('The least pass rate over all cases.'),
+  minCasePassRate: share.optional().describe('The least pass rate of each case.'),
+  minTrials: trialCount.optional().describe('The fewest trials that each case must have.'),
+  stableFloor: share.default(0.8).describe('The rate below which a stable case may not fall.'),
+  stableRate: share
+    .default(0.9)
+    .describe('The baseline rate from which a case is stable, when the baseline has confirmTrials of it.'),
+  maxCostRise: z
+    .number()
+    .min(0)
+    .default(0.15)
+    .describe('The largest rise in cost over the baseline, as a share.'),
+  maxRateDrop: share.default(0.03).describe('The largest fall in the overall pass rate.'),
+  confirmTrials: trialCount.min(2).default(20).describe('How many trials confirm a suspected regression.'),
+  significance: z
+    .number()
+    .positive()
+    .max(0.5)
+    .default(0.025)
+    .describe('One-sided, for each of: the stable cases together, the costs together, the overall rate.'),
 });
 export type GateSettings = z.infer<typeof gateSettingsSchema>;
 
@@ -57,31 +69,47 @@ const isBareCommand = (value: unknown): boolean => typeof value === 'string' || 
 
 /** The keys of toolreel.yaml that `run`, `grade` and `gate` read. */
 export const suiteShape = {
-  agent: commandSchema.optional(),
+  agent: commandSchema
+    .optional()
+    .describe("The agent's command. It reads a case's input on stdin, and prints its answer."),
   subjects: orEmpty(
     z.record(
       folderName,
-      z.preprocess((value) => (isBareCommand(value) ? { command: value } : value), subjectSchema),
+      alsoWritten(
+        subjectSchema,
+        () => [commandSchema],
+        (value) => (isBareCommand(value) ? { command: value } : value),
+      ),
     ),
-  ),
-  cases: z.string().default('evals/cases'),
-  runs: z.string().default('runs'),
-  /** The default one need not exist; one that is named here must. */
-  baseline: z.string().optional(),
-  trials: trialCount.optional(),
-  /** Resets the sandbox before each recorded take. */
-  setup: commandSchema.optional(),
-  /** Seconds a trial may take. */
-  timeout: seconds.default(300),
-  concurrency: z.int().min(1).max(1024).optional(),
-  maxUsd: z.number().positive().optional(),
-  /** Files or folders whose hashes a run keeps, so that the gate can name a changed prompt. */
-  prompts: listOf(z.string()).default([]),
-  /** Topics that some active case must list under `covers`. */
-  coverage: listOf(label).default([]),
-  chargeFailedCalls: flag.default(false),
-  gate: orEmpty(gateSettingsSchema),
-  judge: z.preprocess((value) => value ?? undefined, judgeSchema.optional()),
+  ).describe('Several agents or models to compare, by name.'),
+  cases: z.string().default('evals/cases').describe('The folder of case files.'),
+  runs: z.string().default('runs').describe('The folder in which runs are kept.'),
+  baseline: z
+    .string()
+    .optional()
+    .describe(
+      'The baseline file. The default, evals/baseline.json, need not exist; one that is named here must.',
+    ),
+  trials: trialCount.optional().describe('How often each case runs.'),
+  setup: commandSchema.optional().describe('A command that resets the sandbox before each recorded take.'),
+  timeout: seconds.default(300).describe('Seconds a trial may take.'),
+  concurrency: z.int().min(1).max(1024).optional().describe('How many trials run at once.'),
+  maxUsd: z
+    .number()
+    .positive()
+    .optional()
+    .describe('The most that a run may spend on models, in US dollars.'),
+  prompts: listOf(z.string())
+    .default([])
+    .describe('Files or folders whose hashes a run keeps, so that the gate can name a changed prompt.'),
+  coverage: listOf(label).default([]).describe('Topics that some active case must list under covers.'),
+  chargeFailedCalls: flag.default(false).describe('Count the price of a call that failed, too.'),
+  gate: orEmpty(gateSettingsSchema).describe('When the gate blocks.'),
+  judge: alsoWritten(
+    judgeSchema.optional(),
+    () => [z.null()],
+    (value) => value ?? undefined,
+  ).describe('The model that grades what code cannot check.'),
 };
 
 /** The name of the subject that `agent:` gives. */

@@ -15,15 +15,23 @@ export const OUTCOMES = [
 export type Outcome = (typeof OUTCOMES)[number];
 
 export const missSchema = z.object({
-  reason: z.enum(['new', 'exhausted', 'state']),
-  message: z.string(),
-  /** The most similar recorded call; null when the upstream has none. */
-  nearest: z.object({ tool: z.string(), args: jsonObject, request: z.string(), take: z.string() }).nullable(),
-  differences: z.array(
-    z.object({ path: z.string(), recorded: anyJson.optional(), sent: anyJson.optional() }),
-  ),
-  /** A line of toolreel.yaml that would mend the miss, if it is true of the API. */
-  fix: z.string().optional(),
+  reason: z
+    .enum(['new', 'exhausted', 'state'])
+    .describe(
+      'new: no such call. exhausted: a write, more often than recorded. state: recorded, but not after these writes.',
+    ),
+  message: z.string().describe('The reason, in words.'),
+  nearest: z
+    .object({ tool: z.string(), args: jsonObject, request: z.string(), take: z.string() })
+    .nullable()
+    .describe('The most similar recorded call; null when the upstream has none.'),
+  differences: z
+    .array(z.object({ path: z.string(), recorded: anyJson.optional(), sent: anyJson.optional() }))
+    .describe('The fields in which the call differs from the nearest.'),
+  fix: z
+    .string()
+    .optional()
+    .describe('A line of toolreel.yaml that would mend the miss, if it is true of the API.'),
 });
 export type Miss = z.infer<typeof missSchema>;
 
@@ -38,29 +46,28 @@ export const usageSchema = z.object({
 export type Usage = z.infer<typeof usageSchema>;
 
 export const trajectoryEntrySchema = z.object({
-  format: z.number().default(TRAJECTORY_FORMAT),
-  session: z.string().optional(),
-  /** From 1, in order of arrival. */
-  seq: z.number(),
-  upstream: z.string(),
-  /** `tool`: a tool call. `model`: a model turn. `protocol`: a handshake, listing or dropped telemetry. */
-  kind: z.enum(['tool', 'model', 'protocol']).default('tool'),
-  tool: z.string(),
-  args: jsonObject,
-  effect: z.enum(['read', 'write']).default('write'),
-  decision: z.enum(['allow', 'approve', 'deny']).default('allow'),
-  outcome: z.enum(OUTCOMES),
-  /** Null when no answer came. */
-  status: z.number().nullable(),
-  /** The answer reports a failure under a 2xx status, as MCP's `isError` does. */
-  isError: z.boolean().optional(),
-  /** What the agent was given: parsed when it is JSON, else text, else `{ base64 }`. */
-  result: anyJson,
-  /** Why the call is `failed` or `blocked`. */
-  error: z.string().optional(),
-  startedAt: z.string().optional(),
-  durationMs: z.number().optional(),
-  /** Absent for a call that was only seen in model traffic or in an agent's event log. */
+  format: z.number().default(TRAJECTORY_FORMAT).describe('The version of this format.'),
+  session: z.string().optional().describe("The session's id."),
+  seq: z.number().describe('From 1, in order of arrival.'),
+  upstream: z.string().describe("The upstream's name."),
+  kind: z
+    .enum(['tool', 'model', 'protocol'])
+    .default('tool')
+    .describe('tool: a tool call. model: a model turn. protocol: a handshake, listing or dropped telemetry.'),
+  tool: z.string().describe('The name of the tool, or "METHOD /path" for a call with none.'),
+  args: jsonObject.describe('Path parameters, query and body fields together.'),
+  effect: z.enum(['read', 'write']).default('write').describe('Whether the call can change later answers.'),
+  decision: z.enum(['allow', 'approve', 'deny']).default('allow').describe('What the policy decided.'),
+  outcome: z.enum(OUTCOMES).describe('Where the answer came from, or why there was none.'),
+  status: z.number().nullable().describe('The HTTP status; null when no answer came.'),
+  isError: z
+    .boolean()
+    .optional()
+    .describe("The answer reports a failure under a 2xx status, as MCP's isError does."),
+  result: anyJson.describe('What the agent was given: parsed when it is JSON, else text, else { base64 }.'),
+  error: z.string().optional().describe('Why the call is failed or blocked.'),
+  startedAt: z.string().optional().describe('When the call arrived, in ISO 8601.'),
+  durationMs: z.number().optional().describe('Milliseconds until the answer ended.'),
   request: z
     .object({
       method: z.string(),
@@ -68,15 +75,23 @@ export const trajectoryEntrySchema = z.object({
       headers: z.record(z.string(), z.string()),
       body: anyJson.optional(),
     })
-    .optional(),
-  /** Where a call that did not pass through the proxy was seen. */
-  via: z.enum(['model', 'agent']).optional(),
-  /** The recorded answer that was served; `call` counts from 1 in the take. */
-  source: z.object({ recording: z.string(), take: z.string(), call: z.number() }).optional(),
-  raced: z.boolean().optional(),
-  override: z.enum(['respond', 'patch', 'delay', 'reset']).optional(),
-  miss: missSchema.optional(),
-  usage: usageSchema.optional(),
+    .optional()
+    .describe("Absent for a call that was only seen in model traffic or in an agent's event log."),
+  via: z
+    .enum(['model', 'agent'])
+    .optional()
+    .describe('Where a call that did not pass through the proxy was seen.'),
+  source: z
+    .object({ recording: z.string(), take: z.string(), call: z.number() })
+    .optional()
+    .describe('The recorded answer that was served; call counts from 1 in the take.'),
+  raced: z.boolean().optional().describe('The answer overlapped a write when it was recorded.'),
+  override: z
+    .enum(['respond', 'patch', 'delay', 'reset'])
+    .optional()
+    .describe('The kind of override that applied.'),
+  miss: missSchema.optional().describe('Why the call is unrecorded.'),
+  usage: usageSchema.optional().describe("A model turn's tokens and cost."),
 });
 export type TrajectoryEntry = z.infer<typeof trajectoryEntrySchema>;
 
