@@ -1,4 +1,6 @@
 import { existsSync } from 'node:fs';
+// Imported, because a test that uses the library may have faked the global one.
+import { setImmediate } from 'node:timers';
 import type { Project } from '../config/project.js';
 import { CallTable, type StoredBodies } from './calls.js';
 import { type Database, journalFile, openDatabase } from './database.js';

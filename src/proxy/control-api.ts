@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
 import { decodeEscapes } from '../calls/pairs.js';
 import { listOf, section } from '../config/fields.js';
-import { callPatternSchema, overrideSchema } from '../config/rules.js';
+import { sessionRulesShape } from '../config/rules.js';
 import { explain, ToolreelError } from '../errors.js';
 import { sha256 } from '../json/hash.js';
 import { tryParseJson } from '../json/value.js';
@@ -23,9 +23,7 @@ const ROUTE = /^\/sessions(?:\/([^/?]+)(\/trajectory)?)?\/?(?:\?|$)/;
 const openingSchema = section({
   id: z.string().regex(SESSION_ID).optional(),
   recording: listOf(z.string()).optional(),
-  overrides: listOf(overrideSchema).optional(),
-  never: listOf(callPatternSchema).optional(),
-  approved: listOf(callPatternSchema).optional(),
+  ...sessionRulesShape,
 });
 
 class HttpFault extends Error {

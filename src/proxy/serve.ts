@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { loadProject, type ProjectOptions } from '../config/project.js';
-import { EXIT_COULD_NOT_RUN, EXIT_FINDING, messageOf, ToolreelError } from '../errors.js';
+import { messageOf, ToolreelError } from '../errors.js';
 import { recoverInterrupted } from '../journal/recovery.js';
 import { catchStopSignals } from '../processes/signals.js';
 import { runWrapped } from '../processes/wrapped.js';
@@ -79,8 +79,7 @@ function conclude(
   { tally, setup }: Gateway,
   { command, allowNoCalls, recordings, intercept }: ServeOptions,
 ): number {
-  const toolCalls = tally.calls - tally.outcomes.dropped;
-  if (command.length > 0 && toolCalls === 0 && setup.expectsCalls && !allowNoCalls) {
+  if (command.length > 0 && tally.isIdle && setup.expectsCalls && !allowNoCalls) {
     tally.findings.add(
       'the command made no call through the proxy, although every take has some: it may have called the live API.\n' +
         'Point the agent at TOOLREEL_URL, or use --intercept. If no call is right, pass --allow-no-calls.',
@@ -103,8 +102,7 @@ function conclude(
     say(describeMisses(tally, new Redactor(setup.secrets).text(again)));
   }
   for (const message of [...tally.findings, ...(tally.fault ? [tally.fault] : [])]) say(message);
-  if (tally.fault) return EXIT_COULD_NOT_RUN;
-  return tally.outcomes.unrecorded > 0 || tally.findings.size > 0 ? EXIT_FINDING : 0;
+  return tally.exitCode;
 }
 
 async function run(gateway: Gateway, options: ServeOptions, stop: Promise<NodeJS.Signals>): Promise<number> {

@@ -1,4 +1,5 @@
 import type { Effect } from '../calls/effect.js';
+import { EXIT_COULD_NOT_RUN, EXIT_FINDING } from '../errors.js';
 import type { Miss, Outcome } from '../trajectory/entry.js';
 
 export interface MissGroup {
@@ -51,6 +52,16 @@ export class Tally {
     for (const tool of other.writes) this.addWrite(tool);
     for (const finding of other.findings) this.findings.add(finding);
     this.fault ??= other.fault;
+  }
+
+  /** Whether the agent sent nothing, telemetry aside. */
+  get isIdle(): boolean {
+    return this.calls === this.outcomes.dropped;
+  }
+
+  get exitCode(): number {
+    if (this.fault) return EXIT_COULD_NOT_RUN;
+    return this.outcomes.unrecorded > 0 || this.findings.size > 0 ? EXIT_FINDING : 0;
   }
 
   get counts(): Record<Outcome | 'calls', number> {
