@@ -1,13 +1,22 @@
 // One bundle, split by dynamic import: a command loads only what it uses, which halves start-up time.
 import { chmodSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { writeDeclarations } from './build/declarations.mjs';
+import { writeLicences } from './build/licences.mjs';
+import { writeSchemas } from './build/schemas.mjs';
 
 rmSync('dist', { recursive: true, force: true });
-await build({
-  entryPoints: { toolreel: 'src/cli/main.ts', 'intercept-preload': 'src/proxy/intercept/preload.ts' },
+const alongside = Promise.all([writeDeclarations(), writeSchemas()]);
+const program = await build({
+  entryPoints: {
+    toolreel: 'src/cli/main.ts',
+    index: 'src/index.ts',
+    'intercept-preload': 'src/proxy/intercept/preload.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,
+  metafile: true,
   format: 'esm',
   platform: 'node',
   target: 'node20',
@@ -29,12 +38,16 @@ await build({
 chmodSync('dist/toolreel.js', 0o755);
 
 // The report's script and styles, which every page carries inside it.
-await build({
+const page = await build({
   entryPoints: { page: 'src/report/html/browser/main.tsx' },
   outdir: 'dist',
   bundle: true,
   minify: true,
+  metafile: true,
   target: ['chrome123', 'firefox120', 'safari17.5'],
   banner: { js: '/*! Includes Preact (MIT), Chart.js (MIT) and jsdiff (BSD-3-Clause). */' },
   logLevel: 'warning',
 });
+
+writeLicences([program.metafile, page.metafile], 'dist/THIRD-PARTY-LICENSES.txt');
+await alongside;

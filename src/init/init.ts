@@ -10,6 +10,7 @@ import type { CaseFile } from './case-files.js';
 import { configText } from './config-text.js';
 import { makeDrafts } from './drafts.js';
 import { writeNew } from './new-files.js';
+import { schemaLine } from './schema-line.js';
 import { readSources, type Source } from './sources.js';
 import { givenUpstream, readTools, type ToolFlags, type ToolSource } from './tool-source.js';
 import { yamlText } from './yaml-text.js';
@@ -109,14 +110,18 @@ export async function init(options: InitOptions): Promise<string[]> {
     needsRubric: [starter.rubric, starter.prompt].some((path) => !existsSync(resolve(root, path))),
   });
 
+  const configPath = configFile ? projectPath(root, configFile) : 'toolreel.yaml';
   const files = new Map([
-    [configFile ? projectPath(root, configFile) : 'toolreel.yaml', configText(starter, options)],
+    [configPath, schemaLine(root, configPath, 'config') + configText(starter, options)],
   ]);
   if (tools?.text) files.set(tools.path, tools.text);
-  files.set(starter.rubric, rubric).set(starter.prompt, prompt);
+  files.set(starter.rubric, schemaLine(root, starter.rubric, 'rubric') + rubric).set(starter.prompt, prompt);
   if (cases.length > 0) files.set(contextPath(root), contextText(tools, sources, cases));
   const lines = [...files].map(([path, text]) => `${writeNew(root, path, text) ? 'wrote' : 'kept '} ${path}`);
-  const written = cases.filter(({ id, text }) => writeNew(root, `${config.cases}/${id}.yaml`, text));
+  const written = cases.filter(({ id, text }) => {
+    const path = `${config.cases}/${id}.yaml`;
+    return writeNew(root, path, schemaLine(root, path, 'case') + text);
+  });
   lines.push(`wrote ${plural(written.length, 'draft case')} in ${config.cases}`);
   return [...lines, ...nextSteps(project, options)];
 }
