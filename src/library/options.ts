@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { listOf, section } from '../config/fields.js';
 import { sessionRulesShape } from '../config/rules.js';
 import { ToolreelError } from '../errors.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { caseFileSchema } from '../config/case.js';
 import { otherForms } from '../config/fields.js';
 import { configSchema } from '../config/project.js';
