@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { loadProject, type ProjectOptions } from '../config/project.js';
 import { messageOf, ToolreelError } from '../errors.js';
 import { recoverInterrupted } from '../journal/recovery.js';
+import { loadFrugally } from '../processes/memory.js';
 import { catchStopSignals } from '../processes/signals.js';
 import { runWrapped } from '../processes/wrapped.js';
 import { describeCounts, describeMisses, shellWords } from '../report/session.js';
@@ -137,7 +138,8 @@ export async function serve(options: ServeOptions): Promise<number> {
   checkOptions(options);
   const project = await loadProject(options);
   recoverInterrupted(project);
-  const setup = await prepare(project, options);
+  const load = (): Promise<Setup> => prepare(project, options);
+  const setup = await (options.mode === 'replay' ? loadFrugally(load) : load());
   const runtime = await Runtime.start(project, { live: goesLive(setup), log: options.log });
   const signals = catchStopSignals();
   try {

@@ -1,0 +1,23 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+const WORTH_COLLECTING_BYTES = 2 ** 23;
+const LARGE_HEAP_BYTES = 2 ** 27;
+
+/**
+ * Loads recordings for a process that then only serves them. Left alone, V8 would keep the text of the files until
+ * some later collection, and the young generation at the size that loading grew it to: 60 MB in all.
+ * This changes settings of the whole process, so it is for commands, not for the library.
+ */
+export async function loadFrugally<T>(load: () => Promise<T>): Promise<T> {
+  setFlagsFromString('--semi-space-growth-factor=1');
+  const loaded = await load();
+  const { external, heapUsed } = process.memoryUsage();
+  // Each young collection costs more beside a large heap, so there they must stay rare.
+  if (heapUsed > LARGE_HEAP_BYTES) setFlagsFromString('--semi-space-growth-factor=2');
+  if (external > WORTH_COLLECTING_BYTES) {
+    setFlagsFromString('--expose-gc');
+    runInNewContext('gc()');
+  }
+  return loaded;
+}
