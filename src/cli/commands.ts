@@ -9,6 +9,7 @@ import { gradeCommand } from './grade.js';
 import { importCommand } from './import.js';
 import { initCommand } from './init.js';
 import { mergeCommand } from './merge.js';
+import { observeCommand } from './observe.js';
 import { recordCommand } from './record.js';
 import { replayCommand } from './replay.js';
 import { reportCommand } from './report.js';
@@ -21,6 +22,7 @@ export function commands(): Command[] {
   return [
     recordCommand(),
     replayCommand(),
+    observeCommand(),
     trajectoryCommand(),
     importCommand(),
     exportCommand(),

@@ -7,8 +7,13 @@ export function trajectoryCommand(): Command {
     .argument('[session]', 'its id (default: the latest session)')
     .option('--json', 'print JSON Lines')
     .option('--list', 'list the recent sessions instead')
+    .option('--otlp', 'send it to the collector at OTEL_EXPORTER_OTLP_ENDPOINT instead, as spans')
     .action(
-      async (session: string | undefined, flags: ProjectOptions & { json?: boolean; list?: boolean }) => {
+      async (
+        session: string | undefined,
+        flags: ProjectOptions & { json?: boolean; list?: boolean; otlp?: boolean },
+      ) => {
+        if (flags.otlp) return (await import('../report/otel/stored.js')).exportSession(session, flags);
         const { showSessions, showTrajectory } = await import('../journal/show.js');
         await (flags.list ? showSessions(flags) : showTrajectory(session, flags));
       },

@@ -77,19 +77,19 @@ export class CallTable {
   }
 
   /** Page by page: an open cursor would keep this connection from writing. */
-  private *rows(session: number): Generator<Row> {
+  private *rows(session: number, afterSeq = 0): Generator<Row> {
     let page: Row[] = [];
     do {
       page = this.readPage.all(
-        page.at(-1)?.id ?? session * CALLS_PER_SESSION,
+        page.at(-1)?.id ?? session * CALLS_PER_SESSION + afterSeq,
         (session + 1) * CALLS_PER_SESSION,
       ) as Row[];
       yield* page;
     } while (page.length === PAGE_ROWS);
   }
 
-  *read(session: number): Generator<LoggedCall> {
-    for (const row of this.rows(session)) {
+  *read(session: number, afterSeq = 0): Generator<LoggedCall> {
+    for (const row of this.rows(session, afterSeq)) {
       const call = parseStoredJson(row.facts) as unknown as LoggedCall;
       call.args = parseStoredJson(this.bytes(row.args).toString()) as JsonObject;
       call.request.body = this.bytes(row.request);

@@ -1,6 +1,7 @@
 import type Sqlite from 'better-sqlite3';
 import type { ToolRules } from '../calls/model/tool-rules.js';
 import { parseStoredJson, stringifyJson } from '../json/value.js';
+import type { RecordedUpstream } from '../recordings/format.js';
 import type { TakePlan } from '../recordings/write.js';
 import type { Database } from './database.js';
 
@@ -9,10 +10,13 @@ export type Mode = 'record' | 'replay' | 'observe';
 /** What a session was run against. */
 export interface SessionAbout {
   recordings: string[];
-  upstreams: { name: string; kind: string; url?: string }[];
+  upstreams: RecordedUpstream[];
+  pins?: { upstream?: string; file: string; hash: string }[];
   now: string;
   /** Present when a model is among the upstreams. */
   toolRules?: ToolRules;
+  /** It holds whatever named no session for a while, so it is no single run of an agent. */
+  pooled?: boolean;
 }
 
 export interface LoggedSession {
@@ -80,6 +84,11 @@ export class SessionTable {
   /** Newest first. */
   recent(limit: number): LoggedSession[] {
     return this.select('ORDER BY key DESC LIMIT ?', limit);
+  }
+
+  /** Newest first: those in which an agent worked live under `observe`. */
+  observed(limit: number): LoggedSession[] {
+    return this.select(`WHERE mode = 'observe' ORDER BY key DESC LIMIT ?`, limit);
   }
 
   byKey(key: number): LoggedSession | undefined {

@@ -39,14 +39,14 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
   };
 }
 
-/** A session's calls in order of arrival. Entries are derived on reading, so the proxy pays nothing for them. */
-export async function* trajectoryOf(
+async function* entriesOf(
   journal: Journal,
   session: { key: number; id: string },
+  calls: Iterable<LoggedCall>,
 ): AsyncGenerator<TrajectoryEntry> {
   // What a model asked for shows only with the requests that follow, so entries wait from its first turn on.
   const waiting: TrajectoryEntry[] = [];
-  for (const call of journal.calls.read(session.key)) {
+  for (const call of calls) {
     const entry = entryOf(call, session.id);
     if (entry.kind === 'model' || waiting.length > 0) waiting.push(entry);
     else yield entry;
@@ -54,4 +54,23 @@ export async function* trajectoryOf(
   if (waiting.length === 0) return;
   const { withModelTraffic } = await import('../calls/model/enrich.js');
   yield* withModelTraffic(waiting, journal.sessions.byKey(session.key)?.about ?? { upstreams: [] });
+}
+
+/** A session's calls in order of arrival. Entries are derived on reading, so the proxy pays nothing for them. */
+export function trajectoryOf(
+  journal: Journal,
+  session: { key: number; id: string },
+): AsyncGenerator<TrajectoryEntry> {
+  return entriesOf(journal, session, journal.calls.read(session.key));
+}
+
+/** Only the calls that passed the proxy with one of these `seq`s. */
+export async function* trajectoryPart(
+  journal: Journal,
+  session: { key: number; id: string },
+  seqs: ReadonlySet<number>,
+): AsyncGenerator<TrajectoryEntry> {
+  const first = [...seqs].reduce((least, seq) => Math.min(least, seq));
+  const calls = [...journal.calls.read(session.key, first - 1)].filter(({ seq }) => seqs.has(seq));
+  for await (const entry of entriesOf(journal, session, calls)) if (!entry.via) yield entry;
 }

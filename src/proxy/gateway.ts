@@ -6,6 +6,7 @@ import type { Transport } from '../live/dispatcher.js';
 import { type Address, Addresses, reachableHost } from './addresses.js';
 import { sendJson, serveHttp } from './http-edge.js';
 import type { ForwardProxy } from './intercept/forward-proxy.js';
+import { Rotation, type RotationLimits } from './rotation.js';
 import type { Listener } from './router.js';
 import type { Runtime } from './runtime.js';
 import { type ClosedSession, newSessionId, SESSION_ID, Session, type SessionRules } from './session.js';
@@ -22,6 +23,8 @@ export interface GatewayOptions {
   rules?: SessionRules;
   /** Every request belongs to the default session, whatever it names: a trial's calls cannot leave its trajectory. */
   oneSession?: boolean;
+  /** Sessions end by themselves, and `history` stays empty: for a process that runs for weeks. */
+  rotation?: RotationLimits;
   onCall?(call: LoggedCall, session: Session): void;
   onClosed?(session: ClosedSession): void;
 }
@@ -38,6 +41,9 @@ export class Gateway {
   readonly history: { key: number; id: string }[] = [];
   private readonly listeners: Pick<Listener, 'close'>[] = [];
   private readonly sessions = new Map<string, Session>();
+  /** They take no new call, and close after their last one. */
+  private readonly retiring = new Set<Session>();
+  private readonly rotation: Rotation | undefined;
   private readonly closing = new Map<Session, Promise<ClosedSession>>();
   private readonly closedTally = new Tally();
   forwardProxy: ForwardProxy | undefined;
@@ -50,6 +56,9 @@ export class Gateway {
     private readonly options: GatewayOptions,
   ) {
     this.addresses = new Addresses(options.host ?? setup.project.config.host ?? '127.0.0.1');
+    const journalBytes = setup.project.config.limits.journalMb * 2 ** 20;
+    this.rotation =
+      options.rotation && new Rotation(options.rotation, journalBytes, (session) => this.retire(session));
   }
 
   static async open(runtime: Runtime, setup: Setup, options: GatewayOptions = {}): Promise<Gateway> {
@@ -84,7 +93,7 @@ export class Gateway {
   }
 
   get openSessions(): Session[] {
-    return [...this.sessions.values()];
+    return [...this.sessions.values(), ...this.retiring];
   }
 
   find(id: string): Session | undefined {
@@ -93,13 +102,15 @@ export class Gateway {
 
   openSession(id: string = newSessionId(), rules = this.options.rules ?? {}, setup = this.setup): Session {
     const onCall = (call: LoggedCall, session: Session): void => {
-      this.runtime.logCall(call, session.id);
+      this.runtime.logCall(call, session);
+      this.rotation?.called(call, session);
       this.options.onCall?.(call, session);
     };
     try {
       const session = new Session(id, setup, rules, this.runtime.journal, onCall);
       this.sessions.set(id, session);
-      this.history.push({ key: session.key, id });
+      if (this.rotation) this.rotation.opened(session);
+      else this.history.push({ key: session.key, id });
       return session;
     } catch (error) {
       this.closedTally.fault ??= `the journal cannot be written (${String(error)})`;
@@ -112,12 +123,17 @@ export class Gateway {
   /** The session of requests that name none. It opens on first use. */
   get defaultSession(): Session {
     const open = this.defaultId === undefined ? undefined : this.sessions.get(this.defaultId);
-    return open ?? this.openDefaultSession();
+    if (open) return open;
+    const { setup, options } = this;
+    return options.rotation?.pooled
+      ? this.openDefaultSession(undefined, { ...setup, about: { ...setup.about, pooled: true } })
+      : this.openDefaultSession();
   }
 
   /** From now on, requests that name no session go to a new one. */
   openDefaultSession(rules?: SessionRules, setup?: Setup): Session {
-    const session = this.openSession(undefined, rules, setup);
+    // A wrapped command knows its session's id, so the one that carries on keeps it.
+    const session = this.openSession(this.rotation && !setup ? this.defaultId : undefined, rules, setup);
     this.defaultId = session.id;
     return session;
   }
@@ -150,7 +166,7 @@ export class Gateway {
   get tally(): Tally {
     const total = new Tally();
     total.add(this.closedTally);
-    for (const session of [...this.sessions.values(), ...this.closing.keys()]) total.add(session.tally);
+    for (const session of [...this.openSessions, ...this.closing.keys()]) total.add(session.tally);
     return total;
   }
 
@@ -233,6 +249,14 @@ export class Gateway {
       this.setup.resolvers.get(upstream.name)) as Resolver;
   }
 
+  private retire(session: Session): void {
+    this.sessions.delete(session.id);
+    this.retiring.add(session);
+    void session.idle().then(() => {
+      if (this.retiring.has(session)) void this.closeSession(session);
+    });
+  }
+
   closeSession(session: Session, endedWell = true): Promise<ClosedSession> {
     const closed =
       this.closing.get(session) ??
@@ -240,10 +264,12 @@ export class Gateway {
         this.closing.delete(session);
         this.closedTally.add(result.tally);
         this.options.onClosed?.(result);
-        this.runtime.sessionClosed(result.key);
+        this.runtime.sessionClosed(result.key, this.rotation === undefined);
         return result;
       });
     if (this.sessions.get(session.id) === session) this.sessions.delete(session.id);
+    this.retiring.delete(session);
+    this.rotation?.closed(session);
     this.closing.set(session, closed);
     return closed;
   }
@@ -251,6 +277,7 @@ export class Gateway {
   /** Ends every session, writes their takes, and frees the ports. */
   async close(endedWell = true): Promise<ClosedSession[]> {
     this.isClosing = true;
+    this.rotation?.stop();
     for (const session of this.openSessions) void this.closeSession(session, endedWell);
     const closed = await Promise.all(this.closing.values());
     await Promise.all(this.listeners.map((listener) => listener.close()));

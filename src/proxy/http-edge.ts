@@ -42,8 +42,7 @@ function refusalOf(error: unknown): Arrival['unusable'] {
   };
 }
 
-/** Reads one HTTP request and takes it through the pipeline. */
-export async function serveHttp(
+async function readAndHandle(
   incoming: IncomingMessage,
   response: ServerResponse,
   destination: Destination,
@@ -96,3 +95,7 @@ export async function serveHttp(
     new HttpClient(response, rewriting, transport),
   );
 }
+
+/** Reads one HTTP request and takes it through the pipeline. */
+export const serveHttp: typeof readAndHandle = (incoming, response, destination, transport) =>
+  destination.session.receive(readAndHandle(incoming, response, destination, transport));

@@ -4,6 +4,8 @@ import { Journal } from '../journal/journal.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 import { trajectoryOf } from '../journal/trajectory.js';
 import type { Dispatcher } from '../live/dispatcher.js';
+import type { RunningExport } from '../report/otel/running.js';
+import { wantsSpans } from '../report/otel/settings.js';
 import type { TrajectoryEntry } from '../trajectory/entry.js';
 import { Router } from './router.js';
 
@@ -21,6 +23,7 @@ const LIMIT_CHECK_MS = 1000;
 /** What all gateways of a process share: the router, the journal and the way out. */
 export class Runtime {
   private openJournal: Journal | undefined;
+  private spans: RunningExport | undefined;
   private readonly recent = new Set<number>();
   private nextLimitCheck = performance.now() + LIMIT_CHECK_MS;
 
@@ -36,7 +39,12 @@ export class Runtime {
       ? new (await import('../live/dispatcher.js')).Dispatcher(project.config.limits)
       : undefined;
     const logger = log ? (await import('pino')).default({ base: undefined }, process.stderr) : undefined;
-    return new Runtime(project, await Router.create(dispatcher?.send), dispatcher, logger);
+    const runtime = new Runtime(project, await Router.create(dispatcher?.send), dispatcher, logger);
+    if (wantsSpans()) {
+      const { RunningExport } = await import('../report/otel/running.js');
+      runtime.spans = await RunningExport.start(() => runtime.journal);
+    }
+    return runtime;
   }
 
   /** It opens on first use, so a start that fails leaves nothing on disk. */
@@ -49,10 +57,9 @@ export class Runtime {
     return trajectoryOf(this.journal, session);
   }
 
-  logCall(
-    { seq, upstream, tool, outcome, durationMs, response, given, miss, error }: LoggedCall,
-    session: string,
-  ): void {
+  logCall(call: LoggedCall, { key, id: session }: { key: number; id: string }): void {
+    const { seq, upstream, tool, outcome, durationMs, response, given, miss, error } = call;
+    this.spans?.callEnded(call, key);
     const level = outcome === 'unrecorded' || outcome === 'failed' ? 'warn' : 'info';
     this.logger?.[level](
       {
@@ -70,10 +77,12 @@ export class Runtime {
     );
   }
 
-  sessionClosed(key: number): void {
+  sessionClosed(key: number, willBeRead: boolean): void {
+    this.spans?.sessionClosed(key);
+    if (!willBeRead) this.recent.clear();
     this.recent.add(key);
     for (const oldest of this.recent) if (this.recent.size > RECENT_SESSIONS_KEPT) this.recent.delete(oldest);
-    if (performance.now() >= this.nextLimitCheck) this.enforceLimit(this.recent);
+    if (!willBeRead || performance.now() >= this.nextLimitCheck) this.enforceLimit(this.recent);
   }
 
   private enforceLimit(keep: ReadonlySet<number>): void {
@@ -87,6 +96,7 @@ export class Runtime {
 
   async close(): Promise<void> {
     await this.dispatcher?.close();
+    await this.spans?.close();
     this.enforceLimit(new Set([...this.recent].slice(-1)));
     this.openJournal?.close();
   }

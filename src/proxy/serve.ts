@@ -1,9 +1,6 @@
-import { createWriteStream, existsSync, mkdirSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { existsSync, statSync } from 'node:fs';
 import { loadProject, type ProjectOptions } from '../config/project.js';
-import { messageOf, ToolreelError } from '../errors.js';
+import { ToolreelError } from '../errors.js';
 import { recoverInterrupted } from '../journal/recovery.js';
 import { loadFrugally } from '../processes/memory.js';
 import { catchStopSignals } from '../processes/signals.js';
@@ -11,12 +8,12 @@ import { runWrapped } from '../processes/wrapped.js';
 import { describeCounts, describeMisses, shellWords } from '../report/session.js';
 import { say } from '../report/terminal-text.js';
 import { Redactor } from '../secrets/redactor.js';
-import { trajectoryLines } from '../trajectory/lines.js';
 import { reachableHost } from './addresses.js';
 import { commentary } from './commentary.js';
 import { DEFAULT_PORT, Gateway } from './gateway.js';
 import { Runtime } from './runtime.js';
 import { goesLive, prepare, type Setup, type SetupOptions } from './setup.js';
+import { TrajectoryFile } from './trajectory-file.js';
 
 export interface ServeOptions extends ProjectOptions, SetupOptions {
   /** With one, Toolreel runs it and ends with it. */
@@ -27,6 +24,8 @@ export interface ServeOptions extends ProjectOptions, SetupOptions {
   trajectory?: string;
   allowNoCalls?: boolean;
   log?: boolean;
+  idleSeconds?: number;
+  sessionCalls?: number;
   intercept?: boolean;
 }
 
@@ -58,21 +57,6 @@ async function openControlApi(gateway: Gateway, port: number, options: ServeOpti
   );
   gateway.own(listener);
   return `control API on http://${reachableHost(addresses.host)}:${listener.port}`;
-}
-
-async function writeTrajectory({ history, runtime }: Gateway, file: string): Promise<void> {
-  async function* lines(): AsyncGenerator<string> {
-    for (const session of history) yield* trajectoryLines(runtime.trajectory(session));
-  }
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    await pipeline(Readable.from(lines()), createWriteStream(file));
-  } catch (error) {
-    throw new ToolreelError(
-      `${file}: cannot be written (${messageOf(error)})`,
-      'The journal still has it: toolreel trajectory --json',
-    );
-  }
 }
 
 /** Says how it went, and gives Toolreel's own exit code. */
@@ -145,11 +129,16 @@ export async function serve(options: ServeOptions): Promise<number> {
   try {
     const port =
       options.port ?? (options.command.length > 0 ? undefined : (project.config.port ?? DEFAULT_PORT));
+    const file = options.trajectory ? new TrajectoryFile(options.trajectory, runtime) : undefined;
+    const { idleSeconds, sessionCalls } = options;
+    const rotation = { idleSeconds, sessionCalls, pooled: options.command.length === 0 };
     const gateway = await Gateway.open(runtime, setup, {
       host: options.host,
       intercept: options.intercept,
       port,
       ...commentary(),
+      // The journal drops old sessions in time, so each goes to the file as it ends.
+      ...(setup.mode === 'observe' && { rotation, onClosed: (session) => file?.add(session) }),
     });
     let commandCode: number | undefined;
     try {
@@ -158,7 +147,8 @@ export async function serve(options: ServeOptions): Promise<number> {
       await gateway.close(commandCode === 0);
     }
     const ownCode = conclude(gateway, options);
-    if (options.trajectory) await writeTrajectory(gateway, options.trajectory);
+    for (const session of gateway.history) file?.add(session);
+    await file?.close();
     return commandCode || ownCode;
   } finally {
     await runtime.close();

@@ -63,7 +63,8 @@ export class Session {
   private readonly pending = new Set<{ cancel(): void; isStream: boolean }>();
   private readonly cleanups: (() => Promise<void> | void)[] = [];
   private running = 0;
-  private onIdle: (() => void) | undefined;
+  private receiving = 0;
+  private readonly idleWaiters: (() => void)[] = [];
   private readonly plan: TakePlan | undefined;
   private closing: Promise<ClosedSession> | undefined;
 
@@ -112,7 +113,32 @@ export class Session {
   }
 
   leave(): void {
-    if (--this.running === 0) this.onIdle?.();
+    this.running--;
+    this.wakeIfIdle();
+  }
+
+  /** Counts a request from its first byte: a session that ends by itself waits for it. */
+  async receive(request: Promise<void>): Promise<void> {
+    this.receiving++;
+    try {
+      await request;
+    } finally {
+      this.receiving--;
+      this.wakeIfIdle();
+    }
+  }
+
+  private wakeIfIdle(): void {
+    if (!this.isBusy) for (const wake of this.idleWaiters.splice(0)) wake();
+  }
+
+  get isBusy(): boolean {
+    return this.running + this.receiving > 0;
+  }
+
+  /** Settles once no call is on its way. */
+  idle(): Promise<void> {
+    return this.isBusy ? new Promise((wake) => this.idleWaiters.push(wake)) : Promise.resolve();
   }
 
   /** Returns the way to withdraw it. */
@@ -134,9 +160,7 @@ export class Session {
 
   private async drain(): Promise<void> {
     if (this.running > 0) {
-      const idle = new Promise<void>((resolve) => {
-        this.onIdle = resolve;
-      });
+      const idle = this.idle();
       const deadline = performance.now() + CLOSE_GRACE_MS;
       while (this.running > 0) {
         await Promise.race([idle, sleep(50)]);

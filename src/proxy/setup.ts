@@ -27,6 +27,8 @@ export interface SetupOptions extends UpstreamChoice {
   fresh?: boolean;
   reuse?: boolean;
   timing?: 'instant' | 'recorded';
+  /** For upkeep: these recordings under these pins, whether or not they were made with them. */
+  given?: { recordings: Recording[]; pins: Pin[] };
 }
 
 /** Everything that the sessions on one recording share. Making it checks the pins, and changes nothing on disk. */
@@ -99,15 +101,12 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
   const { config } = project;
   const { mode, fresh, reuse = false } = options;
   const [name] = options.recordings;
-  const found = loadRecordings(project, options);
+  const found = options.given?.recordings ?? loadRecordings(project, options);
   const kept = found.filter((recording) => !(fresh && recording.name === name));
-  const pins = await currentPins(
-    project,
-    options.manifest,
-    found.toReversed().flatMap(({ head }) => head.pins),
-    options.readManifest,
-  );
-  for (const recording of kept)
+  const recordedPins = found.toReversed().flatMap(({ head }) => head.pins);
+  const pins =
+    options.given?.pins ?? (await currentPins(project, options.manifest, recordedPins, options.readManifest));
+  for (const recording of options.given ? [] : kept)
     checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');
 
   // With `--fresh`, upstreams that are named anew replace the old ones.
@@ -147,6 +146,7 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
     about: {
       recordings: [...options.recordings],
       upstreams: recorded,
+      pins: pins.map(({ upstream, file, manifest }) => ({ upstream, file, hash: manifest.hash })),
       now,
       toolRules: toolRulesFor(
         config,

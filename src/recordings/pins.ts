@@ -5,6 +5,7 @@ import { EXIT_FINDING, ToolreelError } from '../errors.js';
 import { displayPath } from '../files/text.js';
 import { describeChange, diffManifests } from '../manifest/diff.js';
 import { readManifest } from '../manifest/read.js';
+import { someOf } from '../report/figures.js';
 import type { Pin, Recording } from './format.js';
 
 const MAX_CHANGES_SHOWN = 20;
@@ -13,7 +14,7 @@ const MAX_CHANGES_SHOWN = 20;
 export async function currentPins(
   project: Project,
   flag: string | undefined,
-  recorded: readonly Pin[],
+  recorded: readonly Pick<Pin, 'upstream' | 'file'>[],
   read = readManifest,
 ): Promise<Pin[]> {
   const { root, config } = project;
@@ -41,7 +42,7 @@ export function pinFor(pins: readonly Pin[], upstream: string | undefined): Pin 
   return pins.find((pin) => pin.upstream === upstream) ?? pins.find((pin) => pin.upstream === undefined);
 }
 
-function changesSince({ head }: Recording, pins: readonly Pin[]): string[] {
+export function changesSince({ head }: Recording, pins: readonly Pin[]): string[] {
   const lines = new Set<string>();
   for (const { name } of head.upstreams) {
     const [pinned, current] = [pinFor(head.pins, name), pinFor(pins, name)];
@@ -49,10 +50,7 @@ function changesSince({ head }: Recording, pins: readonly Pin[]): string[] {
     for (const change of diffManifests(pinned.manifest, current.manifest))
       lines.add(`${current.file}: ${describeChange(change)}`);
   }
-  const all = [...lines];
-  return all.length > MAX_CHANGES_SHOWN
-    ? [...all.slice(0, MAX_CHANGES_SHOWN), `and ${all.length - MAX_CHANGES_SHOWN} more`]
-    : all;
+  return [...lines];
 }
 
 /** Throws, as a finding, when the tools are no longer the ones that the recording was made with. */
@@ -67,7 +65,7 @@ export function checkPins(
   if (changes.length > 0) {
     const lines = [
       `the manifest has changed since "${name}" was recorded, so Toolreel will not ${purpose}:`,
-      ...changes,
+      someOf(changes, MAX_CHANGES_SHOWN, '\n'),
     ];
     throw new ToolreelError(lines.join('\n'), next, EXIT_FINDING);
   }

@@ -20,6 +20,16 @@ export class Vault {
     return this.issuedValues.get(value);
   }
 
+  /** The value that the API handed out under this placeholder. */
+  issuedFor(placeholder: string): string | undefined {
+    return [...this.placeholders].findLast(([, known]) => known === placeholder)?.[0];
+  }
+
+  /** The secrets that were learned last, each with its placeholder. */
+  latest(count: number): [value: string, placeholder: string][] {
+    return [...this.placeholders].slice(-count);
+  }
+
   learn(value: string, placeholder: string): void {
     if (value === '' || this.placeholders.has(value) || value.includes(PLACEHOLDER_PREFIX)) return;
     this.placeholders.set(value, placeholder);
