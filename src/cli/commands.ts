@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { baselineCommand } from './baseline.js';
 import { calibrateCommand } from './calibrate.js';
+import { caseCommand } from './case.js';
 import { compareJudgesCommand } from './compare-judges.js';
+import { driftCommand } from './drift.js';
 import { evalCommand } from './eval.js';
 import { exportCommand } from './export.js';
 import { gateCommand } from './gate.js';
@@ -10,7 +12,9 @@ import { importCommand } from './import.js';
 import { initCommand } from './init.js';
 import { mergeCommand } from './merge.js';
 import { observeCommand } from './observe.js';
+import { pruneCommand } from './prune.js';
 import { recordCommand } from './record.js';
+import { repinCommand } from './repin.js';
 import { replayCommand } from './replay.js';
 import { reportCommand } from './report.js';
 import { runCommand } from './run.js';
@@ -35,6 +39,10 @@ export function commands(): Command[] {
     gateCommand(),
     baselineCommand(),
     mergeCommand(),
+    driftCommand(),
+    repinCommand(),
+    pruneCommand(),
+    caseCommand(),
     calibrateCommand(),
     compareJudgesCommand(),
   ];

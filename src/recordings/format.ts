@@ -109,3 +109,7 @@ export interface Recording {
 export function pinHashes(pins: readonly Pin[]): string[] {
   return pins.map(({ manifest }) => manifest.hash).sort();
 }
+
+export function isMadeWith({ manifests }: TakeFile, pins: readonly Pin[]): boolean {
+  return manifests.join() === pinHashes(pins).join();
+}

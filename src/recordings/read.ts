@@ -9,7 +9,8 @@ import {
   HEAD_FILE,
   type Head,
   headSchema,
-  pinHashes,
+  isMadeWith,
+  type Pin,
   type Recording,
   TAKES_FOLDER,
   type Take,
@@ -63,14 +64,14 @@ export function readHead(dir: string): Head | undefined {
   return existsSync(file) ? readJsonFile(file, headSchema) : undefined;
 }
 
-function readTake(name: string, dir: string, head: Head, id: string): Take {
+function readTake(name: string, dir: string, head: Head, id: string, movingTo?: readonly Pin[]): Take {
   const file = takePath(dir, id);
   // A body is stored as JSON only if JSON.parse keeps it whole, so the plain parser is exact here.
   const take = validate(file, parseJsonText(file, readText(file), JSON.parse), takeSchema);
-  if (take.manifests.join() !== pinHashes(head.pins).join()) {
+  if (!isMadeWith(take, head.pins) && !(movingTo && isMadeWith(take, movingTo))) {
     throw new ToolreelError(
-      `${displayPath(file)}: this take was made with another manifest than ${HEAD_FILE} pins, as after merging two branches`,
-      `Delete the take, or record again with: toolreel record ${name} --fresh`,
+      `${displayPath(file)}: this take was made with another manifest than ${HEAD_FILE} pins, as after merging two branches or an interrupted repin`,
+      `Finish with "toolreel repin ${name}", delete the take, or record again with: toolreel record ${name} --fresh`,
     );
   }
   const stray = take.calls.findIndex(
@@ -89,8 +90,12 @@ export function oldestFirst(a: Take, b: Take): number {
   return Date.parse(a.recordedAt) - Date.parse(b.recordedAt) || (a.id < b.id ? -1 : 1);
 }
 
-/** Undefined when nothing is recorded under that name. */
-export function findRecording(project: Project, name: string): Recording | undefined {
+/** Undefined when nothing is recorded under that name. A take may already have the pins that it is `movingTo`. */
+export function findRecording(
+  project: Project,
+  name: string,
+  movingTo?: readonly Pin[],
+): Recording | undefined {
   const dir = recordingDir(project, name);
   const ids = takeIds(dir);
   if (ids.length === 0) return undefined;
@@ -101,11 +106,16 @@ export function findRecording(project: Project, name: string): Recording | undef
       'Restore it from git.',
     );
   }
-  return { name, dir, head, takes: ids.map((id) => readTake(name, dir, head, id)).sort(oldestFirst) };
+  return {
+    name,
+    dir,
+    head,
+    takes: ids.map((id) => readTake(name, dir, head, id, movingTo)).sort(oldestFirst),
+  };
 }
 
-export function readRecording(project: Project, name: string): Recording {
-  const recording = findRecording(project, name);
+export function readRecording(project: Project, name: string, movingTo?: readonly Pin[]): Recording {
+  const recording = findRecording(project, name, movingTo);
   if (recording) return recording;
   const known = recordingNames(project).filter((other) => other !== name);
   const others =

@@ -17,3 +17,8 @@ export function say(message: string): void {
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : many}`;
 }
+
+/** A command's result goes to stdout. */
+export function print(lines: readonly string[]): void {
+  if (lines.length > 0) process.stdout.write(`${printable(lines.join('\n'))}\n`);
+}

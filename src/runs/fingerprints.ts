@@ -65,12 +65,16 @@ export function gradingFiles({ cases, judge }: Pick<Grading, 'cases' | 'judge'>)
   return [...new Set([...own, ...judgeFiles(judge)])];
 }
 
+export function pricesOf({ tools }: Project['config']): Grading['prices'] {
+  const priced = Object.entries(tools).filter(([, tool]) => tool.price !== undefined);
+  return Object.fromEntries(priced.map(([name, tool]) => [name, tool.price ?? 0]));
+}
+
 /** How the project would grade `cases` today. `all` is every case that it has. */
 export function gradingOf({ root, config }: Project, all: readonly Case[], cases: Case[]): Grading {
   const { judge, redact } = config;
   const files = hashPaths(root, gradingFiles({ cases, judge }));
-  const priced = Object.entries(config.tools).filter(([, tool]) => tool.price !== undefined);
-  const prices = Object.fromEntries(priced.map(([name, tool]) => [name, tool.price ?? 0]));
+  const prices = pricesOf(config);
   const { policy, chargeFailedCalls, coverage, gate } = config;
   return {
     cases,

@@ -38,6 +38,21 @@ export function findSupplied(text: string): FoundPlaceholder | undefined {
   };
 }
 
+const ANY = new RegExp(`${PLACEHOLDER_PREFIX}([a-z\\d_]+)_(?:x[\\da-f]{8}n\\d+|(\\d+))(?![a-z\\d_])`, 'g');
+
+export interface Placeholder {
+  text: string;
+  name: string;
+  /** Undefined for a value that the API handed out. */
+  ordinal: number | undefined;
+}
+
+export function replacePlaceholders(text: string, replace: (placeholder: Placeholder) => string): string {
+  return text.replace(ANY, (whole, name: string, ordinal: string | undefined) =>
+    replace({ text: whole, name, ordinal: ordinal === undefined ? undefined : Number(ordinal) }),
+  );
+}
+
 export function findIssued(text: string): string | undefined {
   return ISSUED.exec(text)?.[0];
 }

@@ -8,7 +8,7 @@ import type { Call } from '../call.js';
 import { remembering } from '../remember.js';
 
 /** From the key, so that whatever `ignore` names is not pinned. */
-function toolsText({ keyed: { body } }: Call): string {
+export function toolsText({ keyed: { body } }: Call): string {
   const tools = valueAt(body, 'tools') ?? valueAt(body, 'functions') ?? valueAt(body, 'toolConfig', 'tools');
   return stringifyJson([tools ?? []].flat());
 }

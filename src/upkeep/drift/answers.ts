@@ -1,0 +1,46 @@
+import { withoutPaths } from '../../calls/arg-rules.js';
+import type { Call } from '../../calls/call.js';
+import { resultOf } from '../../calls/protocols.js';
+import type { WireResponse } from '../../calls/wire.js';
+import { differences, preview } from '../../json/differences.js';
+import type { Json } from '../../json/value.js';
+import type { Check } from './report.js';
+import { shapeChanges, unwrapped } from './shape.js';
+
+export type Comparison = Pick<Check, 'status' | 'change' | 'details'>;
+
+const CLOSEST_FIRST = [undefined, 'values', 'shape', 'status'];
+
+function understood({ protocol, rules }: Call, response: WireResponse): { status: string; value: Json } {
+  const { value, isError } = resultOf(protocol, response);
+  return {
+    status: `${response.status}${isError ? ' with an error' : ''}`,
+    value: unwrapped(withoutPaths(value, rules.ignore)),
+  };
+}
+
+function compare(call: Call, recorded: WireResponse, live: WireResponse): Comparison {
+  const [before, now] = [understood(call, recorded), understood(call, live)];
+  if (before.status !== now.status) {
+    const details = [`the status changed from ${before.status} to ${now.status}: ${preview(now.value, 160)}`];
+    return { status: 'drift', change: 'status', details };
+  }
+  const reshaped = shapeChanges(before.value, now.value);
+  if (reshaped.length > 0) return { status: 'drift', change: 'shape', details: reshaped };
+  const details = differences(before.value, now.value).map(
+    ({ path, before: was, after }) =>
+      `${path || 'the answer'}: ${preview(was, 60)} is now ${preview(after, 60)}`,
+  );
+  return details.length > 0 ? { status: 'values', change: 'values', details } : { status: 'same', details };
+}
+
+/** The live answer against the closest of the recorded ones. */
+export function compareAnswers(
+  call: Call,
+  recorded: readonly WireResponse[],
+  live: WireResponse,
+): Comparison {
+  const comparisons = recorded.map((answer) => compare(call, answer, live));
+  const distance = ({ change }: Comparison): number => CLOSEST_FIRST.indexOf(change);
+  return comparisons.reduce((best, next) => (distance(next) <= distance(best) ? next : best));
+}

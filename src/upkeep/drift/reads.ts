@@ -1,0 +1,113 @@
+import type { Call, Upstream } from '../../calls/call.js';
+import type { WireResponse } from '../../calls/wire.js';
+import { own } from '../../gate/rule.js';
+import { valueAt } from '../../json/value.js';
+import type { Setup } from '../../proxy/setup.js';
+import type { Answers } from '../../replay/index.js';
+import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+import { decide } from '../../rules/policy.js';
+import { describeCall } from '../recordings.js';
+
+/** A recorded read that could be sent again. */
+export interface Read {
+  recording: string;
+  subject: string;
+  upstream: Upstream;
+  call: Call;
+  /** Equal for the same read in several recordings: it is sent once. */
+  identity: string;
+  /** The newest answers from before any write; several when the agent polled. */
+  answers: WireResponse[];
+  price: number;
+  /** Other recorders drop credentials. */
+  isImported: boolean;
+  /** Why it is not sent. */
+  skipped: string | undefined;
+}
+
+/** A client may ask for such a token at any time. Any other grant is used up by asking, as a refresh token is. */
+function asksForOwnToken({ kind, body }: Call): boolean {
+  return kind === 'protocol' && valueAt(body.value, 'grant_type') === 'client_credentials';
+}
+
+function isAllowed(call: Call, { project }: Setup): boolean {
+  const rules = project.config.policy.filter(({ tool }) => call.kind === 'tool' || typeof tool === 'string');
+  return [call, ...call.also].every((named) => decide(rules, named) === 'allow');
+}
+
+const saysNothing = ({ status, unfinished }: WireResponse): boolean =>
+  status >= 500 || status === 429 || unfinished === true;
+
+function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: Setup): string | undefined {
+  if (!isAllowed(call, setup)) return 'the policy does not allow it';
+  if (first.length === 0) return 'it was recorded only after a write that touches it';
+  if (first[0]?.take.file.fixture) return 'it comes from a fixture, which holds no request';
+  return first.map(answerOf).every(saysNothing)
+    ? 'its recorded answer is a passing error or an open stream'
+    : undefined;
+}
+
+function readOf({ all, runs }: Answers, setup: Setup, pinnedWrites: ReadonlySet<string>): Read[] {
+  const first = runs.get(0)?.at(-1) ?? [];
+  const recorded = first[0] ?? (all.at(-1) as RecordedCall);
+  const { take, subject, position } = recorded;
+  if (
+    subject.effect !== 'read' ||
+    subject.kind === 'model' ||
+    pinnedWrites.has(`${take.file.id} ${position}`)
+  )
+    return [];
+  const call = take.resolve(recorded);
+  const upstream = setup.upstreams.find(({ name }) => name === call.upstream) as Upstream;
+  if (upstream.kind === 'model' || (call.kind !== 'tool' && !asksForOwnToken(call))) return [];
+  return [
+    {
+      recording: take.file.recording,
+      subject: describeCall(recorded),
+      upstream,
+      call,
+      identity: `${upstream.origin} ${call.key}`,
+      answers: first.map(answerOf).filter((answer) => !saysNothing(answer)),
+      price: own(setup.project.config.tools, call.configName)?.price ?? 0,
+      isImported: take.file.imported === true,
+      skipped: reasonToSkip(call, first, setup),
+    },
+  ];
+}
+
+/** The distinct reads of a recording. A call that either today's or the pinned manifest takes for a write is none. */
+export function readsIn(today: Setup, pinned: Setup): Read[] {
+  const writes = pinned.index.takes.flatMap(({ calls, file }) =>
+    calls.flatMap(({ subject, position }) => (subject.effect === 'write' ? [`${file.id} ${position}`] : [])),
+  );
+  const pinnedWrites = new Set(writes);
+  return [...today.index.answers.values()].flatMap((answers) => readOf(answers, today, pinnedWrites));
+}
+
+export interface Cap {
+  maxCredits: number;
+  maxCalls: number;
+}
+
+/** Skips what the cap has no room for. Every tool gets its first call before any gets its second. */
+export function applyCap(reads: readonly Read[], { maxCredits, maxCalls }: Cap): void {
+  const distinct = new Map(reads.filter(({ skipped }) => !skipped).map((read) => [read.identity, read]));
+  const counts = new Map<string, number>();
+  const ranked = [...distinct.values()].map((read) => {
+    const turn = counts.get(read.call.tool) ?? 0;
+    counts.set(read.call.tool, turn + 1);
+    return { read, turn };
+  });
+  const over = new Map<string, string>();
+  const spent = { credits: 0, calls: 0 };
+  for (const { read } of ranked.sort((a, b) => a.turn - b.turn)) {
+    if (spent.calls >= maxCalls) over.set(read.identity, `past the cap: --max-calls ${maxCalls}`);
+    else if (spent.credits + read.price > maxCredits)
+      over.set(read.identity, `past the cap: --max-credits ${maxCredits}`);
+    else {
+      spent.credits += read.price;
+      spent.calls++;
+    }
+  }
+  for (const read of reads) read.skipped ??= over.get(read.identity);
+}

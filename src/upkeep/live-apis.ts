@@ -1,0 +1,116 @@
+import { EventEmitter } from 'node:events';
+import type { Call, Upstream } from '../calls/call.js';
+import { JSON_HEADERS } from '../calls/mcp/messages.js';
+import { headerValue, NO_BYTES, type WireRequest, type WireResponse } from '../calls/wire.js';
+import type { Project } from '../config/project.js';
+import { codeOf, messageOf, ToolreelError } from '../errors.js';
+import { type Json, parseJson, stringifyJson } from '../json/value.js';
+import { capture } from '../live/capture.js';
+import { Dispatcher } from '../live/dispatcher.js';
+import { McpConnection } from '../live/mcp/connection.js';
+import { Redactor } from '../secrets/redactor.js';
+import { secretRules } from '../secrets/rules.js';
+import { Credentials } from './credentials.js';
+
+/** A read that takes longer is not worth holding up the others for. */
+const MAX_WAIT_SECONDS = 60;
+const MCP_OWN_HEADER = /^(mcp-|accept$|content-type$|last-event-id$)/i;
+
+/** Sends recorded requests to the live APIs. Real credentials stay inside: what comes out is redacted. */
+export class LiveApis {
+  private readonly redactor: Redactor;
+  private readonly credentials: Credentials;
+  private readonly project: Project;
+  private readonly dispatcher: Dispatcher;
+  private readonly connections = new Map<string, Promise<McpConnection>>();
+
+  constructor(project: Project) {
+    const { redact, limits: configured } = project.config;
+    const limits = { ...configured, upstreamSeconds: Math.min(configured.upstreamSeconds, MAX_WAIT_SECONDS) };
+    this.project = { ...project, config: { ...project.config, limits } };
+    this.redactor = new Redactor(secretRules(redact, process.env));
+    this.credentials = new Credentials(redact.env, this.redactor.vault);
+    this.dispatcher = new Dispatcher(limits);
+  }
+
+  private filled({ name, kind }: Upstream, recorded: WireRequest): WireRequest {
+    const headers = recorded.headers.filter(
+      ([header]) => kind !== 'mcp' || !/^mcp-session-id$/i.test(header),
+    );
+    const request = this.credentials.fill(name, { ...recorded, headers });
+    // This teaches the redactor the parts of a credential too, such as the password in a Basic header.
+    this.redactor.request(name, request);
+    return request;
+  }
+
+  private connection(upstream: Upstream, { target, headers: all }: WireRequest): Promise<McpConnection> {
+    if (!upstream.origin && !upstream.command)
+      throw new ToolreelError(`toolreel.yaml has no url or command for "${upstream.name}"`);
+    const headers = all.filter(([name]) => !MCP_OWN_HEADER.test(name));
+    const key = JSON.stringify([upstream.name, upstream.origin, target, headers]);
+    const connection =
+      this.connections.get(key) ?? McpConnection.open(upstream, this.project, { target, headers });
+    this.connections.set(key, connection);
+    return connection;
+  }
+
+  private async overHttp(upstream: Upstream, request: WireRequest): Promise<WireResponse> {
+    const { bodyMb, upstreamSeconds } = this.project.config.limits;
+    // A recording keeps no user agent, and some APIs refuse a request without one.
+    const agent = headerValue(request.headers, 'user-agent') ? [] : [['user-agent', 'toolreel'] as const];
+    const cancel = new EventEmitter();
+    const timer = setTimeout(() => cancel.emit('abort'), upstreamSeconds * 1000);
+    try {
+      const live = await this.dispatcher.send(
+        upstream,
+        { ...request, headers: [...request.headers, ...agent] },
+        cancel,
+      );
+      const { response, error } = await capture(live, {
+        method: request.method,
+        limitBytes: bodyMb * 2 ** 20,
+        elapsed: () => 0,
+      });
+      if (error) throw error;
+      return response;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private async redactingErrors<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      throw new ToolreelError(this.redactor.scrub(messageOf(error) || String(codeOf(error))));
+    }
+  }
+
+  /** Throws MissingCredential before anything is sent, or a ToolreelError when no answer comes. */
+  async send(upstream: Upstream, call: Call): Promise<WireResponse> {
+    const request = this.filled(upstream, call.request);
+    const isMcp = upstream.kind === 'mcp' && call.protocol.name !== 'http';
+    const response = await this.redactingErrors(async () =>
+      isMcp ? (await this.connection(upstream, request)).send(request) : this.overHttp(upstream, request),
+    );
+    return this.redactor.response(call.key, response);
+  }
+
+  /** `recorded` is any request that went to the server: it shows the endpoint and the credentials. */
+  async listTools(upstream: Upstream, recorded: WireRequest): Promise<Json[]> {
+    const request = this.filled(upstream, { ...recorded, body: NO_BYTES });
+    const tools = await this.redactingErrors(async () =>
+      (await this.connection(upstream, request)).listTools(),
+    );
+    const body = Buffer.from(stringifyJson(tools));
+    const redacted = this.redactor.response('tools/list', { status: 200, headers: JSON_HEADERS, body });
+    return parseJson(redacted.body.toString()) as Json[];
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(
+      [...this.connections.values()].map(async (connection) => (await connection).close()),
+    );
+    await this.dispatcher.close();
+  }
+}

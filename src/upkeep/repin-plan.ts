@@ -1,0 +1,135 @@
+import type { Call } from '../calls/call.js';
+import { toolsText } from '../calls/model/sent-tools.js';
+import type { Project } from '../config/project.js';
+import { messageOf } from '../errors.js';
+import { canonicalJson } from '../json/value.js';
+import { argsChecker } from '../manifest/check-args.js';
+import { describeChange, diffManifests, type ManifestChange } from '../manifest/diff.js';
+import { manifestFromTools } from '../manifest/tools.js';
+import type { Setup } from '../proxy/setup.js';
+import { isMadeWith, type Pin, pinHashes, type Recording, type Take } from '../recordings/format.js';
+import { currentPins, pinFor } from '../recordings/pins.js';
+import { readHead, readRecording, recordingDir } from '../recordings/read.js';
+import type { IndexedTake, RecordedCall } from '../replay/recorded.js';
+import { lastRequestTo, recordedListings, withListing } from './listings.js';
+import type { LiveApis } from './live-apis.js';
+import { describeCall, setupUnder } from './recordings.js';
+import { withoutStale } from './stale-calls.js';
+
+/** What moving one recording to today's tools would do. */
+export interface Repinning {
+  recording: Recording;
+  pins: Pin[];
+  takes: Take[];
+  isCurrent: boolean;
+  changes: string[];
+  /** Recorded args that today's schemas refuse. */
+  misfits: string[];
+  dropped: RecordedCall[];
+  stranded: RecordedCall[];
+  /** Recorded turns of a model that is live in replay: they only pinned the old tools, and were never served. */
+  droppedTurns: number;
+  /** MCP servers that could not be asked for their tools. */
+  faults: string[];
+}
+
+interface Move {
+  /** By upstream. */
+  changes: Map<string, ManifestChange[]>;
+  /** The takes, with today's tools in their MCP listings. */
+  takes: Take[];
+  faults: string[];
+}
+
+async function moveOf(
+  { head, takes }: Recording,
+  { upstreams }: Setup,
+  pins: Pin[],
+  live: LiveApis,
+): Promise<Move> {
+  const move: Move = { changes: new Map(), takes, faults: [] };
+  for (const upstream of upstreams.filter(({ kind }) => kind !== 'model')) {
+    const { name } = upstream;
+    const [pinned, current] = [pinFor(head.pins, name), pinFor(pins, name)];
+    const changes = pinned && current ? diffManifests(pinned.manifest, current.manifest) : [];
+    move.changes.set(name, changes);
+    const listings = upstream.kind === 'mcp' ? recordedListings(takes, name) : [];
+    const request = listings.length > 0 ? lastRequestTo(takes, upstream) : undefined;
+    if (!request) continue;
+    try {
+      const tools = await live.listTools(upstream, request);
+      const listed = manifestFromTools(tools);
+      // Every take's, not only the newest: a repin that was interrupted has moved some.
+      const found = listings.flatMap((listing) => diffManifests(listing, listed));
+      changes.push(...found);
+      if (found.length > 0) move.takes = move.takes.map((take) => withListing(take, name, tools));
+    } catch (error) {
+      move.faults.push(`the tools of "${name}" stay as they were recorded: ${messageOf(error)}`);
+    }
+  }
+  return move;
+}
+
+function staleTest({ changes }: Move, { index }: Setup): (call: Call) => boolean {
+  const all = [...changes].flatMap(([upstream, found]) => found.map((change) => ({ ...change, upstream })));
+  const reshaped = all.filter(({ kind, schemaChanged }) => schemaChanged || kind === 'removed');
+  const tools = new Set(reshaped.map(({ upstream, tool }) => `${upstream} ${tool}`));
+  // A model that was shown the old tools answered another question than the agent will ask now.
+  const showedTools = (call: RecordedCall): boolean =>
+    call.subject.kind === 'model' && toolsText(call.take.resolve(call)) !== '[]';
+  const turnsAreStale = all.length > 0 && index.takes.some(({ calls }) => calls.some(showedTools));
+  return (call) =>
+    call.kind === 'model'
+      ? turnsAreStale
+      : [call, ...call.also].some(({ upstream, tool }) => tools.has(`${upstream} ${tool}`));
+}
+
+function misfitsIn({ index, upstreams }: Setup): string[] {
+  const checkers = new Map(upstreams.map(({ name, manifest }) => [name, manifest && argsChecker(manifest)]));
+  return [...index.answers.values()].flatMap(({ all: [recorded] }) => {
+    if (recorded?.subject.kind !== 'tool') return [];
+    const { upstream, tool, args } = recorded.take.resolve(recorded);
+    const faults = checkers.get(upstream)?.(tool, args) ?? [];
+    return faults.length > 0 ? [`${describeCall(recorded)}: ${faults.join('; ')}`] : [];
+  });
+}
+
+export async function planRepin(
+  project: Project,
+  name: string,
+  manifest: string | undefined,
+  live: LiveApis,
+): Promise<Repinning> {
+  const pins = await currentPins(project, manifest, readHead(recordingDir(project, name))?.pins ?? []);
+  const recording = readRecording(project, name, pins);
+  const before = await setupUnder(project, recording, recording.head.pins);
+  const move = await moveOf(recording, before, pins, live);
+  const after = await setupUnder(project, { ...recording, takes: move.takes }, pins);
+  const isStale = staleTest(move, before);
+  const isRepinned = pinHashes(pins).join() !== pinHashes(recording.head.pins).join();
+
+  const cleaned = before.index.takes.map((old) => {
+    const moved = after.index.takes[old.rank] as IndexedTake;
+    // An interrupted repin has moved this one already.
+    const isDone = isRepinned && isMadeWith(old.file, pins) && moved.file === old.file;
+    const stale = isDone ? [] : old.calls.filter((call) => isStale(old.resolve(call)));
+    return withoutStale(old, moved, new Set(stale.map(({ position }) => position)));
+  });
+  const changes = [...new Set([...move.changes.values()].flat().map(describeChange))];
+  const dropped = cleaned.flatMap((one) => one.dropped);
+  const isServed = ({ subject }: RecordedCall): boolean =>
+    !before.resolvers.get(subject.upstream)?.upstream.liveInReplay;
+  const isCurrent = changes.length === 0 && canonicalJson(pins) === canonicalJson(recording.head.pins);
+  return {
+    recording,
+    pins,
+    takes: cleaned.map(({ take }) => ({ ...take, manifests: pinHashes(pins) })),
+    isCurrent,
+    changes,
+    misfits: isCurrent ? [] : misfitsIn(after),
+    dropped: dropped.filter(isServed),
+    stranded: cleaned.flatMap((one) => one.stranded),
+    droppedTurns: dropped.filter((call) => !isServed(call)).length,
+    faults: move.faults,
+  };
+}
