@@ -16,9 +16,15 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
+function processIds(): number[] {
+  return process.platform === 'linux' ? readdirSync('/proc').map(Number).filter(Boolean) : [];
+}
+
+/** What ran before any child did. It need not be searched, so a busy machine does not slow each search. */
+let elders = new Set(processIds());
+
 /** A daemon leaves both the group and the tree, but on Linux its environment still shows where it came from. */
 function marked(marker: string): number[] {
-  if (process.platform !== 'linux') return [];
   const holdsMarker = (pid: number): boolean => {
     try {
       return readFileSync(`/proc/${pid}/environ`).includes(`${marker}\0`);
@@ -26,9 +32,10 @@ function marked(marker: string): number[] {
       return false;
     }
   };
-  return readdirSync('/proc')
-    .map(Number)
-    .filter((pid) => pid > 0 && pid !== process.pid && holdsMarker(pid));
+  const running = processIds();
+  // The id of one that has ended may be given out again.
+  elders = new Set(running.filter((pid) => elders.has(pid)));
+  return running.filter((pid) => !elders.has(pid) && holdsMarker(pid));
 }
 
 async function descendants(pid: number): Promise<number[]> {

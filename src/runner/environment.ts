@@ -1,3 +1,4 @@
+import { JUDGE_APIS, JUDGE_KEY_VARIABLE } from '../config/judge.js';
 import { type JudgeFlags, judgeCredentialVariables } from '../config/judge-settings.js';
 import type { Project } from '../config/project.js';
 import type { Subject } from '../config/suite.js';
@@ -47,6 +48,17 @@ export function subjectEnvironment(
     },
     scrub: scrubberFor(project, { ...process.env, ...subject.env }),
   };
+}
+
+/** For an agent that failed: it may have counted on a vendor's key that it shares with the judge. */
+export function describeWithheld({ config }: Project, flags: JudgeFlags): string[] {
+  const vendors: string[] = [JUDGE_APIS.openai.keyEnv, JUDGE_APIS.anthropic.keyEnv];
+  return judgeCredentialVariables(config, process.env, flags)
+    .filter((name) => vendors.includes(name) && process.env[name])
+    .map(
+      (name) =>
+        `the agent was not given ${name}, as the judge uses it. Give the judge its own in ${JUDGE_KEY_VARIABLE}.`,
+    );
 }
 
 export function slotVariables({ root }: Project, slot: Slot): Record<string, string> {

@@ -17,7 +17,7 @@ export class Outcome {
   /** Why trials were left. */
   stopped: string | undefined;
   signal: NodeJS.Signals | undefined;
-  private errors = 0;
+  errors = 0;
   private readonly missedCases = new Set<string>();
   private readonly missedSubjects = new Set<string>();
 

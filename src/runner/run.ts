@@ -19,6 +19,7 @@ import type { PlanLine } from '../runs/run.js';
 import { pendingSlots } from '../runs/trial.js';
 import { Allowance } from './allowance.js';
 import { Batch, concurrencyOf, type Suite } from './batch.js';
+import { describeWithheld } from './environment.js';
 import type { RunOptions } from './options.js';
 import { Outcome } from './outcome.js';
 import { checkOptions, earlierRun, trialsOf } from './plan.js';
@@ -56,6 +57,7 @@ export async function readySuite(project: Project, options: RunOptions): Promise
 function conclude({ project, options, allowance }: Suite, { dir, run, outcome }: Ran): void {
   const hasSubjects = Object.keys(subjectsOf(project.config)).length > 1;
   for (const message of outcome.describe(project.config.gate.confirmTrials, hasSubjects)) say(message);
+  if (outcome.errors > 0) for (const message of describeWithheld(project, options)) say(message);
   if (allowance.spent > 0) say(`live models have cost $${figure(allowance.spent)}`);
   if (allowance.limit !== undefined && !allowance.isMeasured && !outcome.stopped)
     say('--max-usd saw no cost: it needs an upstream of kind model, or an agent that reports "usd"');

@@ -106,6 +106,15 @@ describe('the agent', () => {
     expect(suite.read('seen.json')).not.toMatch(/held-\d|the-key|the-context/);
   });
 
+  test("that fails for want of the judge's key is told how to have one of its own", async () => {
+    const config = { agent: 'test -n "$OPENAI_API_KEY"', judge: { backend: 'llm', model: 'gpt-x' } };
+    const suite = makeSuite('', { config });
+    const shared = await suite.toolreel('run', { env: { OPENAI_API_KEY: 'a' } });
+    expect(shared.stderr).toContain('Give the judge its own in TOOLREEL_JUDGE_API_KEY');
+    await suite.toolreel('run --out out', { env: { OPENAI_API_KEY: 'a', TOOLREEL_JUDGE_API_KEY: 'b' } });
+    expect(suite.trial().error).toBe(null);
+  });
+
   test.each([
     ['console.log("plain text")', 'plain text'],
     ['console.log("\\ufeff{\\"a\\": 1}\\r")', { a: 1 }],
