@@ -7,7 +7,7 @@ import type { TrajectoryEntry } from '../trajectory/entry.js';
 import type { ParsedBody } from './body.js';
 import type { Effect } from './effect.js';
 import type { Tool } from './tools.js';
-import type { WireRequest, WireResponse } from './wire.js';
+import type { Header, WireRequest, WireResponse } from './wire.js';
 
 /** One API that the agent talks to, once flags, config and recording are put together. */
 export interface Upstream {
@@ -18,6 +18,8 @@ export interface Upstream {
   /** The URL's path, without a closing slash. */
   basePath: string;
   command?: string[];
+  /** Where the command runs, if not in the project's folder. */
+  cwd?: string;
   env?: string;
   port?: number;
   ca?: string;
@@ -36,6 +38,8 @@ export type Keyed = {
   headers: JsonObject;
   format: ParsedBody['format'];
   body: Json;
+  /** What counts beside the args, such as an MCP client's answers to the server's questions. */
+  input?: JsonObject;
 };
 
 /** One request, understood. It is built from the redacted request, so it holds no secret. */
@@ -82,6 +86,8 @@ export interface Understanding {
   kind?: Call['kind'];
   /** Parts of the key to use in place of the request's own. */
   keyed?: Partial<Keyed>;
+  /** The headers that may count in the key, where that is not all of the request's. */
+  headers?: readonly Header[];
   /** Where in the keyed body the operation's args sit. */
   argsAt?: readonly string[];
 }
@@ -95,7 +101,11 @@ export interface Refusal {
 
 export interface Result {
   value: Json;
+  /** What the tool itself returned, where the value wraps it. `ignore` names its fields. */
+  payload?: Json;
   isError?: boolean;
+  /** The server asks for more before it acts. */
+  isInterim?: boolean;
 }
 
 export interface Protocol {

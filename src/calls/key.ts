@@ -9,7 +9,10 @@ import type { Tool } from './tools.js';
 /** Short keys are their own text: hashing them would cost more than it saves. */
 const MAX_PLAIN_KEY_LENGTH = 320;
 
-export function keyOf(upstream: string, { method, path, query, headers, format, body }: Keyed): string {
+export function keyOf(
+  upstream: string,
+  { method, path, query, headers, format, body, input }: Keyed,
+): string {
   const parts = [
     upstream,
     method,
@@ -19,6 +22,7 @@ export function keyOf(upstream: string, { method, path, query, headers, format, 
     format,
     canonicalJson(body),
   ];
+  if (input) parts.push(canonicalJson(input));
   const text = parts.join(' ');
   return text.length > MAX_PLAIN_KEY_LENGTH ? sha256(text) : text;
 }

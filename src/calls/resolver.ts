@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Normalizer, ToolConfig } from '../config/proxy.js';
 import { isObject, type JsonObject, valueAt } from '../json/value.js';
+import type { Manifest, ToolDefinition } from '../manifest/manifest.js';
 import type { NamedCall } from '../rules/policy.js';
 import { changeAt, normalize } from './arg-rules.js';
 import { type ParsedBody, parseRequestBody } from './body.js';
@@ -7,6 +9,7 @@ import type { Call, Keyed, Message, Protocol, Understanding, Upstream } from './
 import { conventionalEffect, type Effect } from './effect.js';
 import { keyedHeaders } from './headers.js';
 import { evenOut, keyedArgs, keyOf, typedFields } from './key.js';
+import { withListedTools } from './mcp/listing.js';
 import { parsePairs } from './pairs.js';
 import { PROTOCOLS } from './protocols.js';
 import { evenEscapes, routedPath } from './routes.js';
@@ -35,6 +38,8 @@ function effectOf(
   path: string,
   binding?: Binding,
 ): Effect {
+  // What is declared about tools says nothing about a handshake.
+  if (understanding.kind === 'protocol' && understanding.effect && !binding) return understanding.effect;
   if (rules.readOnly !== undefined) return rules.readOnly ? 'read' : 'write';
   if (understanding.effect) return understanding.effect;
   // A path parameter is data: `POST /notes/search` may well save a note called "search".
@@ -44,14 +49,17 @@ function effectOf(
 
 /** Turns the redacted requests of one upstream into calls. */
 export class Resolver {
-  private readonly tools: ToolTable;
+  private tools: ToolTable;
+  private readonly given: Manifest | undefined;
+  private readonly listed = new Map<string, ToolDefinition>();
   /** Each scope argument, with every normalizer that any tool gives it: equal scopes must compare equal. */
   private readonly scopeNames = new Map<string, Normalizer[]>();
 
   constructor(
     readonly upstream: Upstream,
-    configs: Readonly<Record<string, ToolConfig>>,
+    private readonly configs: Readonly<Record<string, ToolConfig>>,
   ) {
+    this.given = upstream.manifest;
     this.tools = new ToolTable(upstream, configs);
     const all = Object.values(configs);
     for (const name of all.flatMap(({ scope }) => scope ?? [])) {
@@ -60,6 +68,14 @@ export class Resolver {
         all.flatMap((config) => config.normalize?.[name] ?? []),
       );
     }
+  }
+
+  /** Takes in what an MCP server's `tools/list` says; it joins the upstream's manifest. */
+  learnTools(tools: readonly ToolDefinition[]): void {
+    if (tools.every((tool) => isDeepStrictEqual(tool, this.listed.get(tool.name)))) return;
+    for (const tool of tools) this.listed.set(tool.name, tool);
+    this.upstream.manifest = withListedTools(this.given, this.listed);
+    this.tools = new ToolTable(this.upstream, this.configs);
   }
 
   /** Throws JsonTooDeep. */
@@ -136,7 +152,11 @@ export class Resolver {
       method: request.method,
       path: path.split('/'),
       query,
-      headers: keyedHeaders(request.headers, body.format !== 'none', tool.ignoredHeaders),
+      headers: keyedHeaders(
+        understanding.headers ?? request.headers,
+        body.format !== 'none',
+        tool.ignoredHeaders,
+      ),
       format: body.format,
       body: body.value,
       ...understanding.keyed,

@@ -10,6 +10,7 @@ import { gateCommand } from './gate.js';
 import { gradeCommand } from './grade.js';
 import { importCommand } from './import.js';
 import { initCommand } from './init.js';
+import { mcpCommand } from './mcp.js';
 import { mergeCommand } from './merge.js';
 import { observeCommand } from './observe.js';
 import { pruneCommand } from './prune.js';
@@ -27,6 +28,7 @@ export function commands(): Command[] {
     recordCommand(),
     replayCommand(),
     observeCommand(),
+    mcpCommand(),
     trajectoryCommand(),
     importCommand(),
     exportCommand(),

@@ -1,7 +1,10 @@
+import { readingsOf } from '../calls/mcp/results.js';
 import { type Expect, expectsNoCalls } from '../config/case.js';
 import { preview } from '../json/differences.js';
+import { type Json, valueAt } from '../json/value.js';
 import { argsChecker } from '../manifest/check-args.js';
 import { someOf } from '../report/figures.js';
+import type { Pattern } from '../rules/matcher.js';
 import { matchesCall } from '../rules/policy.js';
 import type { Check } from '../runs/results.js';
 import type { Manifests } from '../runs/run.js';
@@ -68,12 +71,20 @@ function neverFailures({ case: { expect }, calls }: Trial): Failure[] {
   });
 }
 
+/** An MCP result may match whole, or by what the tool put inside it. */
+function resultFaults(pattern: Pattern, result: Json): string[] {
+  const faults = readingsOf(result).map((reading) => mismatches(pattern, reading, 'result'));
+  // What must not be there must not be in any reading.
+  const isMet = valueAt(pattern, '$not') === undefined && faults.some((found) => found.length === 0);
+  return isMet ? [] : (faults.find((found) => found.length > 0) ?? []);
+}
+
 function sawFailure(saw: Expect['saw'][number], calls: readonly TrajectoryEntry[]): Failure[] {
   function faultsOf(call: TrajectoryEntry): string[] {
     if (!answered(call)) return [`it ${describeEnd(call)}`];
     return [
       ...(saw.status === undefined ? [] : mismatches(saw.status, call.status, 'status')),
-      ...(saw.result === undefined ? [] : mismatches(saw.result, call.result, 'result')),
+      ...(saw.result === undefined ? [] : resultFaults(saw.result, call.result)),
     ];
   }
   const near = nearestCall(

@@ -22,6 +22,8 @@ export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   args: JsonObject;
   /** Milliseconds since 1970. */
   startedAt: number;
+  /** For MCP: when it started, on this process's finer clock. */
+  at?: number;
   durationMs: number;
   /** The `seq` of the last call that had arrived when this one was answered; absent while it is open. */
   answeredAfter?: number;

@@ -10,7 +10,7 @@ import type { LoggedCall } from './logged-call.js';
 export function answeredCalls(logged: Iterable<LoggedCall>): AnsweredCall[] {
   const kept: (AnsweredCall & { position: number; overlaps: number })[] = [];
   const lastAnswered = new Map<string, number>();
-  for (const { seq, upstream, tool, request, response, effect, inDoubt, answeredAfter } of logged) {
+  for (const { seq, upstream, tool, request, response, effect, inDoubt, answeredAfter, at } of logged) {
     if (!response && !(inDoubt && effect === 'write')) continue;
     if (response) lastAnswered.set(upstream, Math.max(answeredAfter ?? seq, lastAnswered.get(upstream) ?? 0));
     kept.push({
@@ -18,6 +18,7 @@ export function answeredCalls(logged: Iterable<LoggedCall>): AnsweredCall[] {
       tool,
       request,
       response,
+      at,
       position: seq,
       overlaps: (answeredAfter ?? Number.MAX_SAFE_INTEGER) - seq,
     });
@@ -36,5 +37,6 @@ export function saveSessionTake(
   recordedAt: string,
 ): Take | undefined {
   const calls = answeredCalls(logged);
-  return calls.length > 0 ? saveTake(plan, calls, recordedAt) : undefined;
+  // An MCP client probes a short-lived copy of its server, which is no run of the agent.
+  return calls.some(({ tool }) => tool !== 'server/discover') ? saveTake(plan, calls, recordedAt) : undefined;
 }

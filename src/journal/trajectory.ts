@@ -9,15 +9,17 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
   const { seq, upstream, kind, tool, args, effect, decision, outcome, request } = call;
   const answer = call.given ?? call.response;
   const result = answer && resultOf(protocolNamed(call.protocol), answer);
+  // Of a chain of requests that make one tool call, the last stands for it.
+  const goesOn = result?.isInterim && result.value !== null;
   return {
     format: TRAJECTORY_FORMAT,
     session,
     seq,
     upstream,
-    kind,
+    kind: goesOn ? 'protocol' : kind,
     tool,
     args,
-    effect,
+    effect: goesOn ? 'read' : effect,
     decision,
     outcome,
     status: answer?.status ?? null,

@@ -30,6 +30,8 @@ export interface CaptureOptions {
   limitBytes: number;
   /** Milliseconds since the request. */
   elapsed(): number;
+  /** How finely the pieces of a stream are timed. */
+  marksPerMs?: number;
   /** Without one, even a stream is only collected. */
   sink?: StreamSink;
 }
@@ -37,7 +39,7 @@ export interface CaptureOptions {
 /** Reads a live answer to its end. A stream goes to the sink as it arrives. */
 export function capture(
   live: LiveResponse,
-  { method, limitBytes, elapsed, sink }: CaptureOptions,
+  { method, limitBytes, elapsed, sink, marksPerMs = 1 }: CaptureOptions,
 ): Promise<Captured> {
   const head = {
     status: live.status,
@@ -77,7 +79,7 @@ export function capture(
       }
       size += piece.length;
       pieces.push(piece);
-      const ms = Math.round(elapsed());
+      const ms = Math.round(elapsed() * marksPerMs) / marksPerMs;
       if (marks.at(-1)?.[0] === ms) marks.pop();
       marks.push([ms, size]);
       if (streamed) sink?.write(piece);

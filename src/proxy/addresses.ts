@@ -17,7 +17,7 @@ export function reachableHost(host: string): string {
   return host.includes(':') ? `[${host}]` : host;
 }
 
-export function variableFor({ name }: Upstream): string {
+export function variableFor({ name }: Pick<Upstream, 'name'>): string {
   return `TOOLREEL_URL_${name.toUpperCase().replace(/[^A-Z\d]/g, '_')}`;
 }
 

@@ -34,6 +34,8 @@ export class Exchange {
   readonly seq: number;
   decision: Decision = 'allow';
   override: Override | undefined;
+  /** The API's own answer, redacted, once it is logged. */
+  answer: WireResponse | undefined;
   private readonly startedAt = Date.now();
   private readonly started = performance.now();
   private readonly redactedAt: number;
@@ -44,7 +46,7 @@ export class Exchange {
     readonly upstream: Upstream,
     public call: Call,
     readonly raw: WireRequest,
-    readonly client: Client,
+    public client: Client,
   ) {
     this.seq = ++session.arrived;
     this.redactedAt = session.redactor.vault.copies.size;
@@ -69,6 +71,7 @@ export class Exchange {
       effect: call.effect,
       decision: this.decision,
       startedAt: this.startedAt,
+      at: call.protocol.name === 'mcp' ? Math.round(this.started * 100) / 100 : undefined,
       durationMs: Math.round(this.elapsed() * 10) / 10,
       request: call.request,
       override: changed,
@@ -99,6 +102,7 @@ export class Exchange {
       outcome: wasDelayed ? 'overridden' : ending.outcome,
     });
     await this.write(logged);
+    this.answer = logged.response;
     session.tally.calls++;
     session.tally.outcomes[logged.outcome]++;
     session.onCall(logged, session);

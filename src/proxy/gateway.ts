@@ -61,6 +61,11 @@ export class Gateway {
       options.rotation && new Rotation(options.rotation, journalBytes, (session) => this.retire(session));
   }
 
+  /** For an edge that is not HTTP. */
+  static withoutListeners(runtime: Runtime, setup: Setup, options: GatewayOptions): Gateway {
+    return new Gateway(runtime, setup, options);
+  }
+
   static async open(runtime: Runtime, setup: Setup, options: GatewayOptions = {}): Promise<Gateway> {
     const gateway = new Gateway(runtime, setup, options);
     try {

@@ -65,7 +65,13 @@ function objection(exchange: Exchange): string | undefined {
   return isHeld ? `The call to ${call.tool} needs approval, which was not given.` : undefined;
 }
 
+let mcpModes: Promise<typeof import('./mcp/modes.js')> | undefined;
+
 function byMode(exchange: Exchange): Promise<void> {
+  if (exchange.call.protocol.name === 'mcp') {
+    mcpModes ??= import('./mcp/modes.js');
+    return mcpModes.then(({ byMcpMode }) => byMcpMode(exchange));
+  }
   switch (exchange.session.setup.mode) {
     case 'replay':
       return exchange.upstream.liveInReplay ? goLive(exchange) : replay(exchange);

@@ -29,7 +29,7 @@ export interface ServeOptions extends ProjectOptions, SetupOptions {
   intercept?: boolean;
 }
 
-function checkOptions({ controlPort, trajectory }: ServeOptions): void {
+export function checkOptions({ controlPort, trajectory }: ServeOptions): void {
   if (controlPort !== undefined && !process.env.TOOLREEL_CONTROL_TOKEN) {
     throw new ToolreelError(
       '--control-port needs a token',
@@ -60,9 +60,10 @@ async function openControlApi(gateway: Gateway, port: number, options: ServeOpti
 }
 
 /** Says how it went, and gives Toolreel's own exit code. */
-function conclude(
+export function conclude(
   { tally, setup }: Gateway,
   { command, allowNoCalls, recordings, intercept }: ServeOptions,
+  recordCommand?: string,
 ): number {
   if (command.length > 0 && tally.isIdle && setup.expectsCalls && !allowNoCalls) {
     tally.findings.add(
@@ -84,7 +85,7 @@ function conclude(
       ...(intercept ? ['--intercept'] : []),
       ...(command.length > 0 ? ['--', ...command] : []),
     ]);
-    say(describeMisses(tally, new Redactor(setup.secrets).text(again)));
+    say(describeMisses(tally, recordCommand ?? new Redactor(setup.secrets).text(again)));
   }
   for (const message of [...tally.findings, ...(tally.fault ? [tally.fault] : [])]) say(message);
   return tally.exitCode;

@@ -6,6 +6,7 @@ import type { Journal } from '../journal/journal.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 import { saveSessionTake } from '../journal/takes.js';
 import type { Take } from '../recordings/format.js';
+import { listingChanges, listingPins } from '../recordings/listings.js';
 import { newTakeId, type TakePlan } from '../recordings/write.js';
 import { reviewAndAdd, type TakeReview } from '../replay/review.js';
 import { ReplayState } from '../replay/state.js';
@@ -186,6 +187,15 @@ export class Session {
     return closed;
   }
 
+  private noteOtherListing(take: Take, name: string): void {
+    const { index, pins } = this.setup;
+    const earlier = index.takes.flatMap(({ file }) => (file.recording === name ? [file] : []));
+    const changes = listingChanges(listingPins(earlier, pins), take);
+    if (changes.length === 0) return;
+    const cause = `tools/list has changed since "${name}" was recorded, so Toolreel did not add the take to it:`;
+    this.findings.add([cause, ...changes, `Record again with "toolreel record ${name} --fresh".`].join('\n'));
+  }
+
   private saveTake(mayReplace: boolean): SavedTake | undefined {
     const { target, index } = this.setup;
     if (!this.plan || !target) return undefined;
@@ -197,6 +207,7 @@ export class Session {
     const take = saveSessionTake(plan, this.journal.calls.read(this.key), new Date().toISOString());
     if (!take) return undefined;
     if (plan.replaces) target.replaces = undefined;
+    if (take.recording !== target.name) this.noteOtherListing(take, target.name);
     return {
       take,
       review: reviewAndAdd(index, take),

@@ -8,6 +8,7 @@ import { ToolreelError } from '../errors.js';
 import type { Mode, SessionAbout } from '../journal/sessions.js';
 import type { Manifest } from '../manifest/manifest.js';
 import { type Pin, RECORDING_FORMAT, type Recording } from '../recordings/format.js';
+import { checkListings, listingPins, listPagesIn } from '../recordings/listings.js';
 import { checkPins, currentPins } from '../recordings/pins.js';
 import { findRecording, oldestFirst, readRecording, recordingDir, takeIds } from '../recordings/read.js';
 import type { TakePlan } from '../recordings/write.js';
@@ -76,8 +77,17 @@ function notesOn(
 ): string[] {
   const tools = upstreams.filter(({ kind }) => kind !== 'model');
   const notes: string[] = [];
-  for (const { name, head } of options.mode === 'replay' ? recordings : []) {
-    if (head.pins.length > 0 || head.upstreams.every(({ kind }) => kind === 'model')) continue;
+  for (const { name, head, takes } of options.mode === 'replay' ? recordings : []) {
+    const listed = listingPins(takes, head.pins);
+    if (listed.size > 0)
+      notes.push(
+        `"${name}" is pinned to the tools/list it recorded: only "toolreel drift" can verify that against the server`,
+      );
+    if (
+      head.pins.length > 0 ||
+      head.upstreams.every((upstream) => upstream.kind === 'model' || listed.has(upstream.name))
+    )
+      continue;
     notes.push(
       `"${name}" is unpinned: it was recorded with no manifest, so a change to the tools goes unnoticed`,
     );
@@ -108,6 +118,7 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
     options.given?.pins ?? (await currentPins(project, options.manifest, recordedPins, options.readManifest));
   for (const recording of options.given ? [] : kept)
     checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');
+  for (const recording of kept) checkListings(recording);
 
   // With `--fresh`, upstreams that are named anew replace the old ones.
   const isNamedAnew = fresh && Object.keys(config.upstreams).length + (options.upstreams?.length ?? 0) > 0;
@@ -128,7 +139,10 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
     upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]),
   );
   const index = new ReplayIndex(resolvers, secrets.names);
-  for (const take of kept.flatMap(({ takes }) => takes).sort(oldestFirst)) index.add(index.prepare(take));
+  const takes = kept.flatMap((recording) => recording.takes).sort(oldestFirst);
+  for (const [upstream, pages] of takes.flatMap((take) => [...listPagesIn(take)]))
+    resolvers.get(upstream)?.learnTools(pages.flatMap(({ tools }) => tools));
+  for (const take of takes) index.add(index.prepare(take));
 
   const redactor = new Redactor(secrets);
   const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));

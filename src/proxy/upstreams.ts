@@ -13,6 +13,8 @@ export interface UpstreamChoice {
   mode: Mode;
   /** Each `[name=]URL`, or the name of a known upstream. */
   upstreams?: readonly string[];
+  /** Leave out the upstreams that `upstreams` does not name, as replay always does. */
+  onlyNamed?: boolean;
   /** A PEM file to trust, for all upstreams. */
   ca?: string;
 }
@@ -138,7 +140,9 @@ export function chooseUpstreams(
   const known = knownUpstreams(project, recorded);
   const flagged = fromFlags(choice.upstreams ?? [], known, choice.mode);
   const rest =
-    choice.mode === 'replay' && flagged.size > 0 ? [] : [...known].filter(([name]) => !flagged.has(name));
+    (choice.mode === 'replay' || choice.onlyNamed) && flagged.size > 0
+      ? []
+      : [...known].filter(([name]) => !flagged.has(name));
   return [...flagged, ...rest].map(([name, config]) => toUpstream(project, name, config, pins, choice));
 }
 

@@ -68,6 +68,8 @@ export type StoredCall = z.infer<typeof storedCallSchema>;
 
 /** What changes each time the same call is recorded: its timing, and headers such as `Date`. */
 const momentSchema = z.object({
+  /** When an MCP call started, in milliseconds. It places the server's notifications between the calls. */
+  at: z.number().optional(),
   ms: z.number().optional(),
   chunks: z.array(z.tuple([z.number(), z.number()])).optional(),
   headers: headers.optional(),

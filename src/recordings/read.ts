@@ -64,7 +64,7 @@ export function readHead(dir: string): Head | undefined {
   return existsSync(file) ? readJsonFile(file, headSchema) : undefined;
 }
 
-function readTake(name: string, dir: string, head: Head, id: string, movingTo?: readonly Pin[]): Take {
+export function readTake(name: string, dir: string, head: Head, id: string, movingTo?: readonly Pin[]): Take {
   const file = takePath(dir, id);
   // A body is stored as JSON only if JSON.parse keeps it whole, so the plain parser is exact here.
   const take = validate(file, parseJsonText(file, readText(file), JSON.parse), takeSchema);

@@ -11,6 +11,7 @@ export interface AnsweredCall {
   /** Undefined for a write that was sent and never answered. */
   response: WireResponse | undefined;
   overlaps?: number;
+  at?: number;
 }
 
 function storeHeaders(headers: readonly Header[]): StoredHeaders | undefined {
@@ -39,6 +40,7 @@ export function storeCall({
   request,
   response,
   overlaps,
+  at,
 }: AnsweredCall): [StoredCall, Moment] {
   const sent = request.headers.filter(([name]) => mayCarryMeaning(name));
   const steady = response?.headers.filter(([name]) => !changesWithEveryAnswer(name)) ?? [];
@@ -65,6 +67,7 @@ export function storeCall({
   return [
     call,
     {
+      at,
       ms: response?.ms,
       chunks: response?.chunks?.map(([ms, end]) => [ms, end]),
       headers: storeHeaders(changing),

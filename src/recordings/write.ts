@@ -12,7 +12,8 @@ import {
   type Take,
   type TakeFile,
 } from './format.js';
-import { readHead, takeIds, takePath } from './read.js';
+import { listingChanges, listingPins, listPagesIn } from './listings.js';
+import { readHead, readTake, takeIds, takePath } from './read.js';
 import { type AnsweredCall, storeCall } from './stored-call.js';
 
 /** Where a take goes. It is plain data, so that the journal can keep it for recovery. */
@@ -82,6 +83,19 @@ function removeLeftovers(dir: string, id: string): void {
   }
 }
 
+function listsOtherTools({ name, dir }: TakePlan, head: Head, take: Take): boolean {
+  if (listPagesIn(take).size === 0) return false;
+  const earlier = takeIds(dir).flatMap((id) => {
+    try {
+      return readTake(name, dir, head, id);
+    } catch {
+      // A damaged take pins nothing, and must not cost this one.
+      return [];
+    }
+  });
+  return listingChanges(listingPins(earlier, head.pins), take).length > 0;
+}
+
 /**
  * Writes a take; doing so again after a crash gives the same files. A take never joins takes of another manifest:
  * it then becomes a recording of its own, and the result says under which name.
@@ -89,10 +103,14 @@ function removeLeftovers(dir: string, id: string): void {
 export function saveTake(plan: TakePlan, answered: Iterable<AnsweredCall>, recordedAt: string): Take {
   const { dir, id, replaces } = plan;
   const earlier = !replaces && takeIds(dir).length > 0 ? readHead(dir) : undefined;
-  if (earlier && pinHashes(earlier.pins).join() !== pinHashes(plan.head.pins).join()) {
-    return saveTake({ ...plan, name: `${plan.name}-${id}`, dir: `${dir}-${id}` }, answered, recordedAt);
+  const calls = [...answered];
+  const take = buildTake(plan, calls, recordedAt);
+  if (
+    earlier &&
+    (pinHashes(earlier.pins).join() !== take.manifests.join() || listsOtherTools(plan, earlier, take))
+  ) {
+    return saveTake({ ...plan, name: `${plan.name}-${id}`, dir: `${dir}-${id}` }, calls, recordedAt);
   }
-  const take = buildTake(plan, answered, recordedAt);
   const others =
     earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];
   const head = { ...plan.head, upstreams: [...plan.head.upstreams, ...others] };

@@ -29,6 +29,8 @@ export class ReplayIndex {
   readonly standIns: StandIns;
   readonly neighbours = new Neighbours();
   hasFixtures = false;
+  /** Some MCP request was turned down for how it was sent. */
+  hasRejections = false;
 
   constructor(
     private readonly resolvers: ReadonlyMap<string, Resolver>,
@@ -52,6 +54,7 @@ export class ReplayIndex {
   add(take: IndexedTake): void {
     this.takes.push(take);
     this.hasFixtures ||= take.file.fixture === true;
+    for (const { isRejected } of take.unfolded.values()) this.hasRejections ||= isRejected;
     for (const call of take.calls) if (call.answered) this.addCall(call);
   }
 

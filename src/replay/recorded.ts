@@ -1,12 +1,15 @@
 import type { Call } from '../calls/call.js';
+import { mcp } from '../calls/mcp/protocol.js';
 import { type OriginPair, OriginSwap } from '../calls/origins.js';
 import type { Resolver } from '../calls/resolver.js';
 import type { WireRequest, WireResponse } from '../calls/wire.js';
 import { JsonTooDeep } from '../json/value.js';
 import type { StoredCall, Take } from '../recordings/format.js';
+import { rpcValuesOf } from '../recordings/listings.js';
 import { requestOf, responseOf } from '../recordings/stored-call.js';
 import { fixtureKey } from './fixture-key.js';
 import { Ledger, type State } from './ledger.js';
+import { type UnfoldedCall, unfold } from './mcp/unfold.js';
 import { type Subject, subjectOf, touches, type Write, writeOf } from './writes.js';
 
 /** One call of a take, with its place among the take's writes. */
@@ -39,6 +42,8 @@ export class IndexedTake {
   readonly calls: RecordedCall[] = [];
   /** Equal writes, in order, by id. */
   readonly writes = new Map<number, RecordedCall[]>();
+  /** By position: the MCP calls, which are not looked up as they are stored. */
+  readonly unfolded: ReadonlyMap<number, UnfoldedCall> = new Map();
   /** From the origins of that time to today's. */
   private readonly moved: OriginSwap | undefined;
 
@@ -55,8 +60,14 @@ export class IndexedTake {
     this.moved = pairs.some(({ from, to }) => from !== to)
       ? new OriginSwap(pairs, { alsoPercentEncoded: true })
       : undefined;
+    if (file.calls.some((stored) => rpcValuesOf(stored).length > 0)) {
+      const positions = [...file.calls.keys()].filter(
+        (position) => this.tryResolve(position)?.protocol === mcp,
+      );
+      this.unfolded = unfold(file, positions);
+    }
     file.calls.forEach((stored, position) => {
-      const call = this.tryResolve(stored);
+      const call = this.tryResolve(position);
       if (!call) return;
       seen(call);
       this.calls.push(this.recordedCall(call, stored, position));
@@ -64,10 +75,11 @@ export class IndexedTake {
     if (this.writes.size > 0) this.workOutStates();
   }
 
-  private tryResolve(stored: StoredCall): Call | undefined {
+  private tryResolve(position: number): Call | undefined {
+    const stored = this.file.calls[position] as StoredCall;
     try {
       const resolver = this.resolvers.get(stored.upstream);
-      const call = resolver?.resolve(this.requestOf(stored));
+      const call = resolver?.resolve(this.requestAt(position));
       if (!call || !this.file.fixture) return call;
       return { ...call, key: fixtureKey(call, stored.tool ?? call.tool, resolver?.upstream.manifest) };
     } catch (error) {
@@ -83,7 +95,7 @@ export class IndexedTake {
     const recorded: RecordedCall = {
       take: this,
       position,
-      end: position + (stored.overlaps ?? 0) + 0.5,
+      end: position + (this.unfolded.get(position)?.overlaps ?? stored.overlaps ?? 0) + 0.5,
       subject: write ?? subjectOf(call),
       write,
       occurrence: equals?.length ?? 0,
@@ -115,19 +127,20 @@ export class IndexedTake {
     }
   }
 
-  requestOf(stored: StoredCall): WireRequest {
-    const request = swapInto(requestOf(stored), this.moved);
+  requestAt(position: number): WireRequest {
+    const stored = this.unfolded.get(position)?.request ?? requestOf(this.file.calls[position] as StoredCall);
+    const request = swapInto(stored, this.moved);
     return this.moved ? { ...request, target: this.moved.text(request.target) } : request;
   }
 
   responseAt(position: number): WireResponse | undefined {
-    const response = responseOf(this.file, position);
+    const response = this.unfolded.get(position)?.response ?? responseOf(this.file, position);
     return response && swapInto(response, this.moved);
   }
 
   /** The whole call again; the index keeps only what matching needs. */
   resolve({ position }: RecordedCall): Call {
-    return this.tryResolve(this.file.calls[position] as StoredCall) as Call;
+    return this.tryResolve(position) as Call;
   }
 }
 

@@ -25,16 +25,16 @@ export function subjectOf({ upstream, tool, scopes, rules, key, configName, effe
 
 /** An answer's status and body, less what `ignore` names. */
 export function answerText({ protocol, rules }: Call, response: WireResponse): string {
-  return `${response.status} ${canonicalJson(withoutPaths(resultOf(protocol, response).value, rules.ignore))}`;
+  const { value, payload = value } = resultOf(protocol, response);
+  return `${response.status} ${canonicalJson(withoutPaths(payload, rules.ignore))}`;
 }
 
 /** The write that this call and answer make, if it counts. With no answer, it may have happened, and nothing equals it. */
 export function writeOf(call: Call, response: WireResponse | undefined): Write | undefined {
   if (call.effect === 'read') return undefined;
-  const refused =
-    response &&
-    ((response.status >= 400 && response.status < 500) || call.protocol.resultOf?.(response).isError);
-  if (refused) return undefined;
+  if (response && response.status >= 400 && response.status < 500) return undefined;
+  const result = response && call.protocol.resultOf?.(response);
+  if (result?.isError || result?.isInterim) return undefined;
   const digest = sha256(`${call.key}\n${response ? answerText(call, response) : 'unanswered'}`);
   return { ...subjectOf(call), id: Number.parseInt(digest.slice(0, 13), 16) };
 }

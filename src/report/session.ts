@@ -1,5 +1,6 @@
 import type { SavedTake } from '../proxy/session.js';
 import type { Tally } from '../proxy/tally.js';
+import { listPagesIn } from '../recordings/listings.js';
 import { plural } from './terminal-text.js';
 
 const MAX_LISTED = 12;
@@ -12,7 +13,7 @@ function some(items: readonly string[], separator = ', '): string {
 /** What a take added, what was taken for a read or a write, and where it disagrees with earlier takes. */
 export function describeTake({ take, review, keptOld, askedFor }: SavedTake): string {
   const { calls, added, raced, effects, disagreements } = review;
-  const unpinned = take.manifests.length === 0 ? ', unpinned' : '';
+  const unpinned = take.manifests.length + listPagesIn(take).size === 0 ? ', unpinned' : '';
   const lines = [
     `recorded ${plural(calls, 'call')} (${added} new) as take ${take.id} of "${take.recording}"${unpinned}`,
   ];

@@ -18,6 +18,11 @@ export class Overrides {
     if (override) this.used.set(override, (this.used.get(override) ?? 0) + 1);
     return override;
   }
+
+  /** For a call that goes on in a further request. */
+  giveBack(override: Override): void {
+    this.used.set(override, (this.used.get(override) ?? 1) - 1);
+  }
 }
 
 export function responseFor({ status, headers = {}, body }: NonNullable<Override['respond']>): WireResponse {

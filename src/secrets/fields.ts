@@ -76,14 +76,15 @@ export class FieldFinder {
     );
   }
 
-  replaceAll(text: string, replace: Replace): string {
+  /** In a text that `holdsSchemas`, an object under a declared name describes the field, and is no value of it. */
+  replaceAll(text: string, replace: Replace, holdsSchemas = false): string {
     if (!this.hint.test(text)) return text;
     const by = (current: string, pattern: RegExp, place: Place, decode: (raw: string) => string): string =>
       current.replace(pattern, (whole, before: string, name: string, raw: string) => {
         const replacement = replace(decodePairPart(name), decode(raw), place);
         return replacement === undefined ? whole : before + replacement;
       });
-    let result = by(this.inJson(text, replace), this.inUrl, 'query', (raw) =>
+    let result = by(this.inJson(text, replace, holdsSchemas), this.inUrl, 'query', (raw) =>
       decodePairPart(raw.replaceAll('\\/', '/')),
     );
     if (result.includes('</') || result.includes('/>')) {
@@ -92,7 +93,7 @@ export class FieldFinder {
     return text.startsWith('--') ? by(result, this.inMultipart, 'body', String) : result;
   }
 
-  private inJson(text: string, replace: Replace): string {
+  private inJson(text: string, replace: Replace, holdsSchemas: boolean): string {
     let result = '';
     let copied = 0;
     const put = (start: number, end: number, replacement: string | undefined): void => {
@@ -120,7 +121,7 @@ export class FieldFinder {
           put(start, end, replace(name, unescaped(text.slice(start, end), opening.length - 1), 'body'));
       } else if (quoted && opening !== '[' && opening !== '{') {
         putNumber(name, start - 1, /\\*"(?=\s*:)/.exec(whole)?.[0] ?? '"');
-      } else if (quoted && this.isDeclared(name) && !whole.includes('\\')) {
+      } else if (quoted && !holdsSchemas && this.isDeclared(name) && !whole.includes('\\')) {
         // Every value under a declared name goes; the shape stays.
         for (let at = start, depth = 1; at < text.length && depth > 0; at++) {
           const character = text[at] as string;

@@ -2,6 +2,7 @@ import { decodeEscapes, parsePairs } from '../calls/pairs.js';
 import { type Header, headerValue, splitTarget, type WireRequest, type WireResponse } from '../calls/wire.js';
 import { editBody, moveMarks } from './body-text.js';
 import { MIN_COPY_LENGTH } from './copies.js';
+import { redactMirrors } from './mirrors.js';
 import { isSecret, type NameKind, type Place } from './names.js';
 import {
   findIssued,
@@ -134,7 +135,16 @@ export class Redactor {
       const headers = sent.map(header);
       const [path, query] = splitTarget(target);
       const redactedQuery = query && `?${scan.pairs(query)}`;
-      return { method, headers, body: scan.body(body, sent), target: this.path(path, scan) + redactedQuery };
+      const redactedBody = scan.body(body, sent);
+      return {
+        method,
+        headers:
+          redactedBody === body
+            ? headers
+            : redactMirrors(sent, headers, (value) => this.vault.placeholderOf(value) ?? scan.text(value)),
+        body: redactedBody,
+        target: this.path(path, scan) + redactedQuery,
+      };
     };
     return this.settled(pass, request, (redacted) => ({
       ...this.withoutCopies(redacted),
@@ -152,9 +162,10 @@ export class Redactor {
   }
 
   /** `requestKey` names the call that this answers. */
-  response(requestKey: string, response: WireResponse): WireResponse {
+  response(requestKey: string, response: WireResponse, holdsSchemas = false): WireResponse {
     this.notePageTokens(response);
     const naming: Naming = {
+      holdsSchemas,
       bare: (name, value) => this.vault.issue(name, value, requestKey),
       field: (name, value, place) => {
         const kind = this.rules.names.kindOf(name, place);

@@ -11,6 +11,7 @@ import type { Vault } from './vault.js';
 /** Requests and responses are searched alike; they differ in how a secret that is found gets its name. */
 export interface Naming {
   field: Replace;
+  holdsSchemas?: boolean;
   /** For a value that was told by its form alone. */
   bare(name: string, value: string): string;
 }
@@ -31,7 +32,7 @@ export class Scan {
 
   text(text: string, withFields = true): string {
     const { fields, patterns } = this.rules;
-    let result = withFields ? fields.replaceAll(text, this.naming.field) : text;
+    let result = withFields ? fields.replaceAll(text, this.naming.field, this.naming.holdsSchemas) : text;
     result = this.vault.copies.scrub(result).replace(CREDENTIAL_SHAPES, (value) => this.bare('token', value));
     if (result.includes('@'))
       result = result.replace(

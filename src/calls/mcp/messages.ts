@@ -50,10 +50,10 @@ export function valuesIn(body: Json | undefined): JsonObject[] {
 }
 
 export function parseMessages(text: string, ms?: number): RpcMessage[] {
-  const parsed = text === '' ? undefined : tryParseJson(text);
-  const messages = isObject(parsed)
-    ? [{ value: parsed, text: text.trim().replace(/[\r\n]/g, ' '), ms }]
-    : valuesIn(parsed).map((value) => ({ value, text: stringifyJson(value), ms }));
+  const body = text === '' ? undefined : tryParseJson(text);
+  const messages = isObject(body)
+    ? [{ value: body, text: text.trim().replace(/[\r\n]/g, ' '), ms }]
+    : valuesIn(body).map((value) => ({ value, text: stringifyJson(value), ms }));
   return messages.filter(({ value }) => value.jsonrpc !== undefined);
 }
 
@@ -82,7 +82,15 @@ export function eventReader(): (piece: Buffer, ms?: number) => RpcMessage[] {
   };
 }
 
-export function messagesIn(response: WireResponse): RpcMessage[] {
+const parsed = new WeakMap<WireResponse, readonly RpcMessage[]>();
+
+export function messagesIn(response: WireResponse): readonly RpcMessage[] {
+  const messages = parsed.get(response) ?? readMessages(response);
+  parsed.set(response, messages);
+  return messages;
+}
+
+function readMessages(response: WireResponse): RpcMessage[] {
   const { body, chunks = [] } = response;
   if (!isEventStream(response)) return parseMessages(body.toString(), response.ms);
   const read = eventReader();

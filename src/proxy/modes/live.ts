@@ -53,7 +53,8 @@ class LiveCall implements StreamSink {
   }
 
   private redacted(response: WireResponse): WireResponse {
-    return this.exchange.session.redactor.response(this.exchange.call.key, response);
+    const { session, call } = this.exchange;
+    return session.redactor.response(call.key, response, call.tool === 'tools/list');
   }
 
   private failure(error: unknown): { message: string; ending: Ending } {
@@ -82,6 +83,8 @@ class LiveCall implements StreamSink {
         limitBytes,
         elapsed: exchange.elapsed,
         sink,
+        // Replay must tell whether an MCP notification came just before a call or just after it.
+        marksPerMs: exchange.call.protocol.name === 'mcp' ? 100 : 1,
       });
       if (captured.error && !captured.streamed) throw captured.error;
     } catch (error) {

@@ -1,3 +1,4 @@
+import { resultOf } from '../../calls/mcp/results.js';
 import { answerOf, type RecordedCall } from '../../replay/recorded.js';
 import { holdsPlaceholder } from '../../secrets/placeholder.js';
 import type { Exchange } from '../exchange.js';
@@ -8,6 +9,8 @@ function isReusable(recorded: RecordedCall): boolean {
   const answer = answerOf(recorded);
   // The agent would send a placeholder on to the live API. A 401 or a 503 says nothing about today.
   const isPassing = answer.status >= 500 || [401, 403, 408, 429].includes(answer.status);
+  // A live MCP server would get the answer to a question that it never asked.
+  if (recorded.take.unfolded.has(recorded.position) && resultOf(answer).isInterim) return false;
   return !recorded.racing && !answer.unfinished && !isPassing && !holdsPlaceholder(answer);
 }
 

@@ -1,21 +1,20 @@
+import type { Call } from '../../calls/call.js';
 import type { WireResponse } from '../../calls/wire.js';
-import type { StoredCall } from '../../recordings/format.js';
 import { fixtureKeys } from '../../replay/fixture-key.js';
 import { explainMiss } from '../../replay/miss.js';
 import { answerOf, type RecordedCall } from '../../replay/recorded.js';
-import type { Miss } from '../../trajectory/entry.js';
+import type { Miss, TrajectoryEntry } from '../../trajectory/entry.js';
 import type { Exchange } from '../exchange.js';
 
 /** Finds the call's recorded key, where a stand-in for a credential hides it or a fixture has its own. */
-export function seeThroughStandIns(exchange: Exchange): void {
-  const { call, session } = exchange;
+export function underRecordedKey(call: Call, { session, upstream }: Exchange): Call {
   const { answers, standIns, hasFixtures } = session.setup.index;
-  if (answers.has(call.key)) return;
+  if (answers.has(call.key)) return call;
   const isRecorded = (candidate: string): boolean => answers.has(candidate);
   const key =
     standIns.keyFor(call, session.redactor.vault, isRecorded) ??
-    (hasFixtures ? fixtureKeys(call, exchange.upstream.manifest).find(isRecorded) : undefined);
-  if (key) exchange.call = { ...call, key };
+    (hasFixtures ? fixtureKeys(call, upstream.manifest).find(isRecorded) : undefined);
+  return key ? { ...call, key } : call;
 }
 
 async function play(exchange: Exchange, response: WireResponse): Promise<void> {
@@ -41,21 +40,22 @@ async function play(exchange: Exchange, response: WireResponse): Promise<void> {
   client.reset();
 }
 
+export function sourceOf({ take, position }: RecordedCall): TrajectoryEntry['source'] {
+  return { recording: take.file.recording, take: take.file.id, call: position + 1 };
+}
+
 export async function serveRecorded(exchange: Exchange, recorded: RecordedCall): Promise<void> {
   const { call, session } = exchange;
   const { take, position } = recorded;
   const answer = answerOf(recorded);
-  const response =
-    call.protocol.readdress?.(answer, take.requestOf(take.file.calls[position] as StoredCall), call) ??
-    answer;
+  const response = call.protocol.readdress?.(answer, take.requestAt(position), call) ?? answer;
   const given = exchange.patch(response);
   if (call.effect === 'write') session.tally.addWrite(call.tool);
-  const source = { recording: take.file.recording, take: take.file.id, call: position + 1 };
   await exchange.log({
     outcome: 'replayed',
     response,
     given,
-    source,
+    source: sourceOf(recorded),
     raced: recorded.racing ? true : undefined,
   });
   if (session.setup.timing === 'instant' && !response.chunks) exchange.client.send(given ?? response);
@@ -80,7 +80,7 @@ export function refuseAsMiss(exchange: Exchange, miss: Miss, status = 424, messa
 }
 
 export function replay(exchange: Exchange): Promise<void> {
-  seeThroughStandIns(exchange);
+  exchange.call = underRecordedKey(exchange.call, exchange);
   const { call, session } = exchange;
   const recorded = session.replay.serve(call);
   return recorded

@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import {
+  LEGACY_VERSIONS,
+  META,
+  MODERN_VERSION,
+  NEWEST_LEGACY_VERSION,
+  SESSION_HEADER,
+} from '../../calls/mcp/eras.js';
+import { type Answer, answering } from '../../calls/mcp/made-up.js';
+import { isReply, messagesIn, paramsOf } from '../../calls/mcp/messages.js';
+import { readdress } from '../../calls/mcp/readdress.js';
+import { resultOf } from '../../calls/mcp/results.js';
+import { headerValue, type WireResponse, withoutHeaders } from '../../calls/wire.js';
+import { isObject, type JsonObject, valueAt } from '../../json/value.js';
+import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+import type { Exchange } from '../exchange.js';
+import { sourceOf } from '../modes/replay.js';
+import { conversationOf } from './conversation.js';
+import { inAnyState, succeeded } from './lookup.js';
+
+const HANDSHAKES = ['initialize', 'server/discover'];
+const SESSION: ReadonlySet<string> = new Set([SESSION_HEADER]);
+
+export const isHandshake = ({ method }: JsonObject): boolean => HANDSHAKES.includes(String(method));
+
+function recordedCalls({ session, upstream }: Exchange): RecordedCall[] {
+  return session.setup.index.takes.flatMap(({ calls }) =>
+    calls.filter(({ subject, answered }) => answered && subject.upstream === upstream.name),
+  );
+}
+
+/** What the server said about itself, in either era. With no handshake recorded, a client may ask for anything. */
+function serverFacts(exchange: Exchange, calls: readonly RecordedCall[]): JsonObject {
+  const recorded = calls.findLast((call) => HANDSHAKES.includes(call.subject.tool) && succeeded(call));
+  const result = recorded && messagesIn(answerOf(recorded)).find(({ value }) => isReply(value))?.value.result;
+  const instructions = valueAt(result, 'instructions');
+  return {
+    capabilities: valueAt(result, 'capabilities') ?? { tools: {}, prompts: {}, resources: {} },
+    serverInfo: valueAt(result, 'serverInfo') ??
+      valueAt(result, '_meta', META.server) ?? { name: exchange.upstream.name, version: '0' },
+    ...(instructions !== undefined && { instructions }),
+  };
+}
+
+/** A server's questions have another form in the modern era, so such a recording keeps to the legacy one. */
+function needsLegacy(calls: readonly RecordedCall[]): boolean {
+  return calls.some((call) => {
+    if (call.subject.tool === 'server/discover') return !succeeded(call);
+    const { isInterim, value } = resultOf(answerOf(call));
+    return isInterim && value === null;
+  });
+}
+
+/** A handshake in one era, from what was recorded in the other. */
+function translated(exchange: Exchange, request: JsonObject): Answer {
+  const calls = recordedCalls(exchange);
+  const { serverInfo = null, ...facts } = serverFacts(exchange, calls);
+  if (request.method === 'initialize') {
+    const asked = String(paramsOf(request).protocolVersion);
+    return {
+      result: {
+        protocolVersion: LEGACY_VERSIONS.includes(asked) ? asked : NEWEST_LEGACY_VERSION,
+        serverInfo,
+        ...facts,
+      },
+    };
+  }
+  if (needsLegacy(calls)) return { error: { code: -32601, message: 'Method not found' } };
+  return { result: { supportedVersions: [MODERN_VERSION], ...facts, _meta: { [META.server]: serverInfo } } };
+}
+
+function withNewSession(
+  exchange: Exchange,
+  request: JsonObject,
+  response: WireResponse,
+  isOwn: boolean,
+): WireResponse {
+  if (request.method !== 'initialize' || !isObject(request.params)) return response;
+  const id = isOwn || headerValue(response.headers, SESSION_HEADER) ? randomUUID() : undefined;
+  conversationOf(exchange, id).capabilities = request.params.capabilities;
+  return id
+    ? { ...response, headers: [...withoutHeaders(response.headers, SESSION), [SESSION_HEADER, id]] }
+    : response;
+}
+
+/** A handshake is never a miss: clients differ in whether, how often and in which era they make one. */
+export async function replayHandshake(exchange: Exchange, request: JsonObject): Promise<void> {
+  const { call, session } = exchange;
+  const recorded = inAnyState(exchange);
+  const answer = recorded
+    ? readdress(answerOf(recorded), recorded.take.requestAt(recorded.position), call)
+    : answering(call, () => translated(exchange, request));
+  const response = withNewSession(exchange, request, answer, !recorded);
+  await exchange.log({
+    outcome: 'replayed',
+    response: session.redactor.response(call.key, response),
+    source: recorded && sourceOf(recorded),
+  });
+  exchange.client.send(response);
+}

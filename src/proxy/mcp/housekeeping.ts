@@ -1,0 +1,96 @@
+import { answering } from '../../calls/mcp/made-up.js';
+import {
+  eventOf,
+  messagesIn,
+  paramsOf,
+  rpcMessage,
+  STREAM_HEADERS,
+  withMessages,
+} from '../../calls/mcp/messages.js';
+import { NO_BYTES, type WireResponse } from '../../calls/wire.js';
+import type { JsonObject } from '../../json/value.js';
+import { ACKNOWLEDGED } from '../../replay/mcp/threads.js';
+import { explainMiss } from '../../replay/miss.js';
+import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+import type { Exchange } from '../exchange.js';
+import { refuseAsMiss, serveRecorded, sourceOf } from '../modes/replay.js';
+import { addressedTo, type Conversation, type Listener } from './conversation.js';
+import { inAnyState, succeeded } from './lookup.js';
+
+const bare = (status: number): WireResponse => ({ status, headers: [], body: NO_BYTES });
+
+/** Traffic that keeps a connection going tells the agent nothing, so it needs no recording. */
+async function acknowledge(exchange: Exchange, given: WireResponse, recorded?: RecordedCall): Promise<void> {
+  await exchange.log({ outcome: 'replayed', given, source: recorded && sourceOf(recorded) });
+  exchange.client.send(given);
+}
+
+export function endSession(exchange: Exchange): Promise<void> {
+  return acknowledge(exchange, bare(200), inAnyState(exchange));
+}
+
+export function answerEmptily(exchange: Exchange): Promise<void> {
+  return acknowledge(
+    exchange,
+    answering(exchange.call, () => ({ result: {} })),
+  );
+}
+
+export function takeNotifications(
+  exchange: Exchange,
+  conversation: Conversation,
+  messages: readonly JsonObject[],
+): Promise<void> {
+  for (const message of messages)
+    if (message.method === 'notifications/cancelled') conversation.open.get(paramsOf(message).requestId)?.();
+  const recorded = inAnyState(exchange);
+  if (recorded) conversation.tellAsides(recorded);
+  return acknowledge(exchange, bare(202), recorded);
+}
+
+/** A call that waits for this answer is the one to miss. Outside any call, the answer itself must be a recorded one. */
+export function takeAnswer(
+  exchange: Exchange,
+  conversation: Conversation,
+  answer: JsonObject,
+): Promise<void> {
+  const asker = conversation.questions.get(answer.id);
+  const wasAsked = conversation.questions.delete(answer.id);
+  if (asker || !wasAsked) return acknowledge(exchange, bare(202), asker?.(answer));
+  if (inAnyState(exchange)) return takeNotifications(exchange, conversation, []);
+  return refuseAsMiss(exchange, explainMiss(exchange.call, exchange.session.replay));
+}
+
+/** The stream on which a server speaks of its own accord. `request` is a `subscriptions/listen`; a GET has none. */
+export async function listen(
+  exchange: Exchange,
+  conversation: Conversation,
+  request?: JsonObject,
+): Promise<void> {
+  const { client } = exchange;
+  const recorded = inAnyState(exchange);
+  if (!request && !(recorded && succeeded(recorded))) return acknowledge(exchange, bare(405), recorded);
+  if (recorded && !succeeded(recorded)) return serveRecorded(exchange, recorded);
+
+  const [
+    greeting = rpcMessage({
+      method: ACKNOWLEDGED,
+      params: { notifications: paramsOf(request ?? {}).notifications ?? {} },
+    }),
+  ] = recorded ? messagesIn(answerOf(recorded)) : [];
+  const given = withMessages(
+    { ...bare(200), headers: STREAM_HEADERS },
+    request ? [addressedTo(request, greeting)] : [],
+  );
+  await exchange.log({ outcome: 'replayed', given, source: recorded && sourceOf(recorded) });
+  client.begin(given);
+  client.write(given.body);
+
+  const listener: Listener = { request, hear: (message) => client.write(eventOf(message)) };
+  conversation.listen(listener);
+  if (recorded) conversation.tellAsides(recorded);
+  const cancelled = new Promise<void>((resolve) => request && conversation.open.set(request.id, resolve));
+  await Promise.race([exchange.wait(Number.POSITIVE_INFINITY), cancelled]);
+  conversation.listeners.delete(listener);
+  client.end();
+}

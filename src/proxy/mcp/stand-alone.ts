@@ -1,0 +1,123 @@
+import type { Upstream } from '../../calls/call.js';
+import type { Resolver } from '../../calls/resolver.js';
+import { loadProject, type Project } from '../../config/project.js';
+import { upstreamName } from '../../config/proxy.js';
+import { ToolreelError } from '../../errors.js';
+import { recoverInterrupted } from '../../journal/recovery.js';
+import { catchStopSignals } from '../../processes/signals.js';
+import { readHead, recordingDir } from '../../recordings/read.js';
+import { say } from '../../report/terminal-text.js';
+import { commentary } from '../commentary.js';
+import { Gateway } from '../gateway.js';
+import { handleCall } from '../pipeline.js';
+import { Runtime } from '../runtime.js';
+import { checkOptions, conclude, type ServeOptions, writeTrajectory } from '../serve.js';
+import { goesLive, prepare } from '../setup.js';
+import { adoptProbe } from './probe.js';
+import { StdioEdge, type Way } from './stdio-edge.js';
+
+const DEFAULT_NAME = 'mcp';
+
+export interface StandAloneOptions extends Omit<ServeOptions, 'command' | 'upstreams'> {
+  /** `[name=]URL`, or a name. */
+  upstream?: string;
+  /** The server's command; it is only run in record mode. */
+  server: readonly string[];
+}
+
+/** The one MCP server that the recording, or else the config, knows. */
+function knownName(
+  project: Project,
+  { recordings: [recording = ''], server, fresh }: StandAloneOptions,
+): string | undefined {
+  const recorded =
+    (fresh && server.length > 0 ? [] : readHead(recordingDir(project, recording))?.upstreams) ?? [];
+  const configured = Object.entries(project.config.upstreams).filter(
+    ([, { kind, command }]) => kind === 'mcp' || command,
+  );
+  const inRecording = recorded
+    .filter(({ kind }) => kind === 'mcp' || recorded.length === 1)
+    .map(({ name }) => name);
+  const names = inRecording.length > 0 ? inRecording : configured.map(([name]) => name);
+  if (names.length <= 1) return names[0];
+  throw new ToolreelError(
+    `there are several MCP servers: ${names.join(', ')}`,
+    'Say which one with --upstream NAME.',
+  );
+}
+
+/** The project with the given command as an upstream, and the flag that picks the upstream. */
+function withServer(project: Project, options: StandAloneOptions): [Project, string] {
+  const { server, mode } = options;
+  const name = options.upstream ?? knownName(project, options);
+  if (server.length === 0) {
+    if (name !== undefined || mode === 'replay') return [project, name ?? DEFAULT_NAME];
+    throw new ToolreelError('no MCP server is given', 'Put its command after "--", or pass --upstream URL.');
+  }
+  const chosen = name ?? DEFAULT_NAME;
+  if (!upstreamName.safeParse(chosen).success)
+    throw new ToolreelError(
+      '--upstream takes a name when a command is given',
+      'Give either a URL or a command.',
+    );
+  const upstream = {
+    ...project.config.upstreams[chosen],
+    kind: 'mcp' as const,
+    url: undefined,
+    command: [...server],
+  };
+  const upstreams = { ...project.config.upstreams, [chosen]: upstream };
+  return [{ ...project, config: { ...project.config, upstreams } }, chosen];
+}
+
+function intoSession(gateway: Gateway, upstream: Upstream): Way {
+  const resolver = gateway.setup.resolvers.get(upstream.name) as Resolver;
+  return {
+    transport: gateway.runtime.dispatcher?.send,
+    pass(request, client) {
+      const session = gateway.defaultSession;
+      if (session.arrived === 0 && gateway.setup.mode === 'record')
+        adoptProbe(gateway.runtime.journal, session, upstream.name);
+      void handleCall(
+        session,
+        { resolver, request: { ...request, target: upstream.basePath || '/' } },
+        client,
+      );
+    },
+  };
+}
+
+/** `toolreel mcp --mode …`: one session, from the client's first message until it leaves. Gives the exit code. */
+export async function serveStandAlone(options: StandAloneOptions): Promise<number> {
+  const serving = { ...options, command: [] };
+  checkOptions(serving);
+  const [project, flag] = withServer(await loadProject(options), options);
+  recoverInterrupted(project);
+  const setup = await prepare(project, { ...options, upstreams: [flag], onlyNamed: true });
+  const upstream = setup.upstreams[0] as Upstream;
+  if (options.server.length > 0) upstream.cwd = process.cwd();
+  const runtime = await Runtime.start(project, {
+    live: goesLive(setup) && !upstream.command,
+    log: options.log,
+  });
+  const signals = catchStopSignals();
+  try {
+    for (const note of setup.notes) say(note);
+    const gateway = Gateway.withoutListeners(runtime, setup, commentary());
+    try {
+      await new StdioEdge(intoSession(gateway, upstream)).run(signals.received);
+    } finally {
+      await gateway.close();
+    }
+    const code = conclude(
+      gateway,
+      serving,
+      `toolreel mcp ${options.recordings[0]} --mode record, in the client's config`,
+    );
+    if (options.trajectory) await writeTrajectory(gateway, options.trajectory);
+    return code;
+  } finally {
+    await runtime.close();
+    signals.release();
+  }
+}

@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { connect, EVERYTHING, SHOP, using, viaStdio } from '../../support/mcp.js';
+import { makeProject, ROOT } from '../../support/project.js';
+
+const AGENT = [process.execPath, join(ROOT, 'test/support/mcp-agent.mjs')];
+const order = ({ text }) => text('order', { id: 7 });
+const lines = (...messages) =>
+  messages.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\r\n`).join('');
+const GREETING = [
+  {
+    id: 'a',
+    method: 'initialize',
+    params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'sh', version: '1' } },
+  },
+  { method: 'notifications/initialized' },
+];
+const refund = (id) => ({ id: 0, method: 'tools/call', params: { name: 'refund', arguments: { id } } });
+
+test.each(['SIGTERM', 'SIGKILL'])('the take survives %s', async (signal) => {
+  const project = makeProject();
+  const connected = await connect('v1', viaStdio(project, ['shop', '--mode', 'record', '--', ...SHOP]));
+  const live = await order(connected);
+  await new Promise((closed) => {
+    connected.client.onclose = closed;
+    process.kill(connected.transport.pid, signal);
+  });
+  expect(await using('v1', viaStdio(project, ['shop', '--mode', 'replay']), order)).toBe(live);
+});
+
+test('piped messages are all answered, stdout holds only protocol, and a miss exits 1', async () => {
+  const project = makeProject();
+  const noisy = ['sh', '-c', 'echo starting; exec "$@"', 'sh', ...SHOP];
+  const replies = ({ stdout }) =>
+    stdout
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  const live = await project.run(['mcp', '--mode', 'record', '--', ...noisy], {
+    input: lines(...GREETING, refund(7)),
+  });
+  expect(live.code).toBe(0);
+  expect(replies(live)).toMatchObject([
+    { id: 'a' },
+    { id: 0, result: { content: [{ text: '{"refunded":7}' }] } },
+  ]);
+
+  const missed = await project.run(['mcp', '--mode', 'replay'], {
+    input: `${lines(...GREETING)}nonsense\n${lines(refund(8))}`,
+  });
+  expect(missed.code).toBe(1);
+  expect(replies(missed)).toMatchObject([
+    { id: 'a' },
+    { error: { code: -32700 } },
+    { id: 0, result: { isError: true } },
+  ]);
+});
+
+test('a server that cannot start gives the client an error that says why', async () => {
+  const { stdout } = await makeProject().run(['mcp', '--mode', 'record', '--', 'no-such-server'], {
+    input: lines(GREETING[0]),
+  });
+  expect(JSON.parse(stdout).error.message).toContain('cannot run "no-such-server": no such program');
+});
+
+test.each([
+  [['mcp'], 'no mode is given'],
+  [['mcp', '--mode', 'record'], 'no MCP server is given'],
+  [['mcp', '--mode', 'replay'], 'no recording named "default"'],
+])('%j says what is missing', async (args, message) => {
+  expect(await makeProject().run(args)).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test('--upstream finds its own session, with two servers and concurrent sessions', async () => {
+  const project = makeProject({
+    'toolreel.yaml': { upstreams: { shop: { command: SHOP }, 'my-demo': { command: EVERYTHING } } },
+  });
+  const input = (id) =>
+    JSON.stringify({ shop: [['refund', { id }]], 'my-demo': [['echo', { message: `m${id}` }]] });
+  const run = (mode, name, id) =>
+    project.run([mode, name, '--', ...AGENT, 'shop', 'my-demo'], { input: input(id) });
+  const expected = [7, 8].map((id) => ({
+    code: 0,
+    stdout: `${JSON.stringify([`{"refunded":${id}}`, `Echo: m${id}`])}\n`,
+  }));
+  for (const mode of ['record', 'replay'])
+    expect(await Promise.all([run(mode, 'seven', 7), run(mode, 'eight', 8)])).toMatchObject(expected);
+  expect((await run('replay', 'seven', 8)).code).toBe(1);
+
+  const unknown = await project.run(['replay', 'seven', '--', ...AGENT, 'shops'], { input: '{}' });
+  expect(unknown.stderr).toContain('has no upstream "shops"; it has: shop, my_demo');
+});
