@@ -25,8 +25,10 @@ import { expectedCallChecks } from './expected-calls.js';
 /** What is wrong with a call's args, by its upstream's manifest. Undefined when there is no manifest. */
 export type ArgsFaults = ((call: TrajectoryEntry) => string[]) | undefined;
 
-export function argsFaultsOf({ shared, upstreams }: Manifests): ArgsFaults {
-  const own = new Map(Object.entries(upstreams).map(([name, manifest]) => [name, argsChecker(manifest)]));
+export function argsFaultsOf({ shared, upstreams, listed }: Manifests): ArgsFaults {
+  const own = new Map(
+    Object.entries({ ...upstreams, ...listed }).map(([name, manifest]) => [name, argsChecker(manifest)]),
+  );
   const common = shared && argsChecker(shared);
   if (!common && own.size === 0) return undefined;
   return ({ upstream, tool, args }) => (own.get(upstream) ?? common)?.(tool, args) ?? [];

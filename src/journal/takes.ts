@@ -10,7 +10,18 @@ import type { LoggedCall } from './logged-call.js';
 export function answeredCalls(logged: Iterable<LoggedCall>): AnsweredCall[] {
   const kept: (AnsweredCall & { position: number; overlaps: number })[] = [];
   const lastAnswered = new Map<string, number>();
-  for (const { seq, upstream, tool, request, response, effect, inDoubt, answeredAfter, at } of logged) {
+  for (const {
+    seq,
+    upstream,
+    tool,
+    request,
+    response,
+    effect,
+    inDoubt,
+    answeredAfter,
+    protocol,
+    at,
+  } of logged) {
     if (!response && !(inDoubt && effect === 'write')) continue;
     if (response) lastAnswered.set(upstream, Math.max(answeredAfter ?? seq, lastAnswered.get(upstream) ?? 0));
     kept.push({
@@ -18,6 +29,7 @@ export function answeredCalls(logged: Iterable<LoggedCall>): AnsweredCall[] {
       tool,
       request,
       response,
+      protocol,
       at,
       position: seq,
       overlaps: (answeredAfter ?? Number.MAX_SAFE_INTEGER) - seq,

@@ -11,6 +11,7 @@ export interface AnsweredCall {
   /** Undefined for a write that was sent and never answered. */
   response: WireResponse | undefined;
   overlaps?: number;
+  protocol?: string;
   at?: number;
 }
 

@@ -8,6 +8,7 @@ import {
   type Head,
   pinHashes,
   RECORDING_FORMAT,
+  type RecordedUpstream,
   TAKES_FOLDER,
   type Take,
   type TakeFile,
@@ -83,6 +84,14 @@ function removeLeftovers(dir: string, id: string): void {
   }
 }
 
+/** An upstream that was given as a plain URL is written down as an MCP server once that is all it spoke. */
+function withSeenKind(upstream: RecordedUpstream, calls: readonly AnsweredCall[]): RecordedUpstream {
+  const own = upstream.kind === 'http' ? calls.filter((call) => call.upstream === upstream.name) : [];
+  return own.length > 0 && own.every(({ protocol }) => protocol === 'mcp')
+    ? { ...upstream, kind: 'mcp' }
+    : upstream;
+}
+
 function listsOtherTools({ name, dir }: TakePlan, head: Head, take: Take): boolean {
   if (listPagesIn(take).size === 0) return false;
   const earlier = takeIds(dir).flatMap((id) => {
@@ -113,7 +122,10 @@ export function saveTake(plan: TakePlan, answered: Iterable<AnsweredCall>, recor
   }
   const others =
     earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];
-  const head = { ...plan.head, upstreams: [...plan.head.upstreams, ...others] };
+  const head = {
+    ...plan.head,
+    upstreams: [...plan.head.upstreams.map((own) => withSeenKind(own, calls)), ...others],
+  };
 
   removeLeftovers(dir, id);
   // A take that is added needs its head first; one that replaces must be safe before anything old changes.

@@ -5,6 +5,7 @@ import type { Project } from '../config/project.js';
 import { EXIT_FINDING, ToolreelError } from '../errors.js';
 import { readManifest } from '../manifest/read.js';
 import { prepare, type Setup } from '../proxy/setup.js';
+import { pinFor } from '../recordings/pins.js';
 import { recordingDir, recordingNames, takeIds } from '../recordings/read.js';
 import { someOf } from '../report/figures.js';
 import type { Manifests } from '../runs/run.js';
@@ -120,7 +121,16 @@ export class CaseSetups {
       );
     }
     const own = [...byUpstream].flatMap(([name, pin]) => (name ? [[name, pin.manifest] as const] : []));
-    return { shared: byUpstream.get(undefined)?.manifest, upstreams: Object.fromEntries(own) };
+    const listed = this.all.flatMap(({ upstreams, pins: given }) =>
+      upstreams.flatMap(({ name, manifest }) =>
+        manifest && manifest !== pinFor(given, name)?.manifest ? [[name, manifest] as const] : [],
+      ),
+    );
+    return {
+      shared: byUpstream.get(undefined)?.manifest,
+      upstreams: Object.fromEntries(own),
+      listed: listed.length > 0 ? Object.fromEntries(listed) : undefined,
+    };
   }
 }
 

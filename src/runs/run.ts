@@ -101,6 +101,8 @@ const manifestsSchema = z.object({
   format: formatField.optional(),
   shared: manifestSchema.optional(),
   upstreams: z.record(z.string(), manifestSchema),
+  /** With the tools that an MCP server listed. The recordings vouch for these, so they are not hashed. */
+  listed: z.record(z.string(), manifestSchema).optional(),
 });
 export type Manifests = z.infer<typeof manifestsSchema>;
 

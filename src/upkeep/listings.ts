@@ -1,4 +1,5 @@
 import type { Upstream } from '../calls/call.js';
+import { capabilitiesIn } from '../calls/mcp/eras.js';
 import { isReply, messagesIn, rpcMessage, withMessages } from '../calls/mcp/messages.js';
 import type { WireRequest, WireResponse } from '../calls/wire.js';
 import { objectAt, objectsAt, textAt } from '../json/paths.js';
@@ -6,6 +7,7 @@ import { type Json, type JsonObject, tryParseJson, valueAt } from '../json/value
 import type { Manifest } from '../manifest/manifest.js';
 import { manifestFromTools } from '../manifest/tools.js';
 import type { Take } from '../recordings/format.js';
+import { rpcValuesOf } from '../recordings/listings.js';
 import { requestOf, responseOf, storeCall } from '../recordings/stored-call.js';
 
 /** One recorded answer to an MCP `tools/list`. */
@@ -40,11 +42,12 @@ export function recordedListings(takes: readonly Take[], upstream: string): Mani
   });
 }
 
-/** The newest message that went to the server, to reach it in the same way. */
+/** The newest message that went to the server, to reach it in the same way: if possible, one with the client's capabilities. */
 export function lastRequestTo(takes: readonly Take[], { name }: Upstream): WireRequest | undefined {
-  const call = takes
+  const sent = takes
     .flatMap(({ calls }) => calls)
-    .findLast(({ upstream, request }) => upstream === name && /"jsonrpc/.test(JSON.stringify(request)));
+    .filter((call) => call.upstream === name && rpcValuesOf(call).length > 0);
+  const call = sent.findLast((one) => rpcValuesOf(one).some(capabilitiesIn)) ?? sent.at(-1);
   return call && requestOf(call);
 }
 
@@ -60,6 +63,7 @@ export function withListing(take: Take, upstream: string, tools: Json[]): Take {
       upstream,
       tool,
       overlaps,
+      at: moments?.[position]?.at,
       request,
       response: withMessages(response, [listed]),
     });

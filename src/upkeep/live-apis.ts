@@ -1,10 +1,11 @@
 import { EventEmitter } from 'node:events';
 import type { Call, Upstream } from '../calls/call.js';
-import { JSON_HEADERS } from '../calls/mcp/messages.js';
+import { capabilitiesIn } from '../calls/mcp/eras.js';
+import { JSON_HEADERS, parseMessages } from '../calls/mcp/messages.js';
 import { headerValue, NO_BYTES, type WireRequest, type WireResponse } from '../calls/wire.js';
 import type { Project } from '../config/project.js';
 import { codeOf, messageOf, ToolreelError } from '../errors.js';
-import { type Json, parseJson, stringifyJson } from '../json/value.js';
+import { type Json, type JsonObject, parseJson, stringifyJson } from '../json/value.js';
 import { capture } from '../live/capture.js';
 import { Dispatcher } from '../live/dispatcher.js';
 import { McpConnection } from '../live/mcp/connection.js';
@@ -43,13 +44,18 @@ export class LiveApis {
     return request;
   }
 
-  private connection(upstream: Upstream, { target, headers: all }: WireRequest): Promise<McpConnection> {
+  private connection(
+    upstream: Upstream,
+    { target, headers: all }: WireRequest,
+    capabilities?: JsonObject,
+  ): Promise<McpConnection> {
     if (!upstream.origin && !upstream.command)
       throw new ToolreelError(`toolreel.yaml has no url or command for "${upstream.name}"`);
     const headers = all.filter(([name]) => !MCP_OWN_HEADER.test(name));
     const key = JSON.stringify([upstream.name, upstream.origin, target, headers]);
     const connection =
-      this.connections.get(key) ?? McpConnection.open(upstream, this.project, { target, headers });
+      this.connections.get(key) ??
+      McpConnection.open(upstream, this.project, { target, headers, capabilities });
     this.connections.set(key, connection);
     return connection;
   }
@@ -99,11 +105,13 @@ export class LiveApis {
   /** `recorded` is any request that went to the server: it shows the endpoint and the credentials. */
   async listTools(upstream: Upstream, recorded: WireRequest): Promise<Json[]> {
     const request = this.filled(upstream, { ...recorded, body: NO_BYTES });
+    // A server may list other tools for a client that can do more.
+    const capabilities = capabilitiesIn(parseMessages(recorded.body.toString())[0]?.value ?? {});
     const tools = await this.redactingErrors(async () =>
-      (await this.connection(upstream, request)).listTools(),
+      (await this.connection(upstream, request, capabilities)).listTools(),
     );
     const body = Buffer.from(stringifyJson(tools));
-    const redacted = this.redactor.response('tools/list', { status: 200, headers: JSON_HEADERS, body });
+    const redacted = this.redactor.response('tools/list', { status: 200, headers: JSON_HEADERS, body }, true);
     return parseJson(redacted.body.toString()) as Json[];
   }
 

@@ -34,6 +34,13 @@ export function isModern(request: JsonObject): boolean {
   return metaOf(request)[META.version] !== undefined;
 }
 
+/** What the client says it can do, where the request says so. */
+export function capabilitiesIn(request: JsonObject): JsonObject | undefined {
+  const found =
+    request.method === 'initialize' ? paramsOf(request).capabilities : metaOf(request)[META.capabilities];
+  return isObject(found) ? found : undefined;
+}
+
 /** A result without the fields that only the modern era has. */
 export function legacyResult(result: JsonObject): JsonObject {
   if (result.resultType !== 'complete') return result;

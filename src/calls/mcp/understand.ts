@@ -109,7 +109,8 @@ function understandPost({ request, path, body }: Message, upstream: Upstream): U
 }
 
 function understandBodiless({ request, path }: Message, upstream: Upstream): Understanding | undefined {
-  if (upstream.kind !== 'mcp' && !request.headers.some(isMcpHeader)) return undefined;
+  const isEndpoint = upstream.kind === 'mcp' && endpointOf(path, upstream).length === 0;
+  if (!isEndpoint && !request.headers.some(isMcpHeader)) return undefined;
   const listens = request.method === 'GET' && accepts(request, EVENT_STREAM);
   if (!listens && request.method !== 'DELETE') return undefined;
   return {

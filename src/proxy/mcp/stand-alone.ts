@@ -11,8 +11,9 @@ import { commentary } from '../commentary.js';
 import { Gateway } from '../gateway.js';
 import { handleCall } from '../pipeline.js';
 import { Runtime } from '../runtime.js';
-import { checkOptions, conclude, type ServeOptions, writeTrajectory } from '../serve.js';
+import { checkOptions, conclude, type ServeOptions } from '../serve.js';
 import { goesLive, prepare } from '../setup.js';
+import { TrajectoryFile } from '../trajectory-file.js';
 import { adoptProbe } from './probe.js';
 import { StdioEdge, type Way } from './stdio-edge.js';
 
@@ -114,7 +115,9 @@ export async function serveStandAlone(options: StandAloneOptions): Promise<numbe
       serving,
       `toolreel mcp ${options.recordings[0]} --mode record, in the client's config`,
     );
-    if (options.trajectory) await writeTrajectory(gateway, options.trajectory);
+    const file = options.trajectory ? new TrajectoryFile(options.trajectory, runtime) : undefined;
+    for (const session of gateway.history) file?.add(session);
+    await file?.close();
     return code;
   } finally {
     await runtime.close();

@@ -42,6 +42,9 @@ function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: Setup):
   if (!isAllowed(call, setup)) return 'the policy does not allow it';
   if (first.length === 0) return 'it was recorded only after a write that touches it';
   if (first[0]?.take.file.fixture) return 'it comes from a fixture, which holds no request';
+  const asks =
+    call.keyed.input !== undefined || first.some((one) => call.protocol.resultOf?.(answerOf(one)).isInterim);
+  if (asks) return 'the server needs more from the client than the one request';
   return first.map(answerOf).every(saysNothing)
     ? 'its recorded answer is a passing error or an open stream'
     : undefined;
