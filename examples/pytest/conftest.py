@@ -66,6 +66,9 @@ def control(tmp_path_factory):
             yield Control(ready[1], token)
         finally:
             toolreel.terminate()
+    # This also catches a miss that came after its session was closed.
+    if toolreel.returncode == 1:
+        pytest.fail(log.read_text(), pytrace=False)
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ test.skipIf(!python)('the pytest example passes', async () => {
 
 test.skipIf(!python)('a miss fails the pytest example, although its assertions hold', async () => {
   const { stdout, code } = await pytest({ ORDER_ID: '8' });
-  expect(stdout).toContain('2 passed, 1 error');
+  expect(stdout).toContain('2 passed, 2 errors');
   expect(stdout).toContain('unrecorded: GET /orders/8 (new)');
   expect(code).toBe(1);
 });
