@@ -23,6 +23,8 @@ const program = await build({
   mainFields: ['module', 'main'],
   minifyWhitespace: true,
   minifySyntax: true,
+  // Node prints the whole line of an uncaught error.
+  lineLimit: 160,
   // Fastify loads these only for route schemas and `inject`, which Toolreel does not use. They are 800 KB to parse.
   external: [
     'better-sqlite3',

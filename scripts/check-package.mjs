@@ -14,7 +14,8 @@ const env = { ...process.env, PATH: dirname(process.execPath) + delimiter + proc
 const LIBRARY_USE = `
   import { startSession } from 'toolreel';
   const session = await startSession({ recording: 'shop' });
-  console.log((await (await fetch(session.url + '/orders/7')).json()).status);
+  const order = await fetch(session.url + '/orders/7', { headers: { authorization: 'Bearer any' } });
+  console.log((await order.json()).status);
   await session.close();`;
 
 function run(cwd, [program, ...args], expectedCode = 0) {
