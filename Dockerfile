@@ -5,15 +5,16 @@ FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts && npm rebuild better-sqlite3 esbuild
-COPY tsconfig*.json ./
+COPY LICENSE tsconfig*.json ./
 COPY scripts scripts
 COPY src src
 # Everything but SQLite's native module is in the bundle.
 RUN npm run build \
  && mkdir -p /app/node_modules \
- && cp -r dist package.json /app/ \
+ && cp -r dist package.json LICENSE /app/ \
  && cp --parents -r node_modules/bindings node_modules/file-uri-to-path node_modules/better-sqlite3/package.json \
-      node_modules/better-sqlite3/lib node_modules/better-sqlite3/build/Release/better_sqlite3.node /app/
+      node_modules/better-sqlite3/LICENSE node_modules/better-sqlite3/lib \
+      node_modules/better-sqlite3/build/Release/better_sqlite3.node /app/
 
 FROM ${RUN_IMAGE}
 COPY --from=build /app /app

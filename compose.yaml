@@ -1,9 +1,11 @@
 # Replays the shop example:  docker compose run --rm verdict
 # It exits 0 only if the agent ended well, made a call, and none was unrecorded.
+# Before the next run, end the proxy and its state:  docker compose down --volumes
 services:
   toolreel:
     build: .
     image: toolreel
+    pull_policy: build
     command: [replay, shop]
     read_only: true
     cap_drop: [ALL]
