@@ -82,7 +82,9 @@ function nextSteps({ config, configFile }: Project, options: InitOptions): strin
   const steps = [
     ...(hasAgent ? [] : ['Name your agent\'s command under "agent:" in toolreel.yaml.']),
     `Check a case in ${config.cases}, and remove its "draft: true" to accept it. A draft counts for nothing.`,
-    'Run "toolreel eval". For real answers from the tools, run "toolreel run --record" first.',
+    options.mcp
+      ? 'Run "toolreel run --record" once, as the agent needs the server\'s own answers, then "toolreel eval".'
+      : 'Run "toolreel eval". For real answers from the tools, run "toolreel run --record" first.',
   ];
   return ['', 'Next:', ...steps.map((step, at) => `  ${at + 1}. ${step}`)];
 }
