@@ -32,11 +32,16 @@ services:
       - python3
       - -c
       - |
-        import json, sys, urllib.request
-        # After an unrecorded call the status is 424, and urlopen raises.
-        counts = json.load(urllib.request.urlopen("http://toolreel:8700/_toolreel/status"))
+        import http.client, json, sys
+        proxy = http.client.HTTPConnection("toolreel", 8700)
+        proxy.request("GET", "/_toolreel/status")
+        answer = proxy.getresponse()
+        counts = json.load(answer)
         print(counts)
-        sys.exit(0 if counts["calls"] else "the agent made no call")
+        if answer.status != 200:  # 424 after an unrecorded call
+            sys.exit("the replay failed; see: docker compose logs toolreel")
+        if counts["calls"] == 0:
+            sys.exit("the agent made no call")
     networks: [sealed]
     depends_on:
       agent: { condition: service_completed_successfully }
