@@ -65,6 +65,11 @@ function prepare(database: Database): void {
   if (version() === 0) database.transaction(() => version() === 0 && database.exec(SCHEMA)).immediate();
 }
 
+/** The install skipped SQLite's build script, or ran it under another Node. */
+function isNotBuilt(error: unknown): boolean {
+  return codeOf(error) === 'ERR_DLOPEN_FAILED' || messageOf(error).includes('locate the bindings file');
+}
+
 export function openDatabase(dataDir: string): Database {
   const file = journalFile(dataDir);
   try {
@@ -74,6 +79,12 @@ export function openDatabase(dataDir: string): Database {
     prepare(database);
     return database;
   } catch (error) {
+    if (isNotBuilt(error)) {
+      throw new ToolreelError(
+        `SQLite's native module is not built for Node ${process.version} on this system`,
+        'Where Toolreel is installed, allow the install script of better-sqlite3 and run: npm rebuild better-sqlite3',
+      );
+    }
     const isDamaged = /CORRUPT|NOTADB/.test(codeOf(error) ?? '');
     throw new ToolreelError(
       `${displayPath(file)}: the journal cannot be opened (${messageOf(error)})`,
