@@ -38,6 +38,7 @@ export function addTrialFlags(command: Command, usualTrials: string): Command {
       positiveNumber(1e6),
     ),
     new Option('--attach', 'the agent is a running service: fixed ports, one trial at a time'),
+    new Option('--intercept', 'also be a forward proxy, for agents whose URLs are hard-coded or signed'),
     setting('--host <address>', 'the address to bind (default: 127.0.0.1)'),
     setting('--port <n>', "with --attach, the first upstream's port (default: 8700)").argParser(
       wholeNumber(0, 65535),

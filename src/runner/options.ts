@@ -21,6 +21,7 @@ export interface RunOptions extends JudgeFlags {
   ca?: string;
 
   attach?: boolean;
+  intercept?: boolean;
   host?: string;
   port?: number;
   manifest?: string;

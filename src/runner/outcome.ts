@@ -56,6 +56,7 @@ export class Outcome {
     const flags = [
       ...['--reuse', '--until-covered', String(takes)],
       ...(this.options.attach ? ['--attach'] : []),
+      ...(this.options.intercept ? ['--intercept'] : []),
       ...(namesSubject ? [...this.missedSubjects].sort().flatMap((name) => ['--subject', name]) : []),
     ];
     const command = recordCommand([...this.missedCases].sort(), ...flags);

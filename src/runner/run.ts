@@ -62,7 +62,7 @@ function conclude({ project, options, allowance }: Suite, { dir, run, outcome }:
   if (allowance.limit !== undefined && !allowance.isMeasured && !outcome.stopped)
     say('--max-usd saw no cost: it needs an upstream of kind model, or an agent that reports "usd"');
   if (!outcome.stopped) return;
-  const flags = (['record', 'reuse', 'attach'] as const)
+  const flags = (['record', 'reuse', 'attach', 'intercept'] as const)
     .filter((flag) => options[flag])
     .map((flag) => `--${flag}`);
   const command = shellWords(['toolreel', 'run', ...flags, '--resume', displayPath(dir)]);

@@ -76,8 +76,8 @@ function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
   };
 }
 
-export function openStage(runtime: Runtime, { attach, host, port }: RunOptions): Stage {
-  const options = { host, oneSession: true };
+export function openStage(runtime: Runtime, { attach, host, port, intercept }: RunOptions): Stage {
+  const options = { host, intercept, oneSession: true };
   if (!attach) return separateStage(runtime, options);
   return attachedStage(runtime, { ...options, port: port ?? runtime.project.config.port ?? DEFAULT_PORT });
 }

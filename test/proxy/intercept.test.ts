@@ -161,3 +161,13 @@ test('an upstream with a private CA needs --ca, and is reached through a corpora
   expect([stdout, tunnelled]).toEqual(['{"ok":true}', [`localhost:${api.port}`]]);
   expect(stderr).not.toMatch(/warning/i);
 });
+
+test('trials of a suite are intercepted too, each in its own session', async () => {
+  const { project, api } = await tlsProject(() => ({ ok: true }));
+  project.write('toolreel.yaml', `${project.read('toolreel.yaml')}agent: curl -sS ${api.url}/x\n`);
+  project.write('evals/cases/one.yaml', 'input: go\nexpect: { answer: { ok: true }, budget: { calls: 1 } }');
+  expect((await project.run(['run', '--record', '--intercept'])).code).toBe(0);
+  api.stop();
+  const { code, stdout, stderr } = await project.run(['eval', '--intercept', '--trials', '3']);
+  expect([code, stdout + stderr]).toEqual([0, expect.stringContaining('3/3')]);
+});
