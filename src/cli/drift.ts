@@ -1,11 +1,13 @@
 import { type Command, Option } from 'commander';
 import type { DriftOptions } from '../upkeep/drift/drift.js';
 import { collect, projectCommand, setting, wholeNumber } from './flags.js';
+import { splitAtDashes } from './proxy-flags.js';
 
 const KINDS = ['manifest', 'api', 'model', 'behaviour'];
 
 export function driftCommand(): Command {
   return projectCommand('drift', 'Check whether the tools, the APIs, the model or the agent have moved')
+    .usage('[names...] [options] [-- MCP server command...]')
     .argument('[names...]', 'the recordings (default: all)')
     .addOption(new Option('--only <kinds...>', 'what to check').choices(KINDS).default(KINDS, 'all'))
     .option('-y, --yes', 'also send the reads whose tools are not declared read-only')
@@ -23,8 +25,9 @@ export function driftCommand(): Command {
     .option('--sessions <n>', 'how many observed sessions count as recent', wholeNumber(1), 200)
     .option('--run <dir>', "compare this run's trials instead of observed sessions")
     .option('--json', 'print every check as JSON')
-    .action(async (names: string[], flags: DriftOptions) => {
+    .action(async (operands: string[], flags: DriftOptions) => {
+      const [names, server] = splitAtDashes(operands, Number.POSITIVE_INFINITY);
       const { drift } = await import('../upkeep/drift/drift.js');
-      process.exitCode = await drift(names, flags);
+      process.exitCode = await drift(names, { ...flags, server });
     });
 }

@@ -6,7 +6,7 @@ import type { Transport } from '../live/dispatcher.js';
 import { type Address, Addresses, reachableHost } from './addresses.js';
 import { sendJson, serveHttp } from './http-edge.js';
 import type { ForwardProxy } from './intercept/forward-proxy.js';
-import { Rotation, type RotationLimits } from './rotation.js';
+import { type Cause, Rotation, type RotationLimits } from './rotation.js';
 import type { Listener } from './router.js';
 import type { Runtime } from './runtime.js';
 import { type ClosedSession, newSessionId, SESSION_ID, Session, type SessionRules } from './session.js';
@@ -58,7 +58,7 @@ export class Gateway {
     this.addresses = new Addresses(options.host ?? setup.project.config.host ?? '127.0.0.1');
     const journalBytes = setup.project.config.limits.journalMb * 2 ** 20;
     this.rotation =
-      options.rotation && new Rotation(options.rotation, journalBytes, (session) => this.retire(session));
+      options.rotation && new Rotation(options.rotation, journalBytes, (...ending) => this.retire(...ending));
   }
 
   /** For an edge that is not HTTP. */
@@ -254,8 +254,11 @@ export class Gateway {
       this.setup.resolvers.get(upstream.name)) as Resolver;
   }
 
-  private retire(session: Session): void {
+  private retire(session: Session, cause: Cause): void {
     this.sessions.delete(session.id);
+    // An MCP client is still talking to the session's server, which must not start afresh under it.
+    if (cause === 'full' && session.hasBelongings && !this.isClosing)
+      this.openSession(session.id, session.rules, session.setup).takeOver(session);
     this.retiring.add(session);
     void session.idle().then(() => {
       if (this.retiring.has(session)) void this.closeSession(session);

@@ -17,6 +17,8 @@ const ROW_BYTES = 1024;
 const SECRETS_HANDED_ON = 64;
 const SWEEP_MS = 1000;
 
+export type Cause = 'full' | 'unused';
+
 interface Use {
   lastCall: number;
   bytes: number;
@@ -37,7 +39,7 @@ export class Rotation {
   constructor(
     private readonly limits: RotationLimits,
     private readonly journalBytes: number,
-    private readonly retire: (session: Session) => void,
+    private readonly retire: (session: Session, cause: Cause) => void,
   ) {}
 
   opened(session: Session): void {
@@ -45,7 +47,8 @@ export class Rotation {
     // Its successor would not have its `never` list, so whoever gave it rules closes it.
     if (Object.values(session.rules).some((rules) => rules?.length > 0)) return;
     this.uses.set(session, { lastCall: performance.now(), bytes: 0 });
-    this.makeRoom(session);
+    const [oldest] = this.uses.keys();
+    if (oldest && this.uses.size > MAX_OPEN_SESSIONS) this.end(oldest, 'unused');
   }
 
   called({ request, response }: LoggedCall, session: Session): void {
@@ -56,8 +59,11 @@ export class Rotation {
     this.openBytes += bytes;
     this.uses.delete(session);
     this.uses.set(session, { lastCall: performance.now(), bytes: use.bytes + bytes });
-    if (session.arrived >= (this.limits.sessionCalls ?? DEFAULT_SESSION_CALLS)) this.end(session);
-    this.makeRoom();
+    if (session.arrived >= (this.limits.sessionCalls ?? DEFAULT_SESSION_CALLS)) this.end(session, 'full');
+    for (const oldest of this.uses.keys()) {
+      if (this.openBytes <= this.journalBytes * OPEN_SHARE_OF_JOURNAL) break;
+      this.end(oldest, 'full');
+    }
   }
 
   closed(session: Session): void {
@@ -65,23 +71,15 @@ export class Rotation {
     this.uses.delete(session);
   }
 
-  private makeRoom(spared?: Session): void {
-    for (const session of this.uses.keys()) {
-      const isFull = this.openBytes > this.journalBytes * OPEN_SHARE_OF_JOURNAL;
-      if (!isFull && this.uses.size <= MAX_OPEN_SESSIONS) return;
-      if (session !== spared) this.end(session);
-    }
-  }
-
   private sweep(): void {
     const idleSince = performance.now() - (this.limits.idleSeconds ?? DEFAULT_IDLE_SECONDS) * 1000;
     for (const [session, { lastCall }] of this.uses) {
       if (lastCall > idleSince) return;
-      if (!session.isBusy) this.end(session);
+      if (!session.isBusy) this.end(session, 'unused');
     }
   }
 
-  private end(session: Session): void {
+  private end(session: Session, cause: Cause): void {
     const line = lineOf(session);
     this.secrets.delete(line);
     this.secrets.set(line, session.redactor.vault.latest(SECRETS_HANDED_ON));
@@ -90,7 +88,7 @@ export class Rotation {
       this.secrets.delete(oldest);
     }
     this.closed(session);
-    this.retire(session);
+    this.retire(session, cause);
   }
 
   stop(): void {

@@ -62,7 +62,9 @@ export class Session {
   hasWrittenLive = false;
   /** What is waiting or streaming now, each with the way to end it at once. A stream is not waited for. */
   private readonly pending = new Set<{ cancel(): void; isStream: boolean }>();
-  private readonly cleanups: (() => Promise<void> | void)[] = [];
+  /** What lives as long as the session. The object is the key under which its owners keep it. */
+  belongings: { cleanups: (() => Promise<void> | void)[] } = { cleanups: [] };
+  private hasHandedOver = false;
   private running = 0;
   private receiving = 0;
   private readonly idleWaiters: (() => void)[] = [];
@@ -150,7 +152,16 @@ export class Session {
 
   /** For what lives as long as the session, such as a server process. */
   afterLastCall(cleanup: () => Promise<void> | void): void {
-    this.cleanups.push(cleanup);
+    this.belongings.cleanups.push(cleanup);
+  }
+
+  get hasBelongings(): boolean {
+    return this.belongings.cleanups.length > 0;
+  }
+
+  takeOver(earlier: Session): void {
+    this.belongings = earlier.belongings;
+    earlier.hasHandedOver = true;
   }
 
   /** `endedWell` lets its take replace the old ones under `--fresh`. */
@@ -169,7 +180,7 @@ export class Session {
           if (waiting.isStream || performance.now() > deadline) waiting.cancel();
       }
     }
-    for (const cleanup of this.cleanups) await cleanup();
+    for (const cleanup of this.hasHandedOver ? [] : this.belongings.cleanups) await cleanup();
   }
 
   private finish(endedWell: boolean): ClosedSession {

@@ -118,7 +118,7 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
     options.given?.pins ?? (await currentPins(project, options.manifest, recordedPins, options.readManifest));
   for (const recording of options.given ? [] : kept)
     checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');
-  for (const recording of kept) checkListings(recording);
+  for (const recording of options.given ? [] : kept) checkListings(recording);
 
   // With `--fresh`, upstreams that are named anew replace the old ones.
   const isNamedAnew = fresh && Object.keys(config.upstreams).length + (options.upstreams?.length ?? 0) > 0;

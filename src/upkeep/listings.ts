@@ -1,45 +1,25 @@
 import type { Upstream } from '../calls/call.js';
 import { capabilitiesIn } from '../calls/mcp/eras.js';
+import { firstListing } from '../calls/mcp/listing.js';
 import { isReply, messagesIn, rpcMessage, withMessages } from '../calls/mcp/messages.js';
-import type { WireRequest, WireResponse } from '../calls/wire.js';
+import type { WireRequest } from '../calls/wire.js';
 import { objectAt, objectsAt, textAt } from '../json/paths.js';
-import { type Json, type JsonObject, tryParseJson, valueAt } from '../json/value.js';
+import type { JsonObject } from '../json/value.js';
 import type { Manifest } from '../manifest/manifest.js';
-import { manifestFromTools } from '../manifest/tools.js';
-import type { Take } from '../recordings/format.js';
-import { rpcValuesOf } from '../recordings/listings.js';
+import type { Head, Take } from '../recordings/format.js';
+import { listPagesIn, rpcValuesOf } from '../recordings/listings.js';
+import { pinFor } from '../recordings/pins.js';
 import { requestOf, responseOf, storeCall } from '../recordings/stored-call.js';
 
-/** One recorded answer to an MCP `tools/list`. */
-interface Page {
-  position: number;
-  isFirst: boolean;
-  request: WireRequest;
-  response: WireResponse;
-  reply: JsonObject;
-}
-
-export function pagesIn(take: Take, upstream: string): Page[] {
-  return take.calls.flatMap((stored, position) => {
-    if (stored.upstream !== upstream) return [];
-    const request = requestOf(stored);
-    const asked = request.body.includes('list') ? tryParseJson(request.body.toString()) : undefined;
-    const response = textAt(asked, 'method') === 'tools/list' ? responseOf(take, position) : undefined;
-    const reply = response && messagesIn(response).findLast(({ value }) => isReply(value))?.value;
-    if (!response || !reply || !Array.isArray(valueAt(reply, 'result', 'tools'))) return [];
-    return [{ position, isFirst: !textAt(asked, 'params', 'cursor'), request, response, reply }];
-  });
-}
-
-/** The tools that an MCP server listed in each take that asked, oldest first. */
+/** The tools that an MCP server first listed in each take that asked, oldest first. */
 export function recordedListings(takes: readonly Take[], upstream: string): Manifest[] {
-  return takes.flatMap((take) => {
-    const pages = pagesIn(take, upstream);
-    const tools = pages.flatMap(({ reply }) => objectsAt(reply, 'result', 'tools'));
-    return pages.length > 0
-      ? [manifestFromTools([...new Map(tools.map((tool) => [tool.name, tool])).values()])]
-      : [];
-  });
+  return takes.flatMap((take) => firstListing(listPagesIn(take).get(upstream) ?? []) ?? []);
+}
+
+/** A manifest that several upstreams share holds tools that one server never had. */
+export function hasOwnPin({ pins, upstreams }: Head, upstream: string): boolean {
+  const isOnly = upstreams.filter(({ kind }) => kind !== 'model').length === 1;
+  return isOnly || pinFor(pins, upstream)?.upstream !== undefined;
 }
 
 /** The newest message that went to the server, to reach it in the same way: if possible, one with the client's capabilities. */
@@ -51,24 +31,46 @@ export function lastRequestTo(takes: readonly Take[], { name }: Upstream): WireR
   return call && requestOf(call);
 }
 
-/** The take as if the server had listed these tools. They all stand on the first page, so nobody asks for another. */
-export function withListing(take: Take, upstream: string, tools: Json[]): Take {
-  const pages = pagesIn(take, upstream);
+export interface ListEdit {
+  /** What stands in a listed tool's place: itself, its new definition, or nothing. */
+  replace(tool: JsonObject): JsonObject[];
+  added: JsonObject[];
+}
+
+/** The take with every answer to `tools/list` edited. A later list keeps the tools that only it had. */
+export function withListsEdited(take: Take, upstream: string, { replace, added }: ListEdit): Take {
+  const listed = listPagesIn(take)
+    .get(upstream)
+    ?.flatMap(({ tools }) => tools.map(({ name }) => name));
+  if (!listed) return take;
+  const fresh = added.filter(({ name }) => !listed.includes(String(name)));
   const [calls, moments] = [[...take.calls], take.moments && [...take.moments]];
-  for (const { position, isFirst, request, response, reply } of pages) {
-    const { nextCursor: _next, ...result } = objectAt(reply, 'result');
-    const listed = rpcMessage({ ...reply, result: { ...result, tools: isFirst ? tools : [] } });
-    const { tool = '', overlaps } = calls[position] ?? {};
+  for (const [position, stored] of take.calls.entries()) {
+    const asked = rpcValuesOf(stored).find(({ method }) => method === 'tools/list');
+    const response = asked && stored.upstream === upstream ? responseOf(take, position) : undefined;
+    if (!asked || !response) continue;
+    const messages = messagesIn(response).map((message) => {
+      const result = objectAt(message.value, 'result');
+      if (!isReply(message.value) || !Array.isArray(result.tools)) return message;
+      const tools = [
+        ...objectsAt(result, 'tools').flatMap(replace),
+        ...(textAt(asked, 'params', 'cursor') ? [] : fresh),
+      ];
+      return rpcMessage({ ...message.value, result: { ...result, tools } }, message.ms);
+    });
+    if (messages.length === 0) continue;
+    const { tool = '', overlaps } = stored;
+    const at = moments?.[position]?.at;
     const [call, moment] = storeCall({
       upstream,
       tool,
       overlaps,
-      at: moments?.[position]?.at,
-      request,
-      response: withMessages(response, [listed]),
+      at,
+      request: requestOf(stored),
+      response: withMessages(response, messages),
     });
     calls[position] = call;
     if (moments) moments[position] = moment;
   }
-  return pages.length > 0 ? { ...take, calls, moments } : take;
+  return { ...take, calls, moments };
 }

@@ -25,7 +25,11 @@ export class LiveApis {
   private readonly dispatcher: Dispatcher;
   private readonly connections = new Map<string, Promise<McpConnection>>();
 
-  constructor(project: Project) {
+  /** `server` is the command of an MCP server that has none in the config: a recording never holds one. */
+  constructor(
+    project: Project,
+    private readonly server: string[],
+  ) {
     const { redact, limits: configured } = project.config;
     const limits = { ...configured, upstreamSeconds: Math.min(configured.upstreamSeconds, MAX_WAIT_SECONDS) };
     this.project = { ...project, config: { ...project.config, limits } };
@@ -34,10 +38,8 @@ export class LiveApis {
     this.dispatcher = new Dispatcher(limits);
   }
 
-  private filled({ name, kind }: Upstream, recorded: WireRequest): WireRequest {
-    const headers = recorded.headers.filter(
-      ([header]) => kind !== 'mcp' || !/^mcp-session-id$/i.test(header),
-    );
+  private filled({ name }: Upstream, recorded: WireRequest): WireRequest {
+    const headers = recorded.headers.filter(([header]) => !/^mcp-session-id$/i.test(header));
     const request = this.credentials.fill(name, { ...recorded, headers });
     // This teaches the redactor the parts of a credential too, such as the password in a Basic header.
     this.redactor.request(name, request);
@@ -49,13 +51,14 @@ export class LiveApis {
     { target, headers: all }: WireRequest,
     capabilities?: JsonObject,
   ): Promise<McpConnection> {
-    if (!upstream.origin && !upstream.command)
-      throw new ToolreelError(`toolreel.yaml has no url or command for "${upstream.name}"`);
+    const command = upstream.origin ? undefined : (upstream.command ?? this.server);
+    if (command?.length === 0)
+      throw new ToolreelError(`give the command of "${upstream.name}" in toolreel.yaml, or after "--"`);
     const headers = all.filter(([name]) => !MCP_OWN_HEADER.test(name));
     const key = JSON.stringify([upstream.name, upstream.origin, target, headers]);
     const connection =
       this.connections.get(key) ??
-      McpConnection.open(upstream, this.project, { target, headers, capabilities });
+      McpConnection.open({ ...upstream, command }, this.project, { target, headers, capabilities });
     this.connections.set(key, connection);
     return connection;
   }
@@ -95,7 +98,7 @@ export class LiveApis {
   /** Throws MissingCredential before anything is sent, or a ToolreelError when no answer comes. */
   async send(upstream: Upstream, call: Call): Promise<WireResponse> {
     const request = this.filled(upstream, call.request);
-    const isMcp = upstream.kind === 'mcp' && call.protocol.name !== 'http';
+    const isMcp = call.protocol.name === 'mcp';
     const response = await this.redactingErrors(async () =>
       isMcp ? (await this.connection(upstream, request)).send(request) : this.overHttp(upstream, request),
     );

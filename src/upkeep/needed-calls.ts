@@ -1,7 +1,8 @@
 import { toolsText } from '../calls/model/sent-tools.js';
 import type { ReplayIndex } from '../replay/index.js';
-import type { IndexedTake, RecordedCall } from '../replay/recorded.js';
+import { answerOf, type IndexedTake, type RecordedCall } from '../replay/recorded.js';
 import { answerText, type Subject, touches } from '../replay/writes.js';
+import { isInterwoven } from './recordings.js';
 
 function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, empty: Value): Value {
   if (!map.has(key)) map.set(key, empty);
@@ -101,13 +102,18 @@ function neededIn(take: IndexedTake, wanted: readonly RecordedCall[]): Set<Recor
   return needed;
 }
 
+const describesServer = ({ subject }: RecordedCall): boolean =>
+  subject.kind === 'protocol' && /^(initialize|server\/discover|.+\/list)$/.test(subject.tool);
+
 /** Handshakes, tool lists and the tools sent to a model are the recording's pins: the newest of each stays. */
 function pinningCalls({ takes }: ReplayIndex): Set<RecordedCall> {
   const newest = new Map<string, RecordedCall>();
   for (const call of takes.flatMap(({ calls }) => calls)) {
     const { kind, key } = call.subject;
-    if (kind === 'tool' || !call.answered) continue;
-    newest.set(kind === 'model' ? toolsText(call.take.resolve(call)) : key, call);
+    if (call.answered && kind === 'model') newest.set(toolsText(call.take.resolve(call)), call);
+    // A list that a write changes must be known to change.
+    if (call.answered && describesServer(call))
+      newest.set(`${key} ${answerText(call.take.resolve(call), answerOf(call))}`, call);
   }
   return new Set(newest.values());
 }
@@ -117,6 +123,11 @@ export function neededPositions(index: ReplayIndex, isUsed: (call: RecordedCall)
   const pinning = pinningCalls(index);
   return index.takes.map((take) => {
     const wanted = take.calls.filter((call) => isUsed(call) || pinning.has(call));
-    return new Set([...neededIn(take, wanted)].map(({ position }) => position));
+    if (wanted.length === 0) return new Set();
+    if (isInterwoven(take)) return new Set(take.file.calls.keys());
+    // A take's first list is its own pin, so none of them may go while the take stays.
+    return new Set(
+      [...neededIn(take, wanted.concat(take.calls.filter(describesServer)))].map(({ position }) => position),
+    );
   });
 }

@@ -1,12 +1,13 @@
 import { rmSync } from 'node:fs';
+import { resultOf } from '../calls/mcp/results.js';
 import type { Project } from '../config/project.js';
 import { preview } from '../json/differences.js';
 import { prepare, type Setup, type SetupOptions } from '../proxy/setup.js';
-import type { Pin, Recording, Take } from '../recordings/format.js';
+import type { Pin, Recording, StoredCall, Take } from '../recordings/format.js';
 import { recordingDir, recordingNames, takeIds, takePath } from '../recordings/read.js';
 import { recountOverlaps } from '../recordings/stored-call.js';
 import { writeTake } from '../recordings/write.js';
-import type { RecordedCall } from '../replay/recorded.js';
+import type { IndexedTake, RecordedCall } from '../replay/recorded.js';
 
 /** The names given, or else every recording that has a take. */
 export function namesOrAll(project: Project, given: readonly string[]): string[] {
@@ -56,4 +57,16 @@ export function rewriteTakes({ dir, takes: before }: Recording, takes: readonly 
   for (const take of kept) if (!before.includes(take)) writeTake(dir, take);
   for (const { id } of before.toReversed())
     if (!kept.some((take) => take.id === id)) rmSync(takePath(dir, id));
+}
+
+/**
+ * Whether some MCP calls of the take make sense only together: a question and its answer, a chain of requests, or what
+ * came over a listening stream. No single call can be taken out of such a take and leave the rest as it was.
+ */
+export function isInterwoven({ unfolded, file }: IndexedTake): boolean {
+  return [...unfolded].some(([position, { asides, response }]) => {
+    const { request } = file.calls[position] as StoredCall;
+    const wasResumed = request.method === 'GET' && request.headers?.['last-event-id'] !== undefined;
+    return asides.length > 0 || wasResumed || resultOf(response).isInterim === true;
+  });
 }

@@ -1,20 +1,18 @@
 import type { Call } from '../calls/call.js';
 import { toolsText } from '../calls/model/sent-tools.js';
 import type { Project } from '../config/project.js';
-import { messageOf } from '../errors.js';
 import { canonicalJson } from '../json/value.js';
 import { argsChecker } from '../manifest/check-args.js';
-import { describeChange, diffManifests, type ManifestChange } from '../manifest/diff.js';
-import { manifestFromTools } from '../manifest/tools.js';
+import { describeChange } from '../manifest/diff.js';
 import type { Setup } from '../proxy/setup.js';
 import { isMadeWith, type Pin, pinHashes, type Recording, type Take } from '../recordings/format.js';
-import { currentPins, pinFor } from '../recordings/pins.js';
+import { currentPins } from '../recordings/pins.js';
 import { readHead, readRecording, recordingDir } from '../recordings/read.js';
 import type { IndexedTake, RecordedCall } from '../replay/recorded.js';
-import { lastRequestTo, recordedListings, withListing } from './listings.js';
 import type { LiveApis } from './live-apis.js';
 import { describeCall, setupUnder } from './recordings.js';
 import { withoutStale } from './stale-calls.js';
+import { type Move, moveOf } from './tool-moves.js';
 
 /** What moving one recording to today's tools would do. */
 export interface Repinning {
@@ -29,45 +27,7 @@ export interface Repinning {
   stranded: RecordedCall[];
   /** Recorded turns of a model that is live in replay: they only pinned the old tools, and were never served. */
   droppedTurns: number;
-  /** MCP servers that could not be asked for their tools. */
   faults: string[];
-}
-
-interface Move {
-  /** By upstream. */
-  changes: Map<string, ManifestChange[]>;
-  /** The takes, with today's tools in their MCP listings. */
-  takes: Take[];
-  faults: string[];
-}
-
-async function moveOf(
-  { head, takes }: Recording,
-  { upstreams }: Setup,
-  pins: Pin[],
-  live: LiveApis,
-): Promise<Move> {
-  const move: Move = { changes: new Map(), takes, faults: [] };
-  for (const upstream of upstreams.filter(({ kind }) => kind !== 'model')) {
-    const { name } = upstream;
-    const [pinned, current] = [pinFor(head.pins, name), pinFor(pins, name)];
-    const changes = pinned && current ? diffManifests(pinned.manifest, current.manifest) : [];
-    move.changes.set(name, changes);
-    const listings = upstream.kind === 'mcp' ? recordedListings(takes, name) : [];
-    const request = listings.length > 0 ? lastRequestTo(takes, upstream) : undefined;
-    if (!request) continue;
-    try {
-      const tools = await live.listTools(upstream, request);
-      const listed = manifestFromTools(tools);
-      // Every take's, not only the newest: a repin that was interrupted has moved some.
-      const found = listings.flatMap((listing) => diffManifests(listing, listed));
-      changes.push(...found);
-      if (found.length > 0) move.takes = move.takes.map((take) => withListing(take, name, tools));
-    } catch (error) {
-      move.faults.push(`the tools of "${name}" stay as they were recorded: ${messageOf(error)}`);
-    }
-  }
-  return move;
 }
 
 function staleTest({ changes }: Move, { index }: Setup): (call: Call) => boolean {
@@ -103,7 +63,7 @@ export async function planRepin(
   const pins = await currentPins(project, manifest, readHead(recordingDir(project, name))?.pins ?? []);
   const recording = readRecording(project, name, pins);
   const before = await setupUnder(project, recording, recording.head.pins);
-  const move = await moveOf(recording, before, pins, live);
+  const move = await moveOf(recording, before.upstreams, pins, live);
   const after = await setupUnder(project, { ...recording, takes: move.takes }, pins);
   const isStale = staleTest(move, before);
   const isRepinned = pinHashes(pins).join() !== pinHashes(recording.head.pins).join();

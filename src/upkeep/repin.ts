@@ -2,16 +2,18 @@ import { loadProject, type Project, type ProjectOptions } from '../config/projec
 import { EXIT_COULD_NOT_RUN, EXIT_FINDING, ToolreelError } from '../errors.js';
 import { sum } from '../gate/rates.js';
 import { recoverInterrupted } from '../journal/recovery.js';
+import type { Take } from '../recordings/format.js';
+import { listPagesIn } from '../recordings/listings.js';
 import { writeHead, writeTake } from '../recordings/write.js';
 import { plural, print, say } from '../report/terminal-text.js';
 import { confirm } from './confirm.js';
-import { pagesIn, recordedListings } from './listings.js';
 import { LiveApis } from './live-apis.js';
 import { describeCall, namesOrAll, rewriteTakes } from './recordings.js';
 import { planRepin, type Repinning } from './repin-plan.js';
 
 export interface RepinOptions extends ProjectOptions {
   manifest?: string;
+  server: string[];
   dryRun?: boolean;
   yes?: boolean;
 }
@@ -45,16 +47,16 @@ function describePlan({
   ];
 }
 
-function hasNothingToPin({ recording: { head, takes }, pins }: Repinning): boolean {
-  return pins.length === 0 && head.upstreams.every(({ name }) => recordedListings(takes, name).length === 0);
+const hasList = (take: Take): boolean => listPagesIn(take).size > 0;
+
+function hasNothingToPin({ recording, pins }: Repinning): boolean {
+  return pins.length === 0 && !recording.takes.some(hasList);
 }
 
 /** A pin moves last, be it the head or an MCP listing. Until then, running again finds the same changes. */
 function apply({ recording, pins, takes }: Repinning): void {
   const { dir, head } = recording;
-  const servers = head.upstreams.filter(({ kind }) => kind === 'mcp');
-  for (const take of servers.length > 0 ? takes : [])
-    if (servers.every(({ name }) => pagesIn(take, name).length === 0)) writeTake(dir, take);
+  if (takes.some(hasList)) for (const take of takes) if (!hasList(take)) writeTake(dir, take);
   rewriteTakes(recording, takes);
   writeHead(dir, { ...head, pins });
 }
@@ -62,9 +64,9 @@ function apply({ recording, pins, takes }: Repinning): void {
 async function planAll(
   project: Project,
   given: readonly string[],
-  manifest: string | undefined,
+  { manifest, server }: RepinOptions,
 ): Promise<Repinning[]> {
-  const live = new LiveApis(project);
+  const live = new LiveApis(project, server);
   const plans: Repinning[] = [];
   try {
     for (const name of namesOrAll(project, given)) plans.push(await planRepin(project, name, manifest, live));
@@ -85,7 +87,7 @@ async function planAll(
 export async function repin(names: readonly string[], options: RepinOptions): Promise<number> {
   const project = await loadProject(options);
   recoverInterrupted(project);
-  const plans = await planAll(project, names, options.manifest);
+  const plans = await planAll(project, names, options);
   const faults = new Set(plans.flatMap((plan) => plan.faults));
   for (const fault of faults) say(fault);
   const code = faults.size > 0 ? EXIT_COULD_NOT_RUN : 0;

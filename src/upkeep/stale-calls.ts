@@ -1,7 +1,7 @@
 import type { Take } from '../recordings/format.js';
 import { Ledger } from '../replay/ledger.js';
 import type { IndexedTake, RecordedCall } from '../replay/recorded.js';
-import { withCallsAt } from './recordings.js';
+import { isInterwoven, withCallsAt } from './recordings.js';
 
 export interface Cleaned {
   take: Take;
@@ -11,18 +11,19 @@ export interface Cleaned {
 }
 
 /**
- * Without its definition a write may read as harmless, and then nothing can mark where it stood.
+ * Without its definition, or the MCP exchanges around it, a write may read as harmless, and then nothing can mark where it stood.
  * Every call on its upstream that was not over by then goes with it.
  */
 function cutAfterLostWrites(before: IndexedTake, after: IndexedTake, stale: Set<number>): void {
-  const stillWrites = new Set(after.calls.filter(({ write }) => write).map(({ position }) => position));
+  const writes = after.calls.filter(({ write }) => write).map(({ position }) => position);
+  const [counted, stillWrites] = [new Set(writes), new Set(isInterwoven(after) ? [] : writes)];
   const cuts = new Map<string, number>();
   for (let size = -1; size !== stale.size; ) {
     size = stale.size;
     for (const { position, end, write, subject } of before.calls) {
       const cut = cuts.get(subject.upstream) ?? Number.POSITIVE_INFINITY;
       if (end > cut) stale.add(position);
-      if (write && stale.has(position) && !stillWrites.has(position))
+      if ((write || counted.has(position)) && stale.has(position) && !stillWrites.has(position))
         cuts.set(subject.upstream, Math.min(cut, position));
     }
   }

@@ -15,12 +15,12 @@ import type { Client } from '../client.js';
 import type { Exchange } from '../exchange.js';
 import type { Session } from '../session.js';
 
-const servers = new WeakMap<Session, Map<string, StdioTransport>>();
+const servers = new WeakMap<Session['belongings'], Map<string, StdioTransport>>();
 
 /** Each session has its own process of a `command` upstream, from its first call to its end. */
 function serverFor({ session, upstream }: Exchange, command: readonly string[]): Transport {
-  const own = servers.get(session) ?? new Map<string, StdioTransport>();
-  servers.set(session, own);
+  const own = servers.get(session.belongings) ?? new Map<string, StdioTransport>();
+  servers.set(session.belongings, own);
   const known = own.get(upstream.name);
   if (known) return known.send;
   const server = new StdioTransport(command, upstream.cwd ?? session.setup.project.root);

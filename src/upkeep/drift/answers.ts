@@ -12,10 +12,10 @@ export type Comparison = Pick<Check, 'status' | 'change' | 'details'>;
 const CLOSEST_FIRST = [undefined, 'values', 'shape', 'status'];
 
 function understood({ protocol, rules }: Call, response: WireResponse): { status: string; value: Json } {
-  const { value, isError } = resultOf(protocol, response);
+  const { value, payload = value, isError } = resultOf(protocol, response);
   return {
     status: `${response.status}${isError ? ' with an error' : ''}`,
-    value: unwrapped(withoutPaths(value, rules.ignore)),
+    value: unwrapped(withoutPaths(payload, rules.ignore)),
   };
 }
 

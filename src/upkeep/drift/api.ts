@@ -26,7 +26,7 @@ async function choose(reads: readonly Read[], options: Cap & { yes?: boolean }):
   const unsure = all.filter((read) => !read.skipped && isUndeclared(read));
   const lines = new Set(
     unsure.map(({ upstream, call, subject }) =>
-      upstream.kind === 'mcp'
+      call.protocol.name === 'mcp'
         ? `${upstream.name}: ${subject}`
         : `${call.request.method} ${upstream.origin}${call.request.target}`,
     ),

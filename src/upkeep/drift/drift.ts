@@ -18,6 +18,7 @@ import { type Check, type Kind, showChecks, wasMade } from './report.js';
 export interface DriftOptions extends ProjectOptions, Cap {
   only: Kind[];
   manifest?: string;
+  server: string[];
   upstream?: string[];
   ca?: string;
   yes?: boolean;
@@ -42,7 +43,7 @@ async function againstRecordings(
   const names = namesOrAll(project, given);
   if (names.length === 0)
     return skippedAll(kinds, 'recordings', 'there are none; make one with: toolreel record');
-  const live = new LiveApis(project);
+  const live = new LiveApis(project, options.server);
   const checks: Check[] = [];
   const reads: Read[][] = [];
   try {
@@ -53,7 +54,9 @@ async function againstRecordings(
         upstreams: options.upstream,
         ca: options.ca,
       });
-      if (kinds.includes('manifest')) checks.push(...(await manifestDrift(recording, today, live)));
+      // Also for the API alone: it learns which tools a server no longer calls read-only.
+      const pinChecks = await manifestDrift(recording, today, live);
+      if (kinds.includes('manifest')) checks.push(...pinChecks);
       if (kinds.includes('api'))
         reads.push(readsIn(today, await setupUnder(project, recording, recording.head.pins)));
     }

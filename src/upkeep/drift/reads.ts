@@ -44,6 +44,8 @@ function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: Setup):
   if (first[0]?.take.file.fixture) return 'it comes from a fixture, which holds no request';
   const asks =
     call.keyed.input !== undefined || first.some((one) => call.protocol.resultOf?.(answerOf(one)).isInterim);
+  if (first.some(({ take, position }) => take.unfolded.get(position)?.isRejected))
+    return 'the server turned down the recorded request';
   if (asks) return 'the server needs more from the client than the one request';
   return first.map(answerOf).every(saysNothing)
     ? 'its recorded answer is a passing error or an open stream'
@@ -62,7 +64,12 @@ function readOf({ all, runs }: Answers, setup: Setup, pinnedWrites: ReadonlySet<
     return [];
   const call = take.resolve(recorded);
   const upstream = setup.upstreams.find(({ name }) => name === call.upstream) as Upstream;
-  if (upstream.kind === 'model' || (call.kind !== 'tool' && !asksForOwnToken(call))) return [];
+  if (
+    upstream.kind === 'model' ||
+    call.effect === 'write' ||
+    (call.kind !== 'tool' && !asksForOwnToken(call))
+  )
+    return [];
   return [
     {
       recording: take.file.recording,
