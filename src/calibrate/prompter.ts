@@ -1,6 +1,6 @@
 import { createInterface, type Interface } from 'node:readline';
 import { ToolreelError } from '../errors.js';
-import { printable } from '../report/terminal-text.js';
+import { print } from '../report/terminal-text.js';
 
 /** Asks a person at a terminal. Piped input is refused: its grades would be stored as a person's. */
 export class Prompter {
@@ -19,7 +19,7 @@ export class Prompter {
   }
 
   show(lines: string[]): void {
-    process.stdout.write(`${printable(lines.join('\n'))}\n`);
+    print(lines);
   }
 
   /** One of `options`, in any letter case; undefined after Ctrl-C or Ctrl-D. There is no default. */

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { CalibrateOptions } from '../calibrate/calibrate.js';
 import type { ProjectOptions } from '../config/project.js';
-import { printable } from '../report/terminal-text.js';
+import { print } from '../report/terminal-text.js';
 import { projectCommand, setting, wholeNumber } from './flags.js';
 import { frozenOption } from './gate-flags.js';
 
@@ -18,6 +18,6 @@ export function calibrateCommand(): Command {
       const { runFolder } = await import('../runs/latest.js');
       const project = await loadProject(flags);
       const lines = await calibrate(project, runFolder(project, run), flags);
-      process.stdout.write(`${printable(lines.join('\n'))}\n`);
+      print(lines);
     });
 }

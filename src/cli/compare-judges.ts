@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { ProjectOptions } from '../config/project.js';
 import { EXIT_FINDING } from '../errors.js';
 import type { CompareOptions } from '../grader/judges/compare.js';
-import { printable, say } from '../report/terminal-text.js';
+import { print, say } from '../report/terminal-text.js';
 import { projectCommand } from './flags.js';
 import { frozenOption } from './gate-flags.js';
 import { addJudgeChoiceFlags } from './judge-flags.js';
@@ -21,7 +21,7 @@ export function compareJudgesCommand(): Command {
       const { compareJudges } = await import('../grader/judges/compare.js');
       const { comparisonLines } = await import('../report/judge-text.js');
       const { comparison, file } = await compareJudges(await loadProject(flags), resolve(run), flags);
-      process.stdout.write(`${printable(comparisonLines(comparison).join('\n'))}\n`);
+      print(comparisonLines(comparison));
       say(`wrote ${displayPath(file)}`);
       if (comparison.paired < comparison.trials.length) process.exitCode = EXIT_FINDING;
     });

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { InitOptions } from '../init/init.js';
-import { printable } from '../report/terminal-text.js';
+import { print } from '../report/terminal-text.js';
 import { collect } from './flags.js';
 import { addJudgeChoiceFlags } from './judge-flags.js';
 
@@ -27,6 +27,6 @@ export function initCommand(): Command {
   return addJudgeChoiceFlags(command).action(async (manifest: string | undefined, flags: InitOptions) => {
     const { init } = await import('../init/init.js');
     const lines = await init({ manifest, ...flags });
-    process.stdout.write(`${printable(lines.join('\n'))}\n`);
+    print(lines);
   });
 }
