@@ -74,6 +74,9 @@ export class Addresses {
       outward: new OriginSwap(outward),
       inward: new OriginSwap(inward, { alsoPercentEncoded: true }),
       prefix,
+      keepsOrigin:
+        [this.host, `[${this.host}]`].some((bound) => LOOPBACK_NAMES.includes(bound)) &&
+        !LOOPBACK_NAMES.includes(name.toLowerCase()),
     };
   }
 }

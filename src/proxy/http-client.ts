@@ -18,6 +18,8 @@ export interface Rewriting {
   inward: OriginSwap;
   /** `/_session/<id>`, or empty. */
   prefix: string;
+  /** A loopback listener was called under another name, as a page does by DNS rebinding. The API must see its `Origin`. */
+  keepsOrigin: boolean;
 }
 
 /** The proxy's origin is plain HTTP on another host, so a client would keep these cookies to itself. */

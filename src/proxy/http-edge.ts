@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { BodyTooLarge, decodersFor, decompress } from '../calls/compression.js';
 import type { Resolver } from '../calls/resolver.js';
-import { headerPairs, NO_BYTES, type WireRequest, withoutHeaders } from '../calls/wire.js';
+import { headerPairs, isNamed, NO_BYTES, type WireRequest, withoutHeaders } from '../calls/wire.js';
 import { messageOf } from '../errors.js';
 import type { Transport } from '../live/dispatcher.js';
 import { HttpClient, type Rewriting } from './http-client.js';
@@ -25,11 +25,14 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 
 function swappedBack(request: WireRequest, rewriting: Rewriting | undefined): WireRequest {
   if (!rewriting) return request;
-  const { inward } = rewriting;
+  const { inward, keepsOrigin } = rewriting;
+  const headers = inward.headers(request.headers);
   return {
     method: request.method,
     target: inward.text(request.target),
-    headers: inward.headers(request.headers),
+    headers: keepsOrigin
+      ? request.headers.map((sent, at) => (isNamed(sent, 'origin') ? sent : (headers[at] ?? sent)))
+      : headers,
     body: inward.body(request.body, request.headers),
   };
 }
