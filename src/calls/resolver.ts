@@ -163,6 +163,8 @@ export class Resolver {
     };
     if (request.target.includes('?'))
       keyed.query = keyedArgs(keyed.query, 'text', tool, manifest) as JsonObject;
+    if (keyed.input)
+      keyed.input = changeAt(keyed.input, ['*', '*'], (round) => evenOut(round, tool)) as JsonObject;
     if (understanding.argsAt) {
       const inner = changeAt(keyed.body, understanding.argsAt, (args) =>
         keyedArgs(args, 'json', tool, manifest),

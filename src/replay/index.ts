@@ -54,7 +54,7 @@ export class ReplayIndex {
   add(take: IndexedTake): void {
     this.takes.push(take);
     this.hasFixtures ||= take.file.fixture === true;
-    for (const { isRejected } of take.unfolded.values()) this.hasRejections ||= isRejected;
+    for (const { isRejected } of take.unfolded.values()) this.hasRejections ||= isRejected === true;
     for (const call of take.calls) if (call.answered) this.addCall(call);
   }
 

@@ -17,7 +17,10 @@ function withOwn(request: JsonObject, name: string, value: Json): JsonObject {
 
 function withRound(request: JsonObject, asked: Json, answer: Json): JsonObject {
   const earlier = paramsOf(request)[ROUNDS];
-  return withOwn(request, ROUNDS, [...(Array.isArray(earlier) ? earlier : []), { asked, answer }]);
+  return withOwn(request, ROUNDS, [
+    ...(Array.isArray(earlier) ? earlier : []),
+    { asked, clientAnswer: answer },
+  ]);
 }
 
 /** The request, once the client has answered a question on its stream. */

@@ -5,9 +5,9 @@ import { type Header, headerValue, type WireRequest } from '../wire.js';
 import { EVENT_STREAM, isReply, isRequest, paramsOf, valuesIn } from './messages.js';
 
 /** What calls that are no JSON-RPC request are named in a trajectory. */
-export const ANSWER = 'answer';
-export const LISTEN = 'listen';
-export const END_SESSION = 'end session';
+const ANSWER = 'answer';
+const LISTEN = 'listen';
+const END_SESSION = 'end session';
 
 const ONLY_MCP =
   /^(tools\/(call|list)|(resources|prompts|notifications)\/.+|server\/discover|subscriptions\/listen)$/;
@@ -48,7 +48,7 @@ function partOf(message: JsonObject): Part {
     const args = isObject(keyedArgs) ? keyedArgs : { arguments: keyedArgs };
     return { method, name, args, keyedArgs, input, effect: effectOfNames([name]), isTool: true };
   }
-  const args = method === ANSWER ? answerIn(message) : params;
+  const args = method === ANSWER ? { clientAnswer: answerIn(message) } : params;
   const keyedArgs = PARAMS_UNKEYED.test(method) ? ownFields(params) : args;
   const effect = CHANGES_NOTHING.test(method) ? 'read' : 'write';
   return { method, name: method, args, keyedArgs, effect, isTool: false };

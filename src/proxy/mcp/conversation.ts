@@ -42,6 +42,8 @@ export function addressedTo(request: JsonObject | undefined, message: RpcMessage
 export class Conversation {
   readonly chains = new Chains();
   capabilities: Json | undefined;
+  /** The client has sent DELETE for its session. */
+  hasEnded = false;
   readonly listeners = new Set<Listener>();
   /** By the id that the question was sent under. One that no call waits for has no asker. */
   readonly questions = new Map<Json | undefined, Asker | undefined>();

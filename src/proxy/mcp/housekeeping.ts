@@ -1,3 +1,4 @@
+import { SESSION_HEADER } from '../../calls/mcp/eras.js';
 import { answering } from '../../calls/mcp/made-up.js';
 import {
   eventOf,
@@ -7,7 +8,7 @@ import {
   STREAM_HEADERS,
   withMessages,
 } from '../../calls/mcp/messages.js';
-import { NO_BYTES, type WireResponse } from '../../calls/wire.js';
+import { headerValue, NO_BYTES, type WireResponse } from '../../calls/wire.js';
 import type { JsonObject } from '../../json/value.js';
 import { ACKNOWLEDGED } from '../../replay/mcp/threads.js';
 import { explainMiss } from '../../replay/miss.js';
@@ -25,7 +26,13 @@ async function acknowledge(exchange: Exchange, given: WireResponse, recorded?: R
   exchange.client.send(given);
 }
 
-export function endSession(exchange: Exchange): Promise<void> {
+/** 404 tells a client to start a new session. */
+export function refuseEnded(exchange: Exchange): Promise<void> {
+  return acknowledge(exchange, bare(404));
+}
+
+export function endSession(exchange: Exchange, conversation: Conversation): Promise<void> {
+  conversation.hasEnded = headerValue(exchange.raw.headers, SESSION_HEADER) !== undefined;
   return acknowledge(exchange, bare(200), inAnyState(exchange));
 }
 

@@ -10,7 +10,14 @@ import { refuseAsMiss, serveRecorded, underRecordedKey } from '../modes/replay.j
 import { type Conversation, conversationOf } from './conversation.js';
 import { Dialogue } from './dialogue.js';
 import { isHandshake, replayHandshake } from './handshake.js';
-import { answerEmptily, endSession, listen, takeAnswer, takeNotifications } from './housekeeping.js';
+import {
+  answerEmptily,
+  endSession,
+  listen,
+  refuseEnded,
+  takeAnswer,
+  takeNotifications,
+} from './housekeeping.js';
 import { callWith, inAnyState, recordedAs } from './lookup.js';
 
 /** Clients cache these, so they ask at other moments in every run. */
@@ -73,8 +80,10 @@ export function replayMcp(exchange: Exchange): Promise<void> {
   exchange.call = underRecordedKey(exchange.call, exchange);
   const { request: http, body } = exchange.call;
   const conversation = conversationOf(exchange);
+  // A tool call is looked up all the same: if the recording lacks it, that must show as a miss.
+  if (conversation.hasEnded && exchange.call.kind !== 'tool') return refuseEnded(exchange);
   if (http.method === 'GET') return listen(exchange, conversation);
-  if (http.method === 'DELETE') return endSession(exchange);
+  if (http.method === 'DELETE') return endSession(exchange, conversation);
 
   const messages = valuesIn(body.value);
   const requests = messages.filter(isRequest);

@@ -21,7 +21,7 @@ export interface UnfoldedCall {
   /** What goes to the client's listening stream when it is served. */
   asides: readonly RpcMessage[];
   /** The server turned down how the request was sent. */
-  isRejected: boolean;
+  isRejected?: boolean;
 }
 
 /** The request as it is looked up, if the server rejected its form. */
@@ -55,7 +55,6 @@ function unfoldedCall(thread: Thread, sent: JsonObject, heard: RpcMessage[]): Un
     // A stream that only listens races with nothing, however long it stays open.
     overlaps: isListening(thread) ? 0 : end - position,
     asides,
-    isRejected: false,
   };
 }
 

@@ -132,6 +132,10 @@ test('other roots than were recorded are a miss, although no call asked for them
     await proxy.waitFor(/unrecorded: answer/);
   });
   expect(other.code).toBe(1);
+  project.write('toolreel.yaml', {
+    upstreams: { shop: { command: EVERYTHING, ignore: 'clientAnswer.roots' } },
+  });
+  expect((await run(project, 'replay', 'v1', answered, { roots: [] })).code).toBe(0);
 });
 
 test('a denied call never reaches the server, not even inside a batch', async () => {
@@ -239,8 +243,9 @@ test('ids and progress tokens are rewritten, and traffic that only keeps a conne
     await post(proxy, { method: 'notifications/cancelled', params: { requestId: 9 } }),
     await proxy.send('', { headers: { accept: 'text/event-stream', ...session } }),
     await proxy.send('', { method: 'DELETE', headers: session }),
+    await post(proxy, { id: 3, method: 'ping' }, session),
   ];
-  expect(rest.map(({ status }) => status)).toEqual([200, 202, 405, 200]);
+  expect(rest.map(({ status }) => status)).toEqual([200, 202, 405, 200, 404]);
   expect((await proxy.stop()).code).toBe(0);
 });
 
