@@ -304,3 +304,14 @@ test('--reuse serves recorded reads beside a live MCP session', async () => {
   expect((await toolCalls(project)).map(({ outcome }) => outcome)).toEqual(['live', 'replayed']);
   expect(await run(project, 'replay', 'v1', act)).toMatchObject({ code: 0, value });
 });
+
+test('a call that was recorded over the HTTP+SSE transport is a miss that says so', async () => {
+  const api = await startApi((_request, response) => void response.writeHead(202).end('Accepted'));
+  const project = makeProject();
+  const act = (proxy) => post(proxy, toolCall(1, 'get_x', {}));
+  await during(project, ['record', '--upstream', api.url], act);
+  expect(await during(project, ['replay'], act)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('HTTP+SSE'),
+  });
+});

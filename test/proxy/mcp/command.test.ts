@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, EVERYTHING, SHOP, using, viaStdio } from '../../support/mcp.js';
 import { makeProject, ROOT } from '../../support/project.js';
+import { during } from '../../support/proxy.js';
 
 const AGENT = [process.execPath, join(ROOT, 'test/support/mcp-agent.mjs')];
 const order = ({ text }) => text('order', { id: 7 });
@@ -94,3 +95,20 @@ test('--upstream finds its own session, with two servers and concurrent sessions
   const unknown = await project.run(['replay', 'seven', '--', ...AGENT, 'shops'], { input: '{}' });
   expect(unknown.stderr).toContain('has no upstream "shops"; it has: shop, my_demo');
 });
+
+test.each([
+  ['auto', EVERYTHING, 'echo', { message: 'a' }],
+  ['modern', SHOP, 'cancel', { id: 7 }],
+])(
+  "--upstream serves the %s client, whose probe reaches the session's server",
+  async (kind, command, tool, args) => {
+    const project = makeProject({ 'toolreel.yaml': { upstreams: { shop: { command } } } });
+    const act = ({ url }) =>
+      using(kind, viaStdio(project, ['--upstream', 'shop'], { TOOLREEL_URL_SHOP: url }), ({ call }) =>
+        call(tool, args),
+      );
+    const live = await during(project, ['record'], act);
+    expect(live.value.isError).toBeUndefined();
+    expect(await during(project, ['replay'], act)).toMatchObject({ code: 0, value: live.value });
+  },
+);
