@@ -14,7 +14,7 @@ const FOR_NEW_TRIALS = ['case', 'tag', 'subject', 'out', 'resume', 'dryRun'] as 
 export function baselineCommand(): Command {
   const command = projectCommand(
     'baseline',
-    'run 20 trials of each case, and keep them for the gate to compare with',
+    'Run 20 trials of each case, and keep them for the gate to compare with',
   );
   return addJudgeFlags(addTrialFlags(addSelectionFlags(command), '20'))
     .argument('[run]', 'take this run, in place of new trials')

@@ -6,7 +6,7 @@ import { projectCommand, setting, wholeNumber } from './flags.js';
 import { frozenOption } from './gate-flags.js';
 
 export function calibrateCommand(): Command {
-  return projectCommand('calibrate', 'grade real outputs yourself, to see how lenient the judge is')
+  return projectCommand('calibrate', 'Grade real outputs yourself, to see how lenient the judge is')
     .argument('[run]', 'a graded run folder (default: the latest)')
     .option('--count <n>', 'how many outputs to grade', wholeNumber(1), 10)
     .addOption(setting('--grader <name>', 'your name, kept with your grades'))

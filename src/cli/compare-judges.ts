@@ -10,7 +10,7 @@ import { addJudgeChoiceFlags } from './judge-flags.js';
 
 export function compareJudgesCommand(): Command {
   return addJudgeChoiceFlags(
-    projectCommand('compare-judges', 'put a second judge beside the configured one; no agent runs'),
+    projectCommand('compare-judges', 'Put a second judge beside the configured one; no agent runs'),
   )
     .argument('<run>', 'a graded run folder')
     .option('--save-references', "keep the second judge's grades as model-made references")

@@ -9,7 +9,7 @@ import { addRunFlags, type RunFlags, runOptionsOf } from './run-flags.js';
 type Flags = ProjectOptions & RunFlags & GradeOptions & GateFlags & { json?: boolean };
 
 export function evalCommand(): Command {
-  const command = projectCommand('eval', 'run, grade, report and gate in one; exit 1 when the gate is red');
+  const command = projectCommand('eval', 'Run, grade, report and gate in one; exit 1 when the gate is red');
   return addJudgeFlags(addRunFlags(addGateFlags(command)))
     .addOption(frozenOption())
     .option('--json', "print the gate's report as JSON")

@@ -6,7 +6,7 @@ import { projectCommand } from './flags.js';
 import { addGateFlags, frozenOption, type GateFlags, gateOptionsOf } from './gate-flags.js';
 
 export function gateCommand(): Command {
-  return addGateFlags(projectCommand('gate', 'pass or block a graded run; exit 1 when it is red'))
+  return addGateFlags(projectCommand('gate', 'Pass or block a graded run; exit 1 when it is red'))
     .argument('<run>', 'a graded run folder, or a summary file')
     .addOption(frozenOption())
     .option('--json', 'print the report as JSON')

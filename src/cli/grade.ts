@@ -7,7 +7,7 @@ import { frozenOption } from './gate-flags.js';
 import { addJudgeFlags } from './judge-flags.js';
 
 export function gradeCommand(): Command {
-  return addJudgeFlags(projectCommand('grade', "grade a run's trials; no agent runs"))
+  return addJudgeFlags(projectCommand('grade', "Grade a run's trials; no agent runs"))
     .argument('<run>', 'the run folder')
     .addOption(frozenOption())
     .action(async (run: string, flags: GradeOptions & ProjectOptions) => {

@@ -6,7 +6,7 @@ import { addJudgeChoiceFlags } from './judge-flags.js';
 
 export function initCommand(): Command {
   const command = new Command('init')
-    .description('write a config, a rubric and draft cases for a first eval; no file is overwritten')
+    .description('Write a config, a rubric and draft cases for a first eval; no file is overwritten')
     .argument('[manifest]', 'the same as --manifest')
     .option('--manifest <file>', "the agent's tools: MCP, OpenAI, Anthropic or OpenAPI 3")
     .option('--mcp <server>', 'ask an MCP server for the tools: its URL, or the command that starts it')

@@ -4,7 +4,7 @@ import type { ProjectOptions } from '../config/project.js';
 import { projectCommand } from './flags.js';
 
 export function mergeCommand(): Command {
-  return projectCommand('merge', 'join the shards of a run into one run folder, and print its path')
+  return projectCommand('merge', 'Join the shards of a run into one run folder, and print its path')
     .argument('<shards...>', 'the folder of every shard')
     .option('--out <dir>', 'the new run folder (default: runs/<id>)')
     .action(async (shards: string[], flags: ProjectOptions & { out?: string }) => {

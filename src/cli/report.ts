@@ -5,7 +5,7 @@ import { projectCommand } from './flags.js';
 import { addGateFlags, frozenOption, type GateFlags, gateOptionsOf } from './gate-flags.js';
 
 export function reportCommand(): Command {
-  return addGateFlags(projectCommand('report', "write a graded run's reports into its folder"))
+  return addGateFlags(projectCommand('report', "Write a graded run's reports into its folder"))
     .argument('<run>', 'the run folder')
     .addOption(frozenOption())
     .action(async (run: string, flags: GateFlags & ProjectOptions) => {

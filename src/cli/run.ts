@@ -5,7 +5,7 @@ import { addSelectionFlags } from './gate-flags.js';
 import { addRunFlags, type RunFlags, runOptionsOf } from './run-flags.js';
 
 export function runCommand(): Command {
-  const command = projectCommand('run', "run the agent on each case, and print the run folder's path");
+  const command = projectCommand('run', "Run the agent on each case, and print the run folder's path");
   return addRunFlags(addSelectionFlags(command)).action(async (flags: RunFlags & ProjectOptions) => {
     const { loadProject } = await import('../config/project.js');
     const { displayPath } = await import('../files/text.js');

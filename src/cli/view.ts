@@ -4,7 +4,7 @@ import type { ViewOptions } from '../report/html/viewer.js';
 import { projectCommand, wholeNumber } from './flags.js';
 
 export function viewCommand(): Command {
-  return projectCommand('view', 'browse runs, recordings and recent sessions, on loopback')
+  return projectCommand('view', 'Browse runs, recordings and recent sessions, on loopback')
     .argument('[target]', 'a run, recording or session to open (default: the list of them all)')
     .option('--port <n>', 'the port; 0 takes a free one', wholeNumber(0, 65535), 0)
     .option('--no-open', 'only print the address')
