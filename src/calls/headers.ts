@@ -1,5 +1,5 @@
 import { type JsonObject, setField, valueAt } from '../json/value.js';
-import { splitPair } from './pairs.js';
+import { addField, splitPair } from './pairs.js';
 import { remembering } from './remember.js';
 import type { Header } from './wire.js';
 
@@ -10,7 +10,7 @@ const IDENTIFIES_ATTEMPT = '(?:.*[-_])?(?:request|req|correlation|trace|span|inv
 /** Request headers that frame the message, or vary with the client or the attempt. */
 const MEANINGLESS = oneOf(
   'host|connection|keep-alive|content-length|content-encoding|transfer-encoding|te|trailer|expect|upgrade',
-  'http2-settings|proxy-.*|via|forwarded|x-forwarded-.*|x-real-ip|x-toolreel-.*|:.*',
+  'http2-settings|proxy-.*|via|forwarded|x-forwarded-(?:for|host|proto|port|scheme|server|ssl|prefix)|x-real-ip|x-toolreel-.*|:.*',
   'accept-encoding|accept-charset|cache-control|pragma|content-md5|(?:content-)?digest',
   '.*user-agent.*|x-stainless-.*|x-goog-api-client|x-(?:.*-)?sdk(?:-.*)?|.*-telemetry|x-client-info',
   'npm-(?:session|command|in-ci|auth-type|scope)|pacote-.*|x-fetch-attempts|x-fern-.*|x-typesafe-runtime',
@@ -50,7 +50,9 @@ function contentType(value: string): string {
 function cookies(value: string): JsonObject | undefined {
   const pairs = value.split(';').map((pair) => splitPair(pair.trim()));
   const kept = pairs.filter(([name]) => name && !INFRASTRUCTURE_COOKIE.test(name));
-  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  const fields: JsonObject = {};
+  for (const [name, content] of kept) addField(fields, name, content);
+  return kept.length > 0 ? fields : undefined;
 }
 
 function meaningOf(name: string, value: string, hasBody: boolean): string | JsonObject | undefined {

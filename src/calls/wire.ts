@@ -82,10 +82,25 @@ const FRAMING = [
   'alt-svc',
 ];
 const HOP_HEADERS: ReadonlySet<string> = new Set(FRAMING);
-const BYTE_HEADERS: ReadonlySet<string> = new Set([...FRAMING, 'content-length', 'content-encoding']);
+const BYTE_HEADERS: ReadonlySet<string> = new Set([...FRAMING, 'content-length']);
+const UNDONE = /^(?:\s*(?:(?:x-)?gzip|br|deflate|zstd|identity)\s*(?:,|$))*$/i;
 
 /** A response's headers once its body is decoded. A HEAD answer keeps the length that it announced. */
 export function withoutFraming(method: string, status: number, headers: readonly Header[]): Header[] {
-  const kept = withoutHeaders(headers, carriesBody(method, status) ? BYTE_HEADERS : HOP_HEADERS);
-  return kept.filter(([name]) => !name.startsWith(':'));
+  const hasBody = carriesBody(method, status);
+  const kept = withoutHeaders(headers, hasBody ? BYTE_HEADERS : HOP_HEADERS).filter(
+    ([name]) => name[0] !== ':',
+  );
+  const decoded = kept.filter(
+    (header) => !(hasBody && isNamed(header, 'content-encoding') && UNDONE.test(header[1])),
+  );
+  return decoded.length === kept.length ? kept : withoutChecksums(decoded);
+}
+
+const CHECKSUM =
+  /^(?:content-md5|(?:content-|repr-)?digest|x-amz-(?:crc32|checksum-(?:crc|sha).*)|x-goog-hash)$/i;
+
+/** For a body that is no longer the API's bytes: a client that checks them would refuse it. */
+export function withoutChecksums(headers: readonly Header[]): Header[] {
+  return headers.filter(([name]) => !CHECKSUM.test(name));
 }

@@ -43,13 +43,9 @@ export class StandIns {
 
   note({ key, keyed, request }: Call, imported: boolean): void {
     if (imported) this.importedKeys.add(key);
-    for (const [fields, place] of [
-      [keyed.query, 'query'],
-      [keyed.body, 'query'],
-      [keyed.headers, 'header'],
-    ] as const) {
-      if (isObject(fields)) this.notePlainValues(fields, place);
-    }
+    this.notePlainValues(keyed.query, 'query');
+    this.notePlainValues(keyed.body, 'query');
+    this.notePlainValues(keyed.headers, 'header');
     const inHeaders = request.headers.some(([, value]) => value.includes(PLACEHOLDER_PREFIX));
     if (this.layouts.size >= MAX_LAYOUTS) return;
     if (
@@ -65,11 +61,13 @@ export class StandIns {
     if (slots.length > 0) this.layouts.set(JSON.stringify(slots), slots);
   }
 
-  private notePlainValues(fields: JsonObject, place: 'query' | 'header'): void {
+  private notePlainValues(fields: Json, place: 'query' | 'header'): void {
+    if (Array.isArray(fields)) for (const item of fields) this.notePlainValues(item, place);
+    if (!isObject(fields)) return;
     for (const name in fields) {
-      const value = fields[name];
-      if (typeof value === 'string' && this.names.kindOf(name, place) !== 'none')
-        this.recordedInPlain.add(value);
+      const value = fields[name] as Json;
+      if (typeof value !== 'string') this.notePlainValues(value, place);
+      else if (this.names.kindOf(name, place) !== 'none') this.recordedInPlain.add(value);
     }
   }
 

@@ -8,7 +8,6 @@ const GRAM = 4;
 const STRIDE = 8;
 
 interface Needle {
-  text: string;
   placeholder: string;
   inBase64: boolean;
 }
@@ -63,6 +62,8 @@ function spellings(value: string): Set<string> {
   const asBytes = Buffer.from(value).toString('latin1');
   return new Set([
     value,
+    // A query that was not escaped: its `+` was read as a space.
+    value.replaceAll(' ', '+'),
     asBytes,
     xml,
     xml.replaceAll('"', '&quot;'),
@@ -85,24 +86,30 @@ const ALPHABETS = [
 export class Copies {
   /** How many values are known; it tells callers when earlier text needs another look. */
   size = 0;
-  private readonly grams = new Map<number, { needle: Needle; offset: number }[]>();
+  private readonly needles = new Map<string, Needle>();
+  /** Where a needle that holds this gram would lie. Ten thousand addresses at one domain share a few such spans. */
+  private readonly grams = new Map<number, { offset: number; length: number }[]>();
 
   add(value: string, placeholder: string): void {
     if (value.length < MIN_COPY_LENGTH) return;
     this.size++;
     const cores = new Set([...base64Cores(value, 'base64'), ...base64Cores(value, 'base64url')]);
-    for (const text of spellings(value)) this.index({ text, placeholder, inBase64: false });
-    for (const text of cores) this.index({ text, placeholder, inBase64: true });
+    for (const text of spellings(value)) this.index(text, { placeholder, inBase64: false });
+    for (const text of cores) this.index(text, { placeholder, inBase64: true });
   }
 
   /** By its last characters: tokens of one issuer share their first ones. */
-  private index(needle: Needle): void {
+  private index(text: string, needle: Needle): void {
+    if (this.needles.has(text)) return;
+    this.needles.set(text, needle);
+    const { length } = text;
     for (let back = 0; back < STRIDE; back++) {
-      const offset = needle.text.length - GRAM - back;
-      const gram = gramAt(needle.text, offset);
-      const sharing = this.grams.get(gram);
-      if (sharing) sharing.push({ needle, offset });
-      else this.grams.set(gram, [{ needle, offset }]);
+      const offset = length - GRAM - back;
+      const gram = gramAt(text, offset);
+      const spans = this.grams.get(gram);
+      if (!spans) this.grams.set(gram, [{ offset, length }]);
+      else if (!spans.some((span) => span.offset === offset && span.length === length))
+        spans.push({ offset, length });
     }
   }
 
@@ -113,11 +120,11 @@ export class Copies {
     for (let at = 0; at + GRAM <= text.length; at += STRIDE) {
       const candidates = this.grams.get(gramAt(text, at));
       if (!candidates) continue;
-      for (const { needle, offset } of candidates) {
+      for (const { offset, length } of candidates) {
         const start = at - offset;
-        if (start < 0 || !text.startsWith(needle.text, start)) continue;
-        if (!needle.inBase64)
-          hits.push({ start, end: start + needle.text.length, replacement: needle.placeholder });
+        const needle = start < 0 ? undefined : this.needles.get(text.slice(start, start + length));
+        if (!needle) continue;
+        if (!needle.inBase64) hits.push({ start, end: start + length, replacement: needle.placeholder });
         const hit = needle.inBase64 && start >= decodedUpTo ? this.recode(text, start) : undefined;
         if (!hit) continue;
         hits.push(hit);

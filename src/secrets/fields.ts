@@ -1,6 +1,6 @@
 import { decodePairPart } from '../calls/pairs.js';
 import { closingQuote, tryParseJson } from '../json/value.js';
-import type { Place } from './names.js';
+import type { NameKind, Place } from './names.js';
 
 /** Gives the text to put in a named value's place, or undefined to leave it. */
 export type Replace = (name: string, value: string, place: Place) => string | undefined;
@@ -33,6 +33,10 @@ const XML_ENTITIES: Record<string, string> = {
 };
 const fromXml = (text: string): string => text.replace(/&\w+;/g, (entity) => XML_ENTITIES[entity] ?? entity);
 
+const MAX_VALUE = 65_536;
+const TRIMMED = '([^<\\s](?:[^<]*[^<\\s])?)';
+/** `"Authorization": ["…"]`, as Go writes headers. A short word there is more likely a scope or a message. */
+const ONLY_ITEM = /(\s*")([^"\\]{12,8192})"\s*\]/y;
 const NUMBER = /-?\d[\d.eE+-]*/y;
 
 /**
@@ -48,10 +52,11 @@ export class FieldFinder {
 
   constructor(
     hints: string,
-    private readonly isDeclared: (name: string) => boolean,
+    private readonly kindOf: (name: string) => NameKind,
   ) {
     const name = (characters: string): string => `[${characters}]{0,48}?(?:${hints})[${characters}]{0,48}`;
     const xmlName = name('\\w.:-');
+    const element = `<(${xmlName})(?:\\s[^<>]{0,500})?(?<!/)>\\s*(?!\\s)`;
     this.hint = new RegExp(hints, 'i');
     // A quoted name, or a bare one as in GraphQL's `login(password: "…")`.
     this.jsonName = new RegExp(
@@ -63,15 +68,14 @@ export class FieldFinder {
       'gi',
     );
     this.inXml = [
-      new RegExp(
-        `(<(${xmlName})(?:\\s[^<>]{0,500})?(?<!/)>\\s*(?:<!\\[CDATA\\[)?)([^<]*?[^<\\s])(?=(?:\\]\\]>)?\\s*</)`,
-        'gi',
-      ),
-      new RegExp(`(<name>(${xmlName})</name>\\s*<value>\\s*(?:<string>)?)([^<]*[^<\\s])`, 'gi'),
-      new RegExp(`(\\s(?!xmlns)(${xmlName})=["'])([^"'<]+)`, 'gi'),
+      new RegExp(`(${element}<!\\[CDATA\\[)(?!\\]\\]>)([^]{1,${MAX_VALUE}}?)(?=\\]\\]>)`, 'gi'),
+      new RegExp(`(${element})(?=[^<]*</)${TRIMMED}`, 'gi'),
+      new RegExp(`(<name>(${xmlName})</name>\\s*<value>\\s*(?:<string>\\s*)?)${TRIMMED}`, 'gi'),
+      new RegExp(`(\\s(?!xmlns)(${xmlName})=")([^"<]+)`, 'gi'),
+      new RegExp(`(\\s(?!xmlns)(${xmlName})=')([^"'<]+)`, 'gi'),
     ];
     this.inMultipart = new RegExp(
-      `(; ?name="(${name('\\w.\\[\\]-')})"\\r\\n(?:[^\\r\\n]+\\r\\n){0,4}\\r\\n)([^\\r\\n]+)`,
+      `(; ?name="?(${name('\\w.\\[\\]-')})"?\\r\\n(?:[^\\r\\n]{1,500}\\r\\n){0,4}\\r\\n)(?!\\r\\n--)([^]{1,${MAX_VALUE}}?)(?=\\r\\n--)`,
       'gi',
     );
   }
@@ -90,7 +94,7 @@ export class FieldFinder {
     if (result.includes('</') || result.includes('/>')) {
       for (const pattern of this.inXml) result = by(result, pattern, 'body', fromXml);
     }
-    return text.startsWith('--') ? by(result, this.inMultipart, 'body', String) : result;
+    return text.includes('\r\n--') ? by(result, this.inMultipart, 'body', String) : result;
   }
 
   private inJson(text: string, replace: Replace, holdsSchemas: boolean): string {
@@ -121,7 +125,12 @@ export class FieldFinder {
           put(start, end, replace(name, unescaped(text.slice(start, end), opening.length - 1), 'body'));
       } else if (quoted && opening !== '[' && opening !== '{') {
         putNumber(name, start - 1, /\\*"(?=\s*:)/.exec(whole)?.[0] ?? '"');
-      } else if (quoted && !holdsSchemas && this.isDeclared(name) && !whole.includes('\\')) {
+      } else if (opening === '[' && this.kindOf(name) === 'sure') {
+        ONLY_ITEM.lastIndex = start;
+        const [, lead = '', value] = ONLY_ITEM.exec(text) ?? [];
+        const from = start + lead.length;
+        if (value && /\d/.test(value)) put(from, from + value.length, replace(name, value, 'body'));
+      } else if (quoted && !holdsSchemas && this.kindOf(name) === 'declared' && !whole.includes('\\')) {
         // Every value under a declared name goes; the shape stays.
         for (let at = start, depth = 1; at < text.length && depth > 0; at++) {
           const character = text[at] as string;

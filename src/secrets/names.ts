@@ -9,7 +9,7 @@ export type Place = 'header' | 'cookie' | 'query' | 'body';
  * How much a name says. `sure` and `declared` need no look at the value; `once` is a signature or an assertion, new on
  * every request; the others name a secret only if the value looks the part.
  */
-export type NameKind = 'declared' | 'sure' | 'once' | 'password' | 'token' | 'key' | 'none';
+export type NameKind = 'declared' | 'sure' | 'once' | 'password' | 'cookie' | 'token' | 'key' | 'none';
 
 const endsWith = (...words: string[]): RegExp => new RegExp(`(?:^|_)(?:${words.join('|')})$`);
 
@@ -23,7 +23,13 @@ const ONCE = endsWith('signature|sig|hmac|sign|assertion|dpop|code_verifier|(?:a
 const NEVER = endsWith(
   '(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|skip|delta|sync|resume|start)_?(?:token|key)',
   '(?:progress|idempotency|public|publishable|partition|row|routing|sort|cache|object|websocket|primary)_?(?:token|key)',
+  '(?:after|before|offset|scroll|marker|more|from|to|buy|sell|base|quote|input|output|file|folder|doc|document)_token',
 );
+/** `has_password` and `is_secret` say whether, not what. */
+const FLAG = /^(?:is|has|use|uses|requires?|needs?|include|show|allow|enable|with)_/;
+/** A `boarding_pass` is none. */
+const PASSWORD =
+  /(?:^|_)pwd$|(?:^|(?:^|_)(?:db|user|admin|root|auth|login|new|old|app|api|key|proxy|smtp|imap|e?mail|s?ftp|ssh|\w*sql|redis)_)pass$/;
 const TOKEN = endsWith('\\w*token|jwt|auth|authorization|credentials?');
 const SESSION_COOKIE = /sess|sid|auth|token|jwt|login|remember|csrf|xsrf|key|secret|pass/;
 
@@ -32,10 +38,11 @@ const HINTS = 'token|secret|key|pass|pwd|auth|sig|hmac|credential|assertion|sess
 
 function builtInKind(name: string, place: Place): NameKind {
   if (NEVER.test(name)) return 'none';
+  if (FLAG.test(name) && place !== 'header') return SURE.test(name) ? 'token' : 'none';
   if (SURE.test(name) || /^(proxy_)?authorization$/.test(name)) return 'sure';
   // In a body, `signature` is more often data: a model's reasoning, a commit, an e-mail's footer.
   if (ONCE.test(name)) return place !== 'body' || /assertion|verifier/.test(name) ? 'once' : 'none';
-  if (/(?:^|_)(?:pass|pwd)$/.test(name)) return 'password';
+  if (PASSWORD.test(name)) return 'password';
   if (TOKEN.test(name)) return place === 'header' ? 'sure' : 'token';
   return place !== 'body' && /(?:^|_)key$/.test(name) ? 'key' : 'none';
 }
@@ -45,7 +52,7 @@ function looksLikeToken(value: string): boolean {
   return (
     value.length >= 12 &&
     !isAddress &&
-    !/\s/.test(value) &&
+    !/[\s()]/.test(value) &&
     (value.length >= 24 || /\d|secret|token/i.test(value))
   );
 }
@@ -77,7 +84,7 @@ export class SecretNames {
         if (excepted.has(plain)) return 'none';
         if (declared.has(plain) || declared.has(snakeCase(name.slice(name.lastIndexOf('[') + 1))))
           return 'declared';
-        if (place === 'cookie') return SESSION_COOKIE.test(plain) ? 'sure' : 'password';
+        if (place === 'cookie') return SESSION_COOKIE.test(plain) ? 'sure' : 'cookie';
         return builtInKind(plain, place);
       });
     };
@@ -94,16 +101,24 @@ export class SecretNames {
   }
 }
 
-export function isSecret(kind: NameKind, value: string): boolean {
+/** A switch, a mask, or a blank in a URL template. */
+const NO_VALUE = /^(?:true|false|null|none|yes|no|on|off|[01]|\*+|\$?\{[\w?&,.-]+\})$/i;
+
+/** `isHandedOut`: an answer has it. That gets a placeholder of its own, so erring there joins no two calls. */
+export function isSecret(kind: NameKind, value: string, isHandedOut = false): boolean {
   switch (kind) {
     case 'none':
       return false;
     case 'declared':
       return true;
     case 'sure':
-      return !/^(true|false|null|\*+)$/.test(value);
+      return !NO_VALUE.test(value);
     case 'password':
       return value.length >= 8 && !value.startsWith('/');
+    case 'cookie':
+      return (
+        value.length >= 8 && (isHandedOut || looksLikeToken(value) || /^(?=.*\d)[A-Za-z\d]+$/.test(value))
+      );
     case 'once':
     case 'token':
       return looksLikeToken(value);

@@ -1,7 +1,14 @@
-import { decodeEscapes, parsePairs } from '../calls/pairs.js';
-import { type Header, headerValue, splitTarget, type WireRequest, type WireResponse } from '../calls/wire.js';
+import { decodeEscapes } from '../calls/pairs.js';
+import {
+  type Header,
+  splitTarget,
+  type WireRequest,
+  type WireResponse,
+  withoutChecksums,
+} from '../calls/wire.js';
 import { editBody, moveMarks } from './body-text.js';
 import { MIN_COPY_LENGTH } from './copies.js';
+import { quoteBarePlaceholders } from './json-text.js';
 import { redactMirrors } from './mirrors.js';
 import { isSecret, type NameKind, type Place } from './names.js';
 import {
@@ -14,11 +21,12 @@ import {
 import type { SecretRules } from './rules.js';
 import { type Naming, redactCookies, Scan } from './scan.js';
 import { signerOf } from './shapes.js';
+import { type Asked, Sightings } from './sightings.js';
 import { Vault } from './vault.js';
 
 const SCHEME =
   /^(bearer|basic|token|oauth|api-?key|key|bot|dpop|digest|hawk|signature|sharedkey\w*|negotiate|ntlm|aws[\w-]*|[\w-]*hmac[\w-]*)(?:\s+|$)/i;
-const PAGING_FIELD = /"\w{0,24}(?:next|prev|cursor|continu|page|marker)\w{0,24}"\s*:\s*"([^"\s]{12,4096})"/gi;
+const PROSE = /^[\w',. ]+$/;
 /** Their values are never secret, and they are on every request. */
 const PLAIN_HEADERS = new Set([
   'host',
@@ -37,8 +45,7 @@ const sentBackAs = (name: string, value: string, place: Place): string =>
 /** Replaces the secrets of one session by placeholders. */
 export class Redactor {
   readonly vault = new Vault();
-  /** Page tokens that the API handed out: they may come back under a name such as `token`. */
-  private readonly pageTokens = new Set<string>();
+  private readonly sightings = new Sightings();
   /** Declared values too short to search for; they are replaced where they are a whole path segment. */
   private readonly shortValues = new Map<string, string>();
   private readonly requestScans = new Map<string, [Scan, Naming]>();
@@ -55,9 +62,9 @@ export class Redactor {
     }
   }
 
-  private isSecret(kind: NameKind, value: string): boolean {
-    if (!isSecret(kind, value) || this.rules.publicValues.has(value)) return false;
-    return isCertain(kind) || !(this.pageTokens.has(value) || this.recordedInPlain?.has(value));
+  private isSecret(kind: NameKind, value: string, isHandedOut = false): boolean {
+    if (!isSecret(kind, value, isHandedOut) || this.rules.publicValues.has(value)) return false;
+    return isCertain(kind) || !(this.sightings.pageTokens.has(value) || this.recordedInPlain?.has(value));
   }
 
   private supplied(upstream: string, name: string, value: string, place: Place): string | undefined {
@@ -70,6 +77,12 @@ export class Redactor {
       const other = findSupplied(value);
       if (!other || other.before || other.after || other.name === snakeCase(name)) return undefined;
     } else if (!this.isSecret(kind, value) || (value === '' && place === 'body')) return undefined;
+    const isNew = kind !== 'once' && value.length >= MIN_COPY_LENGTH && !this.vault.placeholderOf(value);
+    const shown = isNew ? this.sightings.find(value) : undefined;
+    // A `key` from a list names an item. Whatever else the API showed must not pass for just any first credential.
+    if (shown?.isListed && kind === 'key') return undefined;
+    if (shown && kind !== 'declared' && !(shown.isListed && kind === 'sure'))
+      return this.vault.issue(snakeCase(name), value, shown.source);
     return this.vault.supply(upstream, snakeCase(name), value, kind === 'once' ? '' : undefined);
   }
 
@@ -152,26 +165,18 @@ export class Redactor {
     }));
   }
 
-  private notePageTokens({ headers, body }: WireResponse): void {
-    const links = headerValue(headers, 'link')?.match(/(?<=<)[^>]*/g) ?? [];
-    const fields = [...body.toString('latin1').matchAll(PAGING_FIELD)].map(([, value]) => value as string);
-    for (const value of [...links, ...fields]) {
-      const query = splitTarget(value.replaceAll('\\u0026', '&').replaceAll('\\/', '/'))[1];
-      for (const token of [value, ...Object.values(parsePairs(query))]) this.pageTokens.add(String(token));
-    }
-  }
-
-  /** `requestKey` names the call that this answers. */
-  response(requestKey: string, response: WireResponse, holdsSchemas = false): WireResponse {
-    this.notePageTokens(response);
+  response(asked: Asked, response: WireResponse, holdsSchemas = false): WireResponse {
+    const requestKey = asked.key;
+    this.sightings.note(asked, response);
     const naming: Naming = {
       holdsSchemas,
       bare: (name, value) => this.vault.issue(name, value, requestKey),
       field: (name, value, place) => {
         const kind = this.rules.names.kindOf(name, place);
+        if (value === '' || !this.isSecret(kind, value, true) || value.includes(PLACEHOLDER_PREFIX))
+          return undefined;
         // In an error, `"password": "must be longer"` is a message.
-        const isProse = response.status >= 400 && kind !== 'declared' && /^[\w',.]+( [\w',.]+)+$/.test(value);
-        if (value === '' || isProse || value.includes(PLACEHOLDER_PREFIX) || !this.isSecret(kind, value))
+        if (response.status >= 400 && kind !== 'declared' && value.includes(' ') && PROSE.test(value))
           return undefined;
         const placeholder = this.vault.issue(
           snakeCase(name),
@@ -201,9 +206,9 @@ export class Redactor {
       headers: sent.headers.map(header),
     });
     const redacted = this.settled(pass, response, (again) => this.withoutCopies(again));
-    if (response.chunks && redacted.body !== response.body)
-      redacted.chunks = moveMarks(response.chunks, response.body, redacted.body);
-    return redacted;
+    if (redacted.body === response.body) return redacted;
+    const chunks = response.chunks && moveMarks(response.chunks, response.body, redacted.body);
+    return { ...redacted, headers: withoutChecksums(redacted.headers), chunks };
   }
 
   /** Text from outside any call, such as an agent's answer or an error message. */
@@ -218,7 +223,8 @@ export class Redactor {
 
   /** Replaces copies of the secrets seen so far, and nothing else. */
   scrub(text: string): string {
-    return this.vault.copies.scrub(text);
+    const scrubbed = this.vault.copies.scrub(text);
+    return scrubbed === text ? text : quoteBarePlaceholders(scrubbed);
   }
 
   scrubBytes(bytes: Buffer): Buffer {

@@ -17,7 +17,7 @@ export function secretRules(config: RedactConfig, env: NodeJS.ProcessEnv): Secre
   const names = new SecretNames(config);
   return {
     names,
-    fields: new FieldFinder(names.hints, (name) => names.kindOf(name, 'body') === 'declared'),
+    fields: new FieldFinder(names.hints, (name) => names.kindOf(name, 'body')),
     patterns: config.patterns.map((source) => new RegExp(source, 'g')),
     variables: config.env.flatMap((name) => (env[name] ? [[name, env[name]] as [string, string]] : [])),
     publicValues: new Set(config.except),

@@ -2,10 +2,12 @@ import { FORM_TYPE, looksLikeJson } from '../calls/body.js';
 import { decodePairPart, splitPair } from '../calls/pairs.js';
 import { type Header, isTextType, mediaTypeOf } from '../calls/wire.js';
 import { editBody } from './body-text.js';
+import { MIN_COPY_LENGTH } from './copies.js';
 import type { Replace } from './fields.js';
+import { isJsonText, quoteBarePlaceholders, replaceInJson } from './json-text.js';
 import { PLACEHOLDER_PREFIX } from './placeholder.js';
 import type { SecretRules } from './rules.js';
-import { CREDENTIAL_SHAPES, URL_PASSWORD } from './shapes.js';
+import { replaceShapes, URL_PASSWORD } from './shapes.js';
 import type { Vault } from './vault.js';
 
 /** Requests and responses are searched alike; they differ in how a secret that is found gets its name. */
@@ -33,22 +35,27 @@ export class Scan {
   text(text: string, withFields = true): string {
     const { fields, patterns } = this.rules;
     let result = withFields ? fields.replaceAll(text, this.naming.field, this.naming.holdsSchemas) : text;
-    result = this.vault.copies.scrub(result).replace(CREDENTIAL_SHAPES, (value) => this.bare('token', value));
+    result = replaceShapes(this.vault.copies.scrub(result), (value) => this.bare('token', value));
     if (result.includes('@'))
       result = result.replace(
         URL_PASSWORD,
         (_, before: string, value: string) => before + this.bare('password', value),
       );
     patterns.forEach((pattern, index) => {
-      // Placeholders are stepped over: a pattern for long words would match inside them.
-      const pieces = result.split(new RegExp(`(${PLACEHOLDER_PREFIX}\\w+)`));
-      result = pieces
-        .map((piece, at) =>
-          at % 2 ? piece : piece.replace(pattern, (value) => this.bare(`pattern${index + 1}`, value)),
-        )
-        .join('');
+      result = this.byPattern(result, pattern, `pattern${index + 1}`);
     });
-    return result;
+    return result === text ? text : quoteBarePlaceholders(result);
+  }
+
+  private byPattern(text: string, pattern: RegExp, name: string): string {
+    const replace = (value: string): string => this.bare(name, value);
+    const isJson = isJsonText(text);
+    // Placeholders are stepped over: a pattern for long words would match inside them.
+    const pieces = text.split(new RegExp(`(${PLACEHOLDER_PREFIX}\\w+)`)).map((piece, at) => {
+      if (at % 2 === 1) return piece;
+      return isJson ? replaceInJson(piece, pattern, replace) : piece.replace(pattern, replace);
+    });
+    return pieces.join('');
   }
 
   /** Searches percent-encoded text as what it stands for. Untouched text keeps its spelling. */
@@ -64,7 +71,8 @@ export class Scan {
     const redacted = text.split('&').map((pair) => {
       const [name, raw] = splitPair(pair);
       if (!pair.includes('=')) return this.encoded(pair, decodePairPart);
-      return `${name}=${this.naming.field(decodePairPart(name), decodePairPart(raw), 'query') ?? this.encoded(raw, decodePairPart)}`;
+      const shown = name.length < MIN_COPY_LENGTH ? name : this.encoded(name, decodePairPart);
+      return `${shown}=${this.naming.field(decodePairPart(name), decodePairPart(raw), 'query') ?? this.encoded(raw, decodePairPart)}`;
     });
     return redacted.join('&');
   }
@@ -78,7 +86,10 @@ export class Scan {
           : /^\w+=[^\s"<]*$/.test(text.slice(0, 4096));
       if (isForm && isText) return this.pairs(text);
       // In an archive or an image a name means nothing, and a changed length would break the file.
-      return this.text(text, isText || isTextType(type) || type.startsWith('multipart/'));
+      return this.text(
+        text,
+        (isText && !text.includes('\0')) || isTextType(type) || type.startsWith('multipart/'),
+      );
     });
   }
 }

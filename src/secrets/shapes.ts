@@ -1,20 +1,31 @@
 import { canonicalJson, isObject, tryParseJson } from '../json/value.js';
 
 /** Credentials that can be told by their form alone, wherever they stand. */
-export const CREDENTIAL_SHAPES = new RegExp(
+const CREDENTIAL_SHAPES = new RegExp(
   [
     'eyJ[\\w-]{5,2000}\\.[\\w-]{2,}\\.[\\w-]*',
-    '\\bsk-(?:(?:proj|ant|svcacct|admin|or)-[\\w-]{20,}|[A-Za-z\\d]{20,})',
-    '\\b[sr]k_(?:live|test)_[A-Za-z\\d]{12,}',
-    '\\b(?:gh[pousr]_[A-Za-z\\d]{30,}|github_pat_\\w{30,}|glpat-[\\w-]{20,}|npm_[A-Za-z\\d]{36}|hf_[A-Za-z\\d]{30,})',
-    '\\bxox[abeprs]-[\\w-]{10,}',
-    '\\b(?:AKIA|ASIA)[A-Z\\d]{16}\\b',
-    '\\bAIza[\\w-]{35}(?![\\w+/-])',
-    '\\bya29\\.[\\w.-]{20,}',
+    'sk-(?:(?:proj|ant|svcacct|admin|or)-[\\w-]{20,}|[A-Za-z\\d]{20,})',
+    '[sr]k_(?:live|test)_[A-Za-z\\d]{12,}',
+    '(?:gh[pousr]_[A-Za-z\\d]{30,}|github_pat_\\w{30,}|glpat-[\\w-]{20,}|npm_[A-Za-z\\d]{36}|hf_[A-Za-z\\d]{30,})',
+    'xox[abeprs]-[\\w-]{10,}',
+    '(?:AKIA|ASIA)[A-Z\\d]{16}\\b',
+    'AIza[\\w-]{35}(?![\\w+/-])',
+    'ya29\\.[\\w.-]{20,}',
     '-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\\w\\s+/=\\\\:,.-]{1,20000}?-----END [A-Z ]{0,20}PRIVATE KEY-----',
   ].join('|'),
   'g',
 );
+
+/** The end of a word, but not of an escape such as `\n` or `%20`. */
+const IN_A_WORD = /[A-Za-z\d](?<!\\[nrtbf]|\\u[\da-fA-F]{4}|%[\da-fA-F]{2})$/;
+const UNMISTAKABLE = /^(?:eyJ(?:hbGci|0eXAi|raWQi)|-----)/;
+
+/** `task-…` holds no `sk-` key, and `surveyJanuary.v2.pdf` no JWT. */
+export function replaceShapes(text: string, replace: (credential: string) => string): string {
+  return text.replace(CREDENTIAL_SHAPES, (found, at: number) =>
+    IN_A_WORD.test(text.slice(Math.max(0, at - 6), at)) && !UNMISTAKABLE.test(found) ? found : replace(found),
+  );
+}
 
 /** The password in `scheme://user:password@host`. */
 export const URL_PASSWORD = /(:\\?\/\\?\/[\w.%+-]{0,200}:)([^\s"'<>@/\\]{1,500})(?=@[\w[])/g;
@@ -26,11 +37,9 @@ export function identityOf(credential: string): string {
   const payload = /^eyJ[\w-]+\.([\w-]+)\./.exec(credential)?.[1];
   const claims = payload && tryParseJson(Buffer.from(payload, 'base64url').toString());
   if (!isObject(claims)) return credential;
-  return canonicalJson(
-    Object.entries(claims)
-      .filter(([claim]) => !PER_REQUEST_CLAIMS.has(claim))
-      .sort(),
-  );
+  const lasting = Object.entries(claims).filter(([claim]) => !PER_REQUEST_CLAIMS.has(claim));
+  const isSignedAnew = lasting.length > 0 && lasting.length < Object.keys(claims).length;
+  return isSignedAnew ? canonicalJson(Object.fromEntries(lasting)) : credential;
 }
 
 const SIGNED_SCHEME = /^(?:digest|hawk|signature|sharedkey\w*|negotiate|ntlm|aws.*|.*hmac.*)$/i;
@@ -38,5 +47,6 @@ const SIGNED_SCHEME = /^(?:digest|hawk|signature|sharedkey\w*|negotiate|ntlm|aws
 /** For an `Authorization` value that is signed anew each time: the key id in it, or nothing. Otherwise undefined. */
 export function signerOf(scheme: string, parameters: string): string | undefined {
   if (!SIGNED_SCHEME.test(scheme) && !/signature=/i.test(parameters)) return undefined;
-  return /\b(?:Credential|username|oauth_token|keyId|id)="?([^",/\s]+)/i.exec(parameters)?.[1] ?? '';
+  const named = /\b(?:Credential|username|oauth_token|keyId|id)="?([^",/\s]+)/i.exec(parameters);
+  return (named ?? /^([\w.-]+):/.exec(parameters))?.[1] ?? '';
 }

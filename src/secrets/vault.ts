@@ -33,7 +33,8 @@ export class Vault {
   learn(value: string, placeholder: string): void {
     if (value === '' || this.placeholders.has(value) || value.includes(PLACEHOLDER_PREFIX)) return;
     this.placeholders.set(value, placeholder);
-    this.copies.add(value, placeholder);
+    // Quotes around a value are not part of it, and JSON needs its own.
+    this.copies.add(value.replace(/^"(.*)"$/, '$1'), placeholder);
   }
 
   /** The placeholder that `supply` would give, without taking note of the value. */

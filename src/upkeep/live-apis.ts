@@ -102,7 +102,7 @@ export class LiveApis {
     const response = await this.redactingErrors(async () =>
       isMcp ? (await this.connection(upstream, request)).send(request) : this.overHttp(upstream, request),
     );
-    return this.redactor.response(call.key, response);
+    return this.redactor.response(call, response);
   }
 
   /** `recorded` is any request that went to the server: it shows the endpoint and the credentials. */
@@ -114,7 +114,11 @@ export class LiveApis {
       (await this.connection(upstream, request, capabilities)).listTools(),
     );
     const body = Buffer.from(stringifyJson(tools));
-    const redacted = this.redactor.response('tools/list', { status: 200, headers: JSON_HEADERS, body }, true);
+    const redacted = this.redactor.response(
+      { key: 'tools/list' },
+      { status: 200, headers: JSON_HEADERS, body },
+      true,
+    );
     return parseJson(redacted.body.toString()) as Json[];
   }
 

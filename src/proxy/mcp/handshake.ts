@@ -93,7 +93,7 @@ export async function replayHandshake(exchange: Exchange, request: JsonObject): 
   const response = withNewSession(exchange, request, answer, !recorded);
   await exchange.log({
     outcome: 'replayed',
-    response: session.redactor.response(call.key, response),
+    response: session.redactor.response(call, response),
     source: recorded && sourceOf(recorded),
   });
   exchange.client.send(response);

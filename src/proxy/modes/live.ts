@@ -54,7 +54,7 @@ class LiveCall implements StreamSink {
 
   private redacted(response: WireResponse): WireResponse {
     const { session, call } = this.exchange;
-    return session.redactor.response(call.key, response, call.tool === 'tools/list');
+    return session.redactor.response(call, response, call.tool === 'tools/list');
   }
 
   private failure(error: unknown): { message: string; ending: Ending } {

@@ -92,7 +92,7 @@ export class CallReader {
     const body = await decoded(entry.request, this.context.limitBytes);
     const upstream = resolver.upstream.name;
     const sent = { method, target: url.pathname + url.search, headers, body };
-    const { tool, key, effect, request } = resolver.resolve(this.redactor.request(upstream, sent));
+    const { tool, key, kind, effect, request } = resolver.resolve(this.redactor.request(upstream, sent));
     const isWrite = effect === 'write';
     const overlaps = entry.overlaps ?? 0;
     const call: PlacedCall = {
@@ -106,7 +106,10 @@ export class CallReader {
     };
     // A write stays even without its answer: what came after it must not be served as if it had never been made.
     if (entry.response || (isWrite && entry.inDoubt)) this.calls.push(call);
-    call.response = this.redactor.response(key, await answerOf(entry, this.context.limitBytes));
+    call.response = this.redactor.response(
+      { key, request, kind },
+      await answerOf(entry, this.context.limitBytes),
+    );
   }
 
   /** The path is left out of the message, since it may hold a secret that was never learned. */

@@ -1,0 +1,56 @@
+import { closingQuote } from '../json/value.js';
+import { PLACEHOLDER_PREFIX } from './placeholder.js';
+
+const JSON_START = /^\s*(?:[{[]|(?:data|event|id|retry)?:)/;
+const IN_NUMBER = `[-\\d.]{0,400}${PLACEHOLDER_PREFIX}[\\w.+-]+`;
+const MAY_BE_BARE = new RegExp(`[:,[]\\s{0,400}${IN_NUMBER}\\s*[,\\]}]`);
+const ESCAPE = /\\(?:u[\da-f]{4}|.)/iy;
+
+/** JSON, JSON Lines or an event stream. */
+export const isJsonText = (text: string): boolean => JSON_START.test(text);
+
+/** A secret may have been a number, or part of one. Its placeholder needs quotes, or the text is JSON no more. */
+export function quoteBarePlaceholders(text: string): string {
+  if (!isJsonText(text) || !MAY_BE_BARE.test(text)) return text;
+  const next = new RegExp(`"|(?<=[:,[\\s])${IN_NUMBER}(?=\\s*[,\\]}])`, 'g');
+  let [result, copied] = ['', 0];
+  for (let found = next.exec(text); found; found = next.exec(text)) {
+    if (found[0] === '"') next.lastIndex = closingQuote(text, found.index) + 1;
+    else {
+      result += `${text.slice(copied, found.index)}"${found[0]}"`;
+      copied = next.lastIndex;
+    }
+  }
+  return result + text.slice(copied);
+}
+
+/** The escape, such as `\n`, that a cut at this place would split. */
+function escapeAround(text: string, cut: number): [start: number, end: number] | undefined {
+  const start = cut - Math.min(cut, 5) + text.slice(Math.max(0, cut - 5), cut).lastIndexOf('\\');
+  let run = 0;
+  while (start < cut && text[start - run] === '\\') run++;
+  ESCAPE.lastIndex = start;
+  return run % 2 === 1 && ESCAPE.test(text) && ESCAPE.lastIndex > cut ? [start, ESCAPE.lastIndex] : undefined;
+}
+
+/** Replaces matches in JSON, less any part that belongs to an escape or lies past the end of the string. */
+export function replaceInJson(text: string, pattern: RegExp, replace: (value: string) => string): string {
+  const search = new RegExp(pattern);
+  let [result, copied] = ['', 0];
+  for (let found = search.exec(text); found; found = search.exec(text)) {
+    const [start, whole] = [found.index, found[0]];
+    const split = escapeAround(text, start);
+    if (split || whole === '') {
+      search.lastIndex = split?.[1] ?? start + 1;
+      continue;
+    }
+    // A pattern that spells out quotes means them; `\S+` does not.
+    const quote = pattern.source.replace(/\[\^[^\]]*\]/g, '').includes('"') ? -1 : whole.search(/\\?"/);
+    const cut = start + (quote === -1 ? whole.length : quote);
+    const end = Math.max(start, escapeAround(text, cut)?.[0] ?? cut);
+    result += text.slice(copied, start) + replace(text.slice(start, end));
+    copied = end;
+    search.lastIndex = Math.max(end, start + 1);
+  }
+  return result + text.slice(copied);
+}
