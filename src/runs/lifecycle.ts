@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import packageFile from '../../package.json' with { type: 'json' };
 import { type Case, projectPath } from '../config/cases.js';
@@ -16,9 +16,11 @@ import {
   MANIFESTS_FILE,
   REPORT_FILES,
   RESULTS_FILE,
+  RUN_FILE,
   RUN_FORMAT,
   SUMMARY_FILE,
 } from './format.js';
+import { withoutSecrets } from './frozen-cases.js';
 import { editedSince, gitState, guard, hashInputs, hashRecordings } from './inputs.js';
 import {
   type Manifests,
@@ -57,8 +59,12 @@ export function newRunId(): string {
   return `${time}-${randomBytes(2).toString('hex')}`;
 }
 
+/** Marks a folder whose run is not yet written. If that is cut short, the next run may take the folder over. */
+const STARTING = '.starting';
+
 export function requireEmpty(dir: string): void {
-  if (!existsSync(dir) || readdirSync(dir).length === 0) return;
+  const names = existsSync(dir) ? readdirSync(dir) : [];
+  if (names.length === 0 || (names.includes(STARTING) && !names.includes(RUN_FILE))) return;
   throw new ToolreelError(`${displayPath(dir)}: the folder is not empty`, 'Name a new folder with --out.');
 }
 
@@ -101,10 +107,11 @@ export function startRun(project: Project, request: RunRequest): OpenRun {
       subjects.map(({ name }) => name),
       manifests,
     ),
-    grading,
+    grading: { ...grading, cases: withoutSecrets(cases, project.config.redact) },
     guarded: guard(project, grading),
     edited: [],
   };
+  mkdirSync(join(dir, STARTING), { recursive: true });
   for (const file of gradingFiles(grading)) {
     const source = resolve(project.root, file);
     const inside = projectPath(project.root, source);
@@ -113,6 +120,7 @@ export function startRun(project: Project, request: RunRequest): OpenRun {
   }
   writeJsonFile(join(dir, MANIFESTS_FILE), { ...manifests, format: RUN_FORMAT });
   writeRun(dir, run);
+  rmSync(join(dir, STARTING), { recursive: true, force: true });
   return { dir, run };
 }
 
