@@ -2,7 +2,7 @@ import { Duplex, Transform } from 'node:stream';
 import zlib from 'node:zlib';
 import { Decompress } from 'fzstd';
 import { messageOf } from '../errors.js';
-import { type Header, headerValue } from './wire.js';
+import { type Header, isNamed } from './wire.js';
 
 export class BodyTooLarge extends Error {
   constructor(limitBytes: number) {
@@ -10,12 +10,19 @@ export class BodyTooLarge extends Error {
   }
 }
 
+/** HTTP allows 8 MiB (RFC 9659). */
+const MAX_ZSTD_WINDOW = 32 * 2 ** 20;
+type ZstdState = { s?: { w?: Uint8Array } };
+
 function zstd(limitBytes: number): Duplex {
   let size = 0;
   // The decoder has no backpressure, so the limit is checked block by block.
-  const decoder = new Decompress((bytes) => {
+  const decoder: Decompress = new Decompress((bytes) => {
     size += bytes.length;
     if (size > limitBytes) throw new BodyTooLarge(limitBytes);
+    // A frame may ask for a window of 2 GB, which the decoder would move after every block.
+    if (((decoder as unknown as ZstdState).s?.w?.length ?? 0) > MAX_ZSTD_WINDOW)
+      throw new Error(`its zstd window is larger than ${MAX_ZSTD_WINDOW / 2 ** 20} MiB`);
     if (bytes.length > 0) stream.push(Buffer.from(bytes));
   });
   const feed = (bytes: Uint8Array, last: boolean, done: (error?: Error) => void): void => {
@@ -57,10 +64,9 @@ const MAX_ENCODINGS = 4;
 
 /** The streams that undo a message's `Content-Encoding`, in the order to apply them. */
 export function decodersFor(headers: readonly Header[], limitBytes: number): Duplex[] {
-  const encodings =
-    headerValue(headers, 'content-encoding')
-      ?.toLowerCase()
-      .match(/[^\s,]+/g) ?? [];
+  const encodings = headers.flatMap((header) =>
+    isNamed(header, 'content-encoding') ? (header[1].toLowerCase().match(/[^\s,]+/g) ?? []) : [],
+  );
   // Other words here, such as `identity` and `aws-chunked`, name no compression.
   const known = encodings.filter((encoding) => Object.hasOwn(DECODERS, encoding));
   if (known.length > MAX_ENCODINGS)

@@ -5,6 +5,7 @@ import {
   Kind,
   parse,
   print,
+  type SelectionSetNode,
   valueFromASTUntyped,
 } from 'graphql';
 import { isObject, type Json, type JsonObject, tryParseJson } from '../json/value.js';
@@ -46,26 +47,45 @@ function fieldOperation(field: FieldNode, variables: JsonObject): Operation {
   };
 }
 
+/** Also those behind fragments, so that none can slip past a policy. */
+function rootFields({ definitions }: DocumentNode, root: SelectionSetNode): FieldNode[] {
+  const fragments = new Map(
+    definitions.flatMap((one) => (one.kind === Kind.FRAGMENT_DEFINITION ? [[one.name.value, one]] : [])),
+  );
+  const fields: FieldNode[] = [];
+  const sets = new Set([root]);
+  for (const { selections } of sets) {
+    for (const selection of selections) {
+      if (selection.kind === Kind.FIELD) fields.push(selection);
+      else if (selection.kind === Kind.INLINE_FRAGMENT) sets.add(selection.selectionSet);
+      else sets.add(fragments.get(selection.name.value)?.selectionSet ?? root);
+    }
+  }
+  return fields;
+}
+
 function understandOne(envelope: Json, path: string): (Understanding & { body: JsonObject }) | undefined {
   if (!isObject(envelope) || typeof envelope.query !== 'string' || !OPENING.test(envelope.query))
     return undefined;
   // A search for the text "{ a }" is no GraphQL query.
-  if (/search/i.test(path) && !/g(raph)?ql/i.test(path)) return undefined;
-  const parsed = Object.keys(envelope).every((key) => ENVELOPE.has(key))
-    ? parseQuery(envelope.query)
-    : undefined;
+  const isEndpoint = /g(raph)?ql/i.test(path);
+  if (/search/i.test(path) && !isEndpoint) return undefined;
+  const parsed =
+    isEndpoint || Object.keys(envelope).every((key) => ENVELOPE.has(key))
+      ? parseQuery(envelope.query)
+      : undefined;
   const chosen =
     typeof envelope.operationName === 'string' && envelope.operationName ? envelope.operationName : undefined;
   const operation = parsed && getOperationAST(parsed.document, chosen);
   if (!parsed || !operation) return undefined;
 
   const variables = isObject(envelope.variables) ? envelope.variables : {};
-  const fields = operation.selectionSet.selections.filter((selection) => selection.kind === Kind.FIELD);
+  const fields = rootFields(parsed.document, operation.selectionSet);
   const named = operation.name ? [{ name: operation.name.value, args: variables }] : [];
   const writes = operation.operation === 'mutation';
   return {
     operations: [...named, ...fields.map((field) => fieldOperation(field, variables))],
-    isBatch: operation.selectionSet.selections.length > 1,
+    isBatch: fields.length > 1,
     effect: writes ? 'write' : 'read',
     body: {
       ...envelope,

@@ -1,14 +1,20 @@
 import { valueAt } from '../json/value.js';
-import type { Protocol } from './call.js';
+import type { Message, Protocol } from './call.js';
 
 const PLAIN = {};
+const OAUTH_GRANT = /^(?:client_credentials?|password|refresh_token|authorization_code|urn:.*|https?:.*)$/;
+
+/** A research grant has a `grant_type` too. */
+function asksForToken({ request, path, query, body }: Message): boolean {
+  const grant = request.method === 'POST' && (valueAt(body.value, 'grant_type') ?? query.grant_type);
+  return typeof grant === 'string' && (OAUTH_GRANT.test(grant) || /token|oauth/i.test(path));
+}
 
 export const http: Protocol = {
   name: 'http',
-  understand({ request, body }, upstream) {
+  understand(message, upstream) {
     if (upstream.kind === 'model') return { effect: 'read', kind: 'model' };
     // A client asks for an OAuth token as often as it likes; that changes nothing the agent can see.
-    const asksForToken = request.method === 'POST' && typeof valueAt(body.value, 'grant_type') === 'string';
-    return asksForToken ? { effect: 'read', kind: 'protocol' } : PLAIN;
+    return asksForToken(message) ? { effect: 'read', kind: 'protocol' } : PLAIN;
   },
 };

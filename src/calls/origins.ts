@@ -16,7 +16,13 @@ const ORIGIN_ENDS = '(?![\\w-]|\\.\\w|:\\d|%3A\\d)';
 const LOOKAHEAD = 4;
 
 type Spelling = (origin: string) => string;
-const IN_TEXT: Spelling[] = [String, (origin) => origin.replaceAll('/', '\\/')];
+/** A slash as it is, as JSON escapes it, and as JSON inside a JSON string does. */
+const SLASHES = ['/', '\\/', '\\u002F', '\\\\/', '\\\\\\/'];
+const IN_TEXT = SLASHES.map(
+  (slash): Spelling =>
+    (origin) =>
+      origin.replaceAll('/', slash),
+);
 const IN_URLS: Spelling[] = [encodeURIComponent, (origin) => origin.replaceAll(':', '%3A')];
 
 function withDefaultPort(origin: string): string[] {
@@ -53,12 +59,12 @@ export class OriginSwap {
     this.hosts = [...new Set(changing.map(({ from }) => new URL(from).hostname.replace(/^\[.*/, 'http')))];
   }
 
-  /** `before` is what came just ahead of the text. */
-  text(text: string, before = ''): string {
+  /** `before` is what came just ahead of the text. Only origins that start before `upTo` are swapped. */
+  text(text: string, before = '', upTo = text.length): string {
     if (!this.hosts.some((host) => text.includes(host))) return text;
     return text.replace(this.pattern, (origin, at: number) => {
       const context = (at < CONTEXT_LENGTH ? before : '') + text.slice(Math.max(0, at - CONTEXT_LENGTH), at);
-      if (BEFORE_NAMESPACE.test(context)) return origin;
+      if (at >= upTo || BEFORE_NAMESPACE.test(context)) return origin;
       const targets = this.targets.get(origin.toLowerCase()) ?? [];
       return (
         (targets.find(({ basePath }) => text.startsWith(basePath, at + origin.length)) ?? targets.at(-1))
@@ -85,7 +91,10 @@ export class OriginSwap {
 
   /** Swaps piece by piece, holding back only an end that may be the start of an origin. Call it with nothing to finish. */
   stream(): (piece?: Buffer) => Buffer {
-    const origins = [...this.targets.keys()];
+    const origins = [...this.targets].flatMap(([origin, targets]) => [
+      origin,
+      ...(targets.length > 1 ? targets.map(({ basePath }) => origin + basePath.toLowerCase()) : []),
+    ]);
     const longest = Math.max(0, ...origins.map((origin) => origin.length)) + LOOKAHEAD;
     const undecided = (end: string): boolean =>
       origins.some(
@@ -102,7 +111,8 @@ export class OriginSwap {
         !(/h/i.test(text[cut] as string) && undecided(text.slice(cut).toLowerCase()))
       )
         cut++;
-      const ready = this.text(text.slice(0, cut), before);
+      const swapped = this.text(text, before, cut);
+      const ready = swapped.slice(0, swapped.length - (text.length - cut));
       before = (before + text.slice(Math.max(0, cut - CONTEXT_LENGTH), cut)).slice(-CONTEXT_LENGTH);
       held = text.slice(cut);
       return Buffer.from(ready, 'latin1');

@@ -1,9 +1,11 @@
 const MAX_REMEMBERED = 2000;
+const MAX_TEXT_LENGTH = 16_384;
 
 /** Remembers a pure function's results. Clients choose the inputs, so the memory is bounded. */
 export function remembering<T>(compute: (text: string) => T): (text: string) => T {
   const results = new Map<string, T>();
   return (text) => {
+    if (text.length > MAX_TEXT_LENGTH) return compute(text);
     const known = results.get(text);
     if (known !== undefined || results.has(text)) return known as T;
     if (results.size >= MAX_REMEMBERED) results.clear();

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { messageOf, ToolreelError } from '../errors.js';
 import { formatPath } from '../json/differences.js';
-import { type Json, parseJson } from '../json/value.js';
+import { type Json, parseJson, parseWrappedJson } from '../json/value.js';
 import { displayPath, readText } from './text.js';
 
 type Issue = z.core.$ZodIssue;
@@ -66,5 +66,5 @@ export function parseJsonText(file: string, text: string, parse: (text: string) 
 }
 
 export function readJsonFile<T>(file: string, schema: z.ZodType<T>): T {
-  return validate(file, parseJsonText(file, readText(file)), schema);
+  return validate(file, parseJsonText(file, readText(file), parseWrappedJson), schema);
 }

@@ -101,30 +101,26 @@ export class CallTable {
 
   /** Rewrites a session's calls without the secrets that were learned after they were logged. Says whether any changed. */
   scrub(session: number, scrubBytes: (bytes: Buffer) => Buffer): boolean {
-    const replaced = new Map<number, Cell>();
+    const seen = new Set<Cell>();
+    let changed = false;
     const scrubCell = (cell: Cell): Cell => {
-      if (typeof cell === 'number' && replaced.has(cell)) return replaced.get(cell) as Cell;
+      if (seen.has(cell)) return cell;
+      if (typeof cell === 'number') seen.add(cell);
       const bytes = this.bytes(cell);
       const scrubbed = scrubBytes(bytes);
-      const result =
-        scrubbed === bytes ? cell : typeof cell === 'string' ? scrubbed.toString() : this.store(scrubbed);
-      if (typeof cell === 'number') replaced.set(cell, result);
-      return result;
+      if (scrubbed === bytes) return cell;
+      changed = true;
+      if (typeof cell !== 'number') return typeof cell === 'string' ? scrubbed.toString() : scrubbed;
+      // In place: another session that shares the body shares the secret in it, and still refers to this id.
+      this.database
+        .prepare(`UPDATE bodies SET bytes = ?, hash = 'scrubbed ' || id WHERE id = ?`)
+        .run(scrubbed, cell);
+      return cell;
     };
-    let changed = false;
     for (const row of this.rows(session)) {
       const before = [row.facts, ...BODY_COLUMNS.map((column) => row[column])];
       const after = before.map(scrubCell);
-      if (after.every((cell, column) => cell === before[column])) continue;
-      this.upsert.run(row.id, ...after);
-      changed = true;
-    }
-    // Another session that shares a body shares the secret in it.
-    for (const [old, current] of replaced) {
-      if (old === current) continue;
-      for (const column of BODY_COLUMNS)
-        this.database.prepare(`UPDATE calls SET ${column} = ? WHERE ${column} = ?`).run(current, old);
-      this.database.prepare('DELETE FROM bodies WHERE id = ?').run(old);
+      if (after.some((cell, column) => cell !== before[column])) this.upsert.run(row.id, ...after);
     }
     return changed;
   }

@@ -1,3 +1,4 @@
+import { dirname, relative, resolve } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import type { ToolRules } from '../calls/model/tool-rules.js';
 import { parseStoredJson, stringifyJson } from '../json/value.js';
@@ -38,11 +39,12 @@ interface Row extends Pick<LoggedSession, 'key' | 'id' | 'mode' | 'owner'> {
   closed_at: string | null;
 }
 
-function fromRow({ about, plan, started_at, closed_at, ...rest }: Row): LoggedSession {
+function fromRow({ about, plan, started_at, closed_at, ...rest }: Row, folder: string): LoggedSession {
+  const planned = plan ? (parseStoredJson(plan) as unknown as TakePlan) : undefined;
   return {
     ...rest,
     about: parseStoredJson(about) as unknown as SessionAbout,
-    plan: plan ? (parseStoredJson(plan) as unknown as TakePlan) : undefined,
+    plan: planned && { ...planned, dir: resolve(folder, planned.dir) },
     startedAt: started_at,
     closedAt: closed_at ?? undefined,
   };
@@ -53,7 +55,10 @@ export class SessionTable {
   private readonly insert: Sqlite.Statement;
   private readonly markClosed: Sqlite.Statement;
 
+  private readonly folder: string;
+
   constructor(private readonly database: Database) {
+    this.folder = dirname(database.name);
     this.insert = database.prepare(
       'INSERT INTO sessions (id, mode, about, plan, owner, started_at) VALUES (?, ?, ?, ?, ?, ?)',
     );
@@ -62,13 +67,18 @@ export class SessionTable {
 
   open({ id, mode, about, plan, owner, startedAt }: Omit<LoggedSession, 'key' | 'closedAt'>): number {
     return Number(
-      this.insert.run(id, mode, stringifyJson(about), plan ? stringifyJson(plan) : null, owner, startedAt)
+      this.insert.run(id, mode, stringifyJson(about), plan ? this.planText(plan) : null, owner, startedAt)
         .lastInsertRowid,
     );
   }
 
+  /** The folder is kept relative to the journal, so a project that is moved or mounted elsewhere gets its own take. */
+  private planText(plan: TakePlan): string {
+    return stringifyJson({ ...plan, dir: relative(this.folder, plan.dir) });
+  }
+
   replan(key: number, plan: TakePlan): void {
-    this.database.prepare('UPDATE sessions SET plan = ? WHERE key = ?').run(stringifyJson(plan), key);
+    this.database.prepare('UPDATE sessions SET plan = ? WHERE key = ?').run(this.planText(plan), key);
   }
 
   close(key: number): void {
@@ -76,8 +86,8 @@ export class SessionTable {
   }
 
   private select(condition: string, ...values: (string | number)[]): LoggedSession[] {
-    return (this.database.prepare(`SELECT * FROM sessions ${condition}`).all(...values) as Row[]).map(
-      fromRow,
+    return (this.database.prepare(`SELECT * FROM sessions ${condition}`).all(...values) as Row[]).map((row) =>
+      fromRow(row, this.folder),
     );
   }
 

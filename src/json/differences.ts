@@ -1,5 +1,5 @@
 import diff from 'microdiff';
-import { canonicalJson, ExactNumber, type Json, stringifyJson } from './value.js';
+import { canonicalJson, ExactNumber, type Json, stringifyJson, valueAt } from './value.js';
 
 /** One place where two values differ. A side that lacks the field is left out. */
 export interface Difference {
@@ -23,7 +23,7 @@ export function differences(before: Json, after: Json): Difference[] {
     let depth = 0;
     for (const step of steps) {
       if (left instanceof ExactNumber || right instanceof ExactNumber) break;
-      [left, right] = [left, right].map((side) => (side as Record<string, Json> | undefined)?.[step]);
+      [left, right] = [valueAt(left, step), valueAt(right, step)];
       depth++;
     }
     if (left !== undefined && right !== undefined && canonicalJson(left) === canonicalJson(right)) continue;

@@ -1,6 +1,9 @@
-import { isSafeNumber, parse, splitNumber, stringify } from 'lossless-json';
+import { isSafeNumber, parse, splitNumber } from 'lossless-json';
 
-let metExactNumber = false;
+/** JSON.stringify cannot write bare digits, so they go in as a string that no input can hold, and are unwrapped after. */
+const MARK = `exact${Math.random().toString(36).slice(2)}:`;
+const MARKED = new RegExp(`"${MARK}([^"]+)"`, 'g');
+let marksWritten: number | undefined;
 
 /** A JSON number that a double would round, kept as its digits. */
 export class ExactNumber {
@@ -11,8 +14,9 @@ export class ExactNumber {
   }
 
   toJSON(): string {
-    metExactNumber = true;
-    return this.digits;
+    if (marksWritten === undefined) return this.digits;
+    marksWritten++;
+    return MARK + this.digits;
   }
 }
 
@@ -61,14 +65,14 @@ export function closingQuote(text: string, start: number): number {
   return text.length;
 }
 
-function checkDepth(text: string): void {
+function checkDepth(text: string, limit = MAX_JSON_DEPTH): void {
   if (text.length <= 2 * MAX_JSON_DEPTH) return;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === 0x22) at = closingQuote(text, at);
     else if (code === 0x5d || code === 0x7d) depth--;
-    else if ((code === 0x5b || code === 0x7b) && ++depth > MAX_JSON_DEPTH) throw new JsonTooDeep();
+    else if ((code === 0x5b || code === 0x7b) && ++depth > limit) throw new JsonTooDeep();
   }
 }
 
@@ -81,6 +85,12 @@ export function parseNumber(digits: string): number | ExactNumber {
 /** Parses JSON without rounding numbers. Throws SyntaxError or JsonTooDeep. */
 export function parseJson(text: string): Json {
   checkDepth(text);
+  return parseStoredJson(text);
+}
+
+/** For a file that wraps such values in a few levels of its own, and that anyone may have edited. */
+export function parseWrappedJson(text: string): Json {
+  checkDepth(text, 2 * MAX_JSON_DEPTH);
   return parseStoredJson(text);
 }
 
@@ -98,13 +108,15 @@ export function tryParseJson(text: string): Json | undefined {
   }
 }
 
-const EXACT_NUMBERS = [{ test: (value: unknown) => value instanceof ExactNumber, stringify: String }];
-
 /** JSON.stringify that keeps every digit of an ExactNumber. */
 export function stringifyJson(value: unknown, indent?: number | string): string {
-  metExactNumber = false;
-  const text = JSON.stringify(value, null, indent);
-  return metExactNumber ? (stringify(value, null, indent, EXACT_NUMBERS) ?? text) : text;
+  marksWritten = 0;
+  try {
+    const text = JSON.stringify(value, null, indent);
+    return marksWritten > 0 ? text.replace(MARKED, '$1') : text;
+  } finally {
+    marksWritten = undefined;
+  }
 }
 
 /** One text for all equal values: keys sorted, no spacing, one spelling for each number. */

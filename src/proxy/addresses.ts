@@ -54,7 +54,8 @@ export class Addresses {
     const namesUpstream = this.all.some(({ upstream }) =>
       upstream.origin.endsWith(`//${hostHeader.toLowerCase()}`),
     );
-    const calledName = namesUpstream ? undefined : HOST_HEADER.exec(hostHeader)?.[1];
+    const calledName =
+      namesUpstream || !URL.canParse(`http://${hostHeader}`) ? undefined : HOST_HEADER.exec(hostHeader)?.[1];
     const name = calledName ?? reachableHost(this.host);
     const outward: OriginPair[] = [];
     const inward: OriginPair[] = [];

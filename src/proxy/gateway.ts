@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Resolver } from '../calls/resolver.js';
 import { ToolreelError } from '../errors.js';
 import type { LoggedCall } from '../journal/logged-call.js';
@@ -6,12 +7,14 @@ import type { Transport } from '../live/dispatcher.js';
 import { type Address, Addresses, reachableHost } from './addresses.js';
 import { sendJson, serveHttp } from './http-edge.js';
 import type { ForwardProxy } from './intercept/forward-proxy.js';
+import { handleCall } from './pipeline.js';
 import { type Cause, Rotation, type RotationLimits } from './rotation.js';
 import type { Listener } from './router.js';
 import type { Runtime } from './runtime.js';
 import { type ClosedSession, newSessionId, SESSION_ID, Session, type SessionRules } from './session.js';
 import type { Setup } from './setup.js';
 import { Tally } from './tally.js';
+import { type Refuse, refuseUnreadable } from './unreadable.js';
 
 export interface GatewayOptions {
   host?: string;
@@ -75,6 +78,7 @@ export class Gateway {
         const listener = await runtime.router.listen(gateway.addresses.host, address.port, (...request) =>
           gateway.route(address, ...request),
         );
+        refuseUnreadable(listener.server, (...refusal) => gateway.refuse(address, ...refusal));
         address.port = listener.port;
         gateway.addresses.all.push(address);
         gateway.listeners.push(listener);
@@ -249,6 +253,17 @@ export class Gateway {
     );
   }
 
+  private refuse(address: Address, ...[arrival, client]: Parameters<Refuse>): void {
+    try {
+      if (this.isClosing) throw new Error('no session is open');
+      const session = this.defaultSession;
+      void handleCall(session, { ...arrival, resolver: this.resolverFor(session, address) }, client);
+    } catch {
+      // A session that cannot be opened has left its fault in the tally.
+      client.reset();
+    }
+  }
+
   private resolverFor(session: Session, { upstream }: Address): Resolver {
     return (session.setup.resolvers.get(upstream.name) ??
       this.setup.resolvers.get(upstream.name)) as Resolver;
@@ -284,6 +299,8 @@ export class Gateway {
 
   /** Ends every session, writes their takes, and frees the ports. */
   async close(endedWell = true): Promise<ClosedSession[]> {
+    // A call that the agent fired as it exited may still wait in a socket: one turn accepts it, the next reads it.
+    for (let turn = 0; turn < 3; turn++) await nextTurn();
     this.isClosing = true;
     this.rotation?.stop();
     for (const session of this.openSessions) void this.closeSession(session, endedWell);

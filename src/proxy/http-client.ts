@@ -8,6 +8,7 @@ import {
   isTextType,
   mediaTypeOf,
   type WireResponse,
+  withoutChecksums,
 } from '../calls/wire.js';
 import type { Transport } from '../live/dispatcher.js';
 import type { Client } from './client.js';
@@ -51,7 +52,7 @@ export class HttpClient implements Client {
     readonly transport: Transport | undefined,
   ) {}
 
-  private flatHeaders({ headers }: WireResponse): string[] {
+  private flatHeaders(headers: readonly Header[]): string[] {
     return this.rewriting ? rewriteHeaders(headers, this.rewriting) : headers.flat();
   }
 
@@ -66,19 +67,25 @@ export class HttpClient implements Client {
       this.reset();
       return;
     }
-    const headers = this.flatHeaders(answer);
     if (!carriesBody(response.req.method ?? '', answer.status)) {
-      response.writeHead(answer.status, headers).end();
+      response.writeHead(answer.status, this.flatHeaders(answer.headers)).end();
       return;
     }
     const body = this.outward(answer)?.body(answer.body, answer.headers) ?? answer.body;
+    const headers = this.flatHeaders(
+      body === answer.body ? answer.headers : withoutChecksums(answer.headers),
+    );
     headers.push('Content-Length', String(body.length));
     response.writeHead(answer.status, headers).end(body);
   }
 
   begin(head: WireResponse): void {
-    this.swap = isTextType(mediaTypeOf(head.headers)) ? this.outward(head)?.stream() : undefined;
-    this.response.writeHead(head.status, this.flatHeaders(head));
+    const type = mediaTypeOf(head.headers);
+    this.swap = type === '' || isTextType(type) ? this.outward(head)?.stream() : undefined;
+    this.response.writeHead(
+      head.status,
+      this.flatHeaders(this.swap ? withoutChecksums(head.headers) : head.headers),
+    );
     // `flushHeaders` would write the head as UTF-8, and change every byte past ASCII.
     this.response.write('', 'latin1');
   }

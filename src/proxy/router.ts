@@ -76,10 +76,11 @@ export class Router {
       keepAliveTimeout: 600_000,
       noDelay: true,
     };
-    return createServer(options, (request, response) => {
+    const route = (request: IncomingMessage, response: ServerResponse): void => {
       (request as Routed)[HANDLER] = handler;
       this.fastify.routing(request, response);
-    });
+    };
+    return createServer(options, route).on('checkExpectation', route);
   }
 
   async listen(host: string, port: number, handler: Handler): Promise<Listener> {

@@ -56,7 +56,7 @@ export function storeBody(bytes: Buffer): StoredBody {
   const json = bytes.length <= MAX_INDENTED_BYTES && looksLikeJson(text) ? tryParseJson(text) : undefined;
   const style = json === undefined ? undefined : styleOf(text, json);
   if (style) return style === 'compact' ? { json } : { style, json };
-  const lines = text.split(/(?<=\n)(?![\r\n])/);
+  const lines = bytes.length <= 4 * MAX_INDENTED_BYTES ? text.split(/(?<=\n)(?![\r\n])/) : [];
   return { text: lines.length > 1 ? lines : text };
 }
 

@@ -6,6 +6,7 @@ import { anyJson } from '../config/fields.js';
 import { ToolreelError } from '../errors.js';
 import { parseJsonText, validate } from '../files/document.js';
 import { displayPath } from '../files/text.js';
+import { parseWrappedJson } from '../json/value.js';
 import { formatField, RESULTS_FILE } from './format.js';
 import { judgeResultSchema } from './judge-result.js';
 
@@ -72,6 +73,6 @@ export async function* readResults(dir: string): AsyncGenerator<Result> {
   let number = 0;
   for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
     const place = `${file}:${++number}`;
-    if (line.trim()) yield validate(place, parseJsonText(place, line), resultSchema);
+    if (line.trim()) yield validate(place, parseJsonText(place, line, parseWrappedJson), resultSchema);
   }
 }

@@ -5,7 +5,7 @@ import { anyJson } from '../config/fields.js';
 import { writeAtomically } from '../files/atomic.js';
 import { parseJsonText, readJsonFile, validate } from '../files/document.js';
 import { readBytes } from '../files/text.js';
-import { stringifyJson } from '../json/value.js';
+import { parseWrappedJson, stringifyJson } from '../json/value.js';
 import { TRAJECTORY_FORMAT, type TrajectoryEntry, trajectoryEntrySchema } from '../trajectory/entry.js';
 import { formatField, RUN_FORMAT } from './format.js';
 import { type Run, writeJsonFile } from './run.js';
@@ -113,7 +113,9 @@ export function readTrajectory(dir: string, slot: Slot): TrajectoryEntry[] {
   const lines = readBytes(file).toString().split('\n');
   return lines.flatMap((line, index) => {
     const place = `${file}:${index + 1}`;
-    return line.trim() ? [validate(place, parseJsonText(place, line), storedEntrySchema)] : [];
+    return line.trim()
+      ? [validate(place, parseJsonText(place, line, parseWrappedJson), storedEntrySchema)]
+      : [];
   });
 }
 

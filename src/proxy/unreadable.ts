@@ -1,0 +1,42 @@
+import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import { NO_BYTES, type WireResponse } from '../calls/wire.js';
+import { codeOf } from '../errors.js';
+import type { Client } from './client.js';
+import type { Arrival } from './pipeline.js';
+
+export type Refuse = (arrival: Pick<Arrival, 'request' | 'unusable'>, client: Client) => void;
+
+/** A connection that Node's HTTP server has given up on. It can only be told why. */
+function bareClient(socket: Socket): Client {
+  const reset = (): void => void socket.destroy();
+  const send = ({ status, headers, body }: WireResponse): void => {
+    const lines = [...headers, ['content-length', body.length], ['connection', 'close']];
+    const head = lines.map(([name, value]) => `${name}: ${value}\r\n`).join('');
+    socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${head}\r\n${body}`, reset);
+  };
+  return { send, reset, begin: reset, write: reset, end: reset, onGone: () => {} };
+}
+
+/** Node answers some requests by itself, before any handler. They must be logged, or their miss would be swallowed. */
+export function refuseUnreadable(server: Server, refuse: Refuse): void {
+  const refused = new WeakSet<Socket>();
+  // What was sent is left out: nothing can tell which part of it is a secret.
+  const answer = (socket: Socket, method: string, why: string): void => {
+    if (refused.has(socket)) return;
+    refused.add(socket.on('error', () => {}));
+    const request = { method, target: '/', headers: [], body: NO_BYTES };
+    refuse(
+      { request, unusable: { status: 400, message: `Toolreel refused the request: ${why}.` } },
+      bareClient(socket),
+    );
+  };
+  server.on('clientError', (error: Error, socket: Socket) => {
+    // A client that left, or never finished its request, has made no call.
+    if (!/^HPE_(?!INVALID_EOF)/.test(codeOf(error) ?? '')) socket.destroy();
+    else answer(socket, 'UNREADABLE', `it is not plain HTTP/1.1 (${error.message})`);
+  });
+  server.on('connect', (_: IncomingMessage, socket: Socket) =>
+    answer(socket, 'CONNECT', 'this port is a base URL; for a forward proxy, use --intercept'),
+  );
+}
