@@ -1,6 +1,6 @@
 import type { Call, Keyed } from '../calls/call.js';
 import { keyOf } from '../calls/key.js';
-import { isObject, type Json, type JsonObject, valueAt } from '../json/value.js';
+import { ExactNumber, isObject, type Json, type JsonObject, valueAt } from '../json/value.js';
 import type { SecretNames } from '../secrets/names.js';
 import { type FoundPlaceholder, findSupplied, PLACEHOLDER_PREFIX } from '../secrets/placeholder.js';
 import type { Vault } from '../secrets/vault.js';
@@ -75,7 +75,9 @@ export class StandIns {
   keyFor({ upstream, keyed }: Call, vault: Vault, isRecorded: (key: string) => boolean): string | undefined {
     for (const slots of this.layouts.values()) {
       const found = slots.flatMap((slot) => {
-        const text = valueAt(keyed, ...slot.path);
+        const sent = valueAt(keyed, ...slot.path);
+        // A secret that is a number was recorded as text.
+        const text = typeof sent === 'number' || sent instanceof ExactNumber ? String(sent) : sent;
         if (typeof text !== 'string' || text.includes(PLACEHOLDER_PREFIX)) return [];
         const fits =
           text.length >= slot.before.length + slot.after.length &&
