@@ -108,13 +108,17 @@ function gateSubject(input: GateInput, pairing: Pairing): Pick<GateReport, 'rule
   const cases = gatedCases(input, pairing);
   const counted = cases.filter(({ excuse }) => !excuse);
   const compared = counted.filter((one): one is ComparedCase => one.before !== undefined);
-  const regressions = pairing.before ? regressionRules(compared, settings) : [];
+  // A baseline that is empty, or holds only drafts, sets no bar.
+  const hasBaseline = Object.keys(pairing.before?.cases ?? {}).some((id) =>
+    wasCounted(input, pairing.before, id),
+  );
+  const regressions = hasBaseline ? regressionRules(compared, settings) : [];
   return {
     rules: [
       rule('missing', 'no missing case', missingCases(input, pairing, cases)),
       ...zeroToleranceRules(cases),
       ...regressions,
-      ...floorRules(counted, settings, pairing.before !== undefined),
+      ...floorRules(counted, settings, hasBaseline),
     ],
     topUp: implicatedCases(compared, regressions, settings.confirmTrials).map((id) => ({
       subject: pairing.subject,
@@ -125,17 +129,21 @@ function gateSubject(input: GateInput, pairing: Pairing): Pick<GateReport, 'rule
   };
 }
 
+function flagsOf({ cases, tags, subjects }: Selection): string {
+  const flags = [
+    ...cases.map((id) => `--case ${id}`),
+    ...tags.map((tag) => `--tag ${tag}`),
+    ...subjects.map((name) => `--subject ${name}`),
+  ];
+  return someOf(flags, 10, ' ');
+}
+
 function selectionNotes({ selection = EVERYTHING, summary }: GateInput): string[] {
-  const notes = new Set<string>();
-  for (const { cases, tags, subjects } of [selection, summary.run?.selection ?? EVERYTHING]) {
-    const flags = [
-      ...cases.map((id) => `--case ${id}`),
-      ...tags.map((tag) => `--tag ${tag}`),
-      ...subjects.map((name) => `--subject ${name}`),
-    ];
-    if (flags.length > 0) notes.add(`Only a selection is gated: ${someOf(flags, 10, ' ')}.`);
-  }
-  return [...notes];
+  const [gated, run] = [selection, summary.run?.selection ?? EVERYTHING].map(flagsOf);
+  return [
+    ...(gated ? [`Only a selection is gated: ${gated}.`] : []),
+    ...(run && run !== gated ? [`Only a selection was run: ${run}.`] : []),
+  ];
 }
 
 function baselineCounts({ subject, before }: Pairing): NonNullable<GateReport['before']> {

@@ -269,3 +269,13 @@ describe('in a project', () => {
     ]);
   });
 });
+
+test('a baseline that counts no case sets no bar, so every trial must pass', async () => {
+  expect(await gateFiles({ a: '1/5' }, {})).toMatchObject({ code: 1, red: ['every-trial'] });
+  expect(await gateFiles({ a: '5/5' }, {})).toMatchObject({ code: 0 });
+});
+
+test('a count under another spelling is refused, not read as zero', async () => {
+  const { code, stderr } = await gateFiles({ a: ['5/5', { policy_violations: 3 }] });
+  expect([code, stderr]).toEqual([2, expect.stringContaining('write it as "policyViolations"')]);
+});

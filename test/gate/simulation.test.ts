@@ -22,7 +22,8 @@ function trueRates(size, random) {
 }
 
 /** Three to seven calls, and one trial in twenty wanders for twice as long. Tokens follow the calls. */
-function trial(rate, random, costFactor) {
+function trial(rate, random, costFactor, isSteady) {
+  if (isSteady) return { passed: random() < rate, credits: 5, tokens: 5 };
   const credits = (3 + Math.floor(5 * random())) * (random() < 0.05 ? 2 : 1) * costFactor;
   return { passed: random() < rate, credits, tokens: credits * (800 + 400 * random()) };
 }
@@ -42,19 +43,25 @@ function tally(trials) {
 const summaryOf = (cases) => ({ cases: Object.fromEntries(cases.map((trials, id) => [id, tally(trials)])) });
 
 /** Five trials a case, topped up for as long as the gate asks, as `toolreel eval` does. */
-function simulate(size, { change = (rate) => rate, costs = () => 1, baselineTrials = 20 } = {}) {
+function simulate(
+  size,
+  { change = (rate) => rate, costs = () => 1, baselineTrials = 20, isSteady = false } = {},
+) {
   const random = seeded(size);
   let [blocks, trials] = [0, 0];
   for (let round = 0; round < ROUNDS; round++) {
     const rates = trueRates(size, random);
-    const before = rates.map((rate) => Array.from({ length: baselineTrials }, () => trial(rate, random, 1)));
+    const before = rates.map((rate) =>
+      Array.from({ length: baselineTrials }, () => trial(rate, random, 1, isSteady)),
+    );
     const baseline = { file: 'baseline.json', summary: summaryOf(before) };
     const now = rates.map(() => []);
     let report = { topUp: rates.map((_, id) => ({ case: id, trials: 5 })) };
     while (report.topUp.length > 0) {
       for (const line of report.topUp) {
         const id = Number(line.case);
-        while (now[id].length < line.trials) now[id].push(trial(change(rates[id], id), random, costs(id)));
+        while (now[id].length < line.trials)
+          now[id].push(trial(change(rates[id], id), random, costs(id), isSteady));
       }
       report = gate({ summary: summaryOf(now), baseline, settings, today: '2027-01-01' });
     }
@@ -70,6 +77,10 @@ function simulate(size, { change = (rate) => rate, costs = () => 1, baselineTria
 describe.each([20, 50])('%i cases', (size) => {
   test('an unchanged agent is blocked at most 5% of the time', () => {
     expect(simulate(size).blocked).toBeLessThanOrEqual(0.05);
+  });
+
+  test('an unchanged agent whose cost is steady needs at most 1.6 times the trials', () => {
+    expect(simulate(size, { isSteady: true }).trialsFactor).toBeLessThanOrEqual(1.6);
   });
 
   test('a near-certain case that falls to 30% is caught at least 90% of the time', () => {
