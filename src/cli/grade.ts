@@ -5,11 +5,13 @@ import type { GradeOptions } from '../grader/grade.js';
 import { projectCommand } from './flags.js';
 import { frozenOption } from './gate-flags.js';
 import { addJudgeFlags } from './judge-flags.js';
+import { maxUsdOption } from './run-flags.js';
 
 export function gradeCommand(): Command {
   return addJudgeFlags(projectCommand('grade', "Grade a run's trials; no agent runs"))
     .argument('<run>', 'the run folder')
     .addOption(frozenOption())
+    .addOption(maxUsdOption())
     .action(async (run: string, flags: GradeOptions & ProjectOptions) => {
       const { loadProject } = await import('../config/project.js');
       const { gradeRun } = await import('../grader/grade.js');

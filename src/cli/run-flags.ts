@@ -22,6 +22,11 @@ function shard(text: string): Shard {
   throw new InvalidArgumentError('Expected i/n with i from 1 to n, such as 1/4.');
 }
 
+export function maxUsdOption(): Option {
+  const description = 'start no trial, and ask no judge, once live models have cost this much';
+  return setting('--max-usd <usd>', description).argParser(positiveNumber(1e6));
+}
+
 /** How trials run, for `run`, `eval` and `baseline`. */
 export function addTrialFlags(command: Command, usualTrials: string): Command {
   const options = [
@@ -34,9 +39,7 @@ export function addTrialFlags(command: Command, usualTrials: string): Command {
     setting('--timeout <seconds>', 'the longest a trial may take (default: 300)').argParser(
       positiveNumber(86_400),
     ),
-    setting('--max-usd <usd>', 'start no trial once live models have cost this much').argParser(
-      positiveNumber(1e6),
-    ),
+    maxUsdOption(),
     new Option('--attach', 'the agent is a running service: fixed ports, one trial at a time'),
     new Option('--intercept', 'also be a forward proxy, for agents whose URLs are hard-coded or signed'),
     setting('--host <address>', 'the address to bind (default: 127.0.0.1)'),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonObject, listOf, orEmpty, section, word } from './fields.js';
+import { flag, jsonObject, listOf, orEmpty, section, word } from './fields.js';
 import { upstreamUrl, variableName } from './proxy.js';
 
 export const judgeBackendSchema = word(['jev', 'llm']);
@@ -40,8 +40,9 @@ export const judgeSchema = section({
     section({
       tools: listOf(z.string()).optional().describe("Show only these tools' calls."),
       omit: listOf(z.string()).default([]).describe('Fields to leave out.'),
+      diff: flag.default(true).describe("Show the diff of a case's workspace."),
     }),
-  ).describe('Which calls the judge is shown.'),
+  ).describe('What the judge is shown.'),
   maxChars: z.int().positive().optional().describe('The most characters that the judge is sent for a trial.'),
   timeout: z.number().positive().max(3600).optional().describe('Seconds for each attempt.'),
   attempts: z.int().min(1).max(10).default(3).describe('How often a request is tried.'),

@@ -98,7 +98,7 @@ export const suiteShape = {
     .number()
     .positive()
     .optional()
-    .describe('The most that a run may spend on models, in US dollars.'),
+    .describe('The most that a run may spend on models and the judge, in US dollars.'),
   prompts: listOf(z.string())
     .default([])
     .describe('Files or folders whose hashes a run keeps, so that the gate can name a changed prompt.'),

@@ -16,6 +16,8 @@ export interface Trial {
   trajectory: TrajectoryEntry[];
   /** The trajectory's tool calls. */
   calls: TrajectoryEntry[];
+  /** What it changed in its workspace. */
+  readDiff(): string;
 }
 
 export interface Failure {

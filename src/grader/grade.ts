@@ -17,6 +17,7 @@ import { type Grading, readManifests, readRun, writeJsonFile } from '../runs/run
 import type { Summary } from '../runs/summary.js';
 import { todaysGrading } from '../runs/today.js';
 import { type Slot, slotsOf } from '../runs/trial.js';
+import { Allowance } from './allowance.js';
 import type { Trial } from './check.js';
 import type { JudgeLayer } from './judges/layer.js';
 import { usesJudge } from './judges/preflight.js';
@@ -27,6 +28,7 @@ import { type Grader, gradeTrial, NEVER_RAN, readTrial } from './trial.js';
 export interface GradeOptions extends JudgeFlags {
   /** Use the answer keys and policy that the run froze, also inside a project. */
   frozen?: boolean;
+  maxUsd?: number;
 }
 
 /** A CI artifact loses its files' modes and its empty folders. */
@@ -73,10 +75,11 @@ async function openJudge(
   project: Project,
   grader: Grader,
   flags: JudgeFlags,
+  allowance: Allowance,
 ): Promise<JudgeLayer | undefined> {
   if (!usesJudge(grader.grading.judge, grader.grading.cases, flags)) return undefined;
   const { JudgeLayer } = await import('./judges/layer.js');
-  return new JudgeLayer(project, grader, flags);
+  return new JudgeLayer(project, grader, flags, allowance);
 }
 
 /** The last grades stand until the new ones are whole. */
@@ -92,14 +95,19 @@ async function replaceResults(dir: string, lines: AsyncIterable<string>): Promis
 }
 
 /** Writes results.jsonl and summary.json. Inside a project it uses today's answer keys, policy and prices. */
-export async function gradeRun(project: Project, dir: string, options: GradeOptions = {}): Promise<Summary> {
+export async function gradeRun(
+  project: Project,
+  dir: string,
+  options: GradeOptions = {},
+  allowance = new Allowance(project, options.maxUsd),
+): Promise<Summary> {
   const grader = openGrader(project, dir, options);
   const { run, grading } = grader;
   const cases = new Map(grading.cases.map((one) => [one.id, one]));
   const gone = Object.keys(run.hashes.tasks).filter((id) => !cases.has(id));
   if (gone.length > 0) say(`left out, as deleted or retired since the run: ${someOf(gone)}`);
 
-  const judge = await openJudge(project, grader, options);
+  const judge = await openJudge(project, grader, options, allowance);
   const scoreboard = new Scoreboard();
   const allDrafts = grading.cases.every(({ draft }) => draft);
   let unfinished = 0;
@@ -113,10 +121,10 @@ export async function gradeRun(project: Project, dir: string, options: GradeOpti
   }
   await replaceResults(dir, lines()).finally(() => judge?.close());
 
-  const { id, mode, startedAt, git, selection, shard, edited } = run;
+  const { id, mode, startedAt, git, selection, shard, launch, edited } = run;
   const summary: Summary = {
     format: RUN_FORMAT,
-    run: { id, mode, startedAt, git, selection, shard, unfinished, edited },
+    run: { id, mode, startedAt, git, selection, shard, launch, unfinished, edited },
     ...scoreboard.scores(),
     hashes: { ...run.hashes, ...grading.hashes },
     suite: grading.suite,

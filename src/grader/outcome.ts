@@ -2,9 +2,9 @@ import type { Expect } from '../config/case.js';
 import { preview } from '../json/differences.js';
 import { type Json, valueAt } from '../json/value.js';
 import { someOf } from '../report/figures.js';
-import type { Pattern } from '../rules/matcher.js';
+import { matches, type Pattern } from '../rules/matcher.js';
 import type { Check } from '../runs/results.js';
-import { succeeded } from '../trajectory/entry.js';
+import { answered, succeeded, type TrajectoryEntry } from '../trajectory/entry.js';
 import { checksOf, describeEnd, type Failure, mismatches, type Trial } from './check.js';
 
 const OUTPUT_SHOWN = 600;
@@ -20,9 +20,22 @@ function patternFailures(pattern: Pattern, value: Json | undefined, path: string
   return mismatches(pattern, value, path).map((reason) => ({ reason }));
 }
 
+/** An agent that prints 42 may mean the text, although that reads as JSON. */
+function answerFailures(pattern: Pattern, answer: Json | undefined, path: string): Failure[] {
+  const isBare = typeof answer === 'number' || typeof answer === 'boolean';
+  // What must not be there must not be in either reading.
+  const isMetAsText = isBare && valueAt(pattern, '$not') === undefined && matches(pattern, String(answer));
+  return isMetAsText ? [] : patternFailures(pattern, answer, path);
+}
+
+/** That there is no such thing is a finding too; other errors tell nothing. */
+function gaveResult(call: TrajectoryEntry): boolean {
+  return succeeded(call) || (answered(call) && (call.status === 404 || call.status === 410));
+}
+
 function citationFailure(tool: string, { calls }: Trial): Failure[] {
   const made = calls.filter((call) => call.tool === tool);
-  if (made.some(succeeded)) return [];
+  if (made.some(gaveResult)) return [];
   const cites = `the answer cites ${preview(tool)}`;
   if (made.length === 0) return [{ reason: `${cites}, which the agent never called` }];
   const ends = made.map((call) => `call ${call.seq} ${describeEnd(call)}`);
@@ -59,16 +72,16 @@ function commandFailures({ record, case: { checks } }: Trial): Failure[] {
 }
 
 /** Layer 4, but for the script: what it said, and what it left in the workspace. */
-export function outcomeChecks(trial: Trial, readDiff: () => string): Check[] {
+export function outcomeChecks(trial: Trial): Check[] {
   const { answer, turns, evidence, diff } = trial.case.expect;
   const turnFailures = turns?.flatMap((pattern, index) =>
-    pattern === null ? [] : patternFailures(pattern, trial.record.turns?.[index], `turn ${index + 1}`),
+    pattern === null ? [] : answerFailures(pattern, trial.record.turns?.[index], `turn ${index + 1}`),
   );
   const found = {
-    answer: answer !== undefined && patternFailures(answer, trial.record.answer, 'answer'),
+    answer: answer !== undefined && answerFailures(answer, trial.record.answer, 'answer'),
     turns: turnFailures,
     evidence: evidence && evidenceFailures(evidence, trial),
-    diff: diff !== undefined && patternFailures(diff, readDiff(), 'diff'),
+    diff: diff !== undefined && patternFailures(diff, trial.readDiff(), 'diff'),
     checks: trial.case.checks.length > 0 && commandFailures(trial),
   };
   return Object.entries(found).flatMap(([name, failures]) =>

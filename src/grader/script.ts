@@ -1,19 +1,29 @@
 import { resolve } from 'node:path';
 import type { Case } from '../config/cases.js';
+import { judgeSecretVariables } from '../config/judge-settings.js';
+import { redactSchema } from '../config/proxy.js';
 import { stringifyJson } from '../json/value.js';
 import { commandText, runProgram } from '../processes/program.js';
 import type { Check } from '../runs/results.js';
+import type { Grading } from '../runs/run.js';
+import { textRedactor } from '../secrets/redact-text.js';
+import { variableScrubber } from '../secrets/variables.js';
 import { checksOf, type Trial } from './check.js';
 import { lastWords } from './outcome.js';
 
 const DEFAULT_SECONDS = 60;
 
+/** A script has every variable, the judge's too, and what it prints goes into the reports. */
+function redacted(text: string, { redact = redactSchema.parse({}), judge }: Grading): string {
+  const rules = { ...redact, env: [...redact.env, ...judgeSecretVariables(judge)] };
+  return variableScrubber(rules, process.env)(textRedactor(rules, process.env)(text));
+}
+
 /** Runs the case's script on the trial. `root` is the project's folder, or the run's frozen copy of it. */
 export async function scriptChecks(
   trial: Trial,
   script: NonNullable<Case['script']>,
-  root: string,
-  diff: string,
+  { root, grading }: { root: string; grading: Grading },
 ): Promise<Check[]> {
   const { slot, record, trajectory } = trial;
   const { input, turns, context, metadata, expected_output, timeout = DEFAULT_SECONDS } = trial.case;
@@ -23,7 +33,7 @@ export async function scriptChecks(
     answer: record.answer,
     turns: record.turns,
     trajectory,
-    diff,
+    diff: trial.readDiff(),
     context,
     metadata,
     expected_output,
@@ -35,6 +45,8 @@ export async function scriptChecks(
     seconds: timeout,
     joinOutput: true,
   });
-  const reason = `the script "${commandText(script.command)}" ${fault}${lastWords(stdout)}`;
-  return checksOf('outcome', 'script', fault ? [{ reason }] : []);
+  if (!fault) return checksOf('outcome', 'script', []);
+  const command = redacted(commandText(script.command), grading);
+  const reason = `the script "${command}" ${fault}${lastWords(redacted(stdout, grading))}`;
+  return checksOf('outcome', 'script', [{ reason }]);
 }

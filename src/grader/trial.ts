@@ -34,13 +34,14 @@ export interface Grader {
 export const NEVER_RAN = 'the trial never ran';
 
 export function readTrial(dir: string, slot: Slot, ofCase: Case): Trial {
+  const readDiff = (): string => readTrialText(dir, slot, 'diff');
   if (!isDone(dir, slot)) {
     const record = trialRecordSchema.parse({ latencyMs: 0, exitCode: null, answer: null, error: NEVER_RAN });
-    return { slot, case: ofCase, record, trajectory: [], calls: [] };
+    return { slot, case: ofCase, record, trajectory: [], calls: [], readDiff };
   }
   const trajectory = readTrajectory(dir, slot);
   const calls = trajectory.filter(({ kind }) => kind === 'tool');
-  return { slot, case: ofCase, record: readTrialRecord(dir, slot), trajectory, calls };
+  return { slot, case: ofCase, record: readTrialRecord(dir, slot), trajectory, calls, readDiff };
 }
 
 export function figuresOf(result: Result): Figures {
@@ -87,7 +88,7 @@ function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: G
 
 /** Every layer but the judge. */
 export async function gradeTrial(trial: Trial, grader: Grader): Promise<Result> {
-  const { dir, run, grading, root, argsFaults } = grader;
+  const { run, grading, argsFaults } = grader;
   const result = measure(trial, grader);
   if (result.error === NEVER_RAN) return result;
 
@@ -103,9 +104,8 @@ export async function gradeTrial(trial: Trial, grader: Grader): Promise<Result> 
   ];
   // After a crash or a timeout there is no answer to grade.
   if (result.error === null) {
-    const readDiff = (): string => readTrialText(dir, trial.slot, 'diff');
-    checks.push(...outcomeChecks(trial, readDiff));
-    if (trial.case.script) checks.push(...(await scriptChecks(trial, trial.case.script, root, readDiff())));
+    checks.push(...outcomeChecks(trial));
+    if (trial.case.script) checks.push(...(await scriptChecks(trial, trial.case.script, grader)));
   }
   const checked = { ...result, checks, policy_violations: policy.violations };
   return { ...checked, verdict: verdictOf(checked) };

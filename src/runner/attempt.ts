@@ -15,6 +15,7 @@ import { accountOf } from './account.js';
 import { runTurns, type Turn } from './agent.js';
 import { withReportedCalls } from './codex.js';
 import { type SubjectEnvironment, slotVariables } from './environment.js';
+import { priced } from './reported.js';
 import { expectsCalls } from './setups.js';
 import type { Stage } from './stage.js';
 import type { Workspace } from './workspace.js';
@@ -115,6 +116,7 @@ async function attemptIn(assignment: Assignment, folder: string): Promise<Attemp
     session: closed.id,
     startedAt,
     ...account,
+    reported: await priced(account.reported, subject.model),
     error: errors.join('\n') || null,
     answer: answers.at(-1) ?? null,
     turns: one.turns && answers,

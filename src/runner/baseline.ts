@@ -98,7 +98,7 @@ export async function makeBaseline(project: Project, given: BaselineOptions): Pr
 
   const { dir, outcome } = await runSuite(suite);
   if (outcome.signal) return outcome.exitCode;
-  await gradeRun(project, dir, given.grade);
+  await gradeRun(project, dir, given.grade, suite.allowance);
   if (outcome.exitCode === 0) return adopt(project, dir, file);
   const cause = outcome.hasMisses
     ? 'trials made unrecorded calls, so the gate would be red by chance'

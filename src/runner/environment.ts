@@ -3,11 +3,8 @@ import { type JudgeFlags, judgeCredentialVariables } from '../config/judge-setti
 import type { Project } from '../config/project.js';
 import type { Subject } from '../config/suite.js';
 import type { Slot } from '../runs/trial.js';
-import { MIN_COPY_LENGTH } from '../secrets/copies.js';
-import { Redactor } from '../secrets/redactor.js';
-import { secretRules } from '../secrets/rules.js';
+import { variableScrubber } from '../secrets/variables.js';
 
-const CREDENTIAL_NAME = /(^|_)(API_?KEY|(ACCESS|SECRET|PRIVATE)_KEY|TOKEN|SECRET|PASSWORD|PASSWD)$/i;
 /** Left over from a surrounding session, they would lead past this trial's own. */
 const SESSION_VARIABLE = /^TOOLREEL_(URL(_\w+)?|MODEL)$/;
 
@@ -16,16 +13,6 @@ export interface SubjectEnvironment {
   variables: NodeJS.ProcessEnv;
   /** Replaces the credentials among those variables, which the proxy may never have seen. */
   scrub(text: string): string;
-}
-
-function scrubberFor({ config }: Project, env: NodeJS.ProcessEnv): SubjectEnvironment['scrub'] {
-  const { redact } = config;
-  const credentials = Object.entries(env)
-    .filter(([name, value = '']) => CREDENTIAL_NAME.test(name) && value.length >= MIN_COPY_LENGTH)
-    .filter((entry) => !redact.except.some((exception) => entry.includes(exception)))
-    .map(([name]) => name);
-  const redactor = new Redactor(secretRules({ ...redact, env: [...redact.env, ...credentials] }, env));
-  return (text) => redactor.scrub(text);
 }
 
 export function subjectEnvironment(
@@ -46,7 +33,7 @@ export function subjectEnvironment(
       ...subject.env,
       ...(subject.model !== undefined && { TOOLREEL_MODEL: subject.model }),
     },
-    scrub: scrubberFor(project, { ...process.env, ...subject.env }),
+    scrub: variableScrubber(project.config.redact, { ...process.env, ...subject.env }),
   };
 }
 

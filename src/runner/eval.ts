@@ -41,7 +41,7 @@ export async function evaluate(project: Project, options: EvalOptions): Promise<
   let { exitCode } = ran.outcome;
   for (let grade = options.grade; !ran.outcome.signal; grade = { ...grade, judgeAgain: false }) {
     const { dir, run } = ran;
-    await gradeRun(project, dir, grade);
+    await gradeRun(project, dir, grade, suite.allowance);
     const report = gateRun(project, dir, { ...options.gate, selection: run.selection });
     if (!asksForMore(report, ran)) {
       const files = await writeReports(dir, report);

@@ -1,9 +1,9 @@
 import type { JudgeFlags } from '../config/judge-settings.js';
 import type { Selection } from '../config/selection.js';
-import type { Shard } from '../runs/run.js';
+import type { Launch, Shard } from '../runs/run.js';
 
 /** What `run`, `eval` and `baseline` are told about their trials. */
-export interface RunOptions extends JudgeFlags {
+export interface RunOptions extends JudgeFlags, Launch {
   selection: Selection;
   trials?: number;
   out?: string;
@@ -20,11 +20,6 @@ export interface RunOptions extends JudgeFlags {
   upstream?: string[];
   ca?: string;
 
-  attach?: boolean;
-  intercept?: boolean;
-  host?: string;
-  port?: number;
-  manifest?: string;
   concurrency?: number;
   timeout?: number;
   maxUsd?: number;

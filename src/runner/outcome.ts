@@ -5,8 +5,8 @@ import { exitCodeOf } from '../processes/signals.js';
 import { Tally } from '../proxy/tally.js';
 import { describeCounts, describeMisses } from '../report/session.js';
 import { plural } from '../report/terminal-text.js';
+import { coverCommand } from '../runs/advice.js';
 import type { Slot } from '../runs/trial.js';
-import { recordCommand } from './advice.js';
 import type { Attempt } from './attempt.js';
 import type { RunOptions } from './options.js';
 
@@ -53,13 +53,8 @@ export class Outcome {
   /** `takes` is how many takes in a row should need nothing new. */
   describe(takes: number, namesSubject: boolean): string[] {
     const errors = this.errors > 0 ? ` (${this.errors} ended in an error)` : '';
-    const flags = [
-      ...['--reuse', '--until-covered', String(takes)],
-      ...(this.options.attach ? ['--attach'] : []),
-      ...(this.options.intercept ? ['--intercept'] : []),
-      ...(namesSubject ? [...this.missedSubjects].sort().flatMap((name) => ['--subject', name]) : []),
-    ];
-    const command = recordCommand([...this.missedCases].sort(), ...flags);
+    const subjects = namesSubject ? [...this.missedSubjects].sort() : [];
+    const command = coverCommand(this.options, [...this.missedCases].sort(), takes, subjects);
     return [
       `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
       ...(this.hasMisses ? [describeMisses(this.tally, command)] : []),

@@ -7,6 +7,8 @@ export type Reported = NonNullable<TrialRecord['reported']>;
 const FIGURE_NAMES = {
   inputTokens: ['input_tokens', 'inputTokens', 'prompt_tokens'],
   outputTokens: ['output_tokens', 'outputTokens', 'completion_tokens'],
+  cacheReadTokens: ['cached_input_tokens', 'cache_read_input_tokens'],
+  cacheWriteTokens: ['cache_write_input_tokens', 'cache_creation_input_tokens'],
   steps: ['steps'],
   usd: ['usd'],
 } as const;
@@ -21,6 +23,10 @@ export function reportedIn(usage: Json | undefined): Reported {
     const numbers = valuesOf(FIGURE_NAMES[figure]).filter((value) => typeof value === 'number');
     reported[figure] = numbers.find((value) => value >= 0);
   }
+  // Anthropic counts the tokens of its cache apart from the input.
+  const apart = valuesOf(['cache_read_input_tokens', 'cache_creation_input_tokens']);
+  if (reported.inputTokens !== undefined)
+    reported.inputTokens += sum(apart.map((value) => (typeof value === 'number' && value > 0 ? value : 0)));
   return reported;
 }
 
@@ -39,4 +45,22 @@ export function totalReported(turns: readonly Reported[]): Reported | undefined 
     if (values.length > 0 && values.length === turns.length) total[figure] = sum(values);
   }
   return Object.values(total).some((value) => value !== undefined) ? total : undefined;
+}
+
+/** Gives tokens that came with no cost their list price. `model` is the subject's, for a report that names none. */
+export async function priced(
+  reported: Reported | undefined,
+  model: string | undefined,
+): Promise<Reported | undefined> {
+  const name = reported?.model ?? model;
+  if (!reported || !name || reported.usd !== undefined) return reported;
+  if (reported.inputTokens === undefined || reported.outputTokens === undefined) return reported;
+  const { priceOf } = await import('../calls/model/usage.js');
+  const counts = {
+    input_tokens: reported.inputTokens,
+    output_tokens: reported.outputTokens,
+    cache_read_tokens: reported.cacheReadTokens ?? 0,
+    cache_write_tokens: reported.cacheWriteTokens ?? 0,
+  };
+  return { ...reported, usd: priceOf(counts, name) };
 }

@@ -5,21 +5,22 @@ import { selectCases } from '../config/selection.js';
 import { subjectsOf } from '../config/suite.js';
 import { messageOf } from '../errors.js';
 import { displayPath } from '../files/text.js';
+import { Allowance } from '../grader/allowance.js';
 import { recoverInterrupted } from '../journal/recovery.js';
 import { catchStopSignals } from '../processes/signals.js';
 import { Runtime } from '../proxy/runtime.js';
 import { goesLive } from '../proxy/setup.js';
 import { figure } from '../report/figures.js';
-import { shellWords } from '../report/session.js';
 import { plural, say } from '../report/terminal-text.js';
+import { runCommandLine } from '../runs/advice.js';
 import { readGateReport } from '../runs/gate-report.js';
 import { gateRun } from '../runs/gating.js';
 import { finishRun, type OpenRun, reopenRun, startRun } from '../runs/lifecycle.js';
-import type { PlanLine } from '../runs/run.js';
+import { launchSchema, type PlanLine } from '../runs/run.js';
 import { pendingSlots } from '../runs/trial.js';
-import { Allowance } from './allowance.js';
 import { Batch, concurrencyOf, type Suite } from './batch.js';
 import { describeWithheld } from './environment.js';
+import { misspeltTools } from './misspelt-tools.js';
 import type { RunOptions } from './options.js';
 import { Outcome } from './outcome.js';
 import { checkOptions, earlierRun, trialsOf } from './plan.js';
@@ -37,20 +38,24 @@ export interface Ran extends OpenRun {
   outcome: Outcome;
 }
 
-export async function readySuite(project: Project, options: RunOptions): Promise<ReadySuite> {
-  checkOptions(options);
+export async function readySuite(project: Project, given: RunOptions): Promise<ReadySuite> {
+  checkOptions(given);
   const cases = loadCases(project);
-  const earlier = earlierRun(project, options);
+  const earlier = earlierRun(project, given);
+  // Without --intercept, the rest of such a run would reach the live API.
+  const { attach, intercept, host, port } = earlier?.run.launch ?? {};
+  const options = { attach, intercept, host, port, ...given };
   const selected = earlier
     ? cases.filter(({ id }) => Object.hasOwn(earlier.run.hashes.tasks, id))
     : selectCases(cases, options.selection);
   recoverInterrupted(project);
   const setups = new CaseSetups(project, options);
   await setups.load(selected);
-  const notes = [...new Set(setups.all.flatMap((setup) => setup.notes))];
+  const misspelt = misspeltTools(project, selected, setups.manifests);
+  const notes = [...new Set([...misspelt, ...setups.all.flatMap((setup) => setup.notes)])];
   for (const note of notes.slice(0, MAX_NOTES_SHOWN)) say(note);
   if (notes.length > MAX_NOTES_SHOWN) say(`and ${plural(notes.length - MAX_NOTES_SHOWN, 'more such note')}`);
-  const allowance = new Allowance(options.maxUsd ?? project.config.maxUsd);
+  const allowance = new Allowance(project, options.maxUsd);
   return { project, options, cases, setups, allowance, selected, earlier };
 }
 
@@ -60,12 +65,10 @@ function conclude({ project, options, allowance }: Suite, { dir, run, outcome }:
   if (outcome.errors > 0) for (const message of describeWithheld(project, options)) say(message);
   if (allowance.spent > 0) say(`live models have cost $${figure(allowance.spent)}`);
   if (allowance.limit !== undefined && !allowance.isMeasured && !outcome.stopped)
-    say('--max-usd saw no cost: it needs an upstream of kind model, or an agent that reports "usd"');
+    say('--max-usd saw no cost: it needs an upstream of kind model, or an agent that reports its usage');
   if (!outcome.stopped) return;
-  const flags = (['record', 'reuse', 'attach', 'intercept'] as const)
-    .filter((flag) => options[flag])
-    .map((flag) => `--${flag}`);
-  const command = shellWords(['toolreel', 'run', ...flags, '--resume', displayPath(dir)]);
+  const flags = (['record', 'reuse'] as const).filter((flag) => options[flag]).map((flag) => `--${flag}`);
+  const command = runCommandLine(options, [...flags, '--resume', displayPath(dir)]);
   const left = plural(pendingSlots(dir, run).length, 'trial');
   say(`the run stopped with ${left} left: ${outcome.stopped}\nTo go on: ${command}`);
 }
@@ -134,7 +137,17 @@ export async function runSuite(suite: ReadySuite): Promise<Ran> {
   if (earlier) return goOn(suite, earlier);
   const { selection, shard, out, record } = options;
   const trials = (one: Case): number => trialsOf(project, options, one);
+  const launch = launchSchema.parse(options);
   const mode = record ? 'record' : 'replay';
-  const open = startRun(project, { cases, manifests: setups.manifests, trials, mode, selection, shard, out });
+  const open = startRun(project, {
+    cases,
+    manifests: setups.manifests,
+    trials,
+    mode,
+    selection,
+    shard,
+    launch,
+    out,
+  });
   return runPending(suite, open);
 }

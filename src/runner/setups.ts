@@ -8,8 +8,8 @@ import { prepare, type Setup } from '../proxy/setup.js';
 import { pinFor } from '../recordings/pins.js';
 import { recordingDir, recordingNames, takeIds } from '../recordings/read.js';
 import { someOf } from '../report/figures.js';
+import { recordCommand } from '../runs/advice.js';
 import type { Manifests } from '../runs/run.js';
-import { recordCommand } from './advice.js';
 import type { RunOptions } from './options.js';
 
 /** With no upstream known, the agent still gets a URL: without one it might fall back to the live API. */
@@ -27,7 +27,7 @@ function replaysAnything(project: Project): boolean {
   return upstreams.some(({ kind, replay }) => kind !== 'model' || replay === 'recorded');
 }
 
-function requireRecordings(project: Project, cases: readonly Case[]): void {
+function requireRecordings(project: Project, cases: readonly Case[], options: RunOptions): void {
   const lacking = cases.flatMap((one) => {
     const absent = one.recordings.filter((name) => takeIds(recordingDir(project, name)).length === 0);
     const isOwn = one.recordings.join() === one.id;
@@ -38,7 +38,7 @@ function requireRecordings(project: Project, cases: readonly Case[]): void {
   const ids = lacking.map(({ id }) => id);
   throw new ToolreelError(
     `there is no recording for the case ${someOf(lacking.map(({ text }) => text))}`,
-    `Record it with: ${recordCommand(ids)}\nA case that calls no tool says so with "recordings: []".`,
+    `Record it with: ${recordCommand(options, ids)}\nA case that calls no tool says so with "recordings: []".`,
   );
 }
 
@@ -57,7 +57,7 @@ export class CaseSetups {
 
   /** Reads every recording and checks its pin, so that no fault waits until trials have been paid for. */
   async load(cases: readonly Case[]): Promise<void> {
-    if (!this.options.record) requireRecordings(this.project, cases);
+    if (!this.options.record) requireRecordings(this.project, cases, this.options);
     for (const one of cases) {
       const key = one.recordings.join();
       if (!this.known.has(key)) this.known.set(key, await this.prepare(one));
@@ -105,7 +105,7 @@ export class CaseSetups {
       return await prepare(this.project, { ...replaying, upstreams: [NO_UPSTREAM] });
     } catch (error) {
       if (!(error instanceof ToolreelError) || error.exitCode !== EXIT_FINDING) throw error;
-      const next = `Record again with "${recordCommand([], '--fresh')}", or keep what still holds with "toolreel repin".`;
+      const next = `Record again with "${recordCommand(this.options, [], '--fresh')}", or keep what still holds with "toolreel repin".`;
       throw new ToolreelError(error.message, next, EXIT_FINDING);
     }
   }

@@ -4,6 +4,7 @@ import { DEFAULT_BASELINE } from '../config/suite.js';
 import { EXIT_FINDING, ToolreelError } from '../errors.js';
 import { runFaults } from '../gate/health.js';
 import { someOf } from '../report/figures.js';
+import { coverCommand } from './advice.js';
 import { writeJsonFile } from './run.js';
 import { readSummary, type Summary } from './summary.js';
 
@@ -24,12 +25,14 @@ export function writeBaseline(project: Project, runPath: string, file = baseline
   const cases = Object.entries(summary.cases);
   const missing = cases.filter(([, tally]) => tally.unrecorded > 0).map(([id]) => id);
   if (missing.length > 0) {
-    const flags = missing.map((id) => `--case ${/[ ()]/.test(id) ? `"${id}"` : id}`).join(' ');
+    const command = coverCommand(summary.run?.launch ?? {}, missing, project.config.gate.confirmTrials);
     refuse(
       `trials of ${someOf(missing)} made unrecorded calls, so the gate would be red by chance`,
-      `Record more takes: toolreel run --record --reuse --until-covered ${project.config.gate.confirmTrials} ${flags}`,
+      `Record more takes: ${command}`,
     );
   }
+  if (cases.every(([, { verdicts, runs }]) => (verdicts?.error ?? 0) === runs))
+    refuse('the agent finished no trial', 'Mend the agent, and run "toolreel baseline" again.');
   const unjudged = cases.filter(([, tally]) => tally.verdicts?.incomplete).map(([id]) => id);
   if (unjudged.length > 0) {
     refuse(

@@ -46,6 +46,7 @@ const judgeErrorSchema = z.enum([
   'parse_failed',
   'schema_failed',
   'model_changed',
+  'over_budget',
 ]);
 export type JudgeError = z.infer<typeof judgeErrorSchema>;
 

@@ -23,6 +23,7 @@ import {
 import { withoutSecrets } from './frozen-cases.js';
 import { editedSince, gitState, guard, hashInputs, hashRecordings } from './inputs.js';
 import {
+  type Launch,
   type Manifests,
   type PlanLine,
   type Run,
@@ -41,6 +42,7 @@ export interface RunRequest {
   mode?: Run['mode'];
   selection?: Selection;
   shard?: Shard;
+  launch?: Launch;
   /** A new folder under the config's `runs` when absent. */
   out?: string;
 }
@@ -81,7 +83,7 @@ function selectSubjects({ config }: Project, selection: Selection): Run['subject
 
 /** Makes the run's folder and freezes into it all that grading needs. Call it before the first trial. */
 export function startRun(project: Project, request: RunRequest): OpenRun {
-  const { mode = 'replay', selection = EVERYTHING, shard, manifests } = request;
+  const { mode = 'replay', selection = EVERYTHING, shard, launch = {}, manifests } = request;
   const cases = selectCases(request.cases, selection);
   const subjects = selectSubjects(project, selection);
   const grading = gradingOf(project, request.cases, cases);
@@ -97,6 +99,7 @@ export function startRun(project: Project, request: RunRequest): OpenRun {
     git: gitState(project.root),
     selection,
     shard,
+    launch,
     subjects,
     plan: cases.flatMap((one) =>
       subjects.map(({ name }) => ({ subject: name, case: one.id, trials: request.trials(one) })),

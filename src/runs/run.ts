@@ -68,6 +68,17 @@ export type Shard = z.infer<typeof shardSchema>;
 
 export const gitSchema = z.object({ commit: z.string(), dirty: z.boolean() }).nullable();
 
+/** How the trials were started, which further trials and takes must repeat. */
+export const launchSchema = z.object({
+  config: z.string().optional(),
+  manifest: z.string().optional(),
+  attach: z.boolean().optional(),
+  intercept: z.boolean().optional(),
+  host: z.string().optional(),
+  port: z.int().optional(),
+});
+export type Launch = z.infer<typeof launchSchema>;
+
 export const runSchema = z.object({
   format: formatField,
   id: z.string(),
@@ -81,6 +92,7 @@ export const runSchema = z.object({
   git: gitSchema,
   selection: selectionSchema,
   shard: shardSchema.optional(),
+  launch: launchSchema.default({}),
   subjects: z.array(
     z.object({ name: folderName, model: z.string().optional(), owner: z.string().optional() }),
   ),

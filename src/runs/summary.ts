@@ -6,7 +6,15 @@ import { readJsonFile } from '../files/document.js';
 import { formatField, SUMMARY_FILE } from './format.js';
 import { judgeSummarySchema } from './judge-summary.js';
 import { requireGraded, VERDICTS } from './results.js';
-import { gitSchema, keyHashesSchema, readRun, runHashesSchema, shardSchema, suiteSchema } from './run.js';
+import {
+  gitSchema,
+  keyHashesSchema,
+  launchSchema,
+  readRun,
+  runHashesSchema,
+  shardSchema,
+  suiteSchema,
+} from './run.js';
 
 const count = z.int().min(0);
 const amount = z.number().min(0);
@@ -47,7 +55,22 @@ const tallyShape = {
   models: z.array(z.string()).optional(),
 };
 
-const tallySchema = z.object(tallyShape).refine(({ pass, runs }) => pass <= runs, 'pass is more than runs');
+const squeezed = (key: string): string => key.replace(/[_\s-]/g, '').toLowerCase();
+const SPELLINGS = new Map(Object.keys(tallyShape).map((key) => [squeezed(key), key]));
+
+/** Unknown keys are ignored, so `policy_violations: 3` would pass for none. */
+function refuseMisspelt(value: unknown, context: z.RefinementCtx): unknown {
+  for (const key of Object.keys(value ?? {})) {
+    const meant = SPELLINGS.get(squeezed(key)) ?? key;
+    if (meant !== key) context.addIssue({ code: 'custom', path: [key], message: `write it as "${meant}"` });
+  }
+  return value;
+}
+
+const tallySchema = z.preprocess(
+  refuseMisspelt,
+  z.object(tallyShape).refine(({ pass, runs }) => pass <= runs, 'pass is more than runs'),
+);
 export type Tally = z.infer<typeof tallySchema>;
 
 const scoresShape = {
@@ -70,6 +93,7 @@ export const summarySchema = z.object({
       git: gitSchema,
       selection: selectionSchema,
       shard: shardSchema.optional(),
+      launch: launchSchema.optional(),
       /** Planned trials that never ran. */
       unfinished: count,
       edited: z.array(z.string()),

@@ -39,6 +39,9 @@ export const trialRecordSchema = z.object({
     .object({
       inputTokens: figure,
       outputTokens: figure,
+      /** Parts of `inputTokens`, which have prices of their own. */
+      cacheReadTokens: figure,
+      cacheWriteTokens: figure,
       steps: figure,
       usd: figure,
       model: z.string().optional(),

@@ -13,9 +13,16 @@ function countsOf({ api, reply }: ModelTurn): Counts | undefined {
   }
 }
 
-function priceOf(counts: Counts, model: string, providerId?: string, timestamp?: Date): number | undefined {
+/** The list price, where it is known. */
+export function priceOf(
+  counts: Counts,
+  model: string,
+  providerId?: string,
+  timestamp?: Date,
+): number | undefined {
   try {
-    return calcPrice(counts, model, { providerId, timestamp })?.total_price;
+    const usd = calcPrice(counts, model, { providerId, timestamp })?.total_price;
+    return usd === undefined ? undefined : Number(usd.toPrecision(12));
   } catch {
     // The counts contradict each other.
     return undefined;
@@ -34,6 +41,6 @@ export function usageOf(turn: ModelTurn, time?: Date): Usage {
     model,
     inputTokens: counts?.input_tokens ?? null,
     outputTokens: counts ? (counts.output_tokens ?? 0) : null,
-    usd: usd === undefined ? null : Number(usd.toPrecision(12)),
+    usd: usd ?? null,
   };
 }

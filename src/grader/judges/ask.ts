@@ -33,9 +33,9 @@ function exchangeOf(body: JsonObject, replies: JudgeReply[], reader: Reader<unkn
 export async function ask<T>(service: JudgeService, body: JsonObject, reader: Reader<T>): Promise<Answer<T>> {
   const replies: JudgeReply[] = [];
   const askOnce = async (): Promise<T | JudgeFault> => {
-    const sent = await service.send(body);
+    const sent = await service.send(body, reader);
     replies.push(...sent.replies);
-    return readReply(sent.last, reader).content;
+    return sent.content;
   };
   let content = await askOnce();
   const isUnparsed = content instanceof JudgeFault && content.tag === 'parse_failed';

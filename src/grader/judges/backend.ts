@@ -46,6 +46,6 @@ export function checkedReply<T>(reply: Json, schema: z.ZodType<T>): T {
 export function tooLarge(what: string): JudgeFault {
   return new JudgeFault(
     'too_large',
-    `the evidence is too large for the judge (${what}); select less with judge.evidence.tools or judge.evidence.omit`,
+    `the evidence is too large for the judge (${what}); select less with judge.evidence.tools, judge.evidence.omit or judge.evidence.diff`,
   );
 }

@@ -11,6 +11,7 @@ import { readYamlFile } from '../../files/yaml.js';
 import { hashJson } from '../../json/hash.js';
 import type { Grading } from '../../runs/run.js';
 import { textRedactor } from '../../secrets/redact-text.js';
+import type { Allowance } from '../allowance.js';
 import type { Trial } from '../check.js';
 import { DEFAULT_JUDGE_PROMPT } from './chat-prompt.js';
 import { type Evidence, evidenceOf } from './evidence.js';
@@ -63,19 +64,20 @@ export class JudgeBrief {
     return this.#rubrics.get(one.rubric ?? this.config.rubric ?? '');
   }
 
-  evidenceOf({ case: one, record, trajectory }: Trial): Evidence {
+  evidenceOf({ case: one, record, trajectory, readDiff }: Trial): Evidence {
     const work = {
       input: one.turns ?? one.input ?? null,
       context: one.context,
       expectedOutput: one.expected_output,
       answer: record.turns ?? record.answer,
       trajectory,
+      diff: one.workspace === undefined ? undefined : readDiff(),
     };
     return evidenceOf(work, this.config.evidence, judgeRedactor(this.#redact, this.config));
   }
 
   /** The configured judge, changed by the flags. */
-  openJudge(runDir: string, flags: JudgeFlags): Judge {
+  openJudge(runDir: string, flags: JudgeFlags, allowance?: Allowance): Judge {
     const { prompt } = this.config;
     const judge = new Judge(judgeSettings(this.config, flags, process.env), {
       runDir,
@@ -83,6 +85,7 @@ export class JudgeBrief {
       prompt: prompt ? readText(resolve(this.root, prompt)) : DEFAULT_JUDGE_PROMPT,
       askAgain: flags.judgeAgain ?? false,
       env: process.env,
+      allowance,
     });
     for (const { rubric } of this.rubrics) judge.requireUsable(rubric);
     return judge;

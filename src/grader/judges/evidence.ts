@@ -11,6 +11,8 @@ export interface Work {
   expectedOutput?: Json;
   answer: Json;
   trajectory: readonly TrajectoryEntry[];
+  /** Absent for a case with no workspace. */
+  diff?: string;
 }
 
 export interface Evidence {
@@ -59,7 +61,11 @@ function callRecord(
   };
 }
 
-export function evidenceOf(work: Work, { tools, omit }: JudgeConfig['evidence'], redact: Redact): Evidence {
+export function evidenceOf(
+  work: Work,
+  { tools, omit, diff }: JudgeConfig['evidence'],
+  redact: Redact,
+): Evidence {
   const calls = work.trajectory.filter(({ kind }) => kind === 'tool');
   const chosen = calls.filter(({ tool }) => !tools || tools.includes(tool));
   const otherTools = [...new Set(calls.map(({ tool }) => tool))].filter(
@@ -73,6 +79,7 @@ export function evidenceOf(work: Work, { tools, omit }: JudgeConfig['evidence'],
     // Or a true claim would look invented.
     tools_called_but_not_shown: otherTools.length > 0 ? otherTools : undefined,
     result_fields_not_shown: omit.length > 0 ? omit : undefined,
+    workspace_diff: diff ? work.diff : work.diff && '(not shown)',
     agent_output: work.answer,
   };
   const given = Object.entries(parts).flatMap(([name, part]) => (part === undefined ? [] : [[name, part]]));

@@ -2,6 +2,7 @@ import type { JudgeSettings } from '../../config/judge-settings.js';
 import type { Rubric } from '../../config/rubric.js';
 import type { Json } from '../../json/value.js';
 import type { JudgeIdentity, JudgeResult } from '../../runs/judge-result.js';
+import type { Allowance } from '../allowance.js';
 import { type Backend, type Grades, JudgeFault, tooLarge } from './backend.js';
 import { chatBackend } from './chat.js';
 import type { Evidence } from './evidence.js';
@@ -24,6 +25,7 @@ export interface JudgeOptions extends Folders {
   prompt: string;
   askAgain: boolean;
   env: NodeJS.ProcessEnv;
+  allowance?: Allowance;
 }
 
 export function maxCharsOf({ maxChars, backend }: JudgeSettings): number {
@@ -48,7 +50,7 @@ export class Judge {
   ) {
     this.identity = { backend: settings.backend, api: settings.api, requestedModel: settings.model };
     this.#backend = settings.backend === 'jev' ? jevBackend(settings) : chatBackend(settings, options.prompt);
-    this.#service = new JudgeService(settings, options.env);
+    this.#service = new JudgeService(settings, options.env, options.allowance);
     this.#replies = new SavedReplies(this.#service, options, options.askAgain);
   }
 

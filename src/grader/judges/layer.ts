@@ -2,6 +2,7 @@ import type { JudgeConfig } from '../../config/judge.js';
 import type { JudgeFlags } from '../../config/judge-settings.js';
 import type { Project } from '../../config/project.js';
 import type { Result } from '../../runs/results.js';
+import type { Allowance } from '../allowance.js';
 import { checksOf, type Trial } from '../check.js';
 import type { Grader } from '../trial.js';
 import { verdictOf } from '../verdict.js';
@@ -21,9 +22,9 @@ export class JudgeLayer {
   readonly #brief: JudgeBrief;
   readonly #judge: Judge;
 
-  constructor(project: Project, { grading, root, dir }: Grader, flags: JudgeFlags) {
+  constructor(project: Project, { grading, root, dir }: Grader, flags: JudgeFlags, allowance: Allowance) {
     this.#brief = new JudgeBrief(project, grading, root);
-    this.#judge = this.#brief.openJudge(dir, flags);
+    this.#judge = this.#brief.openJudge(dir, flags, allowance);
     this.tally = new JudgeTally(this.#judge.identity, this.#brief.references);
   }
 

@@ -4,8 +4,11 @@ import type { JudgeSettings } from '../../config/judge-settings.js';
 import { ToolreelError } from '../../errors.js';
 import type { JsonObject } from '../../json/value.js';
 import type { JudgeReply } from '../../runs/judge-exchange.js';
-import { isRefusal, isWorthRetrying } from './http-fault.js';
+import type { Allowance } from '../allowance.js';
+import { JudgeFault } from './backend.js';
+import { httpFault, isRefusal, isWorthRetrying } from './http-fault.js';
 import { type Connection, post } from './post.js';
+import { type Reader, readReply } from './reading.js';
 
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 /** After this many requests in a row were refused or used up their attempts, no more are sent. */
@@ -43,6 +46,7 @@ export class JudgeService {
   constructor(
     private readonly settings: JudgeSettings,
     private readonly env: NodeJS.ProcessEnv,
+    private readonly allowance?: Allowance,
   ) {
     this.#limit = pLimit(settings.concurrency);
   }
@@ -59,17 +63,23 @@ export class JudgeService {
     };
   }
 
-  /** `last` is the reply that counts. With no `replies`, it is the earlier one that stopped all requests. */
-  send(body: JsonObject): Promise<{ replies: JudgeReply[]; last: JudgeReply }> {
+  /** `content` is what the last reply says. With no `replies`, it is why nothing was sent. */
+  send<T>(body: JsonObject, reader: Reader<T>): Promise<{ replies: JudgeReply[]; content: T | JudgeFault }> {
     return this.#limit(async () => {
-      if (this.#stoppedBy) return { replies: [], last: this.#stoppedBy };
+      if (this.#stoppedBy) return { replies: [], content: httpFault(this.#stoppedBy, this.settings) };
+      const refusal = this.allowance?.refusal;
+      if (refusal)
+        return { replies: [], content: new JudgeFault('over_budget', `the judge was not asked: ${refusal}`) };
       this.#connection ??= this.#connect();
       const replies = await post(this.#connection, body);
       const last = replies.at(-1) as JudgeReply;
       const failed = isRefusal(last) || isWorthRetrying(this.settings.api, last, undefined);
       this.#failuresInARow = failed ? this.#failuresInARow + 1 : 0;
       if (this.#failuresInARow >= MAX_FAILURES_IN_A_ROW) this.#stoppedBy = last;
-      return { replies, last };
+      const { content, receipt } = readReply(last, reader);
+      // A server that takes no credential sends no bill.
+      if (receipt?.model && this.#connection.key) this.allowance?.pay(receipt.usd);
+      return { replies, content };
     });
   }
 

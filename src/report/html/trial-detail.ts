@@ -4,7 +4,7 @@ import { creditsOf } from '../../grader/spending.js';
 import { figuresOf, readTrial } from '../../grader/trial.js';
 import { hashJson } from '../../json/hash.js';
 import { asText, isObject, type Json, tryParseJson } from '../../json/value.js';
-import { recordCommand } from '../../runner/advice.js';
+import { coverCommand } from '../../runs/advice.js';
 import type { Result } from '../../runs/results.js';
 import type { Run } from '../../runs/run.js';
 import { readTrialText, type Slot, type TrialRecord } from '../../runs/trial.js';
@@ -54,10 +54,9 @@ function extrasOf(dir: string, result: Result, record: TrialRecord): Named[] {
 }
 
 /** The config may have more subjects than the run, and only this one should go live. */
-function recordingCommand({ grading }: Run, slot: Slot): string {
-  const takes = String(grading.suite.gate.confirmTrials);
-  const subject = slot.subject === DEFAULT_SUBJECT ? [] : ['--subject', slot.subject];
-  return recordCommand([slot.case], '--reuse', '--until-covered', takes, ...subject);
+function recordingCommand({ grading, launch }: Run, slot: Slot): string {
+  const subjects = slot.subject === DEFAULT_SUBJECT ? [] : [slot.subject];
+  return coverCommand(launch, [slot.case], grading.suite.gate.confirmTrials, subjects);
 }
 
 export function trialDetail(

@@ -1,8 +1,10 @@
-import { modelSpending } from '../grader/spending.js';
+import type { Project } from '../config/project.js';
 import { figure } from '../report/figures.js';
-import type { Attempt } from './attempt.js';
+import type { TrialRecord } from '../runs/trial.js';
+import type { TrajectoryEntry } from '../trajectory/entry.js';
+import { modelSpending } from './spending.js';
 
-/** What one command has paid live models, against `--max-usd`. */
+/** What one command has paid live models and the judge, against `--max-usd`. */
 export class Allowance {
   spent = 0;
   /** Some trial's cost was measured or reported. */
@@ -10,20 +12,29 @@ export class Allowance {
   private dearest: number | undefined;
   private isBlind = false;
 
-  constructor(readonly limit: number | undefined) {}
+  readonly limit: number | undefined;
 
-  add({ trajectory, record }: Attempt): void {
+  constructor({ config }: Project, maxUsd: number | undefined) {
+    this.limit = maxUsd ?? config.maxUsd;
+  }
+
+  /** Null is a charge of unknown size. */
+  pay(usd: number | null): void {
+    this.isBlind ||= usd === null;
+    this.spent += usd ?? 0;
+  }
+
+  add({ trajectory, record }: { trajectory: readonly TrajectoryEntry[]; record: TrialRecord }): void {
     const live = trajectory.filter(({ outcome }) => outcome === 'live');
     const isReplayed = trajectory.some(({ kind, outcome }) => kind === 'model' && outcome === 'replayed');
     const { usd } = modelSpending(live, isReplayed ? undefined : record.reported);
     const usedLiveModel = modelSpending(live, undefined).steps !== null;
-    this.isBlind ||= usd === null && usedLiveModel;
+    this.pay(usedLiveModel ? usd : (usd ?? 0));
     this.isMeasured ||= usd !== null || isReplayed;
-    this.spent += usd ?? 0;
     this.dearest = Math.max(this.dearest ?? 0, usd ?? 0);
   }
 
-  /** Why no further trial may start. */
+  /** Why no further trial or request to the judge may start. */
   get refusal(): string | undefined {
     if (this.limit === undefined) return undefined;
     if (this.spent >= this.limit) return `it spent $${figure(this.spent)}, and --max-usd is ${this.limit}`;
