@@ -1,3 +1,4 @@
+import { firstAbove } from './bisect.js';
 import type { IndexedTake, RecordedCall } from './recorded.js';
 import { mustKeepOrder, type Subject, touches, type Write } from './writes.js';
 
@@ -10,14 +11,25 @@ export interface AppliedWrite {
   servedFrom: IndexedTake | undefined;
 }
 
+/** A write of the take that the session has made too. */
+interface Twin {
+  call: RecordedCall;
+  /** The highest position up to here in its list. */
+  reach: number;
+}
+
+function append(twins: Twin[], call: RecordedCall): void {
+  twins.push({ call, reach: Math.max(call.position, twins.at(-1)?.reach ?? 0) });
+}
+
 /**
  * Equal sums show that a session and a take hold the same writes; this checks their order. Two writes can be the wrong
  * way round only if one of them met another state in the session than in the take, so only such writes are compared.
  */
 export class Alignment {
   private checked = 0;
-  private readonly twins: RecordedCall[] = [];
-  private readonly outOfStep: RecordedCall[] = [];
+  private readonly twins: Twin[] = [];
+  private readonly outOfStep: Twin[] = [];
   private readonly inversions: [Subject, Subject][] = [];
 
   constructor(
@@ -36,11 +48,12 @@ export class Alignment {
     const twin = this.take.writes.get(write.id)?.[occurrence];
     if (!twin) return;
     const inStep = servedFrom === this.take || (!twin.racing && twin.state.sum === sum);
-    for (const earlier of inStep ? this.outOfStep : this.twins) {
+    const others = inStep ? this.outOfStep : this.twins;
+    for (const { call: earlier } of others.slice(firstAbove(others, twin.end, ({ reach }) => reach))) {
       if (twin.end < earlier.position && mustKeepOrder(twin.subject, earlier.subject))
         this.inversions.push([twin.subject, earlier.subject]);
     }
-    this.twins.push(twin);
-    if (!inStep) this.outOfStep.push(twin);
+    append(this.twins, twin);
+    if (!inStep) append(this.outOfStep, twin);
   }
 }

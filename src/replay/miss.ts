@@ -3,15 +3,26 @@ import { differences } from '../json/differences.js';
 import { asText, type Json } from '../json/value.js';
 import { findSupplied } from '../secrets/placeholder.js';
 import type { Miss } from '../trajectory/entry.js';
+import { firstAbove } from './bisect.js';
+import type { Culprits } from './divergence.js';
 import { fixForDifferences, fixForWrite, readOnlyLine } from './fixes.js';
 import type { Answers } from './index.js';
 import type { RecordedCall } from './recorded.js';
 import type { ReplayState } from './state.js';
-import { touches, type Write } from './writes.js';
 
 const MAX_DIFFERENCES = 20;
 const MAX_VALUE_LENGTH = 2000;
 const MAX_WRITES_NAMED = 3;
+
+/** What every miss of one key needs to know. */
+interface Summary {
+  /** The most times that one take has it as a write. */
+  times: number;
+  byWrites: RecordedCall[];
+}
+
+const summaries = new WeakMap<Answers, Summary>();
+const writesBefore = ({ state }: RecordedCall): number => state.count;
 
 function nearestOf(recorded: RecordedCall, call: Call): Miss['nearest'] {
   const { method, target } = call.request;
@@ -60,40 +71,49 @@ function newCall(call: Call, state: ReplayState): Miss {
   };
 }
 
-function timesRecorded({ all }: Answers): number {
+function summaryOf(answers: Answers): Summary {
+  const known = summaries.get(answers);
+  if (known?.byWrites.length === answers.all.length) return known;
   const perTake = new Map<unknown, number>();
-  for (const { take, write } of all) if (write) perTake.set(take, (perTake.get(take) ?? 0) + 1);
-  return [...perTake.values()].reduce((most, times) => Math.max(most, times), 0);
+  for (const { take, write } of answers.all) if (write) perTake.set(take, (perTake.get(take) ?? 0) + 1);
+  const summary = {
+    times: [...perTake.values()].reduce((most, times) => Math.max(most, times), 0),
+    byWrites: answers.all.toSorted((a, b) => writesBefore(a) - writesBefore(b)),
+  };
+  summaries.set(answers, summary);
+  return summary;
 }
 
-function names(writes: readonly Write[]): string {
-  const more = writes.length > MAX_WRITES_NAMED ? ` and ${writes.length - MAX_WRITES_NAMED} more` : '';
-  return (
-    writes
-      .slice(0, MAX_WRITES_NAMED)
-      .map(({ tool }) => tool)
-      .join(', ') + more
-  );
+/** The call that was recorded after the nearest number of writes; of several, the newest. */
+function nearestInState({ byWrites }: Summary, count: number): RecordedCall {
+  const lastUpTo = (most: number): RecordedCall | undefined =>
+    byWrites[firstAbove(byWrites, most, writesBefore) - 1];
+  const next = byWrites[firstAbove(byWrites, count, writesBefore)];
+  const apart = (recorded: RecordedCall): number => Math.abs(writesBefore(recorded) - count);
+  return [lastUpTo(count), next && lastUpTo(writesBefore(next))]
+    .filter((recorded) => recorded !== undefined)
+    .sort(
+      (a, b) => apart(a) - apart(b) || b.take.rank - a.take.rank || b.position - a.position,
+    )[0] as RecordedCall;
+}
+
+function names({ writes, isCut }: Culprits): string {
+  const named = writes.slice(0, MAX_WRITES_NAMED).map(({ tool }) => tool);
+  const rest = writes.length - named.length;
+  return named.join(', ') + (rest > 0 ? ` and ${isCut ? 'at least ' : ''}${rest} more` : '');
 }
 
 function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pick<Miss, 'message' | 'fix'> {
-  const extra: Write[] = [];
-  for (const { write, occurrence } of state.applied) {
-    const twin = recorded.take.writes.get(write.id)?.[occurrence];
-    if ((!twin || twin.position > recorded.end) && touches(write, call)) extra.push(write);
-  }
-  const missing: Write[] = [];
-  for (const { write, end, occurrence } of recorded.take.calls) {
-    if (write && end < recorded.position && state.timesMade(write) <= occurrence && touches(write, call))
-      missing.push(write);
-  }
-  const culprit = missing[0] ?? extra[0];
+  const divergence = state.divergenceFrom(recorded.take);
+  const [missing, extra] = [divergence.missing(call, recorded), divergence.extra(call, recorded)];
+  const culprit = missing.writes[0] ?? extra.writes[0];
   if (!culprit) return { message: 'Recorded, but after the same writes in another order.' };
   const causes = [
-    ...(missing.length > 0 ? [`after ${names(missing)}, which this session has not done`] : []),
-    ...(extra.length > 0 ? [`without ${names(extra)} before it, which this session has done`] : []),
+    ...(missing.writes.length > 0 ? [`after ${names(missing)}, which this session has not done`] : []),
+    ...(extra.writes.length > 0 ? [`without ${names(extra)} before it, which this session has done`] : []),
   ];
-  const answeredOtherwise = missing.find(({ key }) => extra.some((write) => write.key === key));
+  const extraKeys = new Set(extra.writes.map(({ key }) => key));
+  const answeredOtherwise = missing.writes.find(({ key }) => extraKeys.has(key));
   const hint = answeredOtherwise
     ? ` Two takes have different answers to ${answeredOtherwise.tool}; "ignore" can name the field that varies.`
     : '';
@@ -104,13 +124,12 @@ function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pic
 export function explainMiss(call: Call, state: ReplayState): Miss {
   const answers = state.index.answers.get(call.key);
   if (!answers) return newCall(call, state);
-  const count = state.writesTouching(call);
-  const apart = ({ state: then }: RecordedCall): number => Math.abs(then.count - count);
-  const recorded = answers.all.reduce((best, next) => (apart(next) <= apart(best) ? next : best));
+  const summary = summaryOf(answers);
+  const recorded = nearestInState(summary, state.writesTouching(call));
   const same = { nearest: nearestOf(recorded, recorded.take.resolve(recorded)), differences: [] };
 
-  const times = timesRecorded(answers);
-  const made = times > 0 ? state.applied.filter(({ write }) => write.key === call.key).length : 0;
+  const { times } = summary;
+  const made = state.timesSent(call);
   if (times === 0 || made < times) return { reason: 'state', ...otherState(call, recorded, state), ...same };
   const message = `Recorded ${times}, this is call ${made + 1}: a write is served only as often as it was recorded.`;
   return { reason: 'exhausted', message, ...same, fix: readOnlyLine(call) };

@@ -6,6 +6,7 @@ import type { RecordedCall } from './recorded.js';
 const MAX_FEATURES = 300;
 const MAX_FEATURE_LENGTH = 200;
 const MAX_CANDIDATES = 24;
+const MAX_REMEMBERED = 500;
 
 /** What a call has, by place: `body.query` → `shoes`. */
 type Features = Map<string, string>;
@@ -42,6 +43,8 @@ function gap(sent: Features, recorded: Features): number {
 export class Neighbours {
   private waiting: RecordedCall[] = [];
   private readonly having = new Map<string, RecordedCall[]>();
+  /** Misses that are alike have much the same shortlist. */
+  private readonly shortlisted = new Map<RecordedCall, Features>();
 
   add(call: RecordedCall): void {
     this.waiting.push(call);
@@ -52,6 +55,13 @@ export class Neighbours {
       upstream,
       ...[...features].map(([place, value]) => `${upstream} ${place}=${value.trim().toLowerCase()}`),
     ];
+  }
+
+  private featuresOfCandidate(recorded: RecordedCall): Features {
+    if (this.shortlisted.size > MAX_REMEMBERED) this.shortlisted.clear();
+    const features = this.shortlisted.get(recorded) ?? featuresOf(recorded.take.resolve(recorded));
+    this.shortlisted.set(recorded, features);
+    return features;
   }
 
   nearest(call: Call): RecordedCall | undefined {
@@ -74,7 +84,7 @@ export class Neighbours {
     }
     const ranked = [...shortlist].map((recorded) => ({
       recorded,
-      gap: gap(features, featuresOf(recorded.take.resolve(recorded))),
+      gap: gap(features, this.featuresOfCandidate(recorded)),
     }));
     return ranked.sort((a, b) => a.gap - b.gap)[0]?.recorded;
   }

@@ -1,4 +1,5 @@
 import { Alignment, type AppliedWrite } from './alignment.js';
+import { Divergence } from './divergence.js';
 import type { Answers, ReplayIndex } from './index.js';
 import { Ledger, type State } from './ledger.js';
 import type { IndexedTake, RecordedCall } from './recorded.js';
@@ -8,9 +9,11 @@ type Run = readonly RecordedCall[];
 
 /** One session's progress through a recording: the writes it has made and the answers it has had. */
 export class ReplayState {
-  readonly applied: AppliedWrite[] = [];
+  private readonly applied: AppliedWrite[] = [];
   private readonly ledger = new Ledger();
   private readonly occurrences = new Map<number, number>();
+  private readonly sent = new Map<string, number>();
+  private readonly divergences = new Map<IndexedTake, Divergence>();
   private readonly alignments = new Map<IndexedTake, Alignment>();
   /** How many answers of a run are used up. Runs of one answer are listed only when that matters. */
   private readonly cursors = new Map<Run, number>();
@@ -55,11 +58,23 @@ export class ReplayState {
     const occurrence = this.timesMade(write);
     this.applied.push({ write, occurrence, sum: this.ledger.stateOf(write).sum, servedFrom });
     this.occurrences.set(write.id, occurrence + 1);
+    this.sent.set(write.key, this.timesSent(write) + 1);
     this.ledger.add(write);
   }
 
-  timesMade({ id }: Write): number {
+  private timesMade({ id }: Write): number {
     return this.occurrences.get(id) ?? 0;
+  }
+
+  /** How many of the session's writes had this key, whatever their answers. */
+  timesSent({ key }: Subject): number {
+    return this.sent.get(key) ?? 0;
+  }
+
+  divergenceFrom(take: IndexedTake): Divergence {
+    const divergence = this.divergences.get(take) ?? new Divergence(take, this.applied);
+    this.divergences.set(take, divergence);
+    return divergence;
   }
 
   writesTouching(call: Subject): number {
@@ -88,9 +103,18 @@ export class ReplayState {
       const { take } = run[0] as RecordedCall;
       if (take.rank < leastRank) break;
       const fitting =
-        run.find((candidate) => !this.servedRaced.has(candidate) && this.mayStandHere(candidate, state)) ??
-        run.findLast((candidate) => this.mayStandHere(candidate, state));
+        this.firstUnserved(run, state) ?? run.findLast((candidate) => this.mayStandHere(candidate, state));
       if (fitting && this.inOrder(take, call, state)) return fitting;
+    }
+    return undefined;
+  }
+
+  private firstUnserved(run: Run, state: State): RecordedCall | undefined {
+    let at = this.cursors.get(run) ?? 0;
+    while (this.servedRaced.has(run[at] as RecordedCall)) this.cursors.set(run, ++at);
+    for (; at < run.length; at++) {
+      const candidate = run[at] as RecordedCall;
+      if (!this.servedRaced.has(candidate) && this.mayStandHere(candidate, state)) return candidate;
     }
     return undefined;
   }
