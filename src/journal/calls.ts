@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import type Sqlite from 'better-sqlite3';
 import { NO_BYTES } from '../calls/wire.js';
 import { sha256 } from '../json/hash.js';
@@ -5,8 +6,9 @@ import { type JsonObject, parseStoredJson, stringifyJson } from '../json/value.j
 import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
 import type { LoggedCall } from './logged-call.js';
 
-/** Hashing and looking up a body this small costs more than storing it again. */
-const MAX_INLINE_BYTES = 256;
+/** Hashing a body this small, and the page of the index that its hash dirties, cost more than storing it again. */
+const MAX_UNHASHED_BYTES = 4096;
+const MAX_REPEATED_BYTES = 256;
 const PAGE_ROWS = 500;
 
 type Cell = Buffer | string | number | null;
@@ -25,6 +27,8 @@ export class CallTable {
   private readonly insertBody: Sqlite.Statement;
   private readonly readBody: Sqlite.Statement;
   private readonly readPage: Sqlite.Statement;
+  private readonly namePrefix = randomBytes(6).toString('hex');
+  private named = 0;
 
   constructor(private readonly database: Database) {
     this.upsert = database.prepare('INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)');
@@ -36,18 +40,28 @@ export class CallTable {
     );
   }
 
-  private store(bytes: Buffer | undefined, stored?: StoredBodies): Cell {
+  private store(bytes: Buffer | undefined): Cell {
     if (!bytes || bytes.length === 0) return null;
-    if (bytes.length <= MAX_INLINE_BYTES) return bytes;
-    let id = stored?.get(bytes);
+    if (bytes.length <= MAX_UNHASHED_BYTES) return bytes;
+    const hash = sha256(bytes);
+    return (this.findBody.get(hash) as number | undefined) ?? this.insert(hash, bytes);
+  }
+
+  /** A replayed answer may be served a million times, so a session stores it once. */
+  private storeOnce(bytes: Buffer, stored: StoredBodies): Cell {
+    if (bytes.length <= MAX_REPEATED_BYTES) return this.store(bytes);
+    let id = stored.get(bytes);
     if (id === undefined) {
-      const hash = sha256(bytes);
-      id =
-        (this.findBody.get(hash) as number | undefined) ??
-        Number(this.insertBody.run(hash, bytes).lastInsertRowid);
-      stored?.set(bytes, id);
+      const cell = this.store(bytes);
+      // Names that count up share a page of the index.
+      id = typeof cell === 'number' ? cell : this.insert(`${this.namePrefix} ${this.named++}`, bytes);
+      stored.set(bytes, id);
     }
     return id;
+  }
+
+  private insert(name: string, bytes: Buffer): number {
+    return Number(this.insertBody.run(name, bytes).lastInsertRowid);
   }
 
   private bytes(cell: Cell): Buffer {
@@ -69,9 +83,11 @@ export class CallTable {
     this.upsert.run(
       session * CALLS_PER_SESSION + call.seq,
       stringifyJson(facts),
-      argsText.length <= MAX_INLINE_BYTES ? argsText : this.store(Buffer.from(argsText)),
+      argsText.length <= MAX_UNHASHED_BYTES ? argsText : this.store(Buffer.from(argsText)),
       this.store(request.body),
-      this.store(response?.body, call.outcome === 'replayed' ? stored : undefined),
+      response && stored && call.outcome === 'replayed'
+        ? this.storeOnce(response.body, stored)
+        : this.store(response?.body),
       this.store(given?.body),
     );
   }
