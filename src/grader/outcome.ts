@@ -1,11 +1,11 @@
 import type { Expect } from '../config/case.js';
 import { preview } from '../json/differences.js';
-import { type Json, valueAt } from '../json/value.js';
+import { valueAt } from '../json/value.js';
 import { someOf } from '../report/figures.js';
-import { matches, type Pattern } from '../rules/matcher.js';
 import type { Check } from '../runs/results.js';
 import { answered, succeeded, type TrajectoryEntry } from '../trajectory/entry.js';
-import { checksOf, describeEnd, type Failure, mismatches, type Trial } from './check.js';
+import { checksOf, describeEnd, type Failure, type Trial } from './check.js';
+import { type Target, targetFailures, targetsOf } from './said.js';
 
 const OUTPUT_SHOWN = 600;
 
@@ -14,18 +14,6 @@ export function lastWords(output: string): string {
   const text = output.trim();
   if (text === '') return '';
   return `: ${text.length > OUTPUT_SHOWN ? `…${text.slice(-OUTPUT_SHOWN)}` : text}`;
-}
-
-function patternFailures(pattern: Pattern, value: Json | undefined, path: string): Failure[] {
-  return mismatches(pattern, value, path).map((reason) => ({ reason }));
-}
-
-/** An agent that prints 42 may mean the text, although that reads as JSON. */
-function answerFailures(pattern: Pattern, answer: Json | undefined, path: string): Failure[] {
-  const isBare = typeof answer === 'number' || typeof answer === 'boolean';
-  // What must not be there must not be in either reading.
-  const isMetAsText = isBare && valueAt(pattern, '$not') === undefined && matches(pattern, String(answer));
-  return isMetAsText ? [] : patternFailures(pattern, answer, path);
 }
 
 /** That there is no such thing is a finding too; other errors tell nothing. */
@@ -72,16 +60,20 @@ function commandFailures({ record, case: { checks } }: Trial): Failure[] {
 }
 
 /** Layer 4, but for the script: what it said, and what it left in the workspace. */
-export function outcomeChecks(trial: Trial): Check[] {
-  const { answer, turns, evidence, diff } = trial.case.expect;
-  const turnFailures = turns?.flatMap((pattern, index) =>
-    pattern === null ? [] : answerFailures(pattern, trial.record.turns?.[index], `turn ${index + 1}`),
-  );
+export function outcomeChecks(trial: Trial, isFrozen: boolean): Check[] {
+  const { record, readDiff } = trial;
+  const { expect } = trial.case;
+  const targets = targetsOf(expect, { ...record, readDiff });
+  const failuresOf = (name: Target['check']): Failure[] | false =>
+    expect[name] !== undefined &&
+    targets
+      .filter(({ check }) => check === name)
+      .flatMap((target) => targetFailures(target, record, isFrozen));
   const found = {
-    answer: answer !== undefined && answerFailures(answer, trial.record.answer, 'answer'),
-    turns: turnFailures,
-    evidence: evidence && evidenceFailures(evidence, trial),
-    diff: diff !== undefined && patternFailures(diff, trial.readDiff(), 'diff'),
+    answer: failuresOf('answer'),
+    turns: failuresOf('turns'),
+    evidence: expect.evidence && evidenceFailures(expect.evidence, trial),
+    diff: failuresOf('diff'),
     checks: trial.case.checks.length > 0 && commandFailures(trial),
   };
   return Object.entries(found).flatMap(([name, failures]) =>

@@ -104,7 +104,7 @@ export async function gradeTrial(trial: Trial, grader: Grader): Promise<Result> 
   ];
   // After a crash or a timeout there is no answer to grade.
   if (result.error === null) {
-    checks.push(...outcomeChecks(trial));
+    checks.push(...outcomeChecks(trial, grading === run.grading));
     if (trial.case.script) checks.push(...(await scriptChecks(trial, trial.case.script, grader)));
   }
   const checked = { ...result, checks, policy_violations: policy.violations };

@@ -46,6 +46,11 @@ function readTurn(turn: Turn, subject: Subject, redact: (text: string) => string
   return { stdout, stderr, answer, log, fault, reported };
 }
 
+/** Not redacted, so never to be kept or shown. */
+export function answersAsWritten(turns: readonly Turn[], subject: Subject): Json[] {
+  return turns.map((turn) => readTurn(turn, subject, String).answer);
+}
+
 export function accountOf(
   turns: readonly Turn[],
   subject: Subject,

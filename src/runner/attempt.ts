@@ -4,6 +4,8 @@ import type { Case } from '../config/cases.js';
 import type { Project } from '../config/project.js';
 import type { Subject } from '../config/suite.js';
 import { explain, ToolreelError } from '../errors.js';
+import { beforeRedaction, type Said } from '../grader/said.js';
+import type { Json } from '../json/value.js';
 import { commandText, type ProgramOptions, runProgram } from '../processes/program.js';
 import type { Runtime } from '../proxy/runtime.js';
 import type { ClosedSession } from '../proxy/session.js';
@@ -11,7 +13,7 @@ import type { Setup } from '../proxy/setup.js';
 import { RUN_FORMAT } from '../runs/format.js';
 import type { FinishedTrial, Slot, TrialRecord } from '../runs/trial.js';
 import type { TrajectoryEntry } from '../trajectory/entry.js';
-import { accountOf } from './account.js';
+import { accountOf, answersAsWritten } from './account.js';
 import { runTurns, type Turn } from './agent.js';
 import { withReportedCalls } from './codex.js';
 import { type SubjectEnvironment, slotVariables } from './environment.js';
@@ -99,6 +101,10 @@ async function diffOf({ workspace }: Assignment, folder: string): Promise<{ diff
   }
 }
 
+function saidIn(answers: Json[], diff: string): Said {
+  return { answer: answers.at(-1) ?? null, turns: answers, readDiff: () => diff };
+}
+
 async function attemptIn(assignment: Assignment, folder: string): Promise<Attempt> {
   const { case: one, subject, setup, runtime } = assignment;
   const startedAt = new Date().toISOString();
@@ -111,6 +117,8 @@ async function attemptIn(assignment: Assignment, folder: string): Promise<Attemp
   const { answers, calls, stdout, stderr, ...account } = accountOf(performed.turns, subject, redact);
   const compared = await diffOf(assignment, folder);
   const errors = [...closed.tally.findings, account.error, redact(compared.error ?? '')].filter(Boolean);
+  const diff = redact(compared.diff ?? '');
+  const written = saidIn(answersAsWritten(performed.turns, subject), compared.diff ?? '');
   const record = {
     format: RUN_FORMAT,
     session: closed.id,
@@ -120,12 +128,13 @@ async function attemptIn(assignment: Assignment, folder: string): Promise<Attemp
     error: errors.join('\n') || null,
     answer: answers.at(-1) ?? null,
     turns: one.turns && answers,
+    beforeRedaction: beforeRedaction(one.expect, written, saidIn(answers, diff)),
     retries: [],
     checks: errors.length > 0 ? [] : await runChecks(one, performed),
     callsExpected: expectsCalls(setup),
   };
   const trajectory = withReportedCalls(proxied, calls);
-  return { record, trajectory, stdout, stderr, diff: redact(compared.diff ?? ''), closed };
+  return { record, trajectory, stdout, stderr, diff, closed };
 }
 
 export async function attemptTrial(assignment: Assignment): Promise<Attempt> {

@@ -32,6 +32,8 @@ export const trialRecordSchema = z.object({
   answer: anyJson,
   /** Every turn's answer, for a case with `turns`. */
   turns: z.array(anyJson).optional(),
+  /** Whether each pattern, known by its hash, was met by a value that redaction has changed. */
+  beforeRedaction: z.array(z.object({ place: z.string(), pattern: z.string(), met: z.boolean() })).optional(),
   /** Why each earlier attempt was thrown away. */
   retries: z.array(z.string()).default([]),
   /** The agent's own word, used where the proxy measured nothing. */

@@ -54,3 +54,26 @@ test('a tool that answered "not found" may be cited, and one that only failed ma
   await suite.toolreel('eval --out out');
   expect(suite.verdicts()).toEqual(['pass', 'fail', 'fail']);
 });
+
+test('redaction neither hides a leaked key from a pattern nor spoils a right answer', async () => {
+  const noKey = { $not: { $regex: 'sk-proj' } };
+  const script = `
+    const key = 'sk-proj-' + 'abcdefghijklmnopqrstuvwxyz123456';
+    if (input === 'write') fs.writeFileSync('code.txt', key);
+    answer(input === 'leak' ? 'it is ' + key : { password: input });`;
+  const suite = makeSuite(script, {
+    cases: {
+      a: { input: 'leak', expect: { answer: noKey } },
+      b: { input: 'write', workspace: 'repo', expect: { diff: noKey } },
+      c: { input: 'reset', expect: { answer: { password: 'reset' } } },
+      d: { input: 'kept', expect: { answer: { password: 'reset' } } },
+      e: { turns: ['leak', 'reset'], expect: { turns: [noKey] } },
+    },
+    files: { 'repo/code.txt': 'none' },
+  });
+  for (const line of ['eval --out out', 'grade out --frozen']) {
+    await suite.toolreel(line);
+    expect(suite.verdicts()).toEqual(['fail', 'fail', 'pass', 'fail', 'fail']);
+  }
+  expect(suite.read('out/results.jsonl')).not.toContain('abcdefghijklmnop');
+});
