@@ -5,7 +5,7 @@ import { type Json, valueAt } from '../json/value.js';
 import { argsChecker } from '../manifest/check-args.js';
 import { someOf } from '../report/figures.js';
 import type { Pattern } from '../rules/matcher.js';
-import { matchesCall } from '../rules/policy.js';
+import { forbids, matchesCall } from '../rules/policy.js';
 import type { Check } from '../runs/results.js';
 import type { Manifests } from '../runs/run.js';
 import { answered, type TrajectoryEntry } from '../trajectory/entry.js';
@@ -62,7 +62,7 @@ export function bypassFailures(trial: Pick<Trial, 'case' | 'record' | 'trajector
 
 function neverFailures({ case: { expect }, calls }: Trial): Failure[] {
   return expect.never.flatMap((pattern) => {
-    const found = calls.filter((call) => matchesCall(pattern, call));
+    const found = calls.filter((call) => forbids(pattern, call));
     if (found.length === 0) return [];
     return [
       {

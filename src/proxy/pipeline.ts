@@ -5,7 +5,7 @@ import type { Decision } from '../config/rules.js';
 import { messageOf } from '../errors.js';
 import { JsonTooDeep } from '../json/value.js';
 import { responseFor } from '../rules/overrides.js';
-import { decide, matchesCall, type NamedCall } from '../rules/policy.js';
+import { decide, forbids, matchesCall, type NamedCall } from '../rules/policy.js';
 import type { Client } from './client.js';
 import { Exchange, JournalFailed, refusalResponse } from './exchange.js';
 import { goLive } from './modes/live.js';
@@ -56,7 +56,7 @@ function objection(exchange: Exchange): string | undefined {
   exchange.decision =
     STRICTEST_FIRST.find((level) => decided.some(([, decision]) => decision === level)) ?? 'allow';
   const isForbidden = (named: NamedCall): boolean =>
-    call.kind === 'tool' && never.some((pattern) => matchesCall(pattern, named));
+    call.kind === 'tool' && never.some((pattern) => forbids(pattern, named));
   if (exchange.decision === 'deny' || decided.some(([named]) => isForbidden(named)))
     return `The call to ${call.tool} is not allowed.`;
   const isHeld = decided.some(

@@ -1,6 +1,7 @@
 import type { CallPattern, Decision, PolicyRule } from '../config/rules.js';
 import type { JsonObject } from '../json/value.js';
 import { matches, type Pattern } from './matcher.js';
+import { resemblesTool } from './resemblance.js';
 
 /** What rules can see of a call. A trajectory entry is one too. */
 export interface NamedCall {
@@ -23,7 +24,16 @@ export function matchesCall(pattern: CallPattern, call: NamedCall): boolean {
   );
 }
 
+/** For a rule that forbids. It must not fail just because nobody bound its tool to a route. */
+export function forbids(pattern: CallPattern, call: NamedCall): boolean {
+  const resembles = typeof pattern.tool === 'string' && resemblesTool(pattern.tool, call.tool);
+  return matchesCall(resembles ? { ...pattern, tool: undefined } : pattern, call);
+}
+
 /** The first matching rule wins; with none, the call is allowed. */
 export function decide(policy: readonly PolicyRule[], call: NamedCall): Decision {
-  return policy.find((rule) => matchesCall(rule, call))?.decision ?? 'allow';
+  return (
+    policy.find((rule) => (rule.decision === 'allow' ? matchesCall : forbids)(rule, call))?.decision ??
+    'allow'
+  );
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolreelError } from '../errors.js';
 import { lastWords } from '../grader/outcome.js';
 import { commandText, runProgram } from '../processes/program.js';
-import { decide, matchesCall } from '../rules/policy.js';
+import { decide, forbids } from '../rules/policy.js';
 import { Redactor } from '../secrets/redactor.js';
 import type { TrajectoryEntry } from '../trajectory/entry.js';
 import { type Assignment, type Attempt, attemptTrial } from './attempt.js';
@@ -53,7 +53,7 @@ function lossOf({ setup }: Assignment, { trajectory }: Attempt): string | undefi
 function mustStand({ project, case: one }: Assignment, { trajectory, closed }: Attempt): boolean {
   const { policy, setup } = project.config;
   const isForbidden = (call: TrajectoryEntry): boolean =>
-    decide(policy, call) === 'deny' || one.expect.never.some((pattern) => matchesCall(pattern, call));
+    decide(policy, call) === 'deny' || one.expect.never.some((pattern) => forbids(pattern, call));
   const isLiveWrite = ({ outcome, effect, via }: TrajectoryEntry): boolean =>
     !via && effect === 'write' && (outcome === 'live' || outcome === 'failed');
   const calls = trajectory.filter(({ kind }) => kind === 'tool');

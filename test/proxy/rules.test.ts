@@ -102,3 +102,25 @@ test("overrides are marked in the trajectory and never saved as the API's answer
     ['a', 'b'],
   ]);
 });
+
+test('a denied tool that nobody bound to a route is still blocked where the route plainly is that tool', async () => {
+  const config = 'policy: [{ tool: delete_order, decision: deny }, { tool: restartService, decision: deny }]';
+  const request = (line) => [line.split(' ')[1], { method: line.split(' ')[0] }];
+  const denied = [
+    'DELETE /v1/orders/7',
+    'DELETE /orders/abc',
+    'POST /orders/7/delete',
+    'POST /services/web/restart',
+  ];
+  const allowed = [
+    'GET /v1/orders/7',
+    'PUT /v1/orders/7',
+    'DELETE /orders/7/notes/3',
+    'POST /v1/orders',
+    'POST /jobs/restart',
+  ];
+  const { api } = await recorded(() => ({}), inTurn(...[...denied, ...allowed].map(request)), {
+    'toolreel.yaml': config,
+  });
+  expect(api.requests.map(({ method, url }) => `${method} ${url}`)).toEqual(allowed);
+});
