@@ -1,6 +1,7 @@
 import { decodePairPart } from '../calls/pairs.js';
 import { closingQuote, tryParseJson } from '../json/value.js';
 import type { NameKind, Place } from './names.js';
+import { isSchemaAt } from './schemas.js';
 
 /** Gives the text to put in a named value's place, or undefined to leave it. */
 export type Replace = (name: string, value: string, place: Place) => string | undefined;
@@ -131,6 +132,7 @@ export class FieldFinder {
         const from = start + lead.length;
         if (value && /\d/.test(value)) put(from, from + value.length, replace(name, value, 'body'));
       } else if (quoted && !holdsSchemas && this.kindOf(name) === 'declared' && !whole.includes('\\')) {
+        if (isSchemaAt(text, start - 1)) continue;
         // Every value under a declared name goes; the shape stays.
         for (let at = start, depth = 1; at < text.length && depth > 0; at++) {
           const character = text[at] as string;

@@ -3,6 +3,7 @@ import { decodePairPart, splitPair } from '../calls/pairs.js';
 import { type Header, isTextType, mediaTypeOf } from '../calls/wire.js';
 import { editBody } from './body-text.js';
 import { MIN_COPY_LENGTH } from './copies.js';
+import { redactAcrossEvents } from './deltas.js';
 import type { Replace } from './fields.js';
 import { isJsonText, quoteBarePlaceholders, replaceInJson } from './json-text.js';
 import { PLACEHOLDER_PREFIX } from './placeholder.js';
@@ -85,6 +86,8 @@ export class Scan {
           ? !looksLikeJson(text) && !text.startsWith('<')
           : /^\w+=[^\s"<]*$/.test(text.slice(0, 4096));
       if (isForm && isText) return this.pairs(text);
+      if (type === 'text/event-stream')
+        return this.text(redactAcrossEvents(text, (whole) => this.text(whole)));
       // In an archive or an image a name means nothing, and a changed length would break the file.
       return this.text(
         text,
