@@ -36,6 +36,11 @@ export function listPagesIn(take: TakeFile): ReadonlyMap<string, ListPage[]> {
   return pages;
 }
 
+/** The tools that an MCP server first listed in each take that asked, oldest first. */
+export function recordedListings(takes: readonly TakeFile[], upstream: string): Manifest[] {
+  return takes.flatMap((take) => firstListing(listPagesIn(take).get(upstream) ?? []) ?? []);
+}
+
 /** The listings that pin these takes, by upstream: the newest of each, unless a manifest has its tools. */
 export function listingPins(takes: readonly TakeFile[], pins: readonly Pin[]): Map<string, Manifest> {
   const found = new Map<string, Manifest>();
@@ -50,7 +55,7 @@ export function listingPins(takes: readonly TakeFile[], pins: readonly Pin[]): M
 /** How a take's listings differ from the pinned ones. */
 export function listingChanges(pinned: ReadonlyMap<string, Manifest>, take: TakeFile): string[] {
   const changes = [...pinned].flatMap(([upstream, before]) => {
-    const after = firstListing(listPagesIn(take).get(upstream) ?? []);
+    const [after] = recordedListings([take], upstream);
     if (!after || after.hash === before.hash) return [];
     return diffManifests(before, after).map((change) => `${upstream}: ${describeChange(change)}`);
   });

@@ -10,7 +10,7 @@ import { capture } from '../live/capture.js';
 import { Dispatcher } from '../live/dispatcher.js';
 import { McpConnection } from '../live/mcp/connection.js';
 import { Redactor } from '../secrets/redactor.js';
-import { secretRules } from '../secrets/rules.js';
+import { secretRules, withCredentialsIn } from '../secrets/rules.js';
 import { Credentials } from './credentials.js';
 
 /** A read that takes longer is not worth holding up the others for. */
@@ -30,10 +30,13 @@ export class LiveApis {
     project: Project,
     private readonly server: string[],
   ) {
-    const { redact, limits: configured } = project.config;
+    const { redact, limits: configured, upstreams } = project.config;
+    const startsServer = server.length > 0 || Object.values(upstreams).some(({ command }) => command);
     const limits = { ...configured, upstreamSeconds: Math.min(configured.upstreamSeconds, MAX_WAIT_SECONDS) };
     this.project = { ...project, config: { ...project.config, limits } };
-    this.redactor = new Redactor(secretRules(redact, process.env));
+    this.redactor = new Redactor(
+      secretRules(startsServer ? withCredentialsIn(process.env, redact) : redact, process.env),
+    );
     this.credentials = new Credentials(redact.env, this.redactor.vault);
     this.dispatcher = new Dispatcher(limits);
   }

@@ -32,7 +32,7 @@ function describePlan({
   droppedTurns,
 }: Repinning): string[] {
   const added = pins.filter(({ upstream }) => !recording.head.pins.some((pin) => pin.upstream === upstream));
-  const turns = `${plural(droppedTurns, 'turn')} of the live model go too: they only pinned the old tools, and the next take pins the new`;
+  const turns = `also dropped: ${plural(droppedTurns, 'turn')} of the live model, which only pinned the old tools; the next take pins the new`;
   return [
     `${recording.name}:${changes.length + added.length === 0 ? ' the same tools, in another file or with other bindings' : ''}`,
     ...added.map(({ file }) => `  gets the pin ${file}`),

@@ -5,10 +5,10 @@ import { diffManifests, type ManifestChange } from '../manifest/diff.js';
 import type { Manifest } from '../manifest/manifest.js';
 import { manifestFromTools } from '../manifest/tools.js';
 import type { Pin, Recording, Take } from '../recordings/format.js';
-import { listingPins } from '../recordings/listings.js';
+import { listingPins, recordedListings } from '../recordings/listings.js';
 import { pinFor } from '../recordings/pins.js';
-import { hasOwnPin, type ListEdit, lastRequestTo, recordedListings, withListsEdited } from './listings.js';
 import type { LiveApis } from './live-apis.js';
+import { hasOwnPin, type ListEdit, lastRequestTo, withListsEdited } from './mcp-takes.js';
 
 /** How a recording's tools differ from today's. */
 export interface Move {

@@ -28,15 +28,30 @@ async function shop(act, config = {}, answer = undefined) {
 }
 
 describe('API', () => {
-  test('a renamed field is drift, and neither a write nor a read from after it is sent', async () => {
+  test('a renamed field is drift, also in a read from after a write, and no write is sent', async () => {
     const act = inTurn('/orders/7', ['/orders/7/refund', { json: {} }], '/stock', '/orders/8');
     const { live, drift } = await shop(act);
     live.answer = () => ({ state: 'lost', total: 5 });
     const { code, stdout, sent } = await drift(['--yes']);
-    expect(sent).toEqual(['GET /orders/7', 'GET /orders/8']);
+    expect(sent).toEqual(['GET /orders/7', 'GET /stock', 'GET /orders/8']);
     expect(stdout).toMatch(/DRIFT \(shape\): get_order .*\n +status is gone\n +state is new/);
-    expect(stdout).toMatch(/not checked: get_stock .*\n.*only after a write/);
+    expect(stdout).toMatch(/DRIFT \(shape\): .*get_stock/);
     expect(code).toBe(1);
+  });
+
+  test.each([
+    ['other values', () => ({ status: 'open', total: 0 }), /same: get_order/],
+    [
+      'a field less',
+      () => ({ status: 'open' }),
+      /not checked: get_order .*\n.*after a write.*\n +total is gone/,
+    ],
+    ['another status', (_, response) => response.writeHead(404).end(), /not checked: get_order/],
+  ])('in a read from after a write, %s is no drift', async (_, answer, said) => {
+    const { live, drift } = await shop(inTurn('/stock', ['/orders/7/refund', { json: {} }], '/orders/7'));
+    const before = live.answer;
+    live.answer = (request, response) => (request.url === '/stock' ? before() : answer(request, response));
+    expect(await drift(['--fail-on-values'])).toMatchObject({ code: 0, stdout: expect.stringMatching(said) });
   });
 
   test('other values are shown but are no finding unless asked; another status is one', async () => {

@@ -5,7 +5,7 @@ import type { WireResponse } from '../../calls/wire.js';
 import { differences, preview } from '../../json/differences.js';
 import type { Json } from '../../json/value.js';
 import type { Check } from './report.js';
-import { shapeChanges, unwrapped } from './shape.js';
+import { isRedesign, shapeChanges, unwrapped } from './shape.js';
 
 export type Comparison = Pick<Check, 'status' | 'change' | 'details'>;
 
@@ -43,4 +43,13 @@ export function compareAnswers(
   const comparisons = recorded.map((answer) => compare(call, answer, live));
   const distance = ({ change }: Comparison): number => CLOSEST_FIRST.indexOf(change);
   return comparisons.reduce((best, next) => (distance(next) <= distance(best) ? next : best));
+}
+
+/** A write changes values and statuses, and adds or removes fields. It does not rename one, or change its type. */
+export function allowingForState(comparison: Comparison): Comparison {
+  const { change, details } = comparison;
+  if (change === undefined || (change === 'shape' && isRedesign(details))) return comparison;
+  if (change === 'values') return { status: 'same', details: ['in shape; its values came after a write'] };
+  const reason = 'it differs, but it was recorded only after a write that touches it, which may be why:';
+  return { status: 'skipped', details: [reason, ...details] };
 }

@@ -7,7 +7,7 @@ import { holdsPlaceholder } from '../../secrets/placeholder.js';
 import { confirm } from '../confirm.js';
 import { MissingCredential } from '../credentials.js';
 import type { LiveApis } from '../live-apis.js';
-import { type Comparison, compareAnswers } from './answers.js';
+import { allowingForState, type Comparison, compareAnswers } from './answers.js';
 import { applyCap, type Cap, type Read } from './reads.js';
 import type { Check } from './report.js';
 
@@ -83,7 +83,7 @@ class Prober {
       return failed(`${call.upstream} refused the credential (${answer.status})`);
     if (isRefused && isImported)
       return failed(`the imported recording lacks the credential (${answer.status})`);
-    return comparison;
+    return read.isAfterWrite ? allowingForState(comparison) : comparison;
   }
 }
 

@@ -4,9 +4,10 @@ import { describeChange, diffManifests } from '../../manifest/diff.js';
 import { manifestFromTools } from '../../manifest/tools.js';
 import type { Setup } from '../../proxy/setup.js';
 import type { Recording } from '../../recordings/format.js';
+import { recordedListings } from '../../recordings/listings.js';
 import { changesSince, pinFor } from '../../recordings/pins.js';
-import { hasOwnPin, lastRequestTo, recordedListings } from '../listings.js';
 import type { LiveApis } from '../live-apis.js';
+import { hasOwnPin, lastRequestTo } from '../mcp-takes.js';
 import type { Check } from './report.js';
 
 type Finding = Pick<Check, 'status' | 'subject' | 'details'>;

@@ -16,8 +16,10 @@ export interface Read {
   call: Call;
   /** Equal for the same read in several recordings: it is sent once. */
   identity: string;
-  /** The newest answers from before any write; several when the agent polled. */
+  /** The newest answers, if possible from before any write; several when the agent polled. */
   answers: WireResponse[];
+  /** They belong to a state that the API need not be in today. */
+  isAfterWrite: boolean;
   price: number;
   /** Other recorders drop credentials. */
   isImported: boolean;
@@ -40,7 +42,6 @@ const saysNothing = ({ status, unfinished }: WireResponse): boolean =>
 
 function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: Setup): string | undefined {
   if (!isAllowed(call, setup)) return 'the policy does not allow it';
-  if (first.length === 0) return 'it was recorded only after a write that touches it';
   if (first[0]?.take.file.fixture) return 'it comes from a fixture, which holds no request';
   const asks =
     call.keyed.input !== undefined || first.some((one) => call.protocol.resultOf?.(answerOf(one)).isInterim);
@@ -53,8 +54,9 @@ function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: Setup):
 }
 
 function readOf({ all, runs }: Answers, setup: Setup, pinnedWrites: ReadonlySet<string>): Read[] {
-  const first = runs.get(0)?.at(-1) ?? [];
-  const recorded = first[0] ?? (all.at(-1) as RecordedCall);
+  const untouched = runs.get(0)?.at(-1);
+  const first = untouched ?? all.filter(({ take }) => take === all.at(-1)?.take);
+  const recorded = first[0] as RecordedCall;
   const { take, subject, position } = recorded;
   if (
     subject.effect !== 'read' ||
@@ -78,6 +80,7 @@ function readOf({ all, runs }: Answers, setup: Setup, pinnedWrites: ReadonlySet<
       call,
       identity: `${upstream.origin} ${call.key}`,
       answers: first.map(answerOf).filter((answer) => !saysNothing(answer)),
+      isAfterWrite: !untouched,
       price: own(setup.project.config.tools, call.configName)?.price ?? 0,
       isImported: take.file.imported === true,
       skipped: reasonToSkip(call, first, setup),
@@ -103,7 +106,8 @@ export interface Cap {
 export function applyCap(reads: readonly Read[], { maxCredits, maxCalls }: Cap): void {
   const distinct = new Map(reads.filter(({ skipped }) => !skipped).map((read) => [read.identity, read]));
   const counts = new Map<string, number>();
-  const ranked = [...distinct.values()].map((read) => {
+  const surestFirst = [...distinct.values()].sort((a, b) => Number(a.isAfterWrite) - Number(b.isAfterWrite));
+  const ranked = surestFirst.map((read) => {
     const turn = counts.get(read.call.tool) ?? 0;
     counts.set(read.call.tool, turn + 1);
     return { read, turn };

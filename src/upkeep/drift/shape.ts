@@ -3,6 +3,8 @@ import { isObject, type Json, type JsonObject, setField, tryParseJson } from '..
 /** A key that is data, as in a map by id or date, rather than the name of a field. */
 const DATA_KEY = /^\d|^[\da-f-]{8,}$|[-_:]\d+$|\d{3}|[@/]/i;
 
+const [GONE, NEW] = [' is gone', ' is new'];
+
 /** What stands at one place, over all the items that have that place. */
 interface Place {
   types: Set<string>;
@@ -61,8 +63,8 @@ function changesAt(path: string, before: Place, after: Place): string[] {
   if (was.length > 0 && is.length > 0 && !is.some((type) => before.types.has(type)))
     return [`${named()} changed from ${was.join(' or ')} to ${is.join(' or ')}`];
   return [
-    ...fieldsOnlyIn(before, after).map((step) => `${named(step)} is gone`),
-    ...fieldsOnlyIn(after, before).map((step) => `${named(step)} is new`),
+    ...fieldsOnlyIn(before, after).map((step) => named(step) + GONE),
+    ...fieldsOnlyIn(after, before).map((step) => named(step) + NEW),
     ...[...before.inner].flatMap(([step, inner]) => {
       const twin = after.inner.get(step);
       return twin ? changesAt(path + step, inner, twin) : [];
@@ -73,4 +75,9 @@ function changesAt(path: string, before: Place, after: Place): string[] {
 /** Fields that came or went, and types that changed. Other values and longer or shorter lists are no such change. */
 export function shapeChanges(before: Json, after: Json): string[] {
   return changesAt('', note(before), note(after));
+}
+
+/** More than fields that only came, or only went. */
+export function isRedesign(changes: readonly string[]): boolean {
+  return ![GONE, NEW].some((kind) => changes.every((change) => change.endsWith(kind)));
 }

@@ -1,20 +1,13 @@
 import type { Upstream } from '../calls/call.js';
 import { capabilitiesIn } from '../calls/mcp/eras.js';
-import { firstListing } from '../calls/mcp/listing.js';
 import { isReply, messagesIn, rpcMessage, withMessages } from '../calls/mcp/messages.js';
 import type { WireRequest } from '../calls/wire.js';
 import { objectAt, objectsAt, textAt } from '../json/paths.js';
 import type { JsonObject } from '../json/value.js';
-import type { Manifest } from '../manifest/manifest.js';
 import type { Head, Take } from '../recordings/format.js';
 import { listPagesIn, rpcValuesOf } from '../recordings/listings.js';
 import { pinFor } from '../recordings/pins.js';
 import { requestOf, responseOf, storeCall } from '../recordings/stored-call.js';
-
-/** The tools that an MCP server first listed in each take that asked, oldest first. */
-export function recordedListings(takes: readonly Take[], upstream: string): Manifest[] {
-  return takes.flatMap((take) => firstListing(listPagesIn(take).get(upstream) ?? []) ?? []);
-}
 
 /** A manifest that several upstreams share holds tools that one server never had. */
 export function hasOwnPin({ pins, upstreams }: Head, upstream: string): boolean {
