@@ -1,6 +1,7 @@
 import type { Call } from '../calls/call.js';
 import { keyedArgs } from '../calls/key.js';
 import { hashJson } from '../json/hash.js';
+import { asText, type Json, tryParseJson } from '../json/value.js';
 import type { Manifest } from '../manifest/manifest.js';
 
 /** A plain fixture knows a call by its tool and args alone, not by how they are sent. */
@@ -12,8 +13,23 @@ export function fixtureKey(
   return hashJson(['fixture', upstream, tool, keyedArgs(args, 'json', rules, manifest)]);
 }
 
+/** A URL cannot say whether `7` is a number or text, so it stands for either. */
+function readingsOf(call: Call): Call[] {
+  if (call.body.format !== 'none') return [call];
+  const each = (change: (value: Json) => Json): Call => ({
+    ...call,
+    args: Object.fromEntries(Object.entries(call.args).map(([name, value]) => [name, change(value)])),
+  });
+  const typed = (value: Json): Json => {
+    const parsed = typeof value === 'string' ? tryParseJson(value) : undefined;
+    return parsed !== undefined && asText(parsed) === value ? parsed : value;
+  };
+  return [call, each(typed), each((value) => (typeof value === 'object' ? value : String(value)))];
+}
+
 /** The keys under which a fixture may hold this call. With no manifest, the last path segment names the tool. */
 export function fixtureKeys(call: Call, manifest: Manifest | undefined): string[] {
   const segment = /^(?:GET|POST) .*\/([^/]+)$/.exec(call.tool)?.[1];
-  return [call.tool, ...(segment ? [segment] : [])].map((tool) => fixtureKey(call, tool, manifest));
+  const tools = [call.tool, ...(segment ? [segment] : [])];
+  return readingsOf(call).flatMap((reading) => tools.map((tool) => fixtureKey(reading, tool, manifest)));
 }

@@ -41,3 +41,13 @@ test('a fixture of another manifest is refused', async () => {
   expect([code, stderr]).toEqual([1, expect.stringContaining('manifestHash is not the hash of m.json')]);
   expect(project.files()).toEqual(['f.json', 'm.json']);
 });
+
+test('a value in a URL finds its response as a number or as text', async () => {
+  const responses = { ...fixture.responses, 'get_order:[["id","9"]]': { status: 201 } };
+  const project = makeProject({ 'f.json': { responses }, 'm.json': tools });
+  const asked = inTurn(...['7', '9', '07'].map((id) => `/get_order?id=${id}`));
+  await project.run(['import', 'f.json']);
+  expect(statuses(await during(project, ['replay'], asked))).toEqual([200, 201, 424]);
+  await project.run(['import', 'f.json', '--fresh', '--manifest', 'm.json']);
+  expect(statuses(await during(project, ['replay'], asked)).slice(0, 2)).toEqual([200, 201]);
+});

@@ -173,3 +173,19 @@ test.each([
   expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
   expect(project.files()).toEqual(['bad', 'good.har']);
 });
+
+test('a HAR entry keeps a query that only its list has, and its login stays secret', async () => {
+  const byId = (id) => entry('/q', `item ${id}`, { request: { queryString: pairs({ id }) } });
+  const login = entry('https://user-a:a-long-password@shop.example/me', 'it is a-long-password');
+  const { project, replay } = await imported({ 'a.har': har(byId('1'), byId('2'), login) });
+  expect(filesHolding(project, ['a-long-password'])).toEqual(['a.har: a-long-password']);
+  const replayed = await replay(inTurn('/q?id=2', '/q?id=1', '/q'));
+  expect([texts(replayed).slice(0, 2), statuses(replayed)[2]]).toEqual([['item 2', 'item 1'], 424]);
+});
+
+test('a HAR body that is lost or garbled is named, not served', async () => {
+  const lost = entry('/lost', undefined, { response: { bodySize: 500, content: { size: -1 } } });
+  const garbled = entry('/garbled', '', { response: { content: { text: '{"a":1}', encoding: 'base64' } } });
+  const { stderr } = await imported({ 'a.har': har(entry('/ok', 'ok'), lost, garbled) });
+  expect(stderr).toMatch(/skipped 2 entries:\n.*was not saved\n.*is marked base64/);
+});

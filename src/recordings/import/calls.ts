@@ -1,12 +1,19 @@
 import { isUtf8 } from 'node:buffer';
 import { BodyTooLarge, decodersFor, decompress } from '../../calls/compression.js';
+import { decodeEscapes } from '../../calls/pairs.js';
 import type { Resolver } from '../../calls/resolver.js';
-import { type WireRequest, type WireResponse, withoutFraming } from '../../calls/wire.js';
+import {
+  type Header,
+  headerValue,
+  type WireRequest,
+  type WireResponse,
+  withoutFraming,
+} from '../../calls/wire.js';
 import { JsonTooDeep } from '../../json/value.js';
 import { Redactor } from '../../secrets/redactor.js';
 import type { SecretRules } from '../../secrets/rules.js';
 import { type AnsweredCall, recountOverlaps } from '../stored-call.js';
-import { type Entry, type EntryList, type Message, Unusable } from './entry.js';
+import { type Entry, type EntryList, type EntryRequest, type Message, Unusable } from './entry.js';
 
 /** Any call of a fixture may stand on either side of each write, and replay keeps a note of every such pair. */
 const MAX_UNORDERED_PAIRS = 4_000_000;
@@ -44,6 +51,13 @@ async function answerOf(
     body: await decoded(response, limitBytes),
     ms: durationMs && Math.round(durationMs),
   };
+}
+
+/** A client sends the login in a URL as a header, and only there is it known for a credential. */
+function withLogin({ url, headers }: EntryRequest): Header[] {
+  if (!(url.username || url.password) || headerValue(headers, 'authorization')) return headers;
+  const login = Buffer.from(decodeEscapes(`${url.username}:${url.password}`));
+  return [...headers, ['authorization', `Basic ${login.toString('base64')}`]];
 }
 
 /** A fixture does not say in which order its calls were made. */
@@ -86,7 +100,8 @@ export class CallReader {
 
   private async add(entry: Entry, position: number): Promise<void> {
     if (!entry.request) throw new Unusable(entry.fault);
-    const { method, url, headers } = entry.request;
+    const { method, url } = entry.request;
+    const headers = withLogin(entry.request);
     const resolver = this.context.resolverFor(url);
     if (!resolver) throw new Unusable('its host is not among the upstreams given');
     const body = await decoded(entry.request, this.context.limitBytes);

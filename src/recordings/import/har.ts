@@ -45,7 +45,9 @@ function messageOf(headers: Header[], content: Json | undefined): Message {
   const isBase64 = (textAt(content, 'encoding') ?? textAt(content, '_encoding')) === 'base64';
   if (isBase64 || valueAt(content, '_isBinary') === true) {
     const encoding = isBase64 ? 'base64' : 'hex';
-    return { headers, body: pollyChunks(text, encoding) ?? Buffer.from(text, encoding) };
+    const chunks = pollyChunks(text, encoding);
+    if (!chunks && /[^\w\s+/=-]/.test(text)) throw new Unusable(`its body is marked ${encoding}, but is not`);
+    return { headers, body: chunks ?? Buffer.from(text, encoding) };
   }
   if (text.startsWith('["1f8b') && headerValue(headers, 'content-encoding')) {
     return { headers, body: pollyChunks(text, 'hex') ?? Buffer.from(text) };
@@ -64,6 +66,7 @@ function messageOf(headers: Header[], content: Json | undefined): Message {
 
 function requestOf(request: Json | undefined): EntryRequest {
   const line = { method: methodOf(valueAt(request, 'method')), url: urlOf(valueAt(request, 'url')) };
+  line.url.search ||= formText(pairsOf(objectsAt(request, 'queryString')));
   const posted = valueAt(request, 'postData');
   const { headers, body } = messageOf(headersOf(request, posted), posted);
   if (body.length > 0) return { ...line, headers, body };
@@ -83,6 +86,7 @@ function responseOf(response: Json | undefined, method: string): EntryResponse {
   const message = messageOf(headersOf(response, content), content);
   const size = Math.max(
     Number(valueAt(content, 'size')) || 0,
+    Number(valueAt(response, 'bodySize')) || 0,
     Number(headerValue(message.headers, 'content-length')) || 0,
   );
   const isRedirect = status >= 300 && status < 400;
