@@ -136,6 +136,16 @@ test('a client that distrusts the CA and swallows the error still fails the repl
   expect([code, stderr]).toEqual([1, expect.stringContaining("refused Toolreel's certificate")]);
 });
 
+test('so does a Node client, which hangs up without an alert', async () => {
+  const { project, api } = await tlsProject(() => ({}));
+  await project.run(['record', '--intercept', '--', 'curl', '-s', api.url]);
+  const agent = nodeAgent(
+    `await fetch(url); (await import('node:https')).get('${api.url}', { ca: [] }).on('error', () => {})`,
+  );
+  const { code, stderr } = await project.run(['replay', '--intercept', ...agent]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("refused Toolreel's certificate")]);
+});
+
 test('an upstream with a private CA needs --ca, and is reached through a corporate HTTPS_PROXY', async () => {
   const project = makeProject();
   const api = await startApi(() => ({ ok: true }), { tls: privateCertificate(project) });

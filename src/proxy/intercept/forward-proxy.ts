@@ -106,11 +106,14 @@ function forward(
 export async function openForwardProxy(gateway: Gateway, port: number): Promise<ForwardProxy> {
   const { runtime, addresses } = gateway;
   const sockets = new Set<Socket>();
+  const called = new Set<string>();
   const listener = await runtime.router.listen(addresses.host, port, (request, response, line, transport) => {
     const [, named, rest = line] = ABSOLUTE_TARGET.exec(line) ?? [];
     const url = parseUrl(tunnels.get(request.socket)?.origin ?? named ?? '');
-    if (url)
+    if (url) {
+      if (gateway.setup.mode === 'replay') called.add(url.origin);
       return forward(gateway, url, rest.startsWith('/') ? rest : `/${rest}`, request, response, transport);
+    }
     if (line === '/_toolreel/ca.pem') return void response.end(authority.certificate);
     if (line.startsWith('/_toolreel/')) return gateway.answerOwn(line, undefined, response);
     sendJson(response, 400, {
@@ -144,7 +147,7 @@ export async function openForwardProxy(gateway: Gateway, port: number): Promise<
       ? new TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ['http/1.1'] })
       : socket;
     tunnels.set(inner, { origin: url.origin, session: sessionOf(connect) });
-    if (secure) watchHandshake(inner, url, gateway);
+    if (secure) watchHandshake(inner, url, gateway, called);
     listener.server.emit('connection', inner);
     inner.resume();
   }
@@ -167,11 +170,15 @@ export async function openForwardProxy(gateway: Gateway, port: number): Promise<
 }
 
 /** A client that distrusts the CA never sends its call. That must not pass unseen, or the miss would be swallowed. */
-function watchHandshake(socket: Socket, url: URL, gateway: Gateway): void {
-  socket.once('error', (error) => {
-    if (!/alert/i.test(error.message) || isDropped(gateway.setup.project.config.drop, url)) return;
+function watchHandshake(socket: Socket, url: URL, gateway: Gateway, called: ReadonlySet<string>): void {
+  if (isDropped(gateway.setup.project.config.drop, url)) return;
+  const onEnd = (error?: Error): void => {
+    // Node sends no alert: it finishes the handshake and hangs up. So does a pool with a connection to spare.
+    const isSilent = gateway.setup.mode === 'replay' && !called.has(url.origin);
+    if (!isSilent && !/alert/i.test(error?.message ?? '')) return;
     gateway.addFinding(
-      `a client refused Toolreel's certificate for ${url.origin}, so its call was never seen. Make it trust the file that SSL_CERT_FILE names.`,
+      `a client refused Toolreel's certificate for ${url.origin}, or hung up, so its call was never seen. Make it trust the file that SSL_CERT_FILE names.`,
     );
-  });
+  };
+  socket.once('error', onEnd).once('end', onEnd);
 }
