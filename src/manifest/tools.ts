@@ -43,7 +43,8 @@ function definitionOf(tool: JsonObject, name: string, isFreeText: boolean): Tool
   const text = { type: 'string', ...(tool.format ? { 'x-format': tool.format } : {}) };
   const declared = schemaUnder(tool, SCHEMA_KEYS) ?? (isFreeText ? { properties: { input: text } } : {});
   const outputSchema = schemaUnder(tool, OUTPUT_KEYS);
-  const readOnly = valueAt(tool, 'annotations', 'readOnlyHint');
+  const isDestructive = valueAt(tool, 'annotations', 'destructiveHint') === true;
+  const readOnly = valueAt(tool, 'annotations', 'readOnlyHint') ?? (isDestructive ? false : undefined);
   return {
     name,
     description,

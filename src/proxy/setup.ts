@@ -14,7 +14,7 @@ import { findRecording, oldestFirst, readRecording, recordingDir, takeIds } from
 import type { TakePlan } from '../recordings/write.js';
 import { ReplayIndex } from '../replay/index.js';
 import { Redactor } from '../secrets/redactor.js';
-import { type SecretRules, secretRules } from '../secrets/rules.js';
+import { type SecretRules, secretRules, withCredentialsIn } from '../secrets/rules.js';
 import { asRecorded, chooseUpstreams, type UpstreamChoice } from './upstreams.js';
 
 export interface SetupOptions extends UpstreamChoice {
@@ -134,7 +134,11 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
       'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.',
     );
   }
-  const secrets = secretRules(config.redact, process.env);
+  const hasStdioServer = upstreams.some(({ kind, origin }) => kind === 'mcp' && !origin);
+  const secrets = secretRules(
+    hasStdioServer ? withCredentialsIn(process.env, config.redact) : config.redact,
+    process.env,
+  );
   const resolvers = new Map(
     upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]),
   );

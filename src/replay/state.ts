@@ -102,21 +102,32 @@ export class ReplayState {
     for (const run of answers.raced?.get(state.count)?.toReversed() ?? []) {
       const { take } = run[0] as RecordedCall;
       if (take.rank < leastRank) break;
+      const mayStand = (candidate: RecordedCall): boolean => this.mayStandHere(candidate, state);
       const fitting =
-        this.firstUnserved(run, state) ?? run.findLast((candidate) => this.mayStandHere(candidate, state));
+        this.nextOf(run, (candidate) => this.isAsSent(candidate) && mayStand(candidate)) ??
+        this.nextOf(run, mayStand);
       if (fitting && this.inOrder(take, call, state)) return fitting;
     }
     return undefined;
   }
 
-  private firstUnserved(run: Run, state: State): RecordedCall | undefined {
+  private nextOf(run: Run, fits: (candidate: RecordedCall) => boolean): RecordedCall | undefined {
     let at = this.cursors.get(run) ?? 0;
     while (this.servedRaced.has(run[at] as RecordedCall)) this.cursors.set(run, ++at);
     for (; at < run.length; at++) {
       const candidate = run[at] as RecordedCall;
-      if (!this.servedRaced.has(candidate) && this.mayStandHere(candidate, state)) return candidate;
+      if (!this.servedRaced.has(candidate) && fits(candidate)) return candidate;
     }
-    return undefined;
+    return run.findLast(fits);
+  }
+
+  private isMade({ write, occurrence }: RecordedCall): boolean {
+    return this.timesMade(write as Write) > occurrence;
+  }
+
+  /** A server that takes calls in turn, as most do on stdio, answered this one after the writes sent before it. */
+  private isAsSent({ position, racing = [] }: RecordedCall): boolean {
+    return racing.every((other) => this.isMade(other) === other.position < position);
   }
 
   /** The session must hold every write that had ended, and beyond those only ones that overlapped. */
@@ -125,13 +136,12 @@ export class ReplayState {
     state: State,
   ): boolean {
     if (write && this.timesMade(write) !== occurrence) return false;
-    const isMade = (other: RecordedCall): boolean => this.timesMade(other.write as Write) > other.occurrence;
-    const made = racing.filter(isMade);
+    const made = racing.filter((other) => this.isMade(other));
     if (made.reduce((sum, other) => (sum + (other.write as Write).id) % ID_RANGE, least.sum) !== state.sum)
       return false;
     // Nor can it have seen a later write without an earlier one.
     const lastStart = made.at(-1)?.position ?? -1;
-    const skipped = racing.filter((other) => other.end < lastStart && !isMade(other));
+    const skipped = racing.filter((other) => other.end < lastStart && !this.isMade(other));
     return !skipped.some((early) =>
       made.some((late) => early.end < late.position && mustKeepOrder(early.subject, late.subject)),
     );

@@ -29,13 +29,14 @@ function recordedCalls({ session, upstream }: Exchange): RecordedCall[] {
   );
 }
 
-/** What the server said about itself, in either era. With no handshake recorded, a client may ask for anything. */
+/** What the server said about itself, in either era. With calls but no handshake recorded, it may have any kind. */
 function serverFacts(exchange: Exchange, calls: readonly RecordedCall[]): JsonObject {
   const recorded = calls.findLast((call) => HANDSHAKES.includes(call.subject.tool) && succeeded(call));
   const result = recorded && messagesIn(answerOf(recorded)).find(({ value }) => isReply(value))?.value.result;
   const instructions = valueAt(result, 'instructions');
+  const assumed: JsonObject = { tools: {}, ...(calls.length > 0 && { prompts: {}, resources: {} }) };
   return {
-    capabilities: valueAt(result, 'capabilities') ?? { tools: {}, prompts: {}, resources: {} },
+    capabilities: valueAt(result, 'capabilities') ?? assumed,
     serverInfo: valueAt(result, 'serverInfo') ??
       valueAt(result, '_meta', META.server) ?? { name: exchange.upstream.name, version: '0' },
     ...(instructions !== undefined && { instructions }),

@@ -10,6 +10,7 @@ import {
 } from '../../calls/mcp/messages.js';
 import { headerValue, NO_BYTES, type WireResponse } from '../../calls/wire.js';
 import type { JsonObject } from '../../json/value.js';
+import type { Manifest } from '../../manifest/manifest.js';
 import { ACKNOWLEDGED } from '../../replay/mcp/threads.js';
 import { explainMiss } from '../../replay/miss.js';
 import { answerOf, type RecordedCall } from '../../replay/recorded.js';
@@ -40,6 +41,27 @@ export function answerEmptily(exchange: Exchange): Promise<void> {
   return acknowledge(
     exchange,
     answering(exchange.call, () => ({ result: {} })),
+  );
+}
+
+/** With nothing recorded, as in a case that overrides answer, the manifest is all that the server is. */
+export function listFromManifest(exchange: Exchange, { tools, definitions }: Manifest): Promise<void> {
+  const { upstream, session, call } = exchange;
+  const configs = session.setup.project.config.tools;
+  const whole = (schema: JsonObject): JsonObject =>
+    definitions ? { ...schema, $defs: definitions } : schema;
+  const listed = tools
+    .filter(({ name }) => (configs[name]?.upstream ?? upstream.name) === upstream.name)
+    .map(({ name, description, inputSchema, outputSchema, readOnly }) => ({
+      name,
+      description,
+      inputSchema: whole(inputSchema),
+      ...(outputSchema?.type === 'object' && { outputSchema: whole(outputSchema) }),
+      ...(readOnly !== undefined && { annotations: { readOnlyHint: readOnly } }),
+    }));
+  return acknowledge(
+    exchange,
+    answering(call, () => ({ result: { tools: listed } })),
   );
 }
 

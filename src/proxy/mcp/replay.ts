@@ -14,6 +14,7 @@ import {
   answerEmptily,
   endSession,
   listen,
+  listFromManifest,
   refuseEnded,
   takeAnswer,
   takeNotifications,
@@ -107,5 +108,9 @@ export function replayMcp(exchange: Exchange): Promise<void> {
   if (messages.length === 1 && isHandshake(request)) return replayHandshake(exchange, request);
   if (messages.length === 1 && request.method === 'subscriptions/listen')
     return listen(exchange, conversation, request);
+  const { manifest } = exchange.upstream;
+  const isUnrecorded = exchange.session.setup.index.takes.length === 0;
+  if (manifest && isUnrecorded && messages.length === 1 && request.method === 'tools/list')
+    return listFromManifest(exchange, manifest);
   return replayRequests(exchange, conversation, requests);
 }

@@ -2,7 +2,7 @@ import type { Upstream } from '../../calls/call.js';
 import type { Resolver } from '../../calls/resolver.js';
 import { loadProject, type Project } from '../../config/project.js';
 import { upstreamName } from '../../config/proxy.js';
-import { ToolreelError } from '../../errors.js';
+import { EXIT_COULD_NOT_RUN, ToolreelError } from '../../errors.js';
 import { recoverInterrupted } from '../../journal/recovery.js';
 import { catchStopSignals } from '../../processes/signals.js';
 import { readHead, recordingDir } from '../../recordings/read.js';
@@ -118,7 +118,8 @@ export async function serveStandAlone(options: StandAloneOptions): Promise<numbe
     const file = options.trajectory ? new TrajectoryFile(options.trajectory, runtime) : undefined;
     for (const session of gateway.history) file?.add(session);
     await file?.close();
-    return code;
+    const { calls, outcomes } = gateway.tally;
+    return code || (calls > 0 && outcomes.failed === calls ? EXIT_COULD_NOT_RUN : 0);
   } finally {
     await runtime.close();
     signals.release();

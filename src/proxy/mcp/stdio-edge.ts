@@ -25,6 +25,7 @@ import { StdioClient } from './stdio-client.js';
 const AFTER_PROGRESS_MS = 20;
 /** How long calls may take to finish once stdin is closed, as it is at once when a script pipes them in. */
 const LAST_CALLS_MS = 30_000;
+const BAD_GATEWAY = 502;
 
 /** Where the edge's requests go: into this process's own session, or to the listener of a surrounding one. */
 export interface Way {
@@ -113,7 +114,7 @@ export class StdioEdge {
     // On stdio, messages arrive in order; these must have been taken before the next goes out.
     if (first.method === 'initialize' || ids.length === 0) await client.ended;
     if (first.method === 'initialize') this.noteSession(client, replies[0]?.value);
-    if (first.method === 'notifications/initialized') this.listen();
+    if (first.method === 'notifications/initialized' && client.head?.status !== BAD_GATEWAY) this.listen();
   }
 
   private cancel(id: Json | undefined): void {

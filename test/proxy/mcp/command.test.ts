@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, EVERYTHING, SHOP, using, viaStdio } from '../../support/mcp.js';
 import { makeProject, ROOT } from '../../support/project.js';
-import { during } from '../../support/proxy.js';
+import { during, filesHolding, trajectory } from '../../support/proxy.js';
 
 const AGENT = [process.execPath, join(ROOT, 'test/support/mcp-agent.mjs')];
 const order = ({ text }) => text('order', { id: 7 });
@@ -112,3 +112,57 @@ test.each([
     expect(await during(project, ['replay'], act)).toMatchObject({ code: 0, value: live.value });
   },
 );
+
+/** Takes its messages in turn, and each tool answers with the count of writes so far. */
+const COUNTER = [
+  process.execPath,
+  '-e',
+  `let count = 0;
+  const tools = [{ name: 'get_count' }, { name: 'get_ticket', annotations: { destructiveHint: true } }];
+  readline.createInterface({ input: process.stdin }).on('line', (line) => {
+    const { id, params } = JSON.parse(line);
+    if (params?.name === 'get_ticket') count++;
+    const result = { tools, content: [{ type: 'text', text: count + (process.env.SHOP_API_KEY ?? '') }] };
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  })`,
+];
+const calling = (...names) =>
+  lines(
+    ...GREETING,
+    { id: 'list', method: 'tools/list' },
+    ...names.map((name, id) => ({ id, method: 'tools/call', params: { name } })),
+  );
+
+test('of the answers that raced a destructive tool, the one sent on the same side of it is served', async () => {
+  const project = makeProject();
+  await project.run(['mcp', '--mode', 'record', '--', ...COUNTER], {
+    input: calling('get_count', 'get_ticket', 'get_count'),
+  });
+  await project.run(['mcp', '--mode', 'replay'], { input: calling('get_ticket', 'get_count', 'get_count') });
+  const calls = (await trajectory(project)).filter(({ kind }) => kind === 'tool');
+  expect(calls.map(({ effect, result }) => `${effect} ${result.content[0].text}`)).toEqual([
+    'write 1',
+    'read 1',
+    'read 1',
+  ]);
+});
+
+test("a credential in a server's environment reaches no file, and replay needs none", async () => {
+  const project = makeProject();
+  const [input, key] = [calling('get_count'), 'a1b2c3d4e5f6a7b8'];
+  const live = await project.run(['mcp', '--mode', 'record', '--', ...COUNTER], {
+    input,
+    env: { SHOP_API_KEY: key },
+  });
+  expect(live.stdout).toContain(key);
+  expect(filesHolding(project, [key])).toEqual([]);
+  expect((await project.run(['mcp', '--mode', 'replay'], { input })).code).toBe(0);
+});
+
+test('a server that cannot start gives exit 2 and no take', async () => {
+  const project = makeProject();
+  const { code } = await project.run(['mcp', '--mode', 'record', '--', 'no-such-server'], {
+    input: calling(),
+  });
+  expect([code, project.files().filter((file) => file.startsWith('recordings'))]).toEqual([2, []]);
+});

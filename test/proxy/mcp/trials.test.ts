@@ -73,3 +73,19 @@ test('a page that reaches the proxy by DNS rebinding shows the server its own or
   );
   expect([value.status, api.requests[0].headers.origin]).toEqual([200, 'http://page.example']);
 });
+
+test('a case that overrides answer needs no recording: the manifest is the list of tools', async () => {
+  const overrides = [{ tool: 'order', respond: { body: 'lost' } }];
+  const suite = makeSuite('', {
+    cases: {
+      a: { input: { shop: [order(7)] }, overrides },
+      b: { input: { shop: [order(7), ['refund', { id: 7 }]] }, overrides },
+    },
+    config: { agent, manifest: 'tools.json', upstreams: { shop: { command: ['no-such-server'] } } },
+  });
+  suite.write('tools.json', [{ name: 'order' }, { name: 'refund' }]);
+  await suite.toolreel('run --out out');
+  await suite.toolreel('grade out');
+  expect(suite.trial('a/0', 'out').answer).toEqual(['lost']);
+  expect(suite.verdicts()).toEqual(['pass', 'unrecorded']);
+});
