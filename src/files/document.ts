@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { messageOf, ToolreelError } from '../errors.js';
 import { formatPath } from '../json/differences.js';
-import { type Json, parseJson, parseWrappedJson } from '../json/value.js';
+import { isObject, type Json, parseJson, parseWrappedJson, setField, valueAt } from '../json/value.js';
 import { displayPath, readText } from './text.js';
 
 type Issue = z.core.$ZodIssue;
@@ -22,11 +22,24 @@ function mostSpecific(issue: Issue): Issue[] {
   );
 }
 
+/** Where only a number will do, `"5"` can mean nothing else. Says whether it changed the value. */
+function unquoteNumber(root: unknown, issue: Issue): boolean {
+  if (issue.code !== 'invalid_type' || !['number', 'int'].includes(issue.expected)) return false;
+  const path = issue.path.map(String);
+  const [parent, text] = [valueAt(root as Json, ...path.slice(0, -1)), valueAt(root as Json, ...path)];
+  if (typeof text !== 'string' || !/^-?\d{1,15}(\.\d+)?$/.test(text) || !isObject(parent)) return false;
+  setField(parent, path.at(-1) as string, Number(text));
+  return true;
+}
+
 /** Checks a file's content against its schema; the error names the file and each faulty place. */
 export function validate<T>(file: string, value: unknown, schema: z.ZodType<T>, locate?: Locate): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const lines = result.error.issues.flatMap(mostSpecific).map((issue) => {
+  const issues = result.error.issues.flatMap(mostSpecific);
+  if (issues.filter((issue) => unquoteNumber(value, issue)).length > 0)
+    return validate(file, value, schema, locate);
+  const lines = issues.map((issue) => {
     const place = locate?.(
       issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path,
     );

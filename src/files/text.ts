@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
@@ -24,5 +25,10 @@ export function decodeText(bytes: Uint8Array): string {
 }
 
 export function readText(file: string): string {
-  return decodeText(readBytes(file));
+  const bytes = readBytes(file);
+  const text = decodeText(bytes);
+  const isUtf16 = bytes[0] === 0xff || bytes[0] === 0xfe;
+  if (isUtf16 || isUtf8(bytes)) return text;
+  const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
+  throw new ToolreelError(`${displayPath(file)}:${line}: is not UTF-8 text`, 'Save the file as UTF-8.');
 }

@@ -6,6 +6,8 @@ import { type Locate, validate } from './document.js';
 import { displayPath, readText } from './text.js';
 
 const NEXT_STEP = 'Correct the file and run again.';
+/** A no-break space as indentation, after a key, or after a list's dash. */
+const AS_SYNTAX = /(?<=^-?|^[\w$.-]{1,64}:)\u00a0/;
 
 function locator(document: Document, lines: LineCounter): Locate {
   return (path) => {
@@ -22,13 +24,31 @@ function locator(document: Document, lines: LineCounter): Locate {
   };
 }
 
+/** Text from a chat or a web page brings faults that cannot be seen, or that the library's message does not name. */
+function firstFault(text: string, document: Document): { at: number; message: string } | undefined {
+  const [error] = document.errors;
+  const fence = error ? text.search(/^```/m) : -1;
+  if (fence !== -1) return { at: fence, message: 'a Markdown code fence is not YAML; remove the ``` lines' };
+  let at: number | undefined;
+  visit(document, {
+    Scalar(_, { type, range }) {
+      const space = type === 'PLAIN' && range ? text.slice(range[0], range[1]).search(AS_SYNTAX) : -1;
+      if (range && space !== -1) at ??= range[0] + space;
+    },
+  });
+  if (at !== undefined) return { at, message: 'a no-break space stands where YAML needs a plain one' };
+  return error && { at: error.pos[0], message: error.message };
+}
+
 /** Reads a file that people write (YAML, or JSON as a subset of it). Errors carry the line and column. */
 export function readYamlFile<T>(file: string, schema: z.ZodType<T>): T {
   const lines = new LineCounter();
-  const document = parseDocument(readText(file), { lineCounter: lines, prettyErrors: false, merge: true });
-  const [fault] = document.errors;
+  // YAML takes a lone CR for a line end, but the library does not: a first comment would swallow the whole file.
+  const text = readText(file).replace(/\r(?!\n)/g, '\n');
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
+  const fault = firstFault(text, document);
   if (fault) {
-    const { line, col } = lines.linePos(fault.pos[0]);
+    const { line, col } = lines.linePos(fault.at);
     throw new ToolreelError(`${displayPath(file)}:${line}:${col}: ${fault.message}`, NEXT_STEP);
   }
   visit(document, {

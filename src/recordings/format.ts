@@ -78,7 +78,7 @@ export type Moment = z.infer<typeof momentSchema>;
 
 export const takeSchema = z.object({
   format,
-  recordedAt: z.iso.datetime(),
+  recordedAt: z.iso.datetime({ offset: true }),
   /** The value of `TOOLREEL_NOW`. */
   now: z.string(),
   /** The hashes of the manifests that it was made with. */

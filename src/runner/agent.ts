@@ -1,7 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommandLine } from '../config/suite.js';
-import { readText } from '../files/text.js';
+import { decodeText, readBytes } from '../files/text.js';
 import { asText, type Json } from '../json/value.js';
 import {
   OUTPUT_LIMIT_BYTES,
@@ -28,7 +28,7 @@ function sizeOf(file: string): number | undefined {
 function takeFile(file: string): string | undefined {
   const size = sizeOf(file);
   if (size === undefined) return undefined;
-  const text = size > OUTPUT_LIMIT_BYTES ? undefined : readText(file);
+  const text = size > OUTPUT_LIMIT_BYTES ? undefined : decodeText(readBytes(file));
   rmSync(file);
   return text;
 }
