@@ -27,7 +27,7 @@ function zstd(limitBytes: number): Duplex {
   });
   const feed = (bytes: Uint8Array, last: boolean, done: (error?: Error) => void): void => {
     try {
-      if (!last || size > 0) decoder.push(bytes, last);
+      decoder.push(bytes, last);
       done();
     } catch (error) {
       done(error instanceof Error ? error : new Error(messageOf(error)));

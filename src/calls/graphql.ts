@@ -8,7 +8,15 @@ import {
   type SelectionSetNode,
   valueFromASTUntyped,
 } from 'graphql';
-import { isObject, type Json, type JsonObject, tryParseJson } from '../json/value.js';
+import {
+  isDeeperThan,
+  isObject,
+  type Json,
+  type JsonObject,
+  JsonTooDeep,
+  MAX_JSON_DEPTH,
+  tryParseJson,
+} from '../json/value.js';
 import type { Message, Operation, Protocol, Understanding } from './call.js';
 import { remembering } from './remember.js';
 import { mediaTypeOf } from './wire.js';
@@ -78,6 +86,8 @@ function understandOne(envelope: Json, path: string): (Understanding & { body: J
     typeof envelope.operationName === 'string' && envelope.operationName ? envelope.operationName : undefined;
   const operation = parsed && getOperationAST(parsed.document, chosen);
   if (!parsed || !operation) return undefined;
+  // Its literals become the call's args.
+  if (isDeeperThan(MAX_JSON_DEPTH, envelope.query)) throw new JsonTooDeep();
 
   const variables = isObject(envelope.variables) ? envelope.variables : {};
   const fields = rootFields(parsed.document, operation.selectionSet);

@@ -1,12 +1,12 @@
 import { type Json, type JsonObject, setField, valueAt } from '../json/value.js';
 
-/** Undoes percent-encoding. Bytes that are not UTF-8 stay escaped behind a mark, so no two texts collapse. */
+/** Undoes percent-encoding. Bytes that are not UTF-8 stay escaped behind a mark that decoding never gives, so no two texts collapse. */
 export function decodeEscapes(text: string): string {
   if (!text.includes('%')) return text;
   try {
     return decodeURIComponent(text);
   } catch {
-    return `\ufffd${text.replace(/%[0-9a-f]{2}/gi, (escaped) => escaped.toUpperCase())}`;
+    return `\udfff${text.replace(/%[0-9a-f]{2}/gi, (escaped) => escaped.toUpperCase())}`;
   }
 }
 

@@ -63,7 +63,9 @@ export class ToolTable {
     const definitions = new Map(upstream.manifest?.tools.map((definition) => [definition.name, definition]));
     const basePaths = new Set(['', upstream.basePath, ...(upstream.manifest?.basePaths ?? [])]);
 
-    for (const name of new Set([...own.keys(), ...definitions.keys()])) {
+    // A tool that only a `touches` list names must be known too, or the write would pass it by.
+    const touched = [...own.values()].flatMap(({ touches }) => touches ?? []);
+    for (const name of new Set([...own.keys(), ...definitions.keys(), ...touched])) {
       const tool = makeTool(name, upstream, own.get(name) ?? {}, definitions.get(name));
       this.byName.set(name, tool);
       const binding =

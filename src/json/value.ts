@@ -65,15 +65,16 @@ export function closingQuote(text: string, start: number): number {
   return text.length;
 }
 
-function checkDepth(text: string, limit = MAX_JSON_DEPTH): void {
-  if (text.length <= 2 * MAX_JSON_DEPTH) return;
+export function isDeeperThan(limit: number, text: string): boolean {
+  if (text.length <= 2 * limit) return false;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === 0x22) at = closingQuote(text, at);
     else if (code === 0x5d || code === 0x7d) depth--;
-    else if ((code === 0x5b || code === 0x7b) && ++depth > limit) throw new JsonTooDeep();
+    else if ((code === 0x5b || code === 0x7b) && ++depth > limit) return true;
   }
+  return false;
 }
 
 const MAY_ROUND = /(?:^|[:,[])\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
@@ -84,13 +85,13 @@ export function parseNumber(digits: string): number | ExactNumber {
 
 /** Parses JSON without rounding numbers. Throws SyntaxError or JsonTooDeep. */
 export function parseJson(text: string): Json {
-  checkDepth(text);
+  if (isDeeperThan(MAX_JSON_DEPTH, text)) throw new JsonTooDeep();
   return parseStoredJson(text);
 }
 
 /** For a file that wraps such values in a few levels of its own, and that anyone may have edited. */
 export function parseWrappedJson(text: string): Json {
-  checkDepth(text, 2 * MAX_JSON_DEPTH);
+  if (isDeeperThan(2 * MAX_JSON_DEPTH, text)) throw new JsonTooDeep();
   return parseStoredJson(text);
 }
 

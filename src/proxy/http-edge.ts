@@ -4,6 +4,7 @@ import type { Resolver } from '../calls/resolver.js';
 import { headerPairs, isNamed, NO_BYTES, type WireRequest, withoutHeaders } from '../calls/wire.js';
 import { messageOf } from '../errors.js';
 import type { Transport } from '../live/dispatcher.js';
+import { holdsPlaceholder } from '../secrets/placeholder.js';
 import { HttpClient, type Rewriting } from './http-client.js';
 import { type Arrival, handleCall } from './pipeline.js';
 import { readBody } from './request-body.js';
@@ -89,7 +90,7 @@ async function readAndHandle(
     return sendJson(response, 410, { error: { type: 'failed', message: 'The session has ended.' } });
 
   const request = swappedBack(decoded, rewriting);
-  const isAsCompressed = decoded !== sent && request.body === decoded.body;
+  const isAsCompressed = decoded !== sent && request.body === decoded.body && !holdsPlaceholder(decoded);
   const onward = isAsCompressed ? swappedBack({ ...sent, body: NO_BYTES }, rewriting) : undefined;
   if (onward) onward.body = sent.body;
   return handleCall(

@@ -1,6 +1,6 @@
 import type { Call, Upstream } from '../calls/call.js';
 import type { Resolver } from '../calls/resolver.js';
-import { NO_BYTES, type WireRequest } from '../calls/wire.js';
+import { NO_BYTES, splitTarget, type WireRequest } from '../calls/wire.js';
 import type { Decision } from '../config/rules.js';
 import { messageOf } from '../errors.js';
 import { JsonTooDeep } from '../json/value.js';
@@ -126,7 +126,7 @@ function pass(session: Session, arrival: Arrival, client: Client): Promise<void>
     call = resolver.resolve(redacted);
   } catch (error) {
     if (!(error instanceof JsonTooDeep)) throw error;
-    call = resolver.resolve({ ...redacted, body: NO_BYTES });
+    call = resolver.resolve({ ...redacted, target: splitTarget(redacted.target)[0], body: NO_BYTES });
     unusable = { status: 400, message: `Toolreel refused the request: its ${error.message}.` };
   }
   const exchange = new Exchange(session, upstream, call, arrival.onward ?? request, client);

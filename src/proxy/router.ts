@@ -52,8 +52,10 @@ export class Router {
 
     const handler = (request: FastifyRequest, reply: FastifyReply): void => {
       const fail = (error: unknown): void => {
+        // The one fault that is foreseen here is a journal with no room for a new session.
+        const status = error instanceof ToolreelError ? 507 : 500;
         if (reply.raw.headersSent) reply.raw.destroy();
-        else sendJson(reply.raw, 500, { error: { type: 'failed', message: explain(error) } });
+        else sendJson(reply.raw, status, { error: { type: 'failed', message: explain(error) } });
       };
       try {
         const transport = send && live?.throughHttpProxy(reply, send);

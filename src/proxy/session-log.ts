@@ -5,7 +5,8 @@ import type { Redactor } from '../secrets/redactor.js';
 
 /** An API that sets a new cookie on every answer must not make a long session spend all its time scrubbing. */
 const SCRUB_PAUSE_FACTOR = 10;
-const FREE_SCRUB_MS = 5;
+/** Until this much is spent, a secret is gone from the journal before the call that showed it is answered. */
+const FREE_SCRUB_MS = 500;
 
 /** One session's part of the journal. It keeps earlier calls free of secrets that are learned later. */
 export class SessionLog {
@@ -13,6 +14,7 @@ export class SessionLog {
   /** How many secrets were known when the oldest text in the journal was last redacted. */
   private cleanAt = Number.POSITIVE_INFINITY;
   private nextScrub = 0;
+  private spentMs = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -54,7 +56,8 @@ export class SessionLog {
     this.journal.scrub(this.key, (bytes) => this.redactor.scrubBytes(bytes));
     this.stored = new WeakMap();
     this.cleanAt = this.redactor.vault.copies.size;
-    this.nextScrub =
-      performance.now() + Math.max(0, performance.now() - started - FREE_SCRUB_MS) * SCRUB_PAUSE_FACTOR;
+    const ms = performance.now() - started;
+    this.spentMs += ms;
+    if (this.spentMs > FREE_SCRUB_MS) this.nextScrub = performance.now() + ms * SCRUB_PAUSE_FACTOR;
   }
 }

@@ -94,10 +94,15 @@ function notesOn(
   }
   if (tools.length === 0 || tools.some(({ manifest }) => !manifest)) return notes;
   const listed = tools.flatMap(({ manifest }) => manifest?.tools.map(({ name }) => name) ?? []);
+  const touched = Object.values(config.tools).flatMap(({ touches }) => touches ?? []);
   const bound = Object.entries(config.tools).flatMap(([name, tool]) =>
     tool.http || tool.when ? [name] : [],
   );
-  for (const name of new Set([...config.policy.map(({ tool }) => tool), ...Object.keys(config.tools)])) {
+  for (const name of new Set([
+    ...config.policy.map(({ tool }) => tool),
+    ...Object.keys(config.tools),
+    ...touched,
+  ])) {
     if (typeof name !== 'string' || name.includes(' /') || listed.includes(name) || bound.includes(name))
       continue;
     const suggestion = didYouMean(name, listed);

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
 import { looksLikeJson } from '../calls/body.js';
 import { NO_BYTES } from '../calls/wire.js';
-import { type Json, tryParseJson } from '../json/value.js';
+import { isDeeperThan, type Json, tryParseJson } from '../json/value.js';
 
 const LAYOUTS = {
   compact: (value: unknown): string => JSON.stringify(value),
@@ -14,8 +14,9 @@ const LAYOUTS = {
 };
 type Layout = keyof typeof LAYOUTS;
 
-/** Indenting a larger body helps no reviewer, and triples the file. */
+/** Indenting a larger or deeper body helps no reviewer, and multiplies the file. */
 const MAX_INDENTED_BYTES = 2 ** 20;
+const MAX_INDENTED_DEPTH = 32;
 
 export const storedBodyShape = {
   /** How `json` is serialised: a layout, then `+ascii` and `+newline` where they apply. */
@@ -53,7 +54,9 @@ export function storeBody(bytes: Buffer): StoredBody {
   if (bytes.length === 0) return {};
   if (!isUtf8(bytes) || bytes.includes(0)) return { base64: bytes.toString('base64') };
   const text = bytes.toString();
-  const json = bytes.length <= MAX_INDENTED_BYTES && looksLikeJson(text) ? tryParseJson(text) : undefined;
+  const mayIndent =
+    bytes.length <= MAX_INDENTED_BYTES && looksLikeJson(text) && !isDeeperThan(MAX_INDENTED_DEPTH, text);
+  const json = mayIndent ? tryParseJson(text) : undefined;
   const style = json === undefined ? undefined : styleOf(text, json);
   if (style) return style === 'compact' ? { json } : { style, json };
   const lines = bytes.length <= 4 * MAX_INDENTED_BYTES ? text.split(/(?<=\n)(?![\r\n])/) : [];

@@ -3,6 +3,9 @@ import { base64Cores } from './placeholder.js';
 /** Searching for shorter values would corrupt real data: think of `Cookie: seen=1`, or the CI key `test`. */
 export const MIN_COPY_LENGTH = 12;
 
+/** No credential is longer, and each spelling of a whole document would be kept. */
+const MAX_COPY_LENGTH = 16_000;
+
 /** Any 11 characters in a row hold a whole gram that starts at a multiple of the stride. */
 const GRAM = 4;
 const STRIDE = 8;
@@ -51,7 +54,8 @@ function jsonEncodings(value: string): string[] {
     ascii,
     json.replaceAll('/', '\\/'),
     ascii.replaceAll('/', '\\/'),
-    JSON.stringify(json).slice(1, -1),
+    // JSON inside a JSON string.
+    ...[json, ascii, json.replaceAll('/', '\\/')].map((inner) => JSON.stringify(inner).slice(1, -1)),
     ...htmlSafe,
   ];
 }
@@ -91,7 +95,7 @@ export class Copies {
   private readonly grams = new Map<number, { offset: number; length: number }[]>();
 
   add(value: string, placeholder: string): void {
-    if (value.length < MIN_COPY_LENGTH) return;
+    if (value.length < MIN_COPY_LENGTH || value.length > MAX_COPY_LENGTH) return;
     this.size++;
     const cores = new Set([...base64Cores(value, 'base64'), ...base64Cores(value, 'base64url')]);
     for (const text of spellings(value)) this.index(text, { placeholder, inBase64: false });

@@ -1,5 +1,6 @@
 import { decodePairPart } from '../calls/pairs.js';
 import { closingQuote, tryParseJson } from '../json/value.js';
+import { isJsonText } from './json-text.js';
 import type { NameKind, Place } from './names.js';
 import { isSchemaAt } from './schemas.js';
 
@@ -34,7 +35,12 @@ const XML_ENTITIES: Record<string, string> = {
 };
 const fromXml = (text: string): string => text.replace(/&\w+;/g, (entity) => XML_ENTITIES[entity] ?? entity);
 
-const MAX_VALUE = 65_536;
+/** Markup inside a JSON string ends with the string, and not in the middle of an escape. */
+const leavesString = (markup: string): boolean => closingQuote(`"${markup}"`, 0) !== markup.length + 1;
+
+// These stop at their end mark without ever going back.
+const CDATA_TEXT = '([^\\]]*(?:\\](?!\\]>)[^\\]]*){0,1000})';
+const PART_TEXT = '([^\\r]*(?:\\r(?!\\n--)[^\\r]*){0,1000})';
 const TRIMMED = '([^<\\s](?:[^<]*[^<\\s])?)';
 /** `"Authorization": ["…"]`, as Go writes headers. A short word there is more likely a scope or a message. */
 const ONLY_ITEM = /(\s*")([^"\\]{12,8192})"\s*\]/y;
@@ -69,14 +75,14 @@ export class FieldFinder {
       'gi',
     );
     this.inXml = [
-      new RegExp(`(${element}<!\\[CDATA\\[)(?!\\]\\]>)([^]{1,${MAX_VALUE}}?)(?=\\]\\]>)`, 'gi'),
-      new RegExp(`(${element})(?=[^<]*</)${TRIMMED}`, 'gi'),
+      new RegExp(`(${element}<!\\[CDATA\\[)${CDATA_TEXT}`, 'gi'),
+      new RegExp(`(${element})(?=[^<]*<\\\\?/)${TRIMMED}`, 'gi'),
       new RegExp(`(<name>(${xmlName})</name>\\s*<value>\\s*(?:<string>\\s*)?)${TRIMMED}`, 'gi'),
-      new RegExp(`(\\s(?!xmlns)(${xmlName})=")([^"<]+)`, 'gi'),
-      new RegExp(`(\\s(?!xmlns)(${xmlName})=')([^"'<]+)`, 'gi'),
+      new RegExp(`(\\s(?!xmlns)(${xmlName})=\\\\?")([^"<]+?)(?=\\\\?")`, 'gi'),
+      new RegExp(`(\\s(?!xmlns)(${xmlName})=')([^"'<]+)(?=')`, 'gi'),
     ];
     this.inMultipart = new RegExp(
-      `(; ?name="?(${name('\\w.\\[\\]-')})"?\\r\\n(?:[^\\r\\n]{1,500}\\r\\n){0,4}\\r\\n)(?!\\r\\n--)([^]{1,${MAX_VALUE}}?)(?=\\r\\n--)`,
+      `(; ?name="?(${name('\\w.\\[\\]-')})"?\\r\\n(?:[^\\r\\n]{1,500}\\r\\n){0,4}\\r\\n)${PART_TEXT}`,
       'gi',
     );
   }
@@ -84,15 +90,17 @@ export class FieldFinder {
   /** In a text that `holdsSchemas`, an object under a declared name describes the field, and is no value of it. */
   replaceAll(text: string, replace: Replace, holdsSchemas = false): string {
     if (!this.hint.test(text)) return text;
+    const isJson = isJsonText(text);
     const by = (current: string, pattern: RegExp, place: Place, decode: (raw: string) => string): string =>
       current.replace(pattern, (whole, before: string, name: string, raw: string) => {
-        const replacement = replace(decodePairPart(name), decode(raw), place);
+        if (raw === '' || (isJson && leavesString(whole))) return whole;
+        const replacement = replace(decodePairPart(name), decode(isJson ? unescaped(raw, 0) : raw), place);
         return replacement === undefined ? whole : before + replacement;
       });
     let result = by(this.inJson(text, replace, holdsSchemas), this.inUrl, 'query', (raw) =>
       decodePairPart(raw.replaceAll('\\/', '/')),
     );
-    if (result.includes('</') || result.includes('/>')) {
+    if (/<\\?\/|\/>/.test(result)) {
       for (const pattern of this.inXml) result = by(result, pattern, 'body', fromXml);
     }
     return text.includes('\r\n--') ? by(result, this.inMultipart, 'body', String) : result;
@@ -101,6 +109,7 @@ export class FieldFinder {
   private inJson(text: string, replace: Replace, holdsSchemas: boolean): string {
     let result = '';
     let copied = 0;
+    const isJson = isJsonText(text);
     const put = (start: number, end: number, replacement: string | undefined): void => {
       if (replacement === undefined) return;
       result += text.slice(copied, start) + replacement;
@@ -121,7 +130,9 @@ export class FieldFinder {
       const start = found.index + whole.length;
       if (found.index < copied) continue;
       if (opening.endsWith('"')) {
-        const end = stringEnd(text, start, opening.length - 1);
+        // In `{"prompt":"user, password: "}` that quote closes a string.
+        const closes = quoted ? !whole.startsWith(opening, quoted.length + 1) : isJson && opening === '"';
+        const end = closes ? undefined : stringEnd(text, start, opening.length - 1);
         if (end !== undefined)
           put(start, end, replace(name, unescaped(text.slice(start, end), opening.length - 1), 'body'));
       } else if (quoted && opening !== '[' && opening !== '{') {

@@ -1,7 +1,7 @@
 import { closingQuote } from '../json/value.js';
 import { PLACEHOLDER_PREFIX } from './placeholder.js';
 
-const JSON_START = /^\s*(?:[{[]|(?:data|event|id|retry)?:)/;
+const JSON_START = /^\s*(?:\[|\{\s*"|(?:data|event|id|retry)?:)/;
 const IN_NUMBER = `[-\\d.]{0,400}${PLACEHOLDER_PREFIX}[\\w.+-]+`;
 const MAY_BE_BARE = new RegExp(`[:,[]\\s{0,400}${IN_NUMBER}\\s*[,\\]}]`);
 const ESCAPE = /\\(?:u[\da-f]{4}|.)/iy;
@@ -33,24 +33,30 @@ function escapeAround(text: string, cut: number): [start: number, end: number] |
   return run % 2 === 1 && ESCAPE.test(text) && ESCAPE.lastIndex > cut ? [start, ESCAPE.lastIndex] : undefined;
 }
 
-/** Replaces matches in JSON, less any part that belongs to an escape or lies past the end of the string. */
+/** Replaces matches in JSON, less any part that belongs to an escape or lies outside the string. */
 export function replaceInJson(text: string, pattern: RegExp, replace: (value: string) => string): string {
   const search = new RegExp(pattern);
+  // A pattern that spells out quotes means them; `\S+` does not.
+  const meansQuotes = pattern.source.replace(/\[\^[^\]]*\]/g, '').includes('"');
+  const withinStrings = (value: string): string => {
+    if (meansQuotes || !value.includes('"')) return replace(value);
+    const pieces = value.split(/(\\{0,7}")/);
+    const replaced = pieces
+      .map((piece, at) => (at % 2 ? piece : replaceInJson(piece, pattern, replace)))
+      .join('');
+    return replaced === value ? replace(value) : replaced;
+  };
   let [result, copied] = ['', 0];
   for (let found = search.exec(text); found; found = search.exec(text)) {
-    const [start, whole] = [found.index, found[0]];
+    const start = found.index;
     const split = escapeAround(text, start);
-    if (split || whole === '') {
+    const end = escapeAround(text, search.lastIndex)?.[0] ?? search.lastIndex;
+    if (split || end <= start) {
       search.lastIndex = split?.[1] ?? start + 1;
       continue;
     }
-    // A pattern that spells out quotes means them; `\S+` does not.
-    const quote = pattern.source.replace(/\[\^[^\]]*\]/g, '').includes('"') ? -1 : whole.search(/\\?"/);
-    const cut = start + (quote === -1 ? whole.length : quote);
-    const end = Math.max(start, escapeAround(text, cut)?.[0] ?? cut);
-    result += text.slice(copied, start) + replace(text.slice(start, end));
+    result += text.slice(copied, start) + withinStrings(text.slice(start, end));
     copied = end;
-    search.lastIndex = Math.max(end, start + 1);
   }
   return result + text.slice(copied);
 }

@@ -14,8 +14,9 @@ export type NameKind = 'declared' | 'sure' | 'once' | 'password' | 'cookie' | 't
 const endsWith = (...words: string[]): RegExp => new RegExp(`(?:^|_)(?:${words.join('|')})$`);
 
 const SURE = endsWith(
-  '\\w*password|password_confirmation|passwd|passphrase|\\w*secret|authorization_header',
+  '\\w*password|password_confirmation|passwd|passphrase|passcode|\\w*secret|authorization_header',
   '(?:api|secret|access|private|session|auth|app|subscription|signing|license|consumer|functions)_?key',
+  '(?:encryption|master|application|admin|service_role)_key',
   '(?:access|refresh|id|api|auth|authentication|session|bearer|oauth|security|private|csrf|xsrf|bot)_?token',
   'jsessionid|phpsessid|mcp_session_id|rapidapi_key',
 );
@@ -44,7 +45,7 @@ function builtInKind(name: string, place: Place): NameKind {
   if (ONCE.test(name)) return place !== 'body' || /assertion|verifier/.test(name) ? 'once' : 'none';
   if (PASSWORD.test(name)) return 'password';
   if (TOKEN.test(name)) return place === 'header' ? 'sure' : 'token';
-  return place !== 'body' && /(?:^|_)key$/.test(name) ? 'key' : 'none';
+  return place !== 'body' && /(?:^|_)key$|^appid$/.test(name) ? 'key' : 'none';
 }
 
 function looksLikeToken(value: string): boolean {

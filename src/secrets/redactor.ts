@@ -77,11 +77,15 @@ export class Redactor {
       const other = findSupplied(value);
       if (!other || other.before || other.after || other.name === snakeCase(name)) return undefined;
     } else if (!this.isSecret(kind, value) || (value === '' && place === 'body')) return undefined;
-    const isNew = kind !== 'once' && value.length >= MIN_COPY_LENGTH && !this.vault.placeholderOf(value);
+    const isNew =
+      kind !== 'once' &&
+      kind !== 'declared' &&
+      value.length >= MIN_COPY_LENGTH &&
+      !this.vault.placeholderOf(value);
     const shown = isNew ? this.sightings.find(value) : undefined;
     // A `key` from a list names an item. Whatever else the API showed must not pass for just any first credential.
     if (shown?.isListed && kind === 'key') return undefined;
-    if (shown && kind !== 'declared' && !(shown.isListed && kind === 'sure'))
+    if (shown && !(shown.isListed && kind === 'sure'))
       return this.vault.issue(snakeCase(name), value, shown.source);
     return this.vault.supply(upstream, snakeCase(name), value, kind === 'once' ? '' : undefined);
   }

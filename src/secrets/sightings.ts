@@ -15,6 +15,8 @@ export interface Sighting {
 const PAGING_FIELD =
   /"\w{0,24}(?:next(?!cloud)|prev(?!iew)|cursor|continu|(?<!home|web)page|marker)\w{0,24}"\s*:\s*"([^"\s]{12,4096})"/gi;
 const MAX_ANSWERS = 200;
+/** Between two answers. A bulk upload of passwords must not search them all. */
+const MAX_SEARCHES = 50;
 const MAX_BYTES = 2 * 2 ** 20;
 const OPENERS = Buffer.from('">');
 const CLOSERS = Buffer.from('"<\\');
@@ -35,9 +37,11 @@ export class Sightings {
   readonly pageTokens = new Set<string>();
   private readonly latest: { asked: Asked; body: Buffer; size: number }[] = [];
   private bytes = 0;
+  private searches = 0;
 
   note(asked: Asked, response: WireResponse): void {
     this.notePageTokens(response);
+    this.searches = 0;
     // A model repeats what it was told, and says something else on every run.
     if (asked.kind === 'model') return;
     const size = response.body.length + (asked.request?.body.length ?? 0);
@@ -58,6 +62,7 @@ export class Sightings {
 
   /** The first recent answer that has it as a whole value, unless the agent sent it before that. */
   find(value: string): Sighting | undefined {
+    if (++this.searches > MAX_SEARCHES) return undefined;
     const inUrl = encodeURIComponent(Buffer.from(value).toString());
     for (const { asked, body } of this.latest) {
       const { request, key } = asked;

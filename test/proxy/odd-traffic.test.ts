@@ -3,6 +3,7 @@ import { cpSync } from 'node:fs';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { startApi } from '../support/api.js';
 import { makeProject } from '../support/project.js';
@@ -133,4 +134,28 @@ test('a call and an answer that are nested as deep as is allowed can be graded',
     `const deep = JSON.parse('['.repeat(256) + ']'.repeat(256)); await post('/find', deep); answer(deep);`,
   );
   expect(await suite.toolreel('eval --out out')).toMatchObject({ code: 0 });
+});
+
+test('a write touches a tool that only its touches list names', async () => {
+  const [read, write] = ['/tools/list_notes', ['/tools/add_note', { method: 'POST' }]];
+  const { replay } = await recorded(echo, inTurn(read, write), {
+    'toolreel.yaml': 'tools: { add_note: { touches: [list_notes] } }',
+  });
+  expect(statuses(await replay(inTurn(read, write, read)))).toEqual([200, 200, 424]);
+});
+
+test('a placeholder in a compressed request is not sent to the API either', async () => {
+  const body = gzipSync(`{"a":"TOOLREEL_REDACTED_access_token_x0123abcdn1","b":"${'b'.repeat(99)}"}`);
+  const { first, api } = await recorded(
+    echo,
+    inTurn(['/a', { body, headers: { 'content-encoding': 'gzip' } }]),
+  );
+  expect([statuses(first), api.requests]).toEqual([[424], []]);
+});
+
+test('a zstd body of a few bytes is not lost', async () => {
+  const frame = Buffer.from('28b52ffd00581100006869', 'hex');
+  const handler = (_, response) => response.setHeader('content-encoding', 'zstd').end(frame);
+  const { first } = await recorded(handler, inTurn('/a'));
+  expect(texts(first)).toEqual(['hi']);
 });

@@ -34,6 +34,8 @@ test('answers that only look as if they held a credential replay unchanged', asy
   const bodies = [
     '{"file":"monkeyJumping.test.js","has_password":1,"day_pass":"unlimited","secret":"no"}',
     '{"href":"https://docs.example/x?api_key={api_key}","security":[{"api_key":["read"]}]}',
+    '{"prompt":"user, password: ","next":"a","quoted":"\\"secret\\": ","then":"b"}',
+    `${'aB3x'.repeat(9)}-sk-${'aB3x'.repeat(9)}\nhttp://db.example:5432,user-a@example.com`,
     `notes.json\0\0\0{"password":"x"}${'\0'.repeat(11)}`,
   ];
   const act = inTurn(...bodies.map((_, index) => `/${index}`));
@@ -137,6 +139,7 @@ test('credentials in awkward places reach no file', async () => {
     part('"private_key"', '-----BEGIN PRIVATE KEY-----\nPlanted9\n-----END PRIVATE KEY-----'),
     '/echo?api_key=Planted10+ab/cd==',
     '/preview',
+    ['/find', { json: { xml: '<a secret="Planted12"/>' } }],
   ];
   const handler = ({ url }) =>
     url === '/preview' ? { preview_token: 'Planted11-0123456789' } : { seen: url.slice(14) };
