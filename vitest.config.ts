@@ -14,11 +14,13 @@ export default defineConfig({
           server,
           name: 'product',
           include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
-          exclude: ['test/corpus/**'],
+          exclude: ['test/corpus/**', 'test/faults/**'],
         },
       },
       // These read public data from a folder beside the project; see docs/development.md.
       { test: { ...limits, name: 'corpus', include: ['test/corpus/**/*.test.ts'] } },
+      // Kills, full disks and bombs take minutes.
+      { test: { ...limits, name: 'faults', include: ['test/faults/**/*.test.ts'], testTimeout: 600_000 } },
     ],
   },
 });
