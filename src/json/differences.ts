@@ -14,9 +14,10 @@ export function formatPath(path: readonly PropertyKey[]): string {
     .join('');
 }
 
-export function differences(before: Json, after: Json): Difference[] {
+export function differences(before: Json, after: Json, limit = Number.POSITIVE_INFINITY): Difference[] {
   const found = new Map<string, Difference>();
   for (const change of diff([before], [after], { cyclesFix: false })) {
+    if (found.size >= limit) break;
     // The library looks inside an ExactNumber; report the number itself.
     const steps = change.path.slice(1);
     let [left, right]: (Json | undefined)[] = [before, after];

@@ -43,9 +43,9 @@ function shortened(value: Json | undefined): Json | undefined {
 
 function differencesBetween(recorded: Keyed, sent: Keyed): Miss['differences'] {
   const comparable = ({ format: _format, path, ...rest }: Keyed): Json => ({ ...rest, path: path.join('/') });
-  return differences(comparable(recorded), comparable(sent))
-    .slice(0, MAX_DIFFERENCES)
-    .map(({ path, before, after }) => ({ path, recorded: shortened(before), sent: shortened(after) }));
+  return differences(comparable(recorded), comparable(sent), MAX_DIFFERENCES).map(
+    ({ path, before, after }) => ({ path, recorded: shortened(before), sent: shortened(after) }),
+  );
 }
 
 function newCall(call: Call, state: ReplayState): Miss {

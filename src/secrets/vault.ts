@@ -34,7 +34,7 @@ export class Vault {
     if (value === '' || this.placeholders.has(value) || value.includes(PLACEHOLDER_PREFIX)) return;
     this.placeholders.set(value, placeholder);
     // Quotes around a value are not part of it, and JSON needs its own.
-    this.copies.add(value.replace(/^"(.*)"$/, '$1'), placeholder);
+    this.copies.add(value.replace(/^"|"$/g, ''), placeholder);
   }
 
   /** The placeholder that `supply` would give, without taking note of the value. */
