@@ -1,8 +1,10 @@
 import { closingQuote } from '../json/value.js';
 import { PLACEHOLDER_PREFIX } from './placeholder.js';
 
-const JSON_START = /^\s*(?:\[|\{\s*"|(?:data|event|id|retry)?:)/;
 const IN_NUMBER = `[-\\d.]{0,400}${PLACEHOLDER_PREFIX}[\\w.+-]+`;
+/** `[INFO] …` and `[2027-01-01 09:00] …` are log lines. */
+const LIST_START = `\\[\\s*(?:["[{]|(?:[-\\d.eE+]+|true|false|null|${IN_NUMBER})\\s*[,\\]])`;
+const JSON_START = new RegExp(`^\\s*(?:\\{\\s*"|${LIST_START}|(?:event|id|retry)?:|data: ?["[{])`);
 const MAY_BE_BARE = new RegExp(`[:,[]\\s{0,400}${IN_NUMBER}\\s*[,\\]}]`);
 const ESCAPE = /\\(?:u[\da-f]{4}|.)/iy;
 

@@ -65,7 +65,7 @@ test('JSON with no secret in it is left as it is', () =>
   ));
 
 test('a copy is found at any offset and in any encoding, among other secrets', () => {
-  const around = soup(' ', 'a', 'Plan', '-', ':');
+  const around = soup('_', 'a', 'Plan', '-', ':');
   const encodings = [String, encodeURIComponent, (text) => JSON.stringify(text).slice(1, -1)];
   const encoding = fc.constantFrom(...encodings, 'base64', 'base64url');
   forAll(

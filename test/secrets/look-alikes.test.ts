@@ -140,6 +140,7 @@ test('credentials in awkward places reach no file', async () => {
     '/echo?api_key=Planted10+ab/cd==',
     '/preview',
     ['/find', { json: { xml: '<a secret="Planted12"/>' } }],
+    typed('text/plain', '[INFO] sent <a secret="Planted13"/>'),
   ];
   const handler = ({ url }) =>
     url === '/preview' ? { preview_token: 'Planted11-0123456789' } : { seen: url.slice(14) };
