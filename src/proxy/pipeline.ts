@@ -57,12 +57,12 @@ function objection(exchange: Exchange): string | undefined {
     STRICTEST_FIRST.find((level) => decided.some(([, decision]) => decision === level)) ?? 'allow';
   const isForbidden = (named: NamedCall): boolean =>
     call.kind === 'tool' && never.some((pattern) => forbids(pattern, named));
-  if (exchange.decision === 'deny' || decided.some(([named]) => isForbidden(named)))
-    return `The call to ${call.tool} is not allowed.`;
-  const isHeld = decided.some(
+  const denied = decided.find(([named, decision]) => decision === 'deny' || isForbidden(named));
+  if (denied) return `The call to ${denied[0].tool} is not allowed.`;
+  const held = decided.find(
     ([named, decision]) => decision === 'approve' && !approved.some((pattern) => matchesCall(pattern, named)),
   );
-  return isHeld ? `The call to ${call.tool} needs approval, which was not given.` : undefined;
+  return held && `The call to ${held[0].tool} needs approval, which was not given.`;
 }
 
 let mcpModes: Promise<typeof import('./mcp/modes.js')> | undefined;

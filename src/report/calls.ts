@@ -1,13 +1,17 @@
 import { preview } from '../json/differences.js';
 import type { Miss, TrajectoryEntry } from '../trajectory/entry.js';
 
+/** Every MCP call has the same request line, so the tool comes first. */
+function named({ tool, request }: NonNullable<Miss['nearest']>): string {
+  const line = request.slice(0, 300);
+  return tool.includes(' /') ? line : `${tool} (${line})`;
+}
+
 /** Why a call was unrecorded, the nearest call, what differs, and the line that would mend it. */
 export function describeMiss({ reason, message, nearest, differences, fix }: Miss): string[] {
   return [
     `${reason}: ${message}`,
-    ...(nearest && reason === 'new'
-      ? [`nearest: ${nearest.request.slice(0, 300)} ${preview(nearest.args, 160)}`]
-      : []),
+    ...(nearest && reason === 'new' ? [`nearest: ${named(nearest)} ${preview(nearest.args, 160)}`] : []),
     ...differences.map(
       ({ path, recorded, sent }) =>
         `differs at ${path}: recorded ${preview(recorded)}, sent ${preview(sent)}`,

@@ -102,10 +102,13 @@ function understandMessages(values: JsonObject[], endpoint: string[]): Understan
 }
 
 function understandPost({ request, path, body }: Message, upstream: Upstream): Understanding | undefined {
-  const first = Array.isArray(body.value) ? body.value[0] : body.value;
-  if (!isObject(first) || first.jsonrpc === undefined) return undefined;
-  if (upstream.kind !== 'mcp' && !looksLikeMcp(first, request)) return undefined;
-  return understandMessages(valuesIn(body.value), endpointOf(path, upstream));
+  const values = valuesIn(body.value);
+  const [first] = values;
+  // A lenient server runs a tool call in any envelope, so the policy must see it in any.
+  const isMcp =
+    values.some(({ method }) => method === 'tools/call') ||
+    (first?.jsonrpc !== undefined && (upstream.kind === 'mcp' || looksLikeMcp(first, request)));
+  return isMcp ? understandMessages(values, endpointOf(path, upstream)) : undefined;
 }
 
 function understandBodiless({ request, path }: Message, upstream: Upstream): Understanding | undefined {

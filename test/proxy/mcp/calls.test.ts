@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { startApi } from '../../support/api.js';
 import { connect, EVERYTHING, SHOP, shopOverHttp, using } from '../../support/mcp.js';
 import { makeProject } from '../../support/project.js';
-import { during, filesHolding, serve, trajectory } from '../../support/proxy.js';
+import { during, filesHolding, inTurn, serve, texts, trajectory } from '../../support/proxy.js';
 
 const DECLINE = { elicited: { action: 'decline' } };
 const projectWith = (command, config = {}) =>
@@ -314,4 +314,15 @@ test('a call that was recorded over the HTTP+SSE transport is a miss that says s
     code: 1,
     stderr: expect.stringContaining('HTTP+SSE'),
   });
+});
+
+test('a denied tool reaches no server, in whatever envelope it is called', async () => {
+  const api = await startApi(() => ({}));
+  const project = makeProject({ 'toolreel.yaml': { policy: [{ tool: 'refund', decision: 'deny' }] } });
+  const calling = (name) => ({ id: name, method: 'tools/call', params: { name } });
+  const bodies = [calling('refund'), [1, calling('refund')], [calling('order'), calling('refund')]];
+  const act = inTurn(...bodies.map((json) => ['/mcp', { json }]));
+  const answers = texts(await during(project, ['record', '--upstream', api.url], act));
+  expect(answers).toEqual(bodies.map(() => expect.stringContaining('refund is not allowed')));
+  expect(api.requests).toEqual([]);
 });
