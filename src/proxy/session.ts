@@ -207,6 +207,17 @@ export class Session {
     this.findings.add([cause, ...changes, `Record again with "toolreel record ${name} --fresh".`].join('\n'));
   }
 
+  /** It tells `drift` which declared variable goes where. */
+  private credentialVariables(): Take['variables'] {
+    const found: NonNullable<Take['variables']> = {};
+    for (const name of this.setup.project.config.redact.env) {
+      const value = process.env[name];
+      for (const [upstream, placeholder] of value ? this.redactor.vault.suppliedAs(value) : [])
+        found[upstream] = { ...found[upstream], [placeholder]: name };
+    }
+    return Object.keys(found).length > 0 ? found : undefined;
+  }
+
   private saveTake(mayReplace: boolean): SavedTake | undefined {
     const { target, index } = this.setup;
     if (!this.plan || !target) return undefined;
@@ -215,7 +226,12 @@ export class Session {
     const plan =
       old.length > 0 && mayReplace ? { ...this.plan, id: old.at(-1) as string, replaces: old } : this.plan;
     if (plan !== this.plan) this.journal.sessions.replan(this.key, plan);
-    const take = saveSessionTake(plan, this.journal.calls.read(this.key), new Date().toISOString());
+    const variables = this.credentialVariables();
+    const take = saveSessionTake(
+      { ...plan, variables },
+      this.journal.calls.read(this.key),
+      new Date().toISOString(),
+    );
     if (!take) return undefined;
     if (plan.replaces) target.replaces = undefined;
     if (take.recording !== target.name) this.noteOtherListing(take, target.name);

@@ -85,6 +85,8 @@ export const takeSchema = z.object({
   manifests: z.array(z.string()),
   /** Each upstream's origin at the time; links in the answers point there. */
   origins: z.record(z.string(), upstreamUrl),
+  /** By upstream and placeholder: the variable under `redact.env` that held the credential. */
+  variables: z.record(z.string(), z.record(z.string(), z.string())).optional(),
   imported: z.boolean().optional(),
   /** Imported from a plain fixture: its calls match by `tool` and args alone. */
   fixture: z.boolean().optional(),

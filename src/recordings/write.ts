@@ -27,6 +27,7 @@ export interface TakePlan {
   id: string;
   /** Takes to delete once this one is written. */
   replaces?: string[];
+  variables?: TakeFile['variables'];
   imported?: boolean;
   fixture?: boolean;
 }
@@ -68,6 +69,7 @@ function buildTake(plan: TakePlan, answered: Iterable<AnsweredCall>, recordedAt:
     now: plan.now,
     manifests: pinHashes(plan.head.pins),
     origins: Object.fromEntries(origins),
+    variables: plan.variables,
     imported: plan.imported,
     fixture: plan.fixture,
     calls: stored.map(([call]) => call),

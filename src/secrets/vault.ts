@@ -37,6 +37,15 @@ export class Vault {
     this.copies.add(value.replace(/^"|"$/g, ''), placeholder);
   }
 
+  /** Each upstream that was given this value as a credential, with the placeholder that it has there. */
+  suppliedAs(value: string): [upstream: string, placeholder: string][] {
+    return [...this.callers].flatMap(([place, seen]): [string, string][] => {
+      const [upstream = '', name = ''] = place.split(' ');
+      const ordinal = seen.get(identityOf(value));
+      return upstream && ordinal ? [[upstream, suppliedPlaceholder(name, ordinal)]] : [];
+    });
+  }
+
   /** The placeholder that `supply` would give, without taking note of the value. */
   wouldSupply(upstream: string, name: string, value: string): string {
     const seen = this.callers.get(`${upstream} ${name}`);

@@ -1,6 +1,7 @@
 import { FORM_TYPE, looksLikeJson } from '../calls/body.js';
 import { type Header, mediaTypeOf, type WireRequest } from '../calls/wire.js';
 import { ToolreelError } from '../errors.js';
+import type { Take } from '../recordings/format.js';
 import { editBody } from '../secrets/body-text.js';
 import {
   holdsPlaceholder,
@@ -36,17 +37,28 @@ function encoderFor({ headers, body }: WireRequest): (value: string) => string {
 
 /** Puts real values, from the environment, where a recorded request has placeholders. */
 export class Credentials {
+  private readonly recorded = new Map<string, string>();
+
   /** `declared` are the variables under `redact.env`. */
   constructor(
     private readonly declared: readonly string[],
     private readonly vault: Vault,
   ) {}
 
+  /** A recording can choose only among the declared variables. */
+  learnFrom(takes: readonly Take[]): void {
+    for (const [upstream, names] of takes.flatMap(({ variables = {} }) => Object.entries(variables))) {
+      for (const [placeholder, name] of Object.entries(names))
+        if (this.declared.includes(name)) this.recorded.set(`${upstream} ${placeholder}`, name);
+    }
+  }
+
   private valueOf(upstream: string, placeholder: Placeholder): string {
     const { text, name, ordinal } = placeholder;
     const own = variableFor(upstream, placeholder);
     const declared =
-      ordinal === 1 ? this.declared.find((variable) => snakeCase(variable) === name) : undefined;
+      this.recorded.get(`${upstream} ${text}`) ??
+      (ordinal === 1 ? this.declared.find((variable) => snakeCase(variable) === name) : undefined);
     const value =
       (ordinal === undefined && this.vault.issuedFor(text)) ||
       process.env[own]?.trim() ||

@@ -20,7 +20,7 @@ const MCP_OWN_HEADER = /^(mcp-|accept$|content-type$|last-event-id$)/i;
 /** Sends recorded requests to the live APIs. Real credentials stay inside: what comes out is redacted. */
 export class LiveApis {
   private readonly redactor: Redactor;
-  private readonly credentials: Credentials;
+  readonly credentials: Credentials;
   private readonly project: Project;
   private readonly dispatcher: Dispatcher;
   private readonly connections = new Map<string, Promise<McpConnection>>();

@@ -62,6 +62,7 @@ export async function planRepin(
 ): Promise<Repinning> {
   const pins = await currentPins(project, manifest, readHead(recordingDir(project, name))?.pins ?? []);
   const recording = readRecording(project, name, pins);
+  live.credentials.learnFrom(recording.takes);
   const before = await setupUnder(project, recording, recording.head.pins);
   const move = await moveOf(recording, before.upstreams, pins, live);
   const after = await setupUnder(project, { ...recording, takes: move.takes }, pins);

@@ -68,6 +68,21 @@ describe('API', () => {
     expect([code, JSON.parse(stdout).checks]).toMatchObject([1, [{ status: 'drift', change: 'status' }]]);
   });
 
+  test('a declared variable goes back to where its value was sent, and only while it is declared', async () => {
+    const api = await startApi(() => ({ total: 5 }));
+    const config = { tools: TOOLS, upstreams: { shop: { url: api.url } } };
+    const project = makeProject({
+      'toolreel.yaml': { ...config, redact: { env: ['OTHER_KEY', 'SHOP_KEY'] } },
+    });
+    const act = inTurn(['/stock', { headers: { authorization: `Bearer ${KEY}` } }]);
+    await during(project, ['record'], act, { env: { SHOP_KEY: KEY, OTHER_KEY: 'another-long-key-1' } });
+    const env = { SHOP_KEY: 'the-key-of-today', OTHER_KEY: 'another-long-key-2' };
+    expect((await project.run(['drift'], { env })).code).toBe(0);
+    expect(api.requests.at(-1).headers.authorization).toBe('Bearer the-key-of-today');
+    project.write('toolreel.yaml', config);
+    expect([(await project.run(['drift'], { env })).code, api.requests.length]).toEqual([2, 2]);
+  });
+
   test('a read that is not declared is listed, and sent only once confirmed', async () => {
     const { project, api, drift } = await shop(inTurn('/orders/7', '/unsubscribe?user=1'));
     const unconfirmed = await drift();

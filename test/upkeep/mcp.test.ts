@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { SHOP, shopOverHttp, using, viaStdio } from '../support/mcp.js';
+import { EVERYTHING, SHOP, shopOverHttp, using, viaStdio } from '../support/mcp.js';
 import { makeProject } from '../support/project.js';
 import { during, trajectory } from '../support/proxy.js';
 import { makeRun } from '../support/runs.js';
@@ -42,6 +42,15 @@ test('drift compares the live list with the recorded one, and the shape inside a
 
   edit('readOnlyHint: true', 'readOnlyHint: false');
   expect((await project.run(['drift', '--yes', '--only', 'api'])).stderr).not.toContain('sent');
+});
+
+test('drift reads a resource again, once that is confirmed', async () => {
+  const project = makeProject({ 'toolreel.yaml': { upstreams: { all: { command: EVERYTHING } } } });
+  const read = async ({ client }) => client.readResource((await client.listResources()).resources[0]);
+  await during(project, ['record'], (proxy) => using('v2', proxy.url, read));
+  const drift = async (...flags) => (await project.run(['drift', '--only', 'api', ...flags])).stdout;
+  expect(await drift()).toContain('not checked: resources/read');
+  expect(await drift('--yes')).toContain('same: resources/read');
 });
 
 test('drift reaches a server over HTTP, or by the command after "--"', async () => {

@@ -49,6 +49,7 @@ async function againstRecordings(
   try {
     for (const name of names) {
       const recording = readRecording(project, name);
+      live.credentials.learnFrom(recording.takes);
       const pins = await currentPins(project, options.manifest, recording.head.pins);
       const today = await setupUnder(project, recording, pins, {
         upstreams: options.upstream,

@@ -27,6 +27,8 @@ export interface Read {
   skipped: string | undefined;
 }
 
+const MCP_READS = new Set(['resources/read', 'prompts/get']);
+
 /** A client may ask for such a token at any time. Any other grant is used up by asking, as a refresh token is. */
 function asksForOwnToken({ kind, body }: Call): boolean {
   return kind === 'protocol' && valueAt(body.value, 'grant_type') === 'client_credentials';
@@ -69,7 +71,7 @@ function readOf({ all, runs }: Answers, setup: Setup, pinnedWrites: ReadonlySet<
   if (
     upstream.kind === 'model' ||
     call.effect === 'write' ||
-    (call.kind !== 'tool' && !asksForOwnToken(call))
+    (call.kind !== 'tool' && !MCP_READS.has(call.tool) && !asksForOwnToken(call))
   )
     return [];
   return [
