@@ -72,6 +72,10 @@ export class Gateway {
   static async open(runtime: Runtime, setup: Setup, options: GatewayOptions = {}): Promise<Gateway> {
     const gateway = new Gateway(runtime, setup, options);
     try {
+      const intercepts = options.intercept ?? setup.project.config.intercept;
+      const forward = intercepts ? await import('./intercept/forward-proxy.js') : undefined;
+      // Making a CA takes a moment, and no listener may report health before the forward proxy can serve.
+      await forward?.authorityOf(runtime);
       let next = options.port ?? 0;
       for (const upstream of setup.upstreams) {
         const address = { upstream, port: next && (upstream.port ?? next++) };
@@ -83,12 +87,7 @@ export class Gateway {
         gateway.addresses.all.push(address);
         gateway.listeners.push(listener);
       }
-      if (options.intercept ?? setup.project.config.intercept) {
-        gateway.forwardProxy = await (await import('./intercept/forward-proxy.js')).openForwardProxy(
-          gateway,
-          next,
-        );
-      }
+      gateway.forwardProxy = await forward?.openForwardProxy(gateway, next);
     } catch (error) {
       await gateway.close();
       throw error;

@@ -57,6 +57,19 @@ test('curl, Python and Node record and replay a hard-coded HTTPS URL, and base-U
   ]);
 });
 
+test('no listener reports health before the CA is made', async () => {
+  const [api, taken] = [await startApi(() => ({})), await startApi(() => ({}))];
+  await taken.stop();
+  const project = makeProject();
+  const proxy = project.start(['record', '--upstream', api.url, '--intercept', '--port', String(taken.port)]);
+  await expect
+    .poll(async () => (await fetch(`${taken.url}/_toolreel/health`)).status, { interval: 2, timeout: 20_000 })
+    .toBe(200);
+  expect(statSync(project.path('.toolreel/ca.pem')).size).toBeGreaterThan(0);
+  proxy.child.kill();
+  await proxy.done;
+});
+
 test('plain HTTP is intercepted too, and TOOLREEL_URL still works beside it', async () => {
   const api = await startApi(() => ({ ok: true }));
   const project = makeProject();

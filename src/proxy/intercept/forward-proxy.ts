@@ -102,9 +102,17 @@ function forward(
   );
 }
 
+export function authorityOf(runtime: Runtime): Promise<Authority> {
+  // Opening the journal makes the data folder, private and ignored by git, before the key goes in.
+  const opening = authorities.get(runtime) ?? openAuthority(runtime.journal.dataDir);
+  authorities.set(runtime, opening);
+  return opening;
+}
+
 /** The edge for agents whose URLs are hard-coded or signed. It never opens a tunnel to anywhere: it ends each one itself. */
 export async function openForwardProxy(gateway: Gateway, port: number): Promise<ForwardProxy> {
   const { runtime, addresses } = gateway;
+  const authority = await authorityOf(runtime);
   const sockets = new Set<Socket>();
   const called = new Set<string>();
   const listener = await runtime.router.listen(addresses.host, port, (request, response, line, transport) => {
@@ -129,10 +137,6 @@ export async function openForwardProxy(gateway: Gateway, port: number): Promise<
       return listener.close();
     },
   });
-  // Opening the journal makes the data folder, private and ignored by git, before the key goes in.
-  const opening = authorities.get(runtime) ?? openAuthority(runtime.journal.dataDir);
-  authorities.set(runtime, opening);
-  const authority = await opening;
 
   async function terminate(socket: Socket, first: Buffer, connect: IncomingMessage): Promise<void> {
     socket.pause().unshift(first);
