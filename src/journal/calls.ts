@@ -4,7 +4,7 @@ import { NO_BYTES } from '../calls/wire.js';
 import { sha256 } from '../json/hash.js';
 import { type JsonObject, parseStoredJson, stringifyJson } from '../json/value.js';
 import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
-import type { LoggedCall } from './logged-call.js';
+import type { CallWithoutArgs, LoggedCall } from './logged-call.js';
 
 /** Hashing a body this small, and the page of the index that its hash dirties, cost more than storing it again. */
 const MAX_UNHASHED_BYTES = 4096;
@@ -14,8 +14,20 @@ const PAGE_ROWS = 500;
 type Cell = Buffer | string | number | null;
 type Row = { id: number; facts: string } & Record<(typeof BODY_COLUMNS)[number], Cell>;
 
-/** The ids of bodies that a session has stored. They hold while it is open, since its calls refer to them. */
-export type StoredBodies = WeakMap<Buffer, number>;
+/**
+ * The ids of bodies that a session has stored. They hold while it is open, since its calls refer to them.
+ * A body that is listed with no id is expected to come again.
+ */
+export type StoredBodies = WeakMap<object, number | undefined>;
+
+/** An answer is served again and again, and a live write is logged before it is sent and after. */
+function once(value: object, stored: StoredBodies | undefined, store: () => Cell): Cell {
+  const known = stored?.get(value);
+  if (known !== undefined) return known;
+  const cell = store();
+  if (typeof cell === 'number') stored?.set(value, cell);
+  return cell;
+}
 
 const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined =>
   message && { ...message, body: undefined };
@@ -47,17 +59,15 @@ export class CallTable {
     return (this.findBody.get(hash) as number | undefined) ?? this.insert(hash, bytes);
   }
 
-  /** A replayed answer may be served a million times, so a session stores it once. */
-  private storeOnce(bytes: Buffer, stored: StoredBodies): Cell {
-    if (bytes.length <= MAX_REPEATED_BYTES) return this.store(bytes);
-    let id = stored.get(bytes);
-    if (id === undefined) {
-      const cell = this.store(bytes);
-      // Names that count up share a page of the index.
-      id = typeof cell === 'number' ? cell : this.insert(`${this.namePrefix} ${this.named++}`, bytes);
-      stored.set(bytes, id);
-    }
-    return id;
+  private storeText(text: string): Cell {
+    return text.length <= MAX_UNHASHED_BYTES ? text : this.store(Buffer.from(text));
+  }
+
+  /** A replayed answer may be served a million times, so it gets an id unless it is tiny. */
+  private storeApart(bytes: Buffer): Cell {
+    if (bytes.length <= MAX_REPEATED_BYTES || bytes.length > MAX_UNHASHED_BYTES) return this.store(bytes);
+    // Names that count up share a page of the index.
+    return this.insert(`${this.namePrefix} ${this.named++}`, bytes);
   }
 
   private insert(name: string, bytes: Buffer): number {
@@ -79,14 +89,13 @@ export class CallTable {
       response: withoutBody(response),
       given: withoutBody(given),
     };
-    const argsText = stringifyJson(args);
     this.upsert.run(
       session * CALLS_PER_SESSION + call.seq,
       stringifyJson(facts),
-      argsText.length <= MAX_UNHASHED_BYTES ? argsText : this.store(Buffer.from(argsText)),
-      this.store(request.body),
-      response && stored && call.outcome === 'replayed'
-        ? this.storeOnce(response.body, stored)
+      once(args, stored, () => this.storeText(stringifyJson(args))),
+      once(request.body, stored, () => this.store(request.body)),
+      response && stored?.has(response.body)
+        ? once(response.body, stored, () => this.storeApart(response.body))
         : this.store(response?.body),
       this.store(given?.body),
     );
@@ -104,15 +113,24 @@ export class CallTable {
     } while (page.length === PAGE_ROWS);
   }
 
+  private withoutArgs(row: Row): CallWithoutArgs {
+    const call = parseStoredJson(row.facts) as unknown as CallWithoutArgs;
+    call.request.body = this.bytes(row.request);
+    if (call.response) call.response.body = this.bytes(row.response);
+    if (call.given) call.given.body = this.bytes(row.given);
+    return call;
+  }
+
   *read(session: number, afterSeq = 0): Generator<LoggedCall> {
     for (const row of this.rows(session, afterSeq)) {
-      const call = parseStoredJson(row.facts) as unknown as LoggedCall;
-      call.args = parseStoredJson(this.bytes(row.args).toString()) as JsonObject;
-      call.request.body = this.bytes(row.request);
-      if (call.response) call.response.body = this.bytes(row.response);
-      if (call.given) call.given.body = this.bytes(row.given);
-      yield call;
+      const args = parseStoredJson(this.bytes(row.args).toString()) as JsonObject;
+      yield Object.assign(this.withoutArgs(row), { args });
     }
+  }
+
+  /** For a take: it holds no args, and they are as large as the request. */
+  *readWithoutArgs(session: number): Generator<CallWithoutArgs> {
+    for (const row of this.rows(session)) yield this.withoutArgs(row);
   }
 
   /** Rewrites a session's calls without the secrets that were learned after they were logged. Says whether any changed. */

@@ -35,3 +35,5 @@ export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   /** What the agent got, where that is something else. */
   given?: WireResponse;
 }
+
+export type CallWithoutArgs = Omit<LoggedCall, 'args'>;

@@ -8,7 +8,7 @@ import { saveSessionTake } from './takes.js';
 
 function recoverSession(journal: Journal, { key, id, plan, startedAt }: LoggedSession): void {
   try {
-    const take = plan && saveSessionTake(plan, journal.calls.read(key), startedAt);
+    const take = plan && saveSessionTake(plan, journal.calls.readWithoutArgs(key), startedAt);
     journal.sessions.close(key);
     if (take)
       say(

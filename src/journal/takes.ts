@@ -1,13 +1,13 @@
 import type { Take } from '../recordings/format.js';
 import { type AnsweredCall, recountOverlaps } from '../recordings/stored-call.js';
 import { saveTake, type TakePlan } from '../recordings/write.js';
-import type { LoggedCall } from './logged-call.js';
+import type { CallWithoutArgs } from './logged-call.js';
 
 /**
  * The calls of a session that belong in a take: those that the API answered, and the unanswered writes that may have
  * changed what came after. Whatever Toolreel made up stays out.
  */
-export function answeredCalls(logged: Iterable<LoggedCall>): AnsweredCall[] {
+export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[] {
   const kept: (AnsweredCall & { position: number; overlaps: number })[] = [];
   const lastAnswered = new Map<string, number>();
   for (const {
@@ -45,7 +45,7 @@ export function answeredCalls(logged: Iterable<LoggedCall>): AnsweredCall[] {
 /** Undefined when the API answered no call. */
 export function saveSessionTake(
   plan: TakePlan,
-  logged: Iterable<LoggedCall>,
+  logged: Iterable<CallWithoutArgs>,
   recordedAt: string,
 ): Take | undefined {
   const calls = answeredCalls(logged);

@@ -128,12 +128,13 @@ export function canonicalJson(value: unknown): string {
     const { sign, digits, exponent } = splitNumber(value.digits);
     return `${sign}${digits[0]}.${digits.slice(1) || '0'}e${exponent}`;
   }
-  let fields = '';
+  // Adding to one string would keep every piece alive in a rope, which more than doubles the time on a large body.
+  const fields: string[] = [];
   for (const key of Object.keys(value).sort()) {
     const field = (value as Record<string, unknown>)[key];
-    if (field !== undefined) fields += `${fields && ','}${JSON.stringify(key)}:${canonicalJson(field)}`;
+    if (field !== undefined) fields.push(`${JSON.stringify(key)}:${canonicalJson(field)}`);
   }
-  return `{${fields}}`;
+  return `{${fields.join(',')}}`;
 }
 
 /** A string as it is; anything else as JSON. */

@@ -229,7 +229,7 @@ export class Session {
     const variables = this.credentialVariables();
     const take = saveSessionTake(
       { ...plan, variables },
-      this.journal.calls.read(this.key),
+      this.journal.calls.readWithoutArgs(this.key),
       new Date().toISOString(),
     );
     if (!take) return undefined;

@@ -41,7 +41,9 @@ const PIECE_LENGTH = 2 ** 20;
 function* takeText({ calls, moments, recording: _name, id: _id, ...fields }: Take): Generator<string> {
   let text = `${JSON.stringify(fields, null, 2).slice(0, -2)},\n  "calls": [`;
   for (const [position, call] of calls.entries()) {
-    text += `${position > 0 ? ',' : ''}\n    ${JSON.stringify(call, null, 2).replaceAll('\n', '\n    ')}`;
+    // Inside two lists, it comes out indented for its place in the file.
+    const indented = JSON.stringify([[call]], null, 2).slice('[\n  ['.length, -'\n  ]\n]'.length);
+    text += position > 0 ? `,${indented}` : indented;
     if (text.length < PIECE_LENGTH) continue;
     yield text;
     text = '';
