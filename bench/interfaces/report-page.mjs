@@ -1,17 +1,15 @@
-import { statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { executablePath, launchChromium } from '../test/support/chromium.mjs';
+import { executablePath, launchChromium } from '../../test/support/chromium.mjs';
 
-async function timed(label, act) {
+async function timed(act) {
   const started = performance.now();
   await act();
-  console.log(`  ${label}: ${Math.round(performance.now() - started)} ms`);
+  return { seconds: (performance.now() - started) / 1000 };
 }
 
-/** A report's size, and how long Chromium takes to show it, to open a trial and to search every trial. */
+/** How long Chromium takes to show a report, to open a trial and to search every trial. */
 export async function timePage(file) {
-  console.log(`report.html: ${(statSync(file).size / 2 ** 20).toFixed(1)} MB`);
-  if (!executablePath) return;
+  if (!executablePath) return {};
   const browser = await launchChromium();
   try {
     const page = await browser.newPage();
@@ -24,16 +22,20 @@ export async function timePage(file) {
           setTimeout(() => observer.observe({ type: 'largest-contentful-paint', buffered: true }), 1000);
         }),
     );
-    console.log(`  first screen: ${Math.round(painted)} ms`);
-    await timed('a trial', async () => {
+    const trial = await timed(async () => {
       await page.locator('.mark').last().dispatchEvent('click');
       await page.locator('#call-1').waitFor();
     });
     await page.goBack();
-    await timed('a search', async () => {
+    const search = await timed(async () => {
       await page.getByRole('searchbox').fill('no such text');
       await page.getByText('No trial matches').waitFor();
     });
+    return {
+      'The report of N trials in Chromium: first screen': { seconds: painted / 1000 },
+      'The report of N trials in Chromium: open a trial': trial,
+      'The report of N trials in Chromium: search': search,
+    };
   } finally {
     await browser.close();
   }

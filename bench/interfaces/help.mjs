@@ -1,0 +1,3 @@
+import { command, project } from './measure.mjs';
+
+export const measure = async () => ({ '`--help`': await command(project(), ['--help'], /^Usage: toolreel/) });
