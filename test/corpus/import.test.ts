@@ -1,7 +1,7 @@
+import { startSession } from 'toolreel';
 import { expect, test } from 'vitest';
 import { send } from '../support/api.js';
 import { makeProject } from '../support/project.js';
-import { serve } from '../support/proxy.js';
 import { cassetteCalls, filesIn, harCalls } from './cassettes.js';
 
 const DNS = ['digitalocean', 'dreamhost', 'glesys', 'inwx', 'njalla', 'powerdns', 'route53'];
@@ -19,7 +19,7 @@ test.each(folders.flatMap(filesIn).map((file) => [file.split('/').slice(-2).join
     const project = makeProject();
     const imported = await project.run(['import', file]);
     expect(imported.code, imported.stderr).toBe(0);
-    const proxy = await serve(project, ['replay']);
+    const proxy = await startSession({ mode: 'replay', cwd: project.dir });
     for (const { method, url, headers, body, status, answer } of (file.endsWith('.har')
       ? harCalls
       : cassetteCalls)(file)) {
@@ -33,6 +33,6 @@ test.each(folders.flatMap(filesIn).map((file) => [file.split('/').slice(-2).join
       const text = reply.body.toString('latin1').replaceAll(base, url.origin);
       expect([reply.status, text]).toEqual([status, answer.toString('latin1')]);
     }
-    expect((await proxy.stop()).code).toBe(0);
+    await proxy.close();
   },
 );
