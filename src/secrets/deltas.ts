@@ -1,9 +1,9 @@
-import { tryParseJson } from '../json/value.js';
+import { closingQuote, tryParseJson } from '../json/value.js';
 
 const IS_DELTA = /"(?:delta|candidates)"\s*:/;
 /** A piece of a model's text, or the name that starts a tool call. */
 const PIECE =
-  /"(content|text|delta|arguments|input|partial_json|thinking|reasoning\w*|refusal|name)"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
+  /"(content|text|delta|arguments|input|partial_json|thinking|reasoning\w*|refusal|name)"\s*:\s*(?=")/g;
 const PLACE = /"\w*index"\s*:\s*\d+/g;
 
 /** A JSON string in the stream. */
@@ -18,11 +18,14 @@ function textsIn(stream: string): Piece[][] {
   const texts: Piece[][] = [];
   const open = new Map<string, Piece[]>();
   for (const { 0: event, index: offset } of stream.matchAll(/^data:.*/gm)) {
-    if (!IS_DELTA.test(event)) continue;
+    // Gemini sends a tool call whole, and its args may have any name.
+    if (!IS_DELTA.test(event) || event.includes('"functionCall"')) continue;
     const place = event.match(PLACE)?.join() ?? '';
-    for (const { 0: whole, 1: field, 2: quoted, index } of event.matchAll(PIECE)) {
-      const text = quoted && tryParseJson(quoted);
-      if (!quoted || !text || typeof text !== 'string') continue;
+    for (const { 0: whole, 1: field, index } of event.matchAll(PIECE)) {
+      const start = index + whole.length;
+      const end = closingQuote(event, start) + 1;
+      const text = tryParseJson(event.slice(start, end));
+      if (!text || typeof text !== 'string') continue;
       // Some servers give every tool call the same index.
       const key = `${field === 'name' ? 'arguments' : field} ${place}`;
       if (field === 'name') {
@@ -31,8 +34,7 @@ function textsIn(stream: string): Piece[][] {
       }
       const pieces = open.get(key) ?? [];
       if (pieces.length === 0) texts.push(pieces);
-      const end = offset + index + whole.length;
-      pieces.push({ start: end - quoted.length, end, text });
+      pieces.push({ start: offset + start, end: offset + end, text });
       open.set(key, pieces);
     }
   }

@@ -81,3 +81,11 @@ test('a declared field is redacted as data, but its schema stays pinned', async 
   const { code, stderr } = await during(project, ['replay'], ask(request('Where from')));
   expect([code, stderr]).toEqual([1, expect.stringContaining('from "Where to" to "Where from"')]);
 });
+
+test('one huge event is recorded whole', async () => {
+  const events = [{ delta: { text: '\n'.repeat(5_000_000) } }];
+  const project = await modelProject(streaming(events));
+  await during(project, ['record'], ask());
+  const [replayed] = texts(await during(project, ['replay'], ask()));
+  expect(eventsIn(replayed)[0].delta.text).toHaveLength(5_000_000);
+});
