@@ -28,6 +28,11 @@ function withoutCredentials(keyed: Keyed): Keyed {
   return { ...keyed, headers: Object.fromEntries(kept) };
 }
 
+function withoutBodyType(keyed: Keyed): Keyed {
+  const { 'content-type': _type, ...headers } = keyed.headers;
+  return { ...keyed, headers };
+}
+
 /**
  * CI has no real key, and its stand-in (`test`) may look like nothing special. The recording knows where the
  * credential stood, so whatever stands there now takes its place.
@@ -36,7 +41,7 @@ export class StandIns {
   /** Values that were recorded in plain under a name that is sometimes a secret's. */
   readonly recordedInPlain = new Set<string>();
   private readonly layouts = new Map<string, Slot[]>();
-  /** Other recorders drop credential headers, so an imported call may lack the ones that its client sends. */
+  /** An imported call may lack headers that its client sends: its credentials, or its body's type. */
   private readonly importedKeys = new Set<string>();
 
   constructor(private readonly names: SecretNames) {}
@@ -98,7 +103,10 @@ export class StandIns {
       for (const { name, value } of found) vault.supply(upstream, name, value);
       return key;
     }
-    const bare = this.importedKeys.size > 0 ? keyOf(upstream, withoutCredentials(keyed)) : '';
-    return this.importedKeys.has(bare) ? bare : undefined;
+    if (this.importedKeys.size === 0) return undefined;
+    const bare = withoutCredentials(keyed);
+    return [bare, withoutBodyType(keyed), withoutBodyType(bare)]
+      .map((form) => keyOf(upstream, form))
+      .find((key) => this.importedKeys.has(key));
   }
 }

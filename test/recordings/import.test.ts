@@ -189,3 +189,15 @@ test('a HAR body that is lost or garbled is named, not served', async () => {
   const { stderr } = await imported({ 'a.har': har(entry('/ok', 'ok'), lost, garbled) });
   expect(stderr).toMatch(/skipped 2 entries:\n.*was not saved\n.*is marked base64/);
 });
+
+test('an imported body with no stated type matches the same body with one', async () => {
+  const posted = entry('/search', 'found', { request: { ...POST, postData: { text: '{"q": 1}' } } });
+  const { replay } = await imported({ 'a.har': har(posted) });
+  const headers = { authorization: 'Bearer test' };
+  const asked = inTurn(
+    ['/search', { json: { q: 1 } }],
+    ['/search', { json: { q: 1 }, headers }],
+    ['/search', { json: { q: 2 } }],
+  );
+  expect(statuses(await replay(asked))).toEqual([200, 200, 424]);
+});
