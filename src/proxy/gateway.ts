@@ -7,14 +7,13 @@ import type { Transport } from '../live/dispatcher.js';
 import { type Address, Addresses, reachableHost } from './addresses.js';
 import { sendJson, serveHttp } from './http-edge.js';
 import type { ForwardProxy } from './intercept/forward-proxy.js';
-import { handleCall } from './pipeline.js';
 import { type Cause, Rotation, type RotationLimits } from './rotation.js';
 import type { Listener } from './router.js';
 import type { Runtime } from './runtime.js';
 import { type ClosedSession, newSessionId, SESSION_ID, Session, type SessionRules } from './session.js';
 import type { Setup } from './setup.js';
 import { Tally } from './tally.js';
-import { type Refuse, refuseUnreadable } from './unreadable.js';
+import { refuseUnreadable } from './unreadable.js';
 
 export interface GatewayOptions {
   host?: string;
@@ -51,7 +50,7 @@ export class Gateway {
   private readonly closedTally = new Tally();
   forwardProxy: ForwardProxy | undefined;
   private defaultId: string | undefined;
-  private isClosing = false;
+  isClosing = false;
 
   private constructor(
     readonly runtime: Runtime,
@@ -82,7 +81,7 @@ export class Gateway {
         const listener = await runtime.router.listen(gateway.addresses.host, address.port, (...request) =>
           gateway.route(address, ...request),
         );
-        refuseUnreadable(listener.server, (...refusal) => gateway.refuse(address, ...refusal));
+        refuseUnreadable(listener.server, gateway, (session) => gateway.resolverFor(session, address));
         address.port = listener.port;
         gateway.addresses.all.push(address);
         gateway.listeners.push(listener);
@@ -250,17 +249,6 @@ export class Gateway {
       { session, resolver: this.resolverFor(session, address), target, rewriting, unusable },
       transport,
     );
-  }
-
-  private refuse(address: Address, ...[arrival, client]: Parameters<Refuse>): void {
-    try {
-      if (this.isClosing) throw new Error('no session is open');
-      const session = this.defaultSession;
-      void handleCall(session, { ...arrival, resolver: this.resolverFor(session, address) }, client);
-    } catch {
-      // A session that cannot be opened has left its fault in the tally.
-      client.reset();
-    }
   }
 
   private resolverFor(session: Session, { upstream }: Address): Resolver {

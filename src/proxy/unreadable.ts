@@ -1,11 +1,12 @@
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
+import type { Resolver } from '../calls/resolver.js';
 import { NO_BYTES, type WireResponse } from '../calls/wire.js';
 import { codeOf } from '../errors.js';
 import type { Client } from './client.js';
-import type { Arrival } from './pipeline.js';
-
-export type Refuse = (arrival: Pick<Arrival, 'request' | 'unusable'>, client: Client) => void;
+import type { Gateway } from './gateway.js';
+import { handleCall } from './pipeline.js';
+import type { Session } from './session.js';
 
 /** A connection that Node's HTTP server has given up on. It can only be told why. */
 function bareClient(socket: Socket): Client {
@@ -19,23 +20,34 @@ function bareClient(socket: Socket): Client {
 }
 
 /** Node answers some requests by itself, before any handler. They must be logged, or their miss would be swallowed. */
-export function refuseUnreadable(server: Server, refuse: Refuse): void {
+export function refuseUnreadable(
+  server: Server,
+  gateway: Gateway,
+  resolverFor: (session: Session) => Resolver,
+): void {
   const refused = new WeakSet<Socket>();
-  // What was sent is left out: nothing can tell which part of it is a secret.
   const answer = (socket: Socket, method: string, why: string): void => {
     if (refused.has(socket)) return;
     refused.add(socket.on('error', () => {}));
+    // What was sent is left out: nothing can tell which part of it is a secret.
     const request = { method, target: '/', headers: [], body: NO_BYTES };
-    refuse(
-      { request, unusable: { status: 400, message: `Toolreel refused the request: ${why}.` } },
-      bareClient(socket),
-    );
+    const unusable = { status: 400, message: `Toolreel refused the request: ${why}.` };
+    try {
+      const session = gateway.isClosing ? undefined : gateway.defaultSession;
+      if (session)
+        void handleCall(session, { resolver: resolverFor(session), request, unusable }, bareClient(socket));
+    } catch {
+      // A session that cannot be opened has left its fault in the tally.
+      socket.destroy();
+    }
   };
   server.on('clientError', (error: Error, socket: Socket) => {
     // A client that left, or never finished its request, has made no call.
     if (!/^HPE_(?!INVALID_EOF)/.test(codeOf(error) ?? '')) socket.destroy();
     else answer(socket, 'UNREADABLE', `it is not plain HTTP/1.1 (${error.message})`);
   });
+  // The forward proxy has its own use for CONNECT.
+  if (server.listenerCount('connect') > 0) return;
   server.on('connect', (_: IncomingMessage, socket: Socket) =>
     answer(socket, 'CONNECT', 'this port is a base URL; for a forward proxy, use --intercept'),
   );

@@ -84,8 +84,8 @@ export class Redactor {
       !this.vault.placeholderOf(value);
     const shown = isNew ? this.sightings.find(value) : undefined;
     // A `key` from a list names an item. Whatever else the API showed must not pass for just any first credential.
-    if (shown?.isListed && kind === 'key') return undefined;
-    if (shown && !(shown.isListed && kind === 'sure'))
+    if (shown?.byGet && shown.inList && kind === 'key') return undefined;
+    if (shown && !(shown.byGet && kind === 'sure'))
       return this.vault.issue(snakeCase(name), value, shown.source);
     return this.vault.supply(upstream, snakeCase(name), value, kind === 'once' ? '' : undefined);
   }

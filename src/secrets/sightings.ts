@@ -8,8 +8,9 @@ export type Asked = Pick<Call, 'key'> & Partial<Pick<Call, 'request' | 'kind'>>;
 export interface Sighting {
   /** The call, and the value's place in its answer. */
   source: string;
-  /** By a GET, as in a list; a login is a POST. */
-  isListed: boolean;
+  /** A login is a POST. */
+  byGet: boolean;
+  inList: boolean;
 }
 
 const PAGING_FIELD =
@@ -69,7 +70,10 @@ export class Sightings {
       if (request?.body.includes(value) || [value, inUrl].some((text) => request?.target.includes(text)))
         return undefined;
       const place = placeOfWhole(body, value);
-      if (place !== undefined) return { source: `${key} ${place}`, isListed: request?.method === 'GET' };
+      if (place === undefined) continue;
+      const at = body.indexOf(value);
+      const inList = body.lastIndexOf('[', at) !== -1 && body.includes(']', at);
+      return { source: `${key} ${place}`, byGet: request?.method === 'GET', inList };
     }
     return undefined;
   }

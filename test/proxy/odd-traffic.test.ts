@@ -35,6 +35,12 @@ test('a request that is not even HTTP as Node knows it is still a miss', async (
   expect(result).toMatchObject({ code: 1, value: [1, 2, 3, 4, 5, 6, 6, 6] });
 });
 
+test('so is one that comes through the forward proxy', async () => {
+  const { replay } = await recorded(echo, inTurn('/a'));
+  const act = ({ urls }) => sendRaw({ url: urls['forward proxy'] }, 'BREW /pot HTTP/1.1\r\n\r\n');
+  expect(await replay(act, '--intercept')).toMatchObject({ code: 1 });
+});
+
 test('a call that the agent fires as it exits is still a miss', async () => {
   const { project } = await recorded(echo, inTurn('/a'));
   // With Toolreel stopped, the call and the agent's end reach it in the same instant.

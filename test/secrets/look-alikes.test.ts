@@ -58,6 +58,13 @@ test('an id from a list never gets the answer of another id from it', async () =
   expect(texts(result).slice(1)).toEqual(['{"position":1}', '{"position":0}']);
 });
 
+test('a key that the API shows on its own, and not in a list, is a secret', async () => {
+  const act = async (proxy) => proxy.send(`/map?key=${(await proxy.send('/config')).json().maps}`);
+  const { replay, project } = await recorded(() => ({ maps: '3f2a9c1b7d4e5f60a1b2' }), act);
+  expect(filesHolding(project, ['3f2a9c1b7d4e5f60a1b2'])).toEqual([]);
+  expect((await replay(act)).value.status).toBe(200);
+});
+
 test('a token that a login hands out under any name stays with its user across takes', async () => {
   const handler = (request) =>
     request.url === '/login'

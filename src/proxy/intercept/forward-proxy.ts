@@ -9,6 +9,7 @@ import type { Gateway } from '../gateway.js';
 import { type Destination, sendJson, serveHttp } from '../http-edge.js';
 import type { Runtime } from '../runtime.js';
 import { SESSION_ID } from '../session.js';
+import { refuseUnreadable } from '../unreadable.js';
 import { type Authority, openAuthority } from './authority.js';
 import { interceptVariables } from './environment.js';
 
@@ -164,6 +165,8 @@ export async function openForwardProxy(gateway: Gateway, port: number): Promise<
     if (head.length > 0) begin(head);
     else socket.once('data', begin);
   });
+
+  refuseUnreadable(listener.server, gateway, () => strangerAt('unknown'));
 
   const url = `http://${reachableHost(addresses.host)}:${listener.port}`;
   return {
