@@ -11,6 +11,7 @@ export interface OriginPair {
 
 /** A namespace looks like a link, but it is a name: change it and the document means something else. */
 const BEFORE_NAMESPACE = /(?:xmlns(?::[\w.-]+)?|namespace)\s*=\s*\\?["']$/i;
+const SCHEME = /http/i;
 const CONTEXT_LENGTH = 80;
 const ORIGIN_ENDS = '(?![\\w-]|\\.\\w|:\\d|%3A\\d)';
 const LOOKAHEAD = 4;
@@ -30,42 +31,59 @@ function withDefaultPort(origin: string): string[] {
   return [origin, `${origin}:${origin.startsWith('https') ? 443 : 80}`];
 }
 
-/** Swaps origins in text and changes nothing else. Bytes are read as Latin-1, so any encoding survives. */
-export class OriginSwap {
-  private readonly targets = new Map<string, Required<Omit<OriginPair, 'from'>>[]>();
-  private readonly pattern: RegExp;
-  private readonly hosts: string[];
+interface Search {
+  pattern: RegExp;
+  /** By each spelling of an origin, in lower case. */
+  targets: Map<string, Required<Omit<OriginPair, 'from'>>[]>;
+}
 
-  constructor(pairs: readonly OriginPair[], { alsoPercentEncoded = false } = {}) {
-    const changing = pairs.filter(({ from, to }) => from && to && from !== to);
-    for (const { from, to, basePath = '' } of changing) {
-      for (const spell of alsoPercentEncoded ? [...IN_TEXT, ...IN_URLS] : IN_TEXT) {
-        for (const origin of withDefaultPort(from)) {
-          const spelled = spell(origin).toLowerCase();
-          this.targets.set(spelled, [
-            ...(this.targets.get(spelled) ?? []),
-            { to: spell(to), basePath: spell(basePath) },
-          ]);
-        }
+function searchFor(pairs: readonly OriginPair[], alsoPercentEncoded: boolean): Search {
+  const targets: Search['targets'] = new Map();
+  for (const { from, to, basePath = '' } of pairs) {
+    for (const spell of alsoPercentEncoded ? [...IN_TEXT, ...IN_URLS] : IN_TEXT) {
+      for (const origin of withDefaultPort(from)) {
+        const spelled = spell(origin).toLowerCase();
+        targets.set(spelled, [...(targets.get(spelled) ?? []), { to: spell(to), basePath: spell(basePath) }]);
       }
     }
-    for (const targets of this.targets.values())
-      targets.sort((a, b) => b.basePath.length - a.basePath.length);
-    const longestFirst = [...this.targets.keys()].sort((a, b) => b.length - a.length);
-    this.pattern = new RegExp(
-      `(?:${longestFirst.map((text) => escapeRegExp(text)).join('|') || '(?!)'})${ORIGIN_ENDS}`,
-      'gi',
-    );
-    this.hosts = [...new Set(changing.map(({ from }) => new URL(from).hostname.replace(/^\[.*/, 'http')))];
+  }
+  for (const sharing of targets.values()) sharing.sort((a, b) => b.basePath.length - a.basePath.length);
+  const longestFirst = [...targets.keys()].sort((a, b) => b.length - a.length);
+  const pattern = new RegExp(
+    `(?:${longestFirst.map((text) => escapeRegExp(text)).join('|') || '(?!)'})${ORIGIN_ENDS}`,
+    'gi',
+  );
+  return { pattern, targets };
+}
+
+/** Swaps origins in text and changes nothing else. Bytes are read as Latin-1, so any encoding survives. */
+export class OriginSwap {
+  private readonly changing: OriginPair[];
+  private readonly alsoPercentEncoded: boolean;
+  private readonly hosts: string[];
+  private built: Search | undefined;
+
+  constructor(pairs: readonly OriginPair[], { alsoPercentEncoded = false } = {}) {
+    this.changing = pairs.filter(({ from, to }) => from && to && from !== to);
+    this.alsoPercentEncoded = alsoPercentEncoded;
+    this.hosts = [
+      ...new Set(this.changing.map(({ from }) => new URL(from).hostname.replace(/^\[.*/, 'http'))),
+    ];
+  }
+
+  /** Built when first needed: every session has its own swaps, and most never meet an origin. */
+  private get search(): Search {
+    this.built ??= searchFor(this.changing, this.alsoPercentEncoded);
+    return this.built;
   }
 
   /** `before` is what came just ahead of the text. Only origins that start before `upTo` are swapped. */
   text(text: string, before = '', upTo = text.length): string {
-    if (!this.hosts.some((host) => text.includes(host))) return text;
-    return text.replace(this.pattern, (origin, at: number) => {
+    if (!this.hosts.some((host) => text.includes(host)) || !SCHEME.test(text)) return text;
+    return text.replace(this.search.pattern, (origin, at: number) => {
       const context = (at < CONTEXT_LENGTH ? before : '') + text.slice(Math.max(0, at - CONTEXT_LENGTH), at);
       if (at >= upTo || BEFORE_NAMESPACE.test(context)) return origin;
-      const targets = this.targets.get(origin.toLowerCase()) ?? [];
+      const targets = this.search.targets.get(origin.toLowerCase()) ?? [];
       return (
         (targets.find(({ basePath }) => text.startsWith(basePath, at + origin.length)) ?? targets.at(-1))
           ?.to ?? origin
@@ -91,7 +109,7 @@ export class OriginSwap {
 
   /** Swaps piece by piece, holding back only an end that may be the start of an origin. Call it with nothing to finish. */
   stream(): (piece?: Buffer) => Buffer {
-    const origins = [...this.targets].flatMap(([origin, targets]) => [
+    const origins = [...this.search.targets].flatMap(([origin, targets]) => [
       origin,
       ...(targets.length > 1 ? targets.map(({ basePath }) => origin + basePath.toLowerCase()) : []),
     ]);

@@ -25,6 +25,8 @@ export function variableFor({ name }: Pick<Upstream, 'name'>): string {
 export class Addresses {
   readonly all: Address[] = [];
   private readonly rewritings = remembering((key) => this.buildRewriting(key));
+  /** Those for a session's own prefix go when it does: each may hold 70 KB of compiled patterns. */
+  private readonly prefixed = new WeakMap<object, (key: string) => Rewriting>();
 
   constructor(readonly host: string) {}
 
@@ -44,8 +46,13 @@ export class Addresses {
   }
 
   /** For a client that called this address under this `Host`. */
-  rewriting({ port }: Address, hostHeader: string | undefined, prefix: string): Rewriting {
-    return this.rewritings(`${port} ${prefix} ${hostHeader ?? ''}`);
+  rewriting({ port }: Address, hostHeader: string | undefined, prefix: string, session: object): Rewriting {
+    let rewritings = prefix ? this.prefixed.get(session) : this.rewritings;
+    if (!rewritings) {
+      rewritings = remembering((key) => this.buildRewriting(key));
+      this.prefixed.set(session, rewritings);
+    }
+    return rewritings(`${port} ${prefix} ${hostHeader ?? ''}`);
   }
 
   private buildRewriting(key: string): Rewriting {

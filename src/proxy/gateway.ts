@@ -242,7 +242,7 @@ export class Gateway {
           message: `Toolreel refused the request: this port serves only the upstream "${address.upstream.name}".`,
         }
       : undefined;
-    const rewriting = this.addresses.rewriting(address, request.headers.host, prefix);
+    const rewriting = this.addresses.rewriting(address, request.headers.host, prefix, session);
     return serveHttp(
       request,
       response,
