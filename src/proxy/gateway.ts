@@ -1,16 +1,13 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Resolver } from '../calls/resolver.js';
 import { ToolreelError } from '../errors.js';
 import type { LoggedCall } from '../journal/logged-call.js';
-import type { Transport } from '../live/dispatcher.js';
-import { type Address, Addresses, reachableHost } from './addresses.js';
-import { sendJson, serveHttp } from './http-edge.js';
+import { Addresses, reachableHost } from './addresses.js';
+import { resolverAt, serveBaseUrl } from './base-url.js';
 import type { ForwardProxy } from './intercept/forward-proxy.js';
 import { type Cause, Rotation, type RotationLimits } from './rotation.js';
 import type { Listener } from './router.js';
 import type { Runtime } from './runtime.js';
-import { type ClosedSession, newSessionId, SESSION_ID, Session, type SessionRules } from './session.js';
+import { type ClosedSession, newSessionId, Session, type SessionRules } from './session.js';
 import type { Setup } from './setup.js';
 import { Tally } from './tally.js';
 import { refuseUnreadable } from './unreadable.js';
@@ -32,9 +29,6 @@ export interface GatewayOptions {
 }
 
 export const DEFAULT_PORT = 8700;
-
-const SESSION_PREFIX = /^\/_session\/([^/?]*)/;
-const ABSOLUTE_TARGET = /^https?:\/\/[^/?]*/i;
 
 /** One listener for each upstream, and the sessions behind them. */
 export class Gateway {
@@ -79,9 +73,9 @@ export class Gateway {
       for (const upstream of setup.upstreams) {
         const address = { upstream, port: next && (upstream.port ?? next++) };
         const listener = await runtime.router.listen(gateway.addresses.host, address.port, (...request) =>
-          gateway.route(address, ...request),
+          serveBaseUrl(gateway, address, ...request),
         );
-        refuseUnreadable(listener.server, gateway, (session) => gateway.resolverFor(session, address));
+        refuseUnreadable(listener.server, gateway, (session) => resolverAt(address, gateway, session));
         address.port = listener.port;
         gateway.addresses.all.push(address);
         gateway.listeners.push(listener);
@@ -97,6 +91,10 @@ export class Gateway {
   /** A further listener that ends with this gateway. */
   own(listener: Pick<Listener, 'close'>): void {
     this.listeners.push(listener);
+  }
+
+  get hasOneSession(): boolean {
+    return this.options.oneSession === true;
   }
 
   get openSessions(): Session[] {
@@ -179,81 +177,6 @@ export class Gateway {
 
   addFinding(message: string): void {
     (this.options.oneSession ? this.defaultSession.tally : this.closedTally).findings.add(message);
-  }
-
-  refusesAsClosing(response: ServerResponse): boolean {
-    if (this.isClosing)
-      sendJson(response, 410, { error: { type: 'failed', message: 'Toolreel is shutting down.' } });
-    return this.isClosing;
-  }
-
-  answerOwn(path: string, id: string | undefined, response: ServerResponse): void {
-    if (path.split('?')[0] === '/_toolreel/health') return void sendJson(response, 200, { status: 'ok' });
-    if (path.split('?')[0] !== '/_toolreel/status')
-      return void sendJson(response, 404, {
-        error: { type: 'not_found', message: 'Try /_toolreel/health or /_toolreel/status.' },
-      });
-    const tally =
-      id === undefined || this.options.oneSession
-        ? this.tally
-        : (this.sessions.get(id)?.tally ?? new Tally());
-    const status = tally.outcomes.unrecorded > 0 || tally.findings.size > 0 ? 424 : tally.fault ? 507 : 200;
-    sendJson(response, status, { mode: this.setup.mode, ...tally.counts });
-  }
-
-  route(
-    address: Address,
-    request: IncomingMessage,
-    response: ServerResponse,
-    line: string,
-    transport: Transport | undefined,
-  ): Promise<void> | void {
-    // Only the path of an absolute request line is ever used, and only when the line names this upstream or listener.
-    const [named = ''] = line.startsWith('/') ? [] : (ABSOLUTE_TARGET.exec(line) ?? []);
-    const isForeign =
-      named !== '' && named.toLowerCase() !== address.upstream.origin && !named.endsWith(`:${address.port}`);
-    const [prefix = '', inPath] = SESSION_PREFIX.exec(line.slice(named.length)) ?? [];
-    const rest = line.slice(named.length + prefix.length);
-    const target = rest.startsWith('/') ? rest : `/${rest}`;
-    const id = inPath ?? (request.headers['x-toolreel-session'] as string | undefined);
-
-    if (id !== undefined && !SESSION_ID.test(id)) {
-      const message = 'A session id has 1 to 128 letters, digits, "_", ".", ":", "@" and "-".';
-      const unusable = { status: 400, message: `Toolreel refused the request: ${message}` };
-      return serveHttp(
-        request,
-        response,
-        {
-          session: this.defaultSession,
-          resolver: this.resolverFor(this.defaultSession, address),
-          target,
-          unusable,
-        },
-        undefined,
-      );
-    }
-    if (target.startsWith('/_toolreel/')) return this.answerOwn(target, id, response);
-    if (this.refusesAsClosing(response)) return;
-
-    const session = this.sessionNamed(id);
-    const unusable = isForeign
-      ? {
-          status: 400,
-          message: `Toolreel refused the request: this port serves only the upstream "${address.upstream.name}".`,
-        }
-      : undefined;
-    const rewriting = this.addresses.rewriting(address, request.headers.host, prefix, session);
-    return serveHttp(
-      request,
-      response,
-      { session, resolver: this.resolverFor(session, address), target, rewriting, unusable },
-      transport,
-    );
-  }
-
-  private resolverFor(session: Session, { upstream }: Address): Resolver {
-    return (session.setup.resolvers.get(upstream.name) ??
-      this.setup.resolvers.get(upstream.name)) as Resolver;
   }
 
   private retire(session: Session, cause: Cause): void {

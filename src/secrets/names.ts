@@ -25,6 +25,8 @@ const NEVER = endsWith(
   '(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|skip|delta|sync|resume|start)_?(?:token|key)',
   '(?:progress|idempotency|public|publishable|partition|row|routing|sort|cache|object|websocket|primary)_?(?:token|key)',
   '(?:after|before|offset|scroll|marker|more|from|to|buy|sell|base|quote|input|output|file|folder|doc|document)_token',
+  // These name a thing, such as the card to charge; without the API's key they open nothing.
+  '(?:card|payment|payment_method|source|device|push|item|product|asset)_token',
 );
 /** `has_password` and `is_secret` say whether, not what. */
 const FLAG = /^(?:is|has|use|uses|requires?|needs?|include|show|allow|enable|with)_/;

@@ -16,6 +16,7 @@ const DIFFERENT_CALLS = {
   'a coin to buy': ['So11111111111111111111111111', 'EPjFWdd5AufqSSqeM2qN1xzybapC'].map(
     (coin) => `/x?buy_token=${coin}`,
   ),
+  'a card to charge': ['tok_visa_4242424242', 'tok_amex_3782822463'].map((card) => `/x?card_token=${card}`),
   'a function signature': ['/x?signature=transfer(address,uint256)', '/x?signature=approve(address,uint256)'],
   'a setting in a cookie': ['eu-west-1', 'us-east-1'].map((at) => withHeaders({ cookie: `region=${at}` })),
   'a repeated cookie': ['a=1; a=2', 'a=2'].map((cookie) => withHeaders({ cookie })),

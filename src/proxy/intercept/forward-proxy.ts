@@ -5,6 +5,7 @@ import { remembering } from '../../calls/remember.js';
 import { Resolver } from '../../calls/resolver.js';
 import type { Transport } from '../../live/dispatcher.js';
 import { reachableHost } from '../addresses.js';
+import { answerOwn, refuseAsClosing, serveBaseUrl } from '../base-url.js';
 import type { Gateway } from '../gateway.js';
 import { type Destination, sendJson, serveHttp } from '../http-edge.js';
 import type { Runtime } from '../runtime.js';
@@ -84,8 +85,8 @@ function forward(
     ({ port }) =>
       String(port) === url.port && [reachableHost(addresses.host), 'localhost'].includes(url.hostname),
   );
-  if (own) return gateway.route(own, request, response, target, transport);
-  if (gateway.refusesAsClosing(response)) return;
+  if (own) return serveBaseUrl(gateway, own, request, response, target, transport);
+  if (gateway.isClosing) return refuseAsClosing(response);
 
   const session = gateway.sessionNamed(sessionOf(request) ?? tunnels.get(request.socket)?.session);
   const atOrigin = [...session.setup.resolvers.values()].filter(
@@ -124,7 +125,7 @@ export async function openForwardProxy(gateway: Gateway, port: number): Promise<
       return forward(gateway, url, rest.startsWith('/') ? rest : `/${rest}`, request, response, transport);
     }
     if (line === '/_toolreel/ca.pem') return void response.end(authority.certificate);
-    if (line.startsWith('/_toolreel/')) return gateway.answerOwn(line, undefined, response);
+    if (line.startsWith('/_toolreel/')) return answerOwn(gateway, line, undefined, response);
     sendJson(response, 400, {
       error: {
         type: 'failed',
