@@ -14,11 +14,8 @@ const PAGE_ROWS = 500;
 type Cell = Buffer | string | number | null;
 type Row = { id: number; facts: string } & Record<(typeof BODY_COLUMNS)[number], Cell>;
 
-/**
- * The ids of bodies that a session has stored. They hold while it is open, since its calls refer to them.
- * A body that is listed with no id is expected to come again.
- */
-export type StoredBodies = WeakMap<object, number | undefined>;
+/** The ids of bodies that a session has stored. They hold while it is open, since its calls refer to them. */
+export type StoredBodies = WeakMap<object, number>;
 
 /** An answer is served again and again, and a live write is logged before it is sent and after. */
 function once(value: object, stored: StoredBodies | undefined, store: () => Cell): Cell {
@@ -94,7 +91,7 @@ export class CallTable {
       stringifyJson(facts),
       once(args, stored, () => this.storeText(stringifyJson(args))),
       once(request.body, stored, () => this.store(request.body)),
-      response && stored?.has(response.body)
+      response && call.outcome === 'replayed'
         ? once(response.body, stored, () => this.storeApart(response.body))
         : this.store(response?.body),
       this.store(given?.body),

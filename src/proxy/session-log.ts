@@ -30,11 +30,6 @@ export class SessionLog {
     return this.isClean ? committed : committed.then(() => this.scrubSoon());
   }
 
-  /** Such an answer is stored once, however often it is served. */
-  expectAgain(body: Buffer): void {
-    if (!this.stored.has(body)) this.stored.set(body, undefined);
-  }
-
   private get isClean(): boolean {
     return this.cleanAt >= this.redactor.vault.copies.size;
   }

@@ -28,8 +28,6 @@ export interface RecordedCall {
   /** The writes that touch it and overlapped it: it may stand on either side of each. */
   racing: RecordedCall[] | undefined;
   answered: boolean;
-  timesBuilt: number;
-  /** Set once the answer is worth keeping. */
   response: WireResponse | undefined;
 }
 
@@ -104,7 +102,6 @@ export class IndexedTake {
       state: EMPTY.stateOf(call),
       racing: undefined,
       answered: stored.response !== null,
-      timesBuilt: 0,
       response: undefined,
     };
     if (write && equals?.push(recorded) === 1) this.writes.set(write.id, equals);
@@ -156,14 +153,8 @@ function race(call: RecordedCall, other: RecordedCall): void {
   call.racing.push(other);
 }
 
-const BUILDS_BEFORE_KEEPING = 3;
-const CHEAP_TO_BUILD_BYTES = 4096;
-
-/** Most answers of a large recording are served once or twice, and keeping those costs more than building them again. */
+/** The answer's bytes are built on first use, and then kept. */
 export function answerOf(recorded: RecordedCall): WireResponse {
-  if (recorded.response) return recorded.response;
-  const response = recorded.take.responseAt(recorded.position) as WireResponse;
-  if (++recorded.timesBuilt > BUILDS_BEFORE_KEEPING || response.body.length > CHEAP_TO_BUILD_BYTES)
-    recorded.response = response;
-  return response;
+  recorded.response ??= recorded.take.responseAt(recorded.position);
+  return recorded.response as WireResponse;
 }

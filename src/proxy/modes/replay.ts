@@ -51,7 +51,6 @@ export async function serveRecorded(exchange: Exchange, recorded: RecordedCall):
   const response = call.protocol.readdress?.(answer, take.requestAt(position), call) ?? answer;
   const given = exchange.patch(response);
   if (call.effect === 'write') session.tally.addWrite(call.tool);
-  if (response === recorded.response) session.log.expectAgain(response.body);
   await exchange.log({
     outcome: 'replayed',
     response,
