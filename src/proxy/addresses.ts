@@ -2,6 +2,7 @@ import type { Upstream } from '../calls/call.js';
 import { type OriginPair, OriginSwap } from '../calls/origins.js';
 import { remembering } from '../calls/remember.js';
 import type { Rewriting } from './http-client.js';
+import type { Session } from './session.js';
 
 export interface Address {
   upstream: Upstream;
@@ -25,8 +26,6 @@ export function variableFor({ name }: Pick<Upstream, 'name'>): string {
 export class Addresses {
   readonly all: Address[] = [];
   private readonly rewritings = remembering((key) => this.buildRewriting(key));
-  /** Those for a session's own prefix go when it does: each may hold 70 KB of compiled patterns. */
-  private readonly prefixed = new WeakMap<object, (key: string) => Rewriting>();
 
   constructor(readonly host: string) {}
 
@@ -46,12 +45,14 @@ export class Addresses {
   }
 
   /** For a client that called this address under this `Host`. */
-  rewriting({ port }: Address, hostHeader: string | undefined, prefix: string, session: object): Rewriting {
-    let rewritings = prefix ? this.prefixed.get(session) : this.rewritings;
-    if (!rewritings) {
-      rewritings = remembering((key) => this.buildRewriting(key));
-      this.prefixed.set(session, rewritings);
-    }
+  rewriting(
+    { port }: Address,
+    hostHeader: string | undefined,
+    prefix: string,
+    session: Pick<Session, 'rewritings'>,
+  ): Rewriting {
+    if (prefix) session.rewritings ??= remembering((key) => this.buildRewriting(key));
+    const rewritings = (prefix && session.rewritings) || this.rewritings;
     return rewritings(`${port} ${prefix} ${hostHeader ?? ''}`);
   }
 

@@ -12,6 +12,7 @@ import { reviewAndAdd, type TakeReview } from '../replay/review.js';
 import { ReplayState } from '../replay/state.js';
 import { Overrides } from '../rules/overrides.js';
 import { Redactor } from '../secrets/redactor.js';
+import type { Rewriting } from './http-client.js';
 import { SessionLog } from './session-log.js';
 import type { Setup } from './setup.js';
 import { Tally } from './tally.js';
@@ -60,6 +61,8 @@ export class Session {
   /** The `seq` of the newest call. */
   arrived = 0;
   hasWrittenLive = false;
+  /** For its own path prefix. They go when it does, as each may hold 70 KB of compiled patterns. */
+  rewritings: ((key: string) => Rewriting) | undefined;
   /** What is waiting or streaming now, each with the way to end it at once. A stream is not waited for. */
   private readonly pending = new Set<{ cancel(): void; isStream: boolean }>();
   /** What lives as long as the session. The object is the key under which its owners keep it. */
