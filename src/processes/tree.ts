@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const GRACE_MS = 2000;
 const POLL_MS = 10;
+const STARTING_POLLS = 20;
 
 /** Spawning with this makes the child the leader of a process group, which can be signalled as one. */
 export const OWN_GROUP = { detached: process.platform !== 'win32' };
@@ -23,19 +24,33 @@ function processIds(): number[] {
 /** What ran before any child did. It need not be searched, so a busy machine does not slow each search. */
 let elders = new Set(processIds());
 
+function procFile(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+/** A process shows no environment while it is changing to another program, so it is given a moment. */
+async function environmentOf(pid: number): Promise<string> {
+  for (let tries = 0; ; tries++) {
+    const environment = procFile(pid, 'environ');
+    const isStarting =
+      environment === '' && /\) [RD] /.test(procFile(pid, 'stat')) && procFile(pid, 'cmdline') === '';
+    if (!isStarting || tries === STARTING_POLLS) return environment || procFile(pid, 'environ');
+    await sleep(POLL_MS);
+  }
+}
+
 /** A daemon leaves both the group and the tree, but on Linux its environment still shows where it came from. */
-function marked(marker: string): number[] {
-  const holdsMarker = (pid: number): boolean => {
-    try {
-      return readFileSync(`/proc/${pid}/environ`).includes(`${marker}\0`);
-    } catch {
-      return false;
-    }
-  };
+async function marked(marker: string): Promise<number[]> {
   const running = processIds();
   // The id of one that has ended may be given out again.
   elders = new Set(running.filter((pid) => elders.has(pid)));
-  return running.filter((pid) => !elders.has(pid) && holdsMarker(pid));
+  const newcomers = running.filter((pid) => !elders.has(pid));
+  const environments = await Promise.all(newcomers.map(environmentOf));
+  return newcomers.filter((_, index) => environments[index]?.includes(`${marker}\0`));
 }
 
 async function descendants(pid: number): Promise<number[]> {
@@ -59,7 +74,10 @@ export async function endProcessTree(
   if (pid === undefined) return;
   const isRunning = child.exitCode === null && child.signalCode === null;
   const strays = [
-    ...new Set([...(isRunning ? [pid, ...(await descendants(pid))] : []), ...(marker ? marked(marker) : [])]),
+    ...new Set([
+      ...(isRunning ? [pid, ...(await descendants(pid))] : []),
+      ...(marker ? await marked(marker) : []),
+    ]),
   ];
   // One signal each: a second would cut short a program's own clean-up.
   const hasGroup = signal(-pid, first);

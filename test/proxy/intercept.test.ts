@@ -7,6 +7,7 @@ import { startApi } from '../support/api.js';
 import { makeProject } from '../support/project.js';
 import { during, filesHolding, inTurn, nodeAgent, statuses, trajectory } from '../support/proxy.js';
 import { pythonWith } from '../support/python.js';
+import { freePort } from '../support/suite.js';
 import { privateCertificate } from '../support/tls.js';
 
 const python = pythonWith('requests', 'httpx');
@@ -58,12 +59,14 @@ test('curl, Python and Node record and replay a hard-coded HTTPS URL, and base-U
 });
 
 test('no listener reports health before the CA is made', async () => {
-  const [api, taken] = [await startApi(() => ({})), await startApi(() => ({}))];
-  await taken.stop();
+  const [api, port] = [await startApi(() => ({})), await freePort()];
   const project = makeProject();
-  const proxy = project.start(['record', '--upstream', api.url, '--intercept', '--port', String(taken.port)]);
+  const proxy = project.start(['record', '--upstream', api.url, '--intercept', '--port', String(port)]);
   await expect
-    .poll(async () => (await fetch(`${taken.url}/_toolreel/health`)).status, { interval: 2, timeout: 20_000 })
+    .poll(async () => (await fetch(`http://127.0.0.1:${port}/_toolreel/health`)).status, {
+      interval: 2,
+      timeout: 20_000,
+    })
     .toBe(200);
   expect(statSync(project.path('.toolreel/ca.pem')).size).toBeGreaterThan(0);
   proxy.child.kill();

@@ -56,7 +56,7 @@ test('a full session makes way for the next without cutting a stream or an uploa
   );
   await new Promise((begun) => upload.on('continue', begun).flushHeaders());
   const streamed = proxy.send('/events');
-  await vi.waitFor(() => expect(stream).toBeDefined());
+  await expect.poll(() => stream).toBeDefined();
   for (const path of ['/a', '/b', '/c', '/d']) await proxy.send(path);
   expect((await sessions()).map(({ closedAt }) => closedAt !== null)).toEqual([false, true, false]);
 

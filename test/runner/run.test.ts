@@ -145,7 +145,9 @@ describe('the agent', () => {
     const suite = makeSuite('', { config: { agent }, cases: { a: { timeout: 1 } } });
     await suite.toolreel('run --out out');
     expect(suite.trial().error).toEqual(error && expect.stringContaining(error));
-    expect(['child', 'daemon'].map((name) => isAlive(suite.read(name).trim()))).toEqual([false, false]);
+    await expect
+      .poll(() => ['child', 'daemon'].map((name) => isAlive(suite.read(name).trim())))
+      .toEqual([false, false]);
   });
 
   test.each([

@@ -1,3 +1,4 @@
+import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startApi } from './api.js';
 import { makeProject } from './project.js';
@@ -69,9 +70,15 @@ export async function until(condition) {
   while (!condition()) await sleep(10);
 }
 
-/** A port that was free a moment ago. */
+/** A free port with a free one after it, below the range that the system hands out to other tests' sockets. */
 export async function freePort() {
-  const api = await startApi(() => ({}));
-  api.stop();
-  return api.port;
+  const isFree = (port) =>
+    new Promise((settle) => {
+      const server = createServer().once('error', () => settle(false));
+      server.listen(port, '127.0.0.1', () => server.close(() => settle(true)));
+    });
+  for (;;) {
+    const port = 20_000 + Math.floor(Math.random() * 10_000);
+    if ((await isFree(port)) && (await isFree(port + 1))) return port;
+  }
 }

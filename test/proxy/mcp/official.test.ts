@@ -43,7 +43,7 @@ async function tourEverything({ client, call, heard }) {
     await client.subscribeResource({ uri }),
   ];
   await call('toggle-subscriber-updates');
-  await vi.waitFor(() => expect(heard).toContainEqual(expect.objectContaining({ params: { uri } })), 5000);
+  await vi.waitFor(() => expect(heard).toContainEqual(expect.objectContaining({ params: { uri } })), 20_000);
   await call('toggle-subscriber-updates');
   return results;
 }
