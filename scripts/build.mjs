@@ -1,4 +1,4 @@
-// One bundle, split by dynamic import: a command loads only what it uses, which halves start-up time.
+// Bundles, split by dynamic import: a command loads only what it uses, which halves start-up time.
 import { chmodSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { writeDeclarations } from './build/declarations.mjs';
@@ -7,12 +7,7 @@ import { writeSchemas } from './build/schemas.mjs';
 
 rmSync('dist', { recursive: true, force: true });
 const alongside = Promise.all([writeDeclarations(), writeSchemas()]);
-const program = await build({
-  entryPoints: {
-    toolreel: 'src/cli/main.ts',
-    index: 'src/index.ts',
-    'intercept-preload': 'src/proxy/intercept/preload.ts',
-  },
+const forNode = {
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -36,7 +31,18 @@ const program = await build({
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
   logLevel: 'warning',
+};
+const program = await build({
+  ...forNode,
+  entryPoints: {
+    toolreel: 'src/cli/main.ts',
+    'all-commands': 'src/cli/all-commands.ts',
+    index: 'src/index.ts',
+    'intercept-preload': 'src/proxy/intercept/preload.ts',
+  },
 });
+// Built apart, for the reason that src/cli/main.ts gives.
+await build({ ...forNode, entryPoints: ['src/cli/proxy-commands.ts'] });
 chmodSync('dist/toolreel.js', 0o755);
 
 // The report's script and styles, which every page carries inside it.

@@ -60,6 +60,8 @@ function prepare(database: Database): void {
   database.pragma('synchronous = NORMAL');
   // A secret that is learned late is overwritten, and must not linger in a free page.
   database.pragma('secure_delete = ON');
+  // Each checkpoint waits for the disk, so they are four times as rare as by default.
+  database.pragma('wal_autocheckpoint = 4000');
   database.pragma('journal_size_limit = 16777216');
   database.pragma('cache_size = -4000');
   if (version() === 0) database.transaction(() => version() === 0 && database.exec(SCHEMA)).immediate();

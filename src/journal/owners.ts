@@ -17,7 +17,7 @@ function lock(dataDir: string, id: string): Owner {
   const file = join(dataDir, 'owners', `${id}.lock`);
   const database = new Sqlite(file, { timeout: 0 });
   try {
-    database.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
+    database.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
   } catch (error) {
     database.close();
     throw error;

@@ -120,8 +120,17 @@ export function stringifyJson(value: unknown, indent?: number | string): string 
   }
 }
 
+const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
+
+/** For the short strings of a request, a test is several times quicker than a call of JSON.stringify. */
+function quoted(text: string): string {
+  return text.length < 64 && NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
+}
+
 /** One text for all equal values: keys sorted, no spacing, one spelling for each number. */
 export function canonicalJson(value: unknown): string {
+  if (typeof value === 'string') return quoted(value);
+  if (Number.isSafeInteger(value)) return String(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
   if (value instanceof ExactNumber) {
@@ -132,7 +141,7 @@ export function canonicalJson(value: unknown): string {
   const fields: string[] = [];
   for (const key of Object.keys(value).sort()) {
     const field = (value as Record<string, unknown>)[key];
-    if (field !== undefined) fields.push(`${JSON.stringify(key)}:${canonicalJson(field)}`);
+    if (field !== undefined) fields.push(`${quoted(key)}:${canonicalJson(field)}`);
   }
   return `{${fields.join(',')}}`;
 }

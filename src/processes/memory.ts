@@ -13,8 +13,9 @@ export async function loadFrugally<T>(load: () => Promise<T>): Promise<T> {
   setFlagsFromString('--semi-space-growth-factor=1');
   const loaded = await load();
   const { external, heapUsed } = process.memoryUsage();
-  // Each young collection costs more beside a large heap, so there they must stay rare.
-  if (heapUsed > LARGE_HEAP_BYTES) setFlagsFromString('--semi-space-growth-factor=2');
+  // A small recording leaves room to spare. Beside a large heap each young collection costs more, so they must stay rare.
+  if (external < WORTH_COLLECTING_BYTES || heapUsed > LARGE_HEAP_BYTES)
+    setFlagsFromString('--semi-space-growth-factor=2');
   if (external > WORTH_COLLECTING_BYTES) {
     setFlagsFromString('--expose-gc');
     runInNewContext('gc()');

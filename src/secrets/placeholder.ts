@@ -1,13 +1,15 @@
+import { remembering } from '../calls/remember.js';
+
 export const PLACEHOLDER_PREFIX = 'TOOLREEL_REDACTED_';
 
 /** `apiKey`, `X-Api-Key` and `user[api_key]` all end in `api_key`. */
-export function snakeCase(name: string): string {
+export const snakeCase = remembering((name: string): string => {
   const words = name
     .replace(/([a-z\d])([A-Z])/g, '$1_$2')
     .toLowerCase()
     .match(/[a-z\d]+/g);
   return words?.join('_') ?? 'value';
-}
+});
 
 /** For a credential that the user supplies: the first, second, … value seen under that name. */
 export function suppliedPlaceholder(name: string, ordinal: number): string {

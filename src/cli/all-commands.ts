@@ -1,0 +1,4 @@
+import { commands } from './commands.js';
+import { runProgram } from './program.js';
+
+runProgram(commands());

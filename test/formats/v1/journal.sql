@@ -1,0 +1,23 @@
+BEGIN TRANSACTION;
+CREATE TABLE bodies (id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, bytes BLOB NOT NULL);
+CREATE TABLE calls (id INTEGER PRIMARY KEY, facts TEXT NOT NULL, args, request, response, given);
+INSERT INTO "calls" VALUES(268435457,'{"seq":1,"upstream":"api","protocol":"http","kind":"tool","tool":"get_order","effect":"read","decision":"allow","startedAt":1798901976804,"durationMs":0.5,"request":{"method":"GET","headers":[["accept-encoding","identity"],["host","127.0.0.1:34113"],["user-agent","Python-urllib/3.11"],["authorization","Bearer TOOLREEL_REDACTED_authorization_1"],["content-type","application/json"],["connection","close"]],"target":"/orders/7"},"answeredAfter":1,"outcome":"replayed","response":{"status":200,"headers":[["Server","shop"],["Content-Type","application/json"],["Date","Sat, 02 Jan 2027 14:59:33 GMT"]],"ms":9},"source":{"recording":"shop","take":"6aa9076555","call":1}}','{"order_id":7}',NULL,X'7B226964223A20372C20226974656D223A20226465736B206C616D70222C2022746F74616C223A2034322C2022737461747573223A20226C6F7374227D',NULL);
+INSERT INTO "calls" VALUES(268435458,'{"seq":2,"upstream":"api","protocol":"http","kind":"tool","tool":"refund","effect":"write","decision":"allow","startedAt":1798901976807,"durationMs":0.4,"request":{"method":"POST","headers":[["accept-encoding","identity"],["content-length","14"],["host","127.0.0.1:34113"],["user-agent","Python-urllib/3.11"],["authorization","Bearer TOOLREEL_REDACTED_authorization_1"],["content-type","application/json"],["connection","close"]],"target":"/orders/7/refund"},"answeredAfter":2,"outcome":"replayed","response":{"status":200,"headers":[["Server","shop"],["Content-Type","application/json"],["Date","Sat, 02 Jan 2027 14:59:33 GMT"]],"ms":2},"source":{"recording":"shop","take":"6aa9076555","call":2}}','{"order_id":7,"amount":42}',X'7B22616D6F756E74223A2034327D',X'7B226F726465725F6964223A20372C2022726566756E646564223A2034327D',NULL);
+INSERT INTO "calls" VALUES(268435459,'{"seq":3,"upstream":"api","protocol":"http","kind":"tool","tool":"get_order","effect":"read","decision":"allow","startedAt":1798901976809,"durationMs":0,"request":{"method":"GET","headers":[["accept-encoding","identity"],["host","127.0.0.1:34113"],["user-agent","Python-urllib/3.11"],["authorization","Bearer TOOLREEL_REDACTED_authorization_1"],["content-type","application/json"],["connection","close"]],"target":"/orders/7"},"answeredAfter":3,"outcome":"replayed","response":{"status":200,"headers":[["Server","shop"],["Content-Type","application/json"],["Date","Sat, 02 Jan 2027 14:59:33 GMT"]],"ms":2},"source":{"recording":"shop","take":"6aa9076555","call":3}}','{"order_id":7}',NULL,X'7B226964223A20372C20226974656D223A20226465736B206C616D70222C2022746F74616C223A2034322C2022737461747573223A2022726566756E646564227D',NULL);
+INSERT INTO "calls" VALUES(536870913,'{"seq":1,"upstream":"api","protocol":"http","kind":"tool","tool":"GET /orders/8","effect":"read","decision":"allow","startedAt":1798901977096,"durationMs":10.5,"request":{"method":"GET","headers":[["host","127.0.0.1:35713"],["user-agent","curl/7.88.1"],["accept","*/*"]],"target":"/orders/8"},"answeredAfter":1,"outcome":"live","response":{"status":200,"headers":[["Server","shop"],["Date","Sat, 02 Jan 2027 14:59:37 GMT"],["Content-Type","application/json"]],"ms":9}}','{}',NULL,X'7B226964223A20382C20226974656D223A20226E6F7465626F6F6B222C2022746F74616C223A20362C2022737461747573223A202264656C697665726564227D',NULL);
+CREATE TABLE sessions (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    about TEXT NOT NULL,
+    plan TEXT,
+    owner TEXT NOT NULL,
+    started_at TEXT NOT NULL,
+    closed_at TEXT
+  );
+INSERT INTO "sessions" VALUES(1,'44fbeb63c1d2','replay','{"recordings":["shop"],"upstreams":[{"name":"api","kind":"http","url":"http://127.0.0.1:9000"}],"pins":[{"file":"shop.json","hash":"60087a92c119325720d02218ed21800d9bb8fd8afbf7ebc9a648a4f3f2c017e9"}],"now":"2027-01-02T14:59:33Z"}',NULL,'39ec9885-58ad-487d-b87a-62bccd1ded3c','2027-01-02T14:59:36.708Z','2027-01-02T14:59:36.821Z');
+INSERT INTO "sessions" VALUES(2,'cfadead709db','record','{"recordings":["crashed"],"upstreams":[{"name":"api","kind":"http","url":"http://127.0.0.1:9000"}],"pins":[],"now":"2027-01-02T14:59:37Z"}','{"name":"crashed","dir":"../recordings/crashed","now":"2027-01-02T14:59:37Z","head":{"format":1,"upstreams":[{"name":"api","kind":"http","url":"http://127.0.0.1:9000"}],"pins":[]},"id":"27d3eef67a"}','dd8524e1-abeb-40bb-af83-fe3f7ffd717a','2027-01-02T14:59:37.069Z',NULL);
+CREATE INDEX sessions_by_id ON sessions (id);
+CREATE INDEX open_sessions ON sessions (owner) WHERE closed_at IS NULL;
+COMMIT;
+PRAGMA user_version = 1;
