@@ -67,7 +67,6 @@ const wiremockWith = (port) => [
   port,
   '--bind-address',
   '127.0.0.1',
-  '--no-request-journal',
   '--disable-request-logging',
 ];
 const MITMDUMP = join(PEERS, 'conda/bin/mitmdump');
@@ -146,7 +145,7 @@ const ALL_PEERS = [
     name: 'WireMock',
     needs: WIREMOCK,
     record: (port, api) => [...wiremockWith(port), '--proxy-all', api, '--record-mappings'],
-    replay: wiremockWith,
+    replay: (port) => [...wiremockWith(port), '--no-request-journal'],
     fill(dir, calls) {
       const mappings = calls.map(({ body, answer }) => ({
         request: { method: 'POST', url: PATH, bodyPatterns: [{ equalToJson: body }] },

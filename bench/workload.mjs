@@ -1,6 +1,6 @@
 export const PATH = '/v1/tools/search';
 
-/** An 85-byte JSON body. Calls differ only here. */
+/** An 83-byte JSON body. Calls differ only here. */
 export function requestBody(n) {
   return JSON.stringify({
     query: `item-${String(n).padStart(7, '0')}`,

@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
 const WORTH_COLLECTING_BYTES = 2 ** 23;
+const COLLECT_AFTER_MS = 200;
 const LARGE_HEAP_BYTES = 2 ** 27;
 
 /**
@@ -18,7 +19,8 @@ export async function loadFrugally<T>(load: () => Promise<T>): Promise<T> {
     setFlagsFromString('--semi-space-growth-factor=2');
   if (external > WORTH_COLLECTING_BYTES) {
     setFlagsFromString('--expose-gc');
-    runInNewContext('gc()');
+    // The first answers need not wait for it.
+    setTimeout(() => runInNewContext('gc()'), COLLECT_AFTER_MS).unref();
   }
   return loaded;
 }
