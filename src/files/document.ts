@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { messageOf, ToolreelError } from '../errors.js';
 import { formatPath } from '../json/differences.js';
 import { isObject, type Json, parseJson, parseWrappedJson, setField, valueAt } from '../json/value.js';
+import { firstOf } from '../report/figures.js';
 import { displayPath, readText } from './text.js';
 
 type Issue = z.core.$ZodIssue;
@@ -48,11 +49,7 @@ export function validate<T>(file: string, value: unknown, schema: z.ZodType<T>, 
       issue.code === 'invalid_key' ? (issue.issues[0]?.message ?? issue.message) : issue.message;
     return `${displayPath(file)}${place ? `:${place}` : ''}: ${field}${message}`;
   });
-  const more = lines.length > MAX_ISSUES_SHOWN ? [`and ${lines.length - MAX_ISSUES_SHOWN} more`] : [];
-  throw new ToolreelError(
-    [...lines.slice(0, MAX_ISSUES_SHOWN), ...more].join('\n'),
-    'Correct the file and run again.',
-  );
+  throw new ToolreelError(firstOf(lines, MAX_ISSUES_SHOWN).join('\n'), 'Correct the file and run again.');
 }
 
 function lineAt(text: string, offset: number): number {

@@ -16,3 +16,9 @@ export function someOf(items: readonly string[], shown = 5, separator = ', '): s
   const more = items.length > shown ? ` and ${items.length - shown} more` : '';
   return items.slice(0, shown).join(separator) + more;
 }
+
+/** As `someOf`, for a list whose count of the rest is an item of its own. */
+export function firstOf(items: readonly string[], shown: number): string[] {
+  const more = items.length > shown ? [`and ${items.length - shown} more`] : [];
+  return [...items.slice(0, shown), ...more];
+}

@@ -1,6 +1,7 @@
 import { markdownTable } from 'markdown-table';
 import type { GateReport, RuleResult } from '../runs/gate-report.js';
 import type { Summary } from '../runs/summary.js';
+import { firstOf } from './figures.js';
 import { changeLines, findingText, GATE_HEADLINES, ruleTitle, topUpLine } from './gate-wording.js';
 import { caseTable, type FailingCase, overallLines, reasonLines } from './outline.js';
 import { printable } from './terminal-text.js';
@@ -28,8 +29,9 @@ function code(text: string): string {
 }
 
 function list(items: readonly string[], margin = ''): string {
-  const more = items.length > MOST_LISTED ? [`and ${items.length - MOST_LISTED} more`] : [];
-  return [...items.slice(0, MOST_LISTED), ...more].map((item) => `${margin}- ${item}`).join('\n');
+  return firstOf(items, MOST_LISTED)
+    .map((item) => `${margin}- ${item}`)
+    .join('\n');
 }
 
 function gateBlocks(gate: GateReport): string[] {

@@ -1,13 +1,13 @@
 import type { SavedTake } from '../proxy/session.js';
 import type { Tally } from '../proxy/tally.js';
 import { listPagesIn } from '../recordings/listings.js';
+import { firstOf } from './figures.js';
 import { plural } from './terminal-text.js';
 
 const MAX_LISTED = 12;
 
 function some(items: readonly string[], separator = ', '): string {
-  const more = items.length > MAX_LISTED ? [`and ${items.length - MAX_LISTED} more`] : [];
-  return [...items.slice(0, MAX_LISTED), ...more].join(separator);
+  return firstOf(items, MAX_LISTED).join(separator);
 }
 
 /** What a take added, what was taken for a read or a write, and where it disagrees with earlier takes. */
