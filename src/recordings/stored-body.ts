@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
 import { looksLikeJson } from '../calls/body.js';
 import { NO_BYTES } from '../calls/wire.js';
+import { escapeUnicode } from '../json/escape.js';
 import { isDeeperThan, type Json, tryParseJson } from '../json/value.js';
 
 const LAYOUTS = {
@@ -35,10 +36,7 @@ function serialise(value: unknown, style: string): string {
   const [layout, ...extras] = style.split('+');
   let text = LAYOUTS[layout as Layout](value);
   if (extras.includes('ascii')) {
-    text = text.replace(
-      /[\x7f-\uffff]/g,
-      (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
+    text = escapeUnicode(text, /[\x7f-\uffff]/g);
   }
   return extras.includes('newline') ? `${text}\n` : text;
 }

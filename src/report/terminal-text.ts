@@ -1,10 +1,11 @@
+import { escapeUnicode } from '../json/escape.js';
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it looks for
 export const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
 /** Text from an agent or an API cannot move the cursor, and cannot start a CI workflow command. */
 export function printable(text: string): string {
-  return text
-    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return escapeUnicode(text, UNPRINTABLE)
     .replace(/^([^\S\n]*):(?=:)/gm, '$1\\u003a')
     .replace(/##(?=(vso)?\[)/g, '#\\u0023');
 }

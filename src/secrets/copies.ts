@@ -1,3 +1,4 @@
+import { escapeUnicode } from '../json/escape.js';
 import { base64Cores } from './placeholder.js';
 
 /** Searching for shorter values would corrupt real data: think of `Cookie: seen=1`, or the CI key `test`. */
@@ -22,8 +23,6 @@ interface Hit {
 
 const hex = (character: string, width: number): string =>
   character.charCodeAt(0).toString(16).padStart(width, '0');
-const escapeUnicode = (text: string, which: RegExp): string =>
-  text.replace(which, (found) => `\\u${hex(found, 4)}`);
 
 function percentEncodings(value: string): string[] {
   const loose = encodeURIComponent(Buffer.from(value).toString());
