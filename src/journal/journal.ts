@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 // Imported, because a test that uses the library may have faked the global one.
 import { setImmediate } from 'node:timers';
 import type { Project } from '../config/project.js';
+import { type Resolvers, withResolvers } from '../promise.js';
 import { CallTable, type StoredBodies } from './calls.js';
 import { type Database, journalFile, openDatabase } from './database.js';
 import type { LoggedCall } from './logged-call.js';
@@ -11,8 +12,7 @@ import { SessionTable } from './sessions.js';
 
 interface Batch {
   calls: [session: number, call: LoggedCall, stored: StoredBodies | undefined][];
-  committed: Promise<void>;
-  settle: { resolve(): void; reject(error: unknown): void };
+  committed: Resolvers<void>;
 }
 
 /** The project's SQLite log of sessions and calls. Several processes may have it open. */
@@ -50,15 +50,11 @@ export class Journal {
   /** Settles once the call is on disk. All calls of one turn of the event loop share one commit. */
   log(session: number, call: LoggedCall, stored?: StoredBodies): Promise<void> {
     if (!this.batch) {
-      let settle!: Batch['settle'];
-      const committed = new Promise<void>((resolve, reject) => {
-        settle = { resolve, reject };
-      });
-      this.batch = { calls: [], committed, settle };
+      this.batch = { calls: [], committed: withResolvers() };
       setImmediate(() => this.commit());
     }
     this.batch.calls.push([session, call, stored]);
-    return this.batch.committed;
+    return this.batch.committed.promise;
   }
 
   private commit(): void {
@@ -67,9 +63,9 @@ export class Journal {
     this.batch = undefined;
     try {
       this.writeAll(batch.calls);
-      batch.settle.resolve();
+      batch.committed.resolve();
     } catch (error) {
-      batch.settle.reject(error);
+      batch.committed.reject(error);
     }
   }
 

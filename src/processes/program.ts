@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import type { CommandLine } from '../config/suite.js';
 import { codeOf, messageOf } from '../errors.js';
 import { decodeText } from '../files/text.js';
+import { withResolvers } from '../promise.js';
 import { endProcessTree, OWN_GROUP } from './tree.js';
 
 export const OUTPUT_LIMIT_BYTES = 16 * 2 ** 20;
@@ -90,7 +91,7 @@ export async function runProgram(command: CommandLine, options: ProgramOptions):
   child.stdin?.on('error', () => {}).end(input);
   const closed = new Promise((resolve) => child.once('close', resolve));
 
-  const { promise: ended, resolve: end } = withResolver<Ending>();
+  const { promise: ended, resolve: end } = withResolvers<Ending>();
   const onStop = (): void => end({ exitCode: null, fault: 'was stopped' });
   const late = { exitCode: null, fault: `did not finish in ${seconds} s`, timedOut: true };
   const timer = setTimeout(end, seconds * 1000, late);
@@ -110,16 +111,8 @@ export async function runProgram(command: CommandLine, options: ProgramOptions):
   return { timedOut: false, ...ending, stdout: stdout.text, stderr: errors, isCut: stdout.isCut, ms };
 }
 
-function withResolver<T>(): { promise: Promise<T>; resolve(value: T): void } {
-  let resolve!: (value: T) => void;
-  const promise = new Promise<T>((settle) => {
-    resolve = settle;
-  });
-  return { promise, resolve };
-}
-
 async function within(ms: number, event: Promise<unknown>): Promise<void> {
-  const { promise: late, resolve } = withResolver<void>();
+  const { promise: late, resolve } = withResolvers<void>();
   // After a busy spell timers run before pipes are read, so one more turn of the loop is given.
   const timer = setTimeout(() => setImmediate(resolve), ms);
   await Promise.race([event, late]);

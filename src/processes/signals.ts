@@ -1,13 +1,11 @@
 import { constants } from 'node:os';
+import { withResolvers } from '../promise.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Keeps these signals from ending the process until `release`, so that it can save its work. */
 export function catchStopSignals(): { received: Promise<NodeJS.Signals>; release(): void } {
-  let listener!: (signal: NodeJS.Signals) => void;
-  const received = new Promise<NodeJS.Signals>((resolve) => {
-    listener = resolve;
-  });
+  const { promise: received, resolve: listener } = withResolvers<NodeJS.Signals>();
   for (const signal of STOP_SIGNALS) process.on(signal, listener);
   return {
     received,
