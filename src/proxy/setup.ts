@@ -7,7 +7,7 @@ import type { Project } from '../config/project.js';
 import { ToolreelError } from '../errors.js';
 import type { Mode, SessionAbout } from '../journal/sessions.js';
 import type { Manifest } from '../manifest/manifest.js';
-import { type Pin, RECORDING_FORMAT, type Recording } from '../recordings/format.js';
+import { asFixedTime, type Pin, RECORDING_FORMAT, type Recording } from '../recordings/format.js';
 import { checkListings, listingPins, listPagesIn } from '../recordings/listings.js';
 import { checkPins, currentPins } from '../recordings/pins.js';
 import { findRecording, oldestFirst, readRecording, recordingDir, takeIds } from '../recordings/read.js';
@@ -155,7 +155,7 @@ export async function prepare(project: Project, options: SetupOptions): Promise<
 
   const redactor = new Redactor(secrets);
   const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));
-  const now = kept[0]?.takes[0]?.now ?? new Date().toISOString().replace(/\.\d+Z$/, 'Z');
+  const now = kept[0]?.takes[0]?.now ?? asFixedTime(new Date().toISOString());
   const dir = mode === 'record' && name !== undefined ? recordingDir(project, name) : undefined;
   return {
     project,

@@ -117,3 +117,8 @@ export function pinHashes(pins: readonly Pin[]): string[] {
 export function isMadeWith({ manifests }: TakeFile, pins: readonly Pin[]): boolean {
   return manifests.join() === pinHashes(pins).join();
 }
+
+/** An ISO time as `TOOLREEL_NOW` gives it: in whole seconds. */
+export function asFixedTime(isoTime: string): string {
+  return isoTime.replace(/\.\d+Z$/, 'Z');
+}

@@ -11,7 +11,7 @@ import { findSession, withJournal } from '../journal/open.js';
 import type { LoggedSession } from '../journal/sessions.js';
 import { saveSessionTake } from '../journal/takes.js';
 import { trajectoryOf } from '../journal/trajectory.js';
-import { type Pin, pinHashes, RECORDING_FORMAT } from '../recordings/format.js';
+import { asFixedTime, type Pin, pinHashes, RECORDING_FORMAT } from '../recordings/format.js';
 import { currentPins } from '../recordings/pins.js';
 import { recordingDir, takeIds } from '../recordings/read.js';
 import { newTakeId } from '../recordings/write.js';
@@ -59,7 +59,7 @@ async function pinsFor(
 /** `observe` may have started weeks before the session, and then its own time would be the wrong day. */
 function timeOf({ mode, about, startedAt }: LoggedSession, calls: readonly LoggedCall[]): string {
   const isQuoted = calls.some(({ args }) => JSON.stringify(args).includes(about.now));
-  return mode !== 'observe' || isQuoted ? about.now : startedAt.replace(/\.\d+Z$/, 'Z');
+  return mode !== 'observe' || isQuoted ? about.now : asFixedTime(startedAt);
 }
 
 function notesOn({ closedAt, about }: LoggedSession, calls: readonly LoggedCall[], pins: Pin[]): string[] {

@@ -9,6 +9,7 @@ import { hashJson } from '../../json/hash.js';
 import { plural } from '../../report/terminal-text.js';
 import type { SecretRules } from '../../secrets/rules.js';
 import type { Head, RecordedUpstream } from '../format.js';
+import { asFixedTime } from '../format.js';
 import { readHead } from '../read.js';
 import { type AnsweredCall, storeCall } from '../stored-call.js';
 import { saveTake, type TakePlan } from '../write.js';
@@ -56,7 +57,7 @@ function timeOf({ entries }: EntryList): string | undefined {
     ({ startedAt, response }) => startedAt ?? Date.parse(headerValue(response?.headers ?? [], 'date') ?? ''),
   );
   const first = times.find((time) => !Number.isNaN(time));
-  return first === undefined ? undefined : new Date(first).toISOString().replace(/\.\d+Z$/, 'Z');
+  return first === undefined ? undefined : asFixedTime(new Date(first).toISOString());
 }
 
 /** The upstreams that the recording had, then those that the import called. An imported model is never live. */
