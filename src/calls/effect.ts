@@ -20,7 +20,7 @@ const CHANGES = words(
     'set start stop submit subscribe sync take unlock update upsert write and or then',
 );
 
-function wordsOf(name: string): string[] {
+export function wordsOf(name: string): string[] {
   return (
     name
       .replace(/([a-z\d])([A-Z])/g, '$1 $2')

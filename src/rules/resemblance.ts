@@ -1,3 +1,5 @@
+import { wordsOf } from '../calls/effect.js';
+
 const UNBOUND_WRITE = /^(POST|PUT|PATCH|DELETE) (\/.*)$/;
 const METHOD_VERBS: Record<string, string[]> = {
   POST: ['create', 'add', 'post', 'send'],
@@ -7,13 +9,8 @@ const METHOD_VERBS: Record<string, string[]> = {
 };
 
 /** In the singular, crudely: both sides are cut alike. */
-function wordsOf(name: string): string[] {
-  const words =
-    name
-      .replace(/([a-z])([A-Z])/g, '$1 $2')
-      .toLowerCase()
-      .match(/[a-z]+/g) ?? [];
-  return words.map((word) => word.replace(/(ies|es|s|e|y)$/, ''));
+function stemsOf(name: string): string[] {
+  return wordsOf(name).map((word) => word.replace(/(ies|es|s|e|y)$/, ''));
 }
 
 /**
@@ -23,12 +20,12 @@ function wordsOf(name: string): string[] {
 export function resemblesTool(name: string, unboundCall: string): boolean {
   const [, method = '', path] = UNBOUND_WRITE.exec(unboundCall) ?? [];
   if (!path) return false;
-  const wanted = wordsOf(name);
+  const wanted = stemsOf(name);
   const segments = path.split('/').filter(Boolean);
   const isPartOfName = (segment = ''): boolean =>
-    !/\d/.test(segment) && wordsOf(segment).some((word) => wanted.includes(word));
+    !/\d/.test(segment) && stemsOf(segment).some((word) => wanted.includes(word));
   // A POST goes to a collection or an action; the other methods may end in an id.
   const endsThere = isPartOfName(segments.at(-1)) || (method !== 'POST' && isPartOfName(segments.at(-2)));
-  const said = new Set(wordsOf([...(METHOD_VERBS[method] ?? []), ...segments].join(' ')));
+  const said = new Set(stemsOf([...(METHOD_VERBS[method] ?? []), ...segments].join(' ')));
   return endsThere && wanted.every((word) => said.has(word));
 }
