@@ -35,19 +35,19 @@ const forNode = {
 const program = await build({
   ...forNode,
   entryPoints: {
-    toolreel: 'src/cli/main.ts',
-    'all-commands': 'src/cli/all-commands.ts',
-    index: 'src/index.ts',
-    'intercept-preload': 'src/proxy/intercept/preload.ts',
+    toolreel: 'src/commands/cli/main.ts',
+    'all-commands': 'src/commands/cli/all-commands.ts',
+    index: 'src/commands/library/index.ts',
+    'intercept-preload': 'src/proxy/edges/intercept/preload.ts',
   },
 });
-// Built apart, for the reason that src/cli/main.ts gives.
-await build({ ...forNode, entryPoints: ['src/cli/proxy-commands.ts'] });
+// Built apart, for the reason that src/commands/cli/main.ts gives.
+await build({ ...forNode, entryPoints: ['src/commands/cli/proxy-commands.ts'] });
 chmodSync('dist/toolreel.js', 0o755);
 
 // The report's script and styles, which every page carries inside it.
 const page = await build({
-  entryPoints: { page: 'src/report/html/browser/main.tsx' },
+  entryPoints: { page: 'src/evaluation/report/html/browser/main.tsx' },
   outdir: 'dist',
   bundle: true,
   minify: true,

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { markdownTable } from 'markdown-table';
-import { commands } from '../src/cli/commands.js';
+import { commands } from '../src/commands/cli/commands.js';
 
 interface Schema {
   description?: string;

@@ -23,8 +23,13 @@ const inputSchema = { type: 'object', properties: { order_id: { type: 'integer' 
 const tools = ['get_order', 'refund'].map((name) => ({ name, description: '', inputSchema }));
 
 function loadRunFormat(dir) {
-  const modules = ['config/project', 'config/cases', 'runs/lifecycle', 'runs/trial'];
-  const contents = modules.map((name) => `export * from './src/${name}.ts';`).join('\n');
+  const modules = [
+    'project/config/project',
+    'project/config/cases',
+    'evaluation/runs/lifecycle',
+    'evaluation/runs/trial',
+  ];
+  const contents = modules.map((name) => `export * from './src/${name}.js';`).join('\n');
   const outfile = join(dir, 'run-format.cjs');
   buildSync({ stdin: { contents, resolveDir: root }, bundle: true, platform: 'node', outfile });
   return import(outfile).then((loaded) => loaded.default);

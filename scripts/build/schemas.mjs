@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 /** Runs the zod schemas' own source, so the JSON Schemas cannot differ from what the command accepts. */
 export async function writeSchemas() {
   const { outputFiles } = await build({
-    entryPoints: ['src/schemas/published.ts'],
+    entryPoints: ['src/project/published-schemas.ts'],
     bundle: true,
     format: 'esm',
     platform: 'node',

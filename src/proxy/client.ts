@@ -1,5 +1,5 @@
-import type { WireResponse } from '../calls/wire.js';
-import type { Transport } from '../live/dispatcher.js';
+import type { WireResponse } from '../traffic/calls/wire.js';
+import type { Transport } from './live/dispatcher.js';
 
 /** The agent's end of one call. Each transport has its own; everything behind it is shared. */
 export interface Client {

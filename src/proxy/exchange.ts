@@ -1,11 +1,11 @@
-import type { Call, Refusal, Upstream } from '../calls/call.js';
-import type { WireRequest, WireResponse } from '../calls/wire.js';
-import type { Decision, Override } from '../config/rules.js';
-import { messageOf } from '../errors.js';
-import type { LoggedCall } from '../journal/logged-call.js';
-import { patched } from '../rules/overrides.js';
+import { messageOf } from '../base/errors.js';
+import type { Decision, Override } from '../project/config/rules.js';
+import type { Call, Refusal, Upstream } from '../traffic/calls/call.js';
+import { patched } from '../traffic/calls/overrides.js';
+import type { WireRequest, WireResponse } from '../traffic/calls/wire.js';
 import type { Client } from './client.js';
-import type { Session } from './session.js';
+import type { LoggedCall } from './journal/logged-call.js';
+import type { ProxySession } from './session/session.js';
 
 export type Ending = Pick<LoggedCall, 'outcome'> &
   Partial<
@@ -42,7 +42,7 @@ export class Exchange {
 
   /** `raw` is the request as the API would get it. Only the live mode reads it. */
   constructor(
-    readonly session: Session,
+    readonly session: ProxySession,
     readonly upstream: Upstream,
     public call: Call,
     readonly raw: WireRequest,

@@ -1,16 +1,16 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { ToolreelError } from '../errors.js';
-import type { LoggedCall } from '../journal/logged-call.js';
-import { Addresses, reachableHost } from './addresses.js';
-import { resolverAt, serveBaseUrl } from './base-url.js';
-import type { ForwardProxy } from './intercept/forward-proxy.js';
-import { type Cause, Rotation, type RotationLimits } from './rotation.js';
-import type { Listener } from './router.js';
+import { ToolreelError } from '../base/errors.js';
+import { Addresses, reachableHost } from './edges/http/addresses.js';
+import { resolverAt, serveBaseUrl } from './edges/http/base-url.js';
+import type { Listener } from './edges/http/router.js';
+import { refuseUnreadable } from './edges/http/unreadable.js';
+import type { ForwardProxy } from './edges/intercept/forward-proxy.js';
+import type { LoggedCall } from './journal/logged-call.js';
 import type { Runtime } from './runtime.js';
-import { type ClosedSession, newSessionId, Session, type SessionRules } from './session.js';
-import type { Setup } from './setup.js';
-import { Tally } from './tally.js';
-import { refuseUnreadable } from './unreadable.js';
+import type { SessionPlan } from './session/plan.js';
+import { type RetirementCause, Rotation, type RotationLimits } from './session/rotation.js';
+import { type ClosedSession, newSessionId, ProxySession, type SessionRules } from './session/session.js';
+import { SessionTally } from './session/tally.js';
 
 export interface GatewayOptions {
   host?: string;
@@ -24,7 +24,7 @@ export interface GatewayOptions {
   oneSession?: boolean;
   /** Sessions end by themselves, and `history` stays empty: for a process that runs for weeks. */
   rotation?: RotationLimits;
-  onCall?(call: LoggedCall, session: Session): void;
+  onCall?(call: LoggedCall, session: ProxySession): void;
   onClosed?(session: ClosedSession): void;
 }
 
@@ -36,19 +36,19 @@ export class Gateway {
   /** The key of every session so far, open or closed, with its id. */
   readonly history: { key: number; id: string }[] = [];
   private readonly listeners: Pick<Listener, 'close'>[] = [];
-  private readonly sessions = new Map<string, Session>();
+  private readonly sessions = new Map<string, ProxySession>();
   /** They take no new call, and close after their last one. */
-  private readonly retiring = new Set<Session>();
+  private readonly retiring = new Set<ProxySession>();
   private readonly rotation: Rotation | undefined;
-  private readonly closing = new Map<Session, Promise<ClosedSession>>();
-  private readonly closedTally = new Tally();
+  private readonly closing = new Map<ProxySession, Promise<ClosedSession>>();
+  private readonly closedTally = new SessionTally();
   forwardProxy: ForwardProxy | undefined;
   private defaultId: string | undefined;
   isClosing = false;
 
   private constructor(
     readonly runtime: Runtime,
-    readonly setup: Setup,
+    readonly setup: SessionPlan,
     private readonly options: GatewayOptions,
   ) {
     this.addresses = new Addresses(options.host ?? setup.project.config.host ?? '127.0.0.1');
@@ -58,15 +58,15 @@ export class Gateway {
   }
 
   /** For an edge that is not HTTP. */
-  static withoutListeners(runtime: Runtime, setup: Setup, options: GatewayOptions): Gateway {
+  static withoutListeners(runtime: Runtime, setup: SessionPlan, options: GatewayOptions): Gateway {
     return new Gateway(runtime, setup, options);
   }
 
-  static async open(runtime: Runtime, setup: Setup, options: GatewayOptions = {}): Promise<Gateway> {
+  static async open(runtime: Runtime, setup: SessionPlan, options: GatewayOptions = {}): Promise<Gateway> {
     const gateway = new Gateway(runtime, setup, options);
     try {
       const intercepts = options.intercept ?? setup.project.config.intercept;
-      const forward = intercepts ? await import('./intercept/forward-proxy.js') : undefined;
+      const forward = intercepts ? await import('./edges/intercept/forward-proxy.js') : undefined;
       // Making a CA takes a moment, and no listener may report health before the forward proxy can serve.
       await forward?.authorityOf(runtime);
       let next = options.port ?? 0;
@@ -97,22 +97,26 @@ export class Gateway {
     return this.options.oneSession === true;
   }
 
-  get openSessions(): Session[] {
+  get openSessions(): ProxySession[] {
     return [...this.sessions.values(), ...this.retiring];
   }
 
-  find(id: string): Session | undefined {
+  find(id: string): ProxySession | undefined {
     return this.sessions.get(id);
   }
 
-  openSession(id: string = newSessionId(), rules = this.options.rules ?? {}, setup = this.setup): Session {
-    const onCall = (call: LoggedCall, session: Session): void => {
+  openSession(
+    id: string = newSessionId(),
+    rules = this.options.rules ?? {},
+    setup = this.setup,
+  ): ProxySession {
+    const onCall = (call: LoggedCall, session: ProxySession): void => {
       this.runtime.logCall(call, session);
       this.rotation?.called(call, session);
       this.options.onCall?.(call, session);
     };
     try {
-      const session = new Session(id, setup, rules, this.runtime.journal, onCall);
+      const session = new ProxySession(id, setup, rules, this.runtime.journal, onCall);
       this.sessions.set(id, session);
       if (this.rotation) this.rotation.opened(session);
       else this.history.push({ key: session.key, id });
@@ -126,7 +130,7 @@ export class Gateway {
   }
 
   /** The session of requests that name none. It opens on first use. */
-  get defaultSession(): Session {
+  get defaultSession(): ProxySession {
     const open = this.defaultId === undefined ? undefined : this.sessions.get(this.defaultId);
     if (open) return open;
     const { setup, options } = this;
@@ -136,14 +140,14 @@ export class Gateway {
   }
 
   /** From now on, requests that name no session go to a new one. */
-  openDefaultSession(rules?: SessionRules, setup?: Setup): Session {
+  openDefaultSession(rules?: SessionRules, setup?: SessionPlan): ProxySession {
     // A wrapped command knows its session's id, so the one that carries on keeps it.
     const session = this.openSession(this.rotation && !setup ? this.defaultId : undefined, rules, setup);
     this.defaultId = session.id;
     return session;
   }
 
-  sessionNamed(id: string | undefined): Session {
+  sessionNamed(id: string | undefined): ProxySession {
     if (id === undefined || this.options.oneSession) return this.defaultSession;
     return this.sessions.get(id) ?? this.openSession(id);
   }
@@ -168,8 +172,8 @@ export class Gateway {
   }
 
   /** All sessions so far, open or closed. */
-  get tally(): Tally {
-    const total = new Tally();
+  get tally(): SessionTally {
+    const total = new SessionTally();
     total.add(this.closedTally);
     for (const session of [...this.openSessions, ...this.closing.keys()]) total.add(session.tally);
     return total;
@@ -179,7 +183,7 @@ export class Gateway {
     (this.options.oneSession ? this.defaultSession.tally : this.closedTally).findings.add(message);
   }
 
-  private retire(session: Session, cause: Cause): void {
+  private retire(session: ProxySession, cause: RetirementCause): void {
     this.sessions.delete(session.id);
     // An MCP client is still talking to the session's server, which must not start afresh under it.
     if (cause === 'full' && session.hasBelongings && !this.isClosing)
@@ -190,7 +194,7 @@ export class Gateway {
     });
   }
 
-  closeSession(session: Session, endedWell = true): Promise<ClosedSession> {
+  closeSession(session: ProxySession, endedWell = true): Promise<ClosedSession> {
     const closed =
       this.closing.get(session) ??
       session.close(endedWell).then((result) => {

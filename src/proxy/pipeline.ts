@@ -1,18 +1,18 @@
-import type { Call, Upstream } from '../calls/call.js';
-import type { Resolver } from '../calls/resolver.js';
-import { NO_BYTES, splitTarget, type WireRequest } from '../calls/wire.js';
-import type { Decision } from '../config/rules.js';
-import { messageOf } from '../errors.js';
-import { JsonTooDeep } from '../json/value.js';
-import { responseFor } from '../rules/overrides.js';
-import { decide, forbids, matchesCall, type NamedCall } from '../rules/policy.js';
+import { messageOf } from '../base/errors.js';
+import { JsonTooDeep } from '../base/json/value.js';
+import type { Decision } from '../project/config/rules.js';
+import { decide, forbids, matchesCall, type NamedCall } from '../project/rules/policy.js';
+import type { Call, Upstream } from '../traffic/calls/call.js';
+import { responseFor } from '../traffic/calls/overrides.js';
+import type { Resolver } from '../traffic/calls/resolver.js';
+import { NO_BYTES, splitTarget, type WireRequest } from '../traffic/calls/wire.js';
 import type { Client } from './client.js';
 import { Exchange, JournalFailed, refusalResponse } from './exchange.js';
-import { goLive } from './modes/live.js';
-import { record } from './modes/record.js';
-import { refuseAsMiss, replay } from './modes/replay.js';
 import { checkSentTools } from './sent-tools.js';
-import type { Session } from './session.js';
+import type { ProxySession } from './session/session.js';
+import { goLive } from './sources/live.js';
+import { refuseAsMiss, replay } from './sources/recorded.js';
+import { record } from './sources/reusable.js';
 
 /** A request as an edge hands it over. */
 export interface Arrival {
@@ -116,7 +116,7 @@ async function drop(exchange: Exchange): Promise<void> {
   exchange.client.send(given);
 }
 
-function pass(session: Session, arrival: Arrival, client: Client): Promise<void> {
+function pass(session: ProxySession, arrival: Arrival, client: Client): Promise<void> {
   const { resolver, request } = arrival;
   const upstream: Upstream = resolver.upstream;
   let { unusable } = arrival;
@@ -142,7 +142,7 @@ function pass(session: Session, arrival: Arrival, client: Client): Promise<void>
 }
 
 /** The one way through, for every transport: redact, resolve, policy, override, mode, journal, reply. */
-export async function handleCall(session: Session, arrival: Arrival, client: Client): Promise<void> {
+export async function handleCall(session: ProxySession, arrival: Arrival, client: Client): Promise<void> {
   session.enter();
   try {
     // After one call went unlogged, a take of the later ones would hold answers from an unknown state.

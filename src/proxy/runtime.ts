@@ -1,13 +1,13 @@
 import type { Logger } from 'pino';
-import type { Project } from '../config/project.js';
-import { Journal } from '../journal/journal.js';
-import type { LoggedCall } from '../journal/logged-call.js';
-import { trajectoryOf } from '../journal/trajectory.js';
-import type { Dispatcher } from '../live/dispatcher.js';
-import type { RunningExport } from '../report/otel/running.js';
-import { wantsSpans } from '../report/otel/settings.js';
-import type { TrajectoryEntry } from '../trajectory/entry.js';
-import { Router } from './router.js';
+import type { Project } from '../project/config/project.js';
+import type { TrajectoryEntry } from '../project/trajectory/entry.js';
+import { Router } from './edges/http/router.js';
+import { Journal } from './journal/journal.js';
+import type { LoggedCall } from './journal/logged-call.js';
+import { trajectoryOf } from './journal/trajectory.js';
+import type { Dispatcher } from './live/dispatcher.js';
+import type { RunningExport } from './otel/running.js';
+import { wantsSpans } from './otel/settings.js';
 
 export interface RuntimeOptions {
   /** Whether any session may reach a live API; see `goesLive`. */
@@ -36,12 +36,12 @@ export class Runtime {
 
   static async start(project: Project, { live, log }: RuntimeOptions): Promise<Runtime> {
     const dispatcher = live
-      ? new (await import('../live/dispatcher.js')).Dispatcher(project.config.limits)
+      ? new (await import('./live/dispatcher.js')).Dispatcher(project.config.limits)
       : undefined;
     const logger = log ? (await import('pino')).default({ base: undefined }, process.stderr) : undefined;
     const runtime = new Runtime(project, await Router.create(dispatcher?.send), dispatcher, logger);
     if (wantsSpans()) {
-      const { RunningExport } = await import('../report/otel/running.js');
+      const { RunningExport } = await import('./otel/running.js');
       runtime.spans = await RunningExport.start(() => runtime.journal);
     }
     return runtime;

@@ -1,4 +1,4 @@
-import { describeChange } from '../manifest/diff.js';
+import { describeChange } from '../project/manifest/diff.js';
 import type { Exchange } from './exchange.js';
 
 /**

@@ -1,8 +1,8 @@
-import type { Subject } from '../config/suite.js';
-import { sum } from '../gate/rates.js';
-import { lastWords } from '../grader/outcome.js';
-import { type Json, tryParseJson } from '../json/value.js';
-import type { TrajectoryEntry } from '../trajectory/entry.js';
+import { sum } from '../base/arithmetic.js';
+import { type Json, tryParseJson } from '../base/json/value.js';
+import { lastWords } from '../evaluation/grader/outcome.js';
+import type { Subject } from '../project/config/suite.js';
+import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import type { Turn } from './agent.js';
 import { type EventLog, isEventLog, readEventLog } from './codex.js';
 import { type Reported, reportedIn, reportedInAnswer, totalReported } from './reported.js';

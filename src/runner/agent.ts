@@ -1,14 +1,14 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CommandLine } from '../config/suite.js';
-import { decodeText, readBytes } from '../files/text.js';
-import { asText, type Json } from '../json/value.js';
+import { decodeText, readBytes } from '../base/files/text.js';
+import { asText, type Json } from '../base/json/value.js';
+import type { CommandLine } from '../base/processes/program.js';
 import {
   OUTPUT_LIMIT_BYTES,
   type ProgramEnd,
   type ProgramOptions,
   runProgram,
-} from '../processes/program.js';
+} from '../base/processes/program.js';
 
 /** One run of the agent. Nothing in it is redacted yet. */
 export interface Turn extends ProgramEnd {

@@ -2,23 +2,23 @@ import { setMaxListeners } from 'node:events';
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Case } from '../config/cases.js';
-import type { Project } from '../config/project.js';
-import { type Subject, subjectsOf } from '../config/suite.js';
-import type { Allowance } from '../grader/allowance.js';
+import { plural } from '../base/text/figures.js';
+import type { Allowance } from '../evaluation/grader/allowance.js';
+import type { OpenRun } from '../evaluation/runs/lifecycle.js';
+import { type Slot, writeTrial } from '../evaluation/runs/trial.js';
+import type { Case } from '../project/config/cases.js';
+import type { Project } from '../project/config/project.js';
+import { type Subject, subjectsOf } from '../project/config/suite.js';
 import type { Runtime } from '../proxy/runtime.js';
-import type { Setup } from '../proxy/setup.js';
-import { describeTake } from '../report/session.js';
-import { plural } from '../report/terminal-text.js';
-import type { OpenRun } from '../runs/lifecycle.js';
-import { type Slot, writeTrial } from '../runs/trial.js';
+import type { SessionPlan } from '../proxy/session/plan.js';
+import { describeTake } from '../proxy/session/wording.js';
 import { type Assignment, type Attempt, removeScratch } from './attempt.js';
+import { BatchResult } from './batch-result.js';
+import type { CasePlans } from './case-plans.js';
 import { cover, dropIfIdle } from './coverage.js';
 import { type SubjectEnvironment, subjectEnvironment } from './environment.js';
 import type { RunOptions } from './options.js';
-import { Outcome } from './outcome.js';
 import { Progress } from './progress.js';
-import type { CaseSetups } from './setups.js';
 import { openStage, type Stage } from './stage.js';
 import { runTrial } from './trial.js';
 import { Workspace } from './workspace.js';
@@ -27,16 +27,16 @@ import { Workspace } from './workspace.js';
 const LEAST_DEFAULT_CONCURRENCY = 4;
 
 /** What a command keeps from one batch of trials to the next. */
-export interface Suite {
+export interface RunContext {
   project: Project;
   options: RunOptions;
   /** Every case of the project. */
   cases: readonly Case[];
-  setups: CaseSetups;
+  setups: CasePlans;
   allowance: Allowance;
 }
 
-export function concurrencyOf({ project, options }: Suite): number {
+export function concurrencyOf({ project, options }: RunContext): number {
   if (options.record || options.attach) return 1;
   const usual = Math.max(LEAST_DEFAULT_CONCURRENCY, availableParallelism());
   return options.concurrency ?? project.config.concurrency ?? usual;
@@ -44,7 +44,7 @@ export function concurrencyOf({ project, options }: Suite): number {
 
 /** Runs some trials of a run into its folder. */
 export class Batch {
-  readonly outcome: Outcome;
+  readonly outcome: BatchResult;
   readonly progress: Progress;
   private readonly stage: Stage;
   private readonly stopping = new AbortController();
@@ -54,12 +54,12 @@ export class Batch {
   private readonly workspaces = new Map<string | undefined, Workspace>();
 
   constructor(
-    readonly suite: Suite,
+    readonly suite: RunContext,
     readonly open: OpenRun,
     private readonly runtime: Runtime,
   ) {
     const { project, options, cases } = suite;
-    this.outcome = new Outcome(options);
+    this.outcome = new BatchResult(options);
     this.progress = new Progress(options.verbose ?? false, open.run.subjects.length > 1);
     this.stage = openStage(runtime, options);
     this.cases = new Map(cases.map((one) => [one.id, one]));
@@ -81,7 +81,7 @@ export class Batch {
     return !this.stopping.signal.aborted && this.suite.allowance.refusal === undefined;
   }
 
-  private assign(slot: Slot, setup: Setup): Assignment {
+  private assign(slot: Slot, setup: SessionPlan): Assignment {
     const { project, options } = this.suite;
     const one = this.caseOf(slot);
     return {
@@ -100,7 +100,7 @@ export class Batch {
   }
 
   /** Undefined when the run was stopped first. */
-  attempt(slot: Slot, setup: Setup): Promise<Attempt | undefined> {
+  attempt(slot: Slot, setup: SessionPlan): Promise<Attempt | undefined> {
     const { project, options, allowance } = this.suite;
     const { progress } = this;
     return runTrial(this.assign(slot, setup), {

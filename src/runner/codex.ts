@@ -1,5 +1,5 @@
-import { asText, isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../json/value.js';
-import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../trajectory/entry.js';
+import { asText, isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../base/json/value.js';
+import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../project/trajectory/entry.js';
 
 // Reads the events that `codex exec --json` prints, one on each line.
 

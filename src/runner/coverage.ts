@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
-import type { Project } from '../config/project.js';
-import { recordingDir, takePath } from '../recordings/read.js';
-import { plural } from '../report/terminal-text.js';
-import { writeRun } from '../runs/run.js';
-import type { Slot } from '../runs/trial.js';
+import { plural } from '../base/text/figures.js';
+import { writeRun } from '../evaluation/runs/run.js';
+import type { Slot } from '../evaluation/runs/trial.js';
+import type { Project } from '../project/config/project.js';
+import { recordingDir, takePath } from '../traffic/recordings/read.js';
 import type { Attempt } from './attempt.js';
 import type { Batch } from './batch.js';
 

@@ -1,9 +1,9 @@
-import { JUDGE_APIS, JUDGE_KEY_VARIABLE } from '../config/judge.js';
-import { type JudgeFlags, judgeCredentialVariables } from '../config/judge-settings.js';
-import type { Project } from '../config/project.js';
-import type { Subject } from '../config/suite.js';
-import type { Slot } from '../runs/trial.js';
-import { variableScrubber } from '../secrets/variables.js';
+import type { Slot } from '../evaluation/runs/trial.js';
+import { JUDGE_APIS, JUDGE_KEY_VARIABLE } from '../project/config/judge.js';
+import { type JudgeFlags, judgeCredentialVariables } from '../project/config/judge-settings.js';
+import type { Project } from '../project/config/project.js';
+import type { Subject } from '../project/config/suite.js';
+import { variableScrubber } from '../traffic/secrets/variables.js';
 
 /** Left over from a surrounding session, they would lead past this trial's own. */
 const SESSION_VARIABLE = /^TOOLREEL_(URL(_\w+)?|MODEL)$/;

@@ -1,7 +1,7 @@
-import type { Case } from '../config/cases.js';
-import { didYouMean } from '../config/fields.js';
-import type { Project } from '../config/project.js';
-import type { Manifests } from '../runs/run.js';
+import { didYouMean } from '../base/text/suggestion.js';
+import type { Manifests } from '../evaluation/runs/run.js';
+import type { Case } from '../project/config/cases.js';
+import type { Project } from '../project/config/project.js';
 
 function toolsNamedIn({ expect, overrides, approve }: Case): Set<string> {
   const patterns = [

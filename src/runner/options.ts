@@ -1,6 +1,6 @@
-import type { JudgeFlags } from '../config/judge-settings.js';
-import type { Selection } from '../config/selection.js';
-import type { Launch, Shard } from '../runs/run.js';
+import type { Launch, Shard } from '../evaluation/runs/run.js';
+import type { JudgeFlags } from '../project/config/judge-settings.js';
+import type { Selection } from '../project/config/selection.js';
 
 /** What `run`, `eval` and `baseline` are told about their trials. */
 export interface RunOptions extends JudgeFlags, Launch {

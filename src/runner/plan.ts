@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Case } from '../config/cases.js';
-import type { Project } from '../config/project.js';
-import { ToolreelError } from '../errors.js';
-import { displayPath } from '../files/text.js';
-import { canonicalJson } from '../json/value.js';
-import { RUN_FILE } from '../runs/format.js';
-import { runFolder } from '../runs/latest.js';
-import { type OpenRun, requireEmpty } from '../runs/lifecycle.js';
-import { type Run, readRun } from '../runs/run.js';
-import { pendingSlots } from '../runs/trial.js';
+import { ToolreelError } from '../base/errors.js';
+import { displayPath } from '../base/files/text.js';
+import { canonicalJson } from '../base/json/value.js';
+import { RUN_FILE } from '../evaluation/runs/format.js';
+import { runFolder } from '../evaluation/runs/latest.js';
+import { type OpenRun, requireEmpty } from '../evaluation/runs/lifecycle.js';
+import { type Run, readRun } from '../evaluation/runs/run.js';
+import { pendingSlots } from '../evaluation/runs/trial.js';
+import type { Case } from '../project/config/cases.js';
+import type { Project } from '../project/config/project.js';
 import type { RunOptions } from './options.js';
 
 const DEFAULT_TRIALS = 5;
@@ -25,7 +25,7 @@ export function trialsOf(
   return trials ?? (record ? 1 : (one.trials ?? config.trials ?? DEFAULT_TRIALS));
 }
 
-export function checkOptions(options: RunOptions): void {
+export function checkRunOptions(options: RunOptions): void {
   const { record, reuse, fresh, untilCovered, maxTakes, attach, port, selection } = options;
   const refuse = (message: string, next: string): never => {
     throw new ToolreelError(message, next);

@@ -1,8 +1,9 @@
-import { preview } from '../json/differences.js';
-import { describeMiss } from '../report/calls.js';
-import { plural, say } from '../report/terminal-text.js';
-import type { Slot } from '../runs/trial.js';
-import type { TrajectoryEntry } from '../trajectory/entry.js';
+import { preview } from '../base/json/differences.js';
+import { plural } from '../base/text/figures.js';
+import { say } from '../base/text/terminal.js';
+import type { Slot } from '../evaluation/runs/trial.js';
+import type { TrajectoryEntry } from '../project/trajectory/entry.js';
+import { describeMiss } from '../project/trajectory/wording.js';
 import type { Attempt } from './attempt.js';
 
 const MAX_TROUBLES_SHOWN = 10;

@@ -1,6 +1,6 @@
-import { sum } from '../gate/rates.js';
-import { isObject, type Json, valueAt } from '../json/value.js';
-import type { TrialRecord } from '../runs/trial.js';
+import { sum } from '../base/arithmetic.js';
+import { isObject, type Json, valueAt } from '../base/json/value.js';
+import type { TrialRecord } from '../evaluation/runs/trial.js';
 
 export type Reported = NonNullable<TrialRecord['reported']>;
 
@@ -55,7 +55,7 @@ export async function priced(
   const name = reported?.model ?? model;
   if (!reported || !name || reported.usd !== undefined) return reported;
   if (reported.inputTokens === undefined || reported.outputTokens === undefined) return reported;
-  const { priceOf } = await import('../calls/model/usage.js');
+  const { priceOf } = await import('../traffic/calls/model/usage.js');
   const counts = {
     input_tokens: reported.inputTokens,
     output_tokens: reported.outputTokens,

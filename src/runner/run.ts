@@ -1,45 +1,45 @@
-import type { Case } from '../config/cases.js';
-import { loadCases } from '../config/cases.js';
-import type { Project } from '../config/project.js';
-import { selectCases } from '../config/selection.js';
-import { subjectsOf } from '../config/suite.js';
-import { messageOf } from '../errors.js';
-import { displayPath } from '../files/text.js';
-import { Allowance } from '../grader/allowance.js';
-import { recoverInterrupted } from '../journal/recovery.js';
-import { catchStopSignals } from '../processes/signals.js';
+import { messageOf } from '../base/errors.js';
+import { displayPath } from '../base/files/text.js';
+import { catchStopSignals } from '../base/processes/signals.js';
+import { figure, plural } from '../base/text/figures.js';
+import { say } from '../base/text/terminal.js';
+import { gateRun } from '../evaluation/gating.js';
+import { Allowance } from '../evaluation/grader/allowance.js';
+import { runCommandLine } from '../evaluation/runs/advice.js';
+import { readGateReport } from '../evaluation/runs/gate-report.js';
+import { finishRun, type OpenRun, reopenRun, startRun } from '../evaluation/runs/lifecycle.js';
+import { launchSchema, type PlanLine } from '../evaluation/runs/run.js';
+import { pendingSlots } from '../evaluation/runs/trial.js';
+import type { Case } from '../project/config/cases.js';
+import { loadCases } from '../project/config/cases.js';
+import type { Project } from '../project/config/project.js';
+import { selectCases } from '../project/config/selection.js';
+import { subjectsOf } from '../project/config/suite.js';
+import { recoverInterrupted } from '../proxy/journal/recovery.js';
 import { Runtime } from '../proxy/runtime.js';
-import { goesLive } from '../proxy/setup.js';
-import { figure } from '../report/figures.js';
-import { plural, say } from '../report/terminal-text.js';
-import { runCommandLine } from '../runs/advice.js';
-import { readGateReport } from '../runs/gate-report.js';
-import { gateRun } from '../runs/gating.js';
-import { finishRun, type OpenRun, reopenRun, startRun } from '../runs/lifecycle.js';
-import { launchSchema, type PlanLine } from '../runs/run.js';
-import { pendingSlots } from '../runs/trial.js';
-import { Batch, concurrencyOf, type Suite } from './batch.js';
+import { goesLive } from '../proxy/session/plan.js';
+import { Batch, concurrencyOf, type RunContext } from './batch.js';
+import { BatchResult } from './batch-result.js';
+import { CasePlans } from './case-plans.js';
 import { describeWithheld } from './environment.js';
 import { misspeltTools } from './misspelt-tools.js';
 import type { RunOptions } from './options.js';
-import { Outcome } from './outcome.js';
-import { checkOptions, earlierRun, trialsOf } from './plan.js';
-import { CaseSetups } from './setups.js';
+import { checkRunOptions, earlierRun, trialsOf } from './plan.js';
 
 const MAX_NOTES_SHOWN = 3;
 
 /** A suite whose cases and recordings have been read and checked. Nothing is written yet. */
-export interface ReadySuite extends Suite {
+export interface ReadyRun extends RunContext {
   selected: Case[];
   earlier: OpenRun | undefined;
 }
 
 export interface Ran extends OpenRun {
-  outcome: Outcome;
+  outcome: BatchResult;
 }
 
-export async function readySuite(project: Project, given: RunOptions): Promise<ReadySuite> {
-  checkOptions(given);
+export async function readyRun(project: Project, given: RunOptions): Promise<ReadyRun> {
+  checkRunOptions(given);
   const cases = loadCases(project);
   const earlier = earlierRun(project, given);
   // Without --intercept, the rest of such a run would reach the live API.
@@ -49,7 +49,7 @@ export async function readySuite(project: Project, given: RunOptions): Promise<R
     ? cases.filter(({ id }) => Object.hasOwn(earlier.run.hashes.tasks, id))
     : selectCases(cases, options.selection);
   recoverInterrupted(project);
-  const setups = new CaseSetups(project, options);
+  const setups = new CasePlans(project, options);
   await setups.load(selected);
   const misspelt = misspeltTools(project, selected, setups.manifests);
   const notes = [...new Set([...misspelt, ...setups.all.flatMap((setup) => setup.notes)])];
@@ -59,7 +59,7 @@ export async function readySuite(project: Project, given: RunOptions): Promise<R
   return { project, options, cases, setups, allowance, selected, earlier };
 }
 
-function conclude({ project, options, allowance }: Suite, { dir, run, outcome }: Ran): void {
+function conclude({ project, options, allowance }: RunContext, { dir, run, outcome }: Ran): void {
   const hasSubjects = Object.keys(subjectsOf(project.config)).length > 1;
   for (const message of outcome.describe(project.config.gate.confirmTrials, hasSubjects)) say(message);
   if (outcome.errors > 0) for (const message of describeWithheld(project, options)) say(message);
@@ -74,7 +74,7 @@ function conclude({ project, options, allowance }: Suite, { dir, run, outcome }:
 }
 
 /** Runs what is left of a run, and closes it however that ends. */
-async function runPending(suite: Suite, open: OpenRun): Promise<Ran> {
+async function runPending(suite: RunContext, open: OpenRun): Promise<Ran> {
   const { project, options, setups, allowance } = suite;
   const slots = pendingSlots(open.dir, open.run);
   const doing = options.record ? 'recording, with live tools,' : 'running';
@@ -110,12 +110,12 @@ async function runPending(suite: Suite, open: OpenRun): Promise<Ran> {
 }
 
 /** Raises some cases of a run to more trials. */
-export function topUp(suite: Suite, dir: string, lines: readonly PlanLine[]): Promise<Ran> {
+export function topUp(suite: RunContext, dir: string, lines: readonly PlanLine[]): Promise<Ran> {
   const { project, cases, setups } = suite;
   return runPending(suite, reopenRun(project, dir, { cases, manifests: setups.manifests, topUp: lines }));
 }
 
-function goOn(suite: Suite, earlier: OpenRun): Promise<Ran> | Ran {
+function goOn(suite: RunContext, earlier: OpenRun): Promise<Ran> | Ran {
   const { project, options } = suite;
   const { dir, run } = earlier;
   const isWhole = run.finishedAt !== undefined && pendingSlots(dir, run).length === 0;
@@ -128,11 +128,11 @@ function goOn(suite: Suite, earlier: OpenRun): Promise<Ran> | Ran {
   say(
     `${displayPath(dir)}: ${options.topUp ? 'the gate asks for no more trials' : 'no trial is left to run'}`,
   );
-  return { ...earlier, outcome: new Outcome(options) };
+  return { ...earlier, outcome: new BatchResult(options) };
 }
 
 /** Starts, resumes or tops up a run, as the options say. */
-export async function runSuite(suite: ReadySuite): Promise<Ran> {
+export async function runSuite(suite: ReadyRun): Promise<Ran> {
   const { project, options, cases, setups, earlier } = suite;
   if (earlier) return goOn(suite, earlier);
   const { selection, shard, out, record } = options;

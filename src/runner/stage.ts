@@ -1,20 +1,20 @@
-import type { Case } from '../config/cases.js';
+import type { Case } from '../project/config/cases.js';
 import { DEFAULT_PORT, Gateway, type GatewayOptions } from '../proxy/gateway.js';
 import type { Runtime } from '../proxy/runtime.js';
-import type { ClosedSession, Session, SessionRules } from '../proxy/session.js';
-import type { Setup } from '../proxy/setup.js';
+import type { SessionPlan } from '../proxy/session/plan.js';
+import type { ClosedSession, ProxySession, SessionRules } from '../proxy/session/session.js';
 import type { RunOptions } from './options.js';
 
 /** One trial's session, and the listeners that lead to it. */
 export interface Scene {
   gateway: Gateway;
-  session: Session;
+  session: ProxySession;
   close(endedWell: boolean): Promise<ClosedSession>;
 }
 
 /** Where trials meet the proxy. */
 export interface Stage {
-  open(setup: Setup, one: Case): Promise<Scene>;
+  open(setup: SessionPlan, one: Case): Promise<Scene>;
   /** Gives the number of tool calls that belonged to no trial. */
   close(): Promise<number>;
 }
@@ -46,7 +46,8 @@ function separateStage(runtime: Runtime, options: GatewayOptions): Stage {
 function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
   let listening: Gateway | undefined;
   let strays = 0;
-  const shapeOf = ({ upstreams }: Setup): string => upstreams.map(({ name, origin }) => name + origin).join();
+  const shapeOf = ({ upstreams }: SessionPlan): string =>
+    upstreams.map(({ name, origin }) => name + origin).join();
 
   async function closeStrays(gateway: Gateway): Promise<void> {
     const closing = gateway.openSessions.map((session) => gateway.closeSession(session, false));
@@ -57,7 +58,7 @@ function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
     await listening?.close(false);
     return strays;
   }
-  async function gatewayFor(setup: Setup): Promise<Gateway> {
+  async function gatewayFor(setup: SessionPlan): Promise<Gateway> {
     if (listening && shapeOf(listening.setup) === shapeOf(setup)) return listening;
     await close();
     // Between trials no case's rules hold, so every tool call is blocked and nothing is saved.

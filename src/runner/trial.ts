@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolreelError } from '../errors.js';
-import { lastWords } from '../grader/outcome.js';
-import { commandText, runProgram } from '../processes/program.js';
-import { decide, forbids } from '../rules/policy.js';
-import { Redactor } from '../secrets/redactor.js';
-import type { TrajectoryEntry } from '../trajectory/entry.js';
+import { ToolreelError } from '../base/errors.js';
+import { commandText, runProgram } from '../base/processes/program.js';
+import { lastWords } from '../evaluation/grader/outcome.js';
+import { decide, forbids } from '../project/rules/policy.js';
+import type { TrajectoryEntry } from '../project/trajectory/entry.js';
+import { Redactor } from '../traffic/secrets/redactor.js';
 import { type Assignment, type Attempt, attemptTrial } from './attempt.js';
 import { slotVariables } from './environment.js';
 

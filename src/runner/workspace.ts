@@ -1,10 +1,10 @@
 import { constants, copyFileSync, cpSync, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { basename, join } from 'node:path';
-import { ToolreelError } from '../errors.js';
-import { writeAtomically } from '../files/atomic.js';
-import { displayPath } from '../files/text.js';
-import { runProgram } from '../processes/program.js';
+import { ToolreelError } from '../base/errors.js';
+import { writeAtomically } from '../base/files/atomic.js';
+import { displayPath } from '../base/files/text.js';
+import { runProgram } from '../base/processes/program.js';
 
 const GIT_SECONDS = 300;
 const NEVER_IN_DIFF = '__pycache__/\n.pytest_cache/\n.DS_Store\n';

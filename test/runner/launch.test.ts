@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { trialDetail } from '../../src/report/html/trial-detail.js';
-import { readRun } from '../../src/runs/run.js';
+import { trialDetail } from '../../src/evaluation/report/html/trial-detail.js';
+import { readRun } from '../../src/evaluation/runs/run.js';
 import { freePort, makeSuite } from '../support/suite.js';
 
 test('every command that is offered for a miss starts its trials as the run did', async () => {

@@ -1,11 +1,11 @@
 import { onTestFinished } from 'vitest';
-import { judgeSchema } from '../../src/config/judge.js';
-import { judgeSettings } from '../../src/config/judge-settings.js';
-import { rubricSchema } from '../../src/config/rubric.js';
-import { DEFAULT_JUDGE_PROMPT } from '../../src/grader/judges/chat-prompt.js';
-import { evidenceOf } from '../../src/grader/judges/evidence.js';
-import { Judge } from '../../src/grader/judges/judge.js';
-import { hashJson } from '../../src/json/hash.js';
+import { hashJson } from '../../src/base/json/hash.js';
+import { DEFAULT_JUDGE_PROMPT } from '../../src/evaluation/grader/judges/chat-prompt.js';
+import { evidenceOf } from '../../src/evaluation/grader/judges/evidence.js';
+import { Judge } from '../../src/evaluation/grader/judges/judge.js';
+import { judgeSchema } from '../../src/project/config/judge.js';
+import { judgeSettings } from '../../src/project/config/judge-settings.js';
+import { rubricSchema } from '../../src/project/config/rubric.js';
 import { CHAT_KEY } from './chat-stand-in.js';
 import { CLOUDFLARE_ACCOUNT, JEV_KEY } from './jev-stand-in.js';
 import { makeProject } from './project.js';

@@ -1,10 +1,10 @@
-import { loadCases } from '../../src/config/cases.js';
-import { loadProject } from '../../src/config/project.js';
-import { gradeRun } from '../../src/grader/grade.js';
-import { readManifest } from '../../src/manifest/read.js';
-import { finishRun, startRun } from '../../src/runs/lifecycle.js';
-import { pendingSlots, writeTrial } from '../../src/runs/trial.js';
-import { trajectoryEntrySchema } from '../../src/trajectory/entry.js';
+import { gradeRun } from '../../src/evaluation/grader/grade.js';
+import { finishRun, startRun } from '../../src/evaluation/runs/lifecycle.js';
+import { pendingSlots, writeTrial } from '../../src/evaluation/runs/trial.js';
+import { loadCases } from '../../src/project/config/cases.js';
+import { loadProject } from '../../src/project/config/project.js';
+import { readManifest } from '../../src/project/manifest/read.js';
+import { trajectoryEntrySchema } from '../../src/project/trajectory/entry.js';
 import { makeProject } from './project.js';
 
 /** A tool call that was replayed with a 200. Tools named get_* and search* are reads. */

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
-import { Resolver } from '../../src/calls/resolver.js';
-import { configSchema } from '../../src/config/project.js';
-import { storeCall } from '../../src/recordings/stored-call.js';
-import { ReplayIndex } from '../../src/replay/index.js';
-import { SecretNames } from '../../src/secrets/names.js';
+import { configSchema } from '../../src/project/config/project.js';
+import { Resolver } from '../../src/traffic/calls/resolver.js';
+import { storeCall } from '../../src/traffic/recordings/stored-call.js';
+import { ReplayIndex } from '../../src/traffic/replay/index.js';
+import { SecretNames } from '../../src/traffic/secrets/names.js';
 
 const upstream = {
   name: 'api',

@@ -1,11 +1,11 @@
-import { META, metaOf, SESSION_HEADER } from '../../calls/mcp/eras.js';
-import { isRequest, paramsOf, type RpcMessage, withId, withParams } from '../../calls/mcp/messages.js';
-import { Chains } from '../../calls/mcp/rounds.js';
-import { headerValue } from '../../calls/wire.js';
-import { type Json, type JsonObject, valueAt } from '../../json/value.js';
-import type { RecordedCall } from '../../replay/recorded.js';
+import { type Json, type JsonObject, valueAt } from '../../base/json/value.js';
+import { headerValue } from '../../traffic/calls/wire.js';
+import { META, metaOf, SESSION_HEADER } from '../../traffic/mcp/eras.js';
+import { isRequest, paramsOf, type RpcMessage, withId, withParams } from '../../traffic/mcp/messages.js';
+import { Chains } from '../../traffic/mcp/rounds.js';
+import type { RecordedCall } from '../../traffic/replay/recorded.js';
 import type { Exchange } from '../exchange.js';
-import type { Session } from '../session.js';
+import type { ProxySession } from '../session/session.js';
 
 const MAX_UNHEARD = 1000;
 const LIST_CHANGED = /^notifications\/(\w+)\/list_changed$/;
@@ -13,7 +13,7 @@ const LIST_CHANGED = /^notifications\/(\w+)\/list_changed$/;
 /** Takes the client's answer, and gives the recorded call that vouches for it. */
 type Asker = (answer: JsonObject) => RecordedCall | undefined;
 
-export interface Listener {
+export interface Subscriber {
   /** The `subscriptions/listen` request; a GET stream has none. */
   request: JsonObject | undefined;
   hear(message: RpcMessage): void;
@@ -44,7 +44,7 @@ export class Conversation {
   capabilities: Json | undefined;
   /** The client has sent DELETE for its session. */
   hasEnded = false;
-  readonly listeners = new Set<Listener>();
+  readonly listeners = new Set<Subscriber>();
   /** By the id that the question was sent under. One that no call waits for has no asker. */
   readonly questions = new Map<Json | undefined, Asker | undefined>();
   /** The way to end each call that is still open, by its id. */
@@ -59,7 +59,7 @@ export class Conversation {
     return withId(question, this.lastQuestion);
   }
 
-  listen(listener: Listener): void {
+  listen(listener: Subscriber): void {
     this.listeners.add(listener);
     const waiting = this.unheard.splice(0);
     if (!listener.request) for (const message of waiting) this.tell(message);
@@ -86,7 +86,7 @@ export class Conversation {
   }
 }
 
-const conversations = new WeakMap<Session, Map<string, Conversation>>();
+const conversations = new WeakMap<ProxySession, Map<string, Conversation>>();
 
 export function conversationOf(
   { session, upstream, raw }: Exchange,

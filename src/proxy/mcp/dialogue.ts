@@ -1,4 +1,6 @@
-import type { Call } from '../../calls/call.js';
+import type { JsonObject } from '../../base/json/value.js';
+import type { Call } from '../../traffic/calls/call.js';
+import { NO_BYTES, type WireResponse } from '../../traffic/calls/wire.js';
 import {
   eventOf,
   isQuestion,
@@ -7,16 +9,14 @@ import {
   type RpcMessage,
   STREAM_HEADERS,
   withMessages,
-} from '../../calls/mcp/messages.js';
-import { readdress } from '../../calls/mcp/readdress.js';
-import { afterAnswer } from '../../calls/mcp/rounds.js';
-import { NO_BYTES, type WireResponse } from '../../calls/wire.js';
-import type { JsonObject } from '../../json/value.js';
-import { explainMiss } from '../../replay/miss.js';
-import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+} from '../../traffic/mcp/messages.js';
+import { readdressMcp } from '../../traffic/mcp/readdress.js';
+import { afterAnswer } from '../../traffic/mcp/rounds.js';
+import { explainMiss } from '../../traffic/replay/miss.js';
+import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
 import type { Client } from '../client.js';
 import type { Exchange } from '../exchange.js';
-import { refuseAsMiss, sourceOf } from '../modes/replay.js';
+import { refuseAsMiss, sourceOf } from '../sources/recorded.js';
 import type { Conversation } from './conversation.js';
 import { callWith } from './lookup.js';
 
@@ -78,7 +78,7 @@ export class Dialogue {
     const { exchange } = this;
     if (!recorded) return refuseAsMiss(exchange, explainMiss(call, exchange.session.replay));
     this.conversation.tellAsides(recorded);
-    const part = readdress(answerOf(recorded), recorded.take.requestAt(recorded.position), exchange.call);
+    const part = readdressMcp(answerOf(recorded), recorded.take.requestAt(recorded.position), exchange.call);
     for (const message of messagesIn(part)) {
       this.said.push(message);
       if (isReply(message.value)) return exchange.client.send(await this.log(first, recorded));

@@ -1,22 +1,22 @@
 import { randomUUID } from 'node:crypto';
+import { isObject, type JsonObject, valueAt } from '../../base/json/value.js';
+import { headerValue, type WireResponse, withoutHeaders } from '../../traffic/calls/wire.js';
 import {
   LEGACY_VERSIONS,
   META,
   MODERN_VERSION,
   NEWEST_LEGACY_VERSION,
   SESSION_HEADER,
-} from '../../calls/mcp/eras.js';
-import { type Answer, answering } from '../../calls/mcp/made-up.js';
-import { isReply, messagesIn, paramsOf } from '../../calls/mcp/messages.js';
-import { readdress } from '../../calls/mcp/readdress.js';
-import { resultOf } from '../../calls/mcp/results.js';
-import { headerValue, type WireResponse, withoutHeaders } from '../../calls/wire.js';
-import { isObject, type JsonObject, valueAt } from '../../json/value.js';
-import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+} from '../../traffic/mcp/eras.js';
+import { answering, type RpcAnswer } from '../../traffic/mcp/made-up.js';
+import { isReply, messagesIn, paramsOf } from '../../traffic/mcp/messages.js';
+import { readdressMcp } from '../../traffic/mcp/readdress.js';
+import { mcpResultOf } from '../../traffic/mcp/results.js';
+import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
 import type { Exchange } from '../exchange.js';
-import { sourceOf } from '../modes/replay.js';
+import { sourceOf } from '../sources/recorded.js';
 import { conversationOf } from './conversation.js';
-import { inAnyState, succeeded } from './lookup.js';
+import { hasGoodAnswer, inAnyState } from './lookup.js';
 
 const HANDSHAKES = ['initialize', 'server/discover'];
 const SESSION: ReadonlySet<string> = new Set([SESSION_HEADER]);
@@ -31,7 +31,7 @@ function recordedCalls({ session, upstream }: Exchange): RecordedCall[] {
 
 /** What the server said about itself, in either era. With calls but no handshake recorded, it may have any kind. */
 function serverFacts(exchange: Exchange, calls: readonly RecordedCall[]): JsonObject {
-  const recorded = calls.findLast((call) => HANDSHAKES.includes(call.subject.tool) && succeeded(call));
+  const recorded = calls.findLast((call) => HANDSHAKES.includes(call.subject.tool) && hasGoodAnswer(call));
   const result = recorded && messagesIn(answerOf(recorded)).find(({ value }) => isReply(value))?.value.result;
   const instructions = valueAt(result, 'instructions');
   const assumed: JsonObject = { tools: {}, ...(calls.length > 0 && { prompts: {}, resources: {} }) };
@@ -46,14 +46,14 @@ function serverFacts(exchange: Exchange, calls: readonly RecordedCall[]): JsonOb
 /** A server's questions have another form in the modern era, so such a recording keeps to the legacy one. */
 function needsLegacy(calls: readonly RecordedCall[]): boolean {
   return calls.some((call) => {
-    if (call.subject.tool === 'server/discover') return !succeeded(call);
-    const { isInterim, value } = resultOf(answerOf(call));
+    if (call.subject.tool === 'server/discover') return !hasGoodAnswer(call);
+    const { isInterim, value } = mcpResultOf(answerOf(call));
     return isInterim && value === null;
   });
 }
 
 /** A handshake in one era, from what was recorded in the other. */
-function translated(exchange: Exchange, request: JsonObject): Answer {
+function translated(exchange: Exchange, request: JsonObject): RpcAnswer {
   const calls = recordedCalls(exchange);
   const { serverInfo = null, ...facts } = serverFacts(exchange, calls);
   if (request.method === 'initialize') {
@@ -89,7 +89,7 @@ export async function replayHandshake(exchange: Exchange, request: JsonObject): 
   const { call, session } = exchange;
   const recorded = inAnyState(exchange);
   const answer = recorded
-    ? readdress(answerOf(recorded), recorded.take.requestAt(recorded.position), call)
+    ? readdressMcp(answerOf(recorded), recorded.take.requestAt(recorded.position), call)
     : answering(call, () => translated(exchange, request));
   const response = withNewSession(exchange, request, answer, !recorded);
   await exchange.log({

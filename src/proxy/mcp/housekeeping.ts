@@ -1,5 +1,8 @@
-import { SESSION_HEADER } from '../../calls/mcp/eras.js';
-import { answering } from '../../calls/mcp/made-up.js';
+import type { JsonObject } from '../../base/json/value.js';
+import type { Manifest } from '../../project/manifest/manifest.js';
+import { headerValue, NO_BYTES, type WireResponse } from '../../traffic/calls/wire.js';
+import { SESSION_HEADER } from '../../traffic/mcp/eras.js';
+import { answering } from '../../traffic/mcp/made-up.js';
 import {
   eventOf,
   messagesIn,
@@ -7,17 +10,14 @@ import {
   rpcMessage,
   STREAM_HEADERS,
   withMessages,
-} from '../../calls/mcp/messages.js';
-import { headerValue, NO_BYTES, type WireResponse } from '../../calls/wire.js';
-import type { JsonObject } from '../../json/value.js';
-import type { Manifest } from '../../manifest/manifest.js';
-import { ACKNOWLEDGED } from '../../replay/mcp/threads.js';
-import { explainMiss } from '../../replay/miss.js';
-import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+} from '../../traffic/mcp/messages.js';
+import { ACKNOWLEDGED } from '../../traffic/mcp/threads.js';
+import { explainMiss } from '../../traffic/replay/miss.js';
+import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
 import type { Exchange } from '../exchange.js';
-import { refuseAsMiss, serveRecorded, sourceOf } from '../modes/replay.js';
-import { addressedTo, type Conversation, type Listener } from './conversation.js';
-import { inAnyState, succeeded } from './lookup.js';
+import { refuseAsMiss, serveRecorded, sourceOf } from '../sources/recorded.js';
+import { addressedTo, type Conversation, type Subscriber } from './conversation.js';
+import { hasGoodAnswer, inAnyState } from './lookup.js';
 
 const bare = (status: number): WireResponse => ({ status, headers: [], body: NO_BYTES });
 
@@ -98,8 +98,8 @@ export async function listen(
 ): Promise<void> {
   const { client } = exchange;
   const recorded = inAnyState(exchange);
-  if (!request && !(recorded && succeeded(recorded))) return acknowledge(exchange, bare(405), recorded);
-  if (recorded && !succeeded(recorded)) return serveRecorded(exchange, recorded);
+  if (!request && !(recorded && hasGoodAnswer(recorded))) return acknowledge(exchange, bare(405), recorded);
+  if (recorded && !hasGoodAnswer(recorded)) return serveRecorded(exchange, recorded);
 
   const [
     greeting = rpcMessage({
@@ -115,7 +115,7 @@ export async function listen(
   client.begin(given);
   client.write(given.body);
 
-  const listener: Listener = { request, hear: (message) => client.write(eventOf(message)) };
+  const listener: Subscriber = { request, hear: (message) => client.write(eventOf(message)) };
   conversation.listen(listener);
   if (recorded) conversation.tellAsides(recorded);
   const cancelled = new Promise<void>((resolve) => request && conversation.open.set(request.id, resolve));

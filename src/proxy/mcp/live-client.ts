@@ -1,4 +1,5 @@
-import { listPage } from '../../calls/mcp/listing.js';
+import { NO_BYTES, type WireResponse, withoutFraming } from '../../traffic/calls/wire.js';
+import { listPage } from '../../traffic/mcp/listing.js';
 import {
   eventOf,
   isReply,
@@ -6,16 +7,15 @@ import {
   messagesIn,
   type RpcMessage,
   valuesIn,
-} from '../../calls/mcp/messages.js';
-import { NO_BYTES, type WireResponse, withoutFraming } from '../../calls/wire.js';
-import type { LiveResponse, Transport } from '../../live/dispatcher.js';
-import { StdioTransport } from '../../live/mcp/stdio-transport.js';
-import { endingAtReply } from '../../live/mcp/until-reply.js';
+} from '../../traffic/mcp/messages.js';
 import type { Client } from '../client.js';
 import type { Exchange } from '../exchange.js';
-import type { Session } from '../session.js';
+import type { LiveResponse, Transport } from '../live/dispatcher.js';
+import type { ProxySession } from '../session/session.js';
+import { StdioTransport } from './live/stdio-transport.js';
+import { endingAtReply } from './live/until-reply.js';
 
-const servers = new WeakMap<Session['belongings'], Map<string, StdioTransport>>();
+const servers = new WeakMap<ProxySession['belongings'], Map<string, StdioTransport>>();
 
 /** Each session has its own process of a `command` upstream, from its first call to its end. */
 function serverFor({ session, upstream }: Exchange, command: readonly string[]): Transport {

@@ -1,10 +1,10 @@
-import type { Call } from '../../calls/call.js';
-import { resultOf } from '../../calls/mcp/results.js';
-import type { Resolver } from '../../calls/resolver.js';
-import { type JsonObject, stringifyJson } from '../../json/value.js';
-import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+import { type JsonObject, stringifyJson } from '../../base/json/value.js';
+import type { Call } from '../../traffic/calls/call.js';
+import type { Resolver } from '../../traffic/calls/resolver.js';
+import { mcpResultOf } from '../../traffic/mcp/results.js';
+import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
 import type { Exchange } from '../exchange.js';
-import { underRecordedKey } from '../modes/replay.js';
+import { underRecordedKey } from '../sources/recorded.js';
 
 /** The call as it would be with this message for its body. */
 export function callWith(exchange: Exchange, message: JsonObject): Call {
@@ -16,9 +16,9 @@ export function callWith(exchange: Exchange, message: JsonObject): Call {
   );
 }
 
-export function succeeded(recorded: RecordedCall): boolean {
+export function hasGoodAnswer(recorded: RecordedCall): boolean {
   const answer = answerOf(recorded);
-  return answer.status < 400 && !resultOf(answer).isError;
+  return answer.status < 400 && !mcpResultOf(answer).isError;
 }
 
 export function recordedAs({ session }: Exchange, { key }: Call): readonly RecordedCall[] {
@@ -28,5 +28,5 @@ export function recordedAs({ session }: Exchange, { key }: Call): readonly Recor
 /** For a call whose answer no write can change: the newest, and a good one if there is any. */
 export function inAnyState(exchange: Exchange, call: Call = exchange.call): RecordedCall | undefined {
   const all = recordedAs(exchange, call);
-  return all.findLast(succeeded) ?? all.at(-1);
+  return all.findLast(hasGoodAnswer) ?? all.at(-1);
 }

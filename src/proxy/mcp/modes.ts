@@ -1,7 +1,7 @@
-import { resultOf } from '../../calls/mcp/results.js';
+import { mcpResultOf } from '../../traffic/mcp/results.js';
 import type { Exchange } from '../exchange.js';
-import { goLive } from '../modes/live.js';
-import { record } from '../modes/record.js';
+import { goLive } from '../sources/live.js';
+import { record } from '../sources/reusable.js';
 import { replayMcp } from './replay.js';
 
 let live: Promise<typeof import('./live-client.js')> | undefined;
@@ -17,6 +17,6 @@ export async function byMcpMode(exchange: Exchange): Promise<void> {
   const { session, override } = exchange;
   await (session.setup.mode === 'replay' ? replayMcp(exchange) : passOn(exchange));
   // A chain of requests is one call, so it uses an override once.
-  if (override && exchange.answer && resultOf(exchange.answer).isInterim)
+  if (override && exchange.answer && mcpResultOf(exchange.answer).isInterim)
     session.overrides.giveBack(override);
 }

@@ -1,12 +1,12 @@
-import { isModern } from '../../calls/mcp/eras.js';
-import { isQuestion, isReply, isRequest, messagesIn, valuesIn } from '../../calls/mcp/messages.js';
-import { asksForInput, resultOf } from '../../calls/mcp/results.js';
-import { inExactForm } from '../../calls/mcp/rounds.js';
-import { canonicalJson, type JsonObject } from '../../json/value.js';
-import { explainMiss } from '../../replay/miss.js';
-import { answerOf, type RecordedCall } from '../../replay/recorded.js';
+import { canonicalJson, type JsonObject } from '../../base/json/value.js';
+import { isModern } from '../../traffic/mcp/eras.js';
+import { isQuestion, isReply, isRequest, messagesIn, valuesIn } from '../../traffic/mcp/messages.js';
+import { asksForInput, mcpResultOf } from '../../traffic/mcp/results.js';
+import { inExactForm } from '../../traffic/mcp/rounds.js';
+import { explainMiss } from '../../traffic/replay/miss.js';
+import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
 import type { Exchange } from '../exchange.js';
-import { refuseAsMiss, serveRecorded, underRecordedKey } from '../modes/replay.js';
+import { refuseAsMiss, serveRecorded, underRecordedKey } from '../sources/recorded.js';
 import { type Conversation, conversationOf } from './conversation.js';
 import { Dialogue } from './dialogue.js';
 import { isHandshake, replayHandshake } from './handshake.js';
@@ -28,7 +28,7 @@ const NEEDS_NO_RECORDING = /^(ping|logging\/setLevel)$/;
 /** The answer in another state will do, as long as the recording never shows it changing. */
 function unchanging(exchange: Exchange): RecordedCall | undefined {
   const all = recordedAs(exchange, exchange.call);
-  const results = new Set(all.map((recorded) => canonicalJson(resultOf(answerOf(recorded)).value)));
+  const results = new Set(all.map((recorded) => canonicalJson(mcpResultOf(answerOf(recorded)).value)));
   return results.size === 1 ? all.at(-1) : undefined;
 }
 

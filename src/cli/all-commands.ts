@@ -1,4 +1,0 @@
-import { commands } from './commands.js';
-import { runProgram } from './program.js';
-
-runProgram(commands());

@@ -1,0 +1,4 @@
+import { commands } from './commands.js';
+import { runCommandLineProgram } from './program.js';
+
+runCommandLineProgram(commands());

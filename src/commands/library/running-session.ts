@@ -1,0 +1,75 @@
+import { ToolreelError } from '../../base/errors.js';
+import { printable } from '../../base/text/terminal.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { Gateway } from '../../proxy/gateway.js';
+import { describeFailure, NO_CALLS } from './failure.js';
+import type { CheckedOptions } from './options.js';
+import type { Session } from './types.js';
+import { watchUntilClosed } from './unclosed.js';
+
+/** Only what Toolreel sets: a test may print a session, and the process's own variables hold keys. */
+function variablesOf(gateway: Gateway): Record<string, string> {
+  const always = gateway.environment({});
+  const entries = Object.entries(gateway.environment(process.env));
+  return Object.fromEntries(
+    entries.filter(([name, value]) => name in always || value !== process.env[name]),
+  ) as Record<string, string>;
+}
+
+export class RunningSession implements Session {
+  readonly id: string;
+  readonly url: string;
+  readonly urls: Record<string, string>;
+  readonly env: Record<string, string>;
+  readonly #key: number;
+  readonly #gateway: Gateway;
+  readonly #options: CheckedOptions;
+  readonly #stopWatching: () => void;
+  #ended: Promise<TrajectoryEntry[]> | undefined;
+
+  constructor(gateway: Gateway, options: CheckedOptions) {
+    const { addresses, defaultSession } = gateway;
+    this.id = defaultSession.id;
+    this.env = variablesOf(gateway);
+    this.url = this.env.TOOLREEL_URL as string;
+    this.urls = Object.fromEntries(addresses.all.map((one) => [one.upstream.name, addresses.url(one)]));
+    this.#key = defaultSession.key;
+    this.#gateway = gateway;
+    this.#options = options;
+    this.#stopWatching = watchUntilClosed(defaultSession);
+  }
+
+  trajectory(): Promise<TrajectoryEntry[]> {
+    return this.#ended ?? this.#read();
+  }
+
+  async close({ failed = false } = {}): Promise<void> {
+    this.#ended ??= this.#end(!failed);
+    const trajectory = await this.#ended;
+    this.#stopWatching();
+    const { tally, setup } = this.#gateway;
+    if (tally.isIdle && setup.expectsCalls && !this.#options.allowNoCalls) tally.findings.add(NO_CALLS);
+    if (tally.exitCode !== 0)
+      throw new ToolreelError(printable(describeFailure(tally, trajectory)), undefined, tally.exitCode);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #read(): Promise<TrajectoryEntry[]> {
+    const entries: TrajectoryEntry[] = [];
+    for await (const entry of this.#gateway.runtime.trajectory({ key: this.#key, id: this.id }))
+      entries.push(entry);
+    return entries;
+  }
+
+  async #end(endedWell: boolean): Promise<TrajectoryEntry[]> {
+    try {
+      await this.#gateway.close(endedWell);
+      return await this.#read();
+    } finally {
+      await this.#gateway.runtime.close();
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { ToolreelError } from '../../base/errors.js';
+import { FORM_TYPE, looksLikeJson } from '../../traffic/calls/body.js';
+import { type Header, mediaTypeOf, type WireRequest } from '../../traffic/calls/wire.js';
+import type { Take } from '../../traffic/recordings/format.js';
+import { editBody } from '../../traffic/secrets/body-text.js';
+import {
+  holdsPlaceholder,
+  type Placeholder,
+  replacePlaceholders,
+  snakeCase,
+} from '../../traffic/secrets/placeholder.js';
+import type { Vault } from '../../traffic/secrets/vault.js';
+
+export class MissingCredential extends ToolreelError {
+  constructor(
+    message: string,
+    /** The user has it and can set it; a value that the API once handed out may be beyond anyone's reach. */
+    readonly isSupplied: boolean,
+  ) {
+    super(message);
+  }
+}
+
+/** It names the upstream, so that one API's key is never sent to another. */
+function variableFor(upstream: string, { name, ordinal = 1 }: Placeholder): string {
+  const words = ['TOOLREEL_SECRET', upstream, name, ...(ordinal > 1 ? [ordinal] : [])];
+  return words.join('_').toUpperCase().replace(/\W/g, '_');
+}
+
+function encoderFor({ headers, body }: WireRequest): (value: string) => string {
+  const type = mediaTypeOf(headers);
+  if (looksLikeJson(body.toString())) return (value) => JSON.stringify(value).slice(1, -1);
+  if (type.endsWith('xml'))
+    return (value) => value.replace(/[&<>"']/g, (found) => `&#${found.charCodeAt(0)};`);
+  return type === FORM_TYPE ? encodeURIComponent : String;
+}
+
+/** Puts real values, from the environment, where a recorded request has placeholders. */
+export class Credentials {
+  private readonly recorded = new Map<string, string>();
+
+  /** `declared` are the variables under `redact.env`. */
+  constructor(
+    private readonly declared: readonly string[],
+    private readonly vault: Vault,
+  ) {}
+
+  /** A recording can choose only among the declared variables. */
+  learnFrom(takes: readonly Take[]): void {
+    for (const [upstream, names] of takes.flatMap(({ variables = {} }) => Object.entries(variables))) {
+      for (const [placeholder, name] of Object.entries(names))
+        if (this.declared.includes(name)) this.recorded.set(`${upstream} ${placeholder}`, name);
+    }
+  }
+
+  private valueOf(upstream: string, placeholder: Placeholder): string {
+    const { text, name, ordinal } = placeholder;
+    const own = variableFor(upstream, placeholder);
+    const declared =
+      this.recorded.get(`${upstream} ${text}`) ??
+      (ordinal === 1 ? this.declared.find((variable) => snakeCase(variable) === name) : undefined);
+    const value =
+      (ordinal === undefined && this.vault.issuedFor(text)) ||
+      process.env[own]?.trim() ||
+      (declared && process.env[declared]);
+    if (!value)
+      throw new MissingCredential(`a credential is missing: set ${declared ?? own}`, ordinal !== undefined);
+    this.vault.learn(value, text);
+    return value;
+  }
+
+  /** Throws MissingCredential rather than leave a placeholder in. */
+  fill(upstream: string, request: WireRequest): WireRequest {
+    const filled = (text: string, encode: (value: string) => string): string =>
+      replacePlaceholders(text, (placeholder) => encode(this.valueOf(upstream, placeholder)));
+    // The variable may hold the whole header, scheme and all.
+    const header = ([name, value]: Header): Header => [
+      name,
+      filled(value, String).replace(/^(\w+ )\1/i, '$1'),
+    ];
+    const real = {
+      method: request.method,
+      headers: request.headers.map(header),
+      target: filled(request.target, encodeURIComponent),
+      body: editBody(request.body, (text) => filled(text, encoderFor(request))),
+    };
+    if (holdsPlaceholder(real))
+      throw new MissingCredential(
+        'a credential stands inside encoded data, where it cannot be put back',
+        false,
+      );
+    return real;
+  }
+}

@@ -1,0 +1,47 @@
+import { sum } from '../../base/arithmetic.js';
+import { ownField } from '../../base/json/paths.js';
+import { answered, succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { Grading } from '../runs/run.js';
+import type { TrialRecord } from '../runs/trial.js';
+
+/** Null is "not measured". */
+export interface ModelSpending {
+  steps: number | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  usd: number | null;
+  model: string | null;
+}
+
+/** What the proxy measured; where it measured nothing, or only some turns, what the agent reported. */
+export function modelSpending(
+  trajectory: readonly TrajectoryEntry[],
+  reported: TrialRecord['reported'],
+): ModelSpending {
+  const turns = trajectory.filter((entry) => entry.kind === 'model' && succeeded(entry));
+  function total(key: 'inputTokens' | 'outputTokens' | 'usd'): number | null {
+    const figures = turns.flatMap(({ usage }) => usage?.[key] ?? []);
+    return turns.length > 0 && figures.length === turns.length ? sum(figures) : (reported?.[key] ?? null);
+  }
+  const models = new Set(turns.flatMap(({ usage }) => usage?.model ?? []));
+  return {
+    steps: turns.length > 0 ? turns.length : (reported?.steps ?? null),
+    inputTokens: total('inputTokens'),
+    outputTokens: total('outputTokens'),
+    usd: total('usd'),
+    model: [...models].sort().join(', ') || (reported?.model ?? null),
+  };
+}
+
+export function totalTokens(input: number | null, output: number | null): number | null {
+  return input === null || output === null ? null : input + output;
+}
+
+/** A call that never reached the tool is always free. */
+export function creditsOf(
+  call: TrajectoryEntry,
+  { prices, chargeFailedCalls }: Pick<Grading, 'prices' | 'chargeFailedCalls'>,
+): number {
+  const isCharged = chargeFailedCalls ? answered(call) || call.outcome === 'failed' : succeeded(call);
+  return isCharged ? (ownField(prices, call.tool) ?? 0) : 0;
+}

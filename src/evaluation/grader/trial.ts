@@ -1,0 +1,112 @@
+import { sum } from '../../base/arithmetic.js';
+import type { Case } from '../../project/config/cases.js';
+import { succeeded } from '../../project/trajectory/entry.js';
+import { RUN_FORMAT } from '../runs/format.js';
+import type { TrialResult } from '../runs/results.js';
+import type { Grading, Run } from '../runs/run.js';
+import {
+  isDone,
+  readTrajectory,
+  readTrialRecord,
+  readTrialText,
+  type Slot,
+  trialRecordSchema,
+} from '../runs/trial.js';
+import { budgetChecks, type Figures } from './budget.js';
+import { checksOf, type Trial } from './check.js';
+import { outcomeChecks } from './outcome.js';
+import { policyChecks } from './policy.js';
+import { scriptChecks } from './script.js';
+import { creditsOf, modelSpending, totalTokens } from './spending.js';
+import { type ArgsFaults, trajectoryChecks } from './trajectory.js';
+import { verdictOf } from './verdict.js';
+
+/** What all trials of a run are graded with. */
+export interface Grader {
+  dir: string;
+  run: Run;
+  grading: Grading;
+  /** Where the paths in `grading` start: the project's folder, or the run's frozen copies. */
+  root: string;
+  argsFaults: ArgsFaults;
+}
+
+export const NEVER_RAN = 'the trial never ran';
+
+export function readTrial(dir: string, slot: Slot, ofCase: Case): Trial {
+  const readDiff = (): string => readTrialText(dir, slot, 'diff');
+  if (!isDone(dir, slot)) {
+    const record = trialRecordSchema.parse({ latencyMs: 0, exitCode: null, answer: null, error: NEVER_RAN });
+    return { slot, case: ofCase, record, trajectory: [], calls: [], readDiff };
+  }
+  const trajectory = readTrajectory(dir, slot);
+  const calls = trajectory.filter(({ kind }) => kind === 'tool');
+  return { slot, case: ofCase, record: readTrialRecord(dir, slot), trajectory, calls, readDiff };
+}
+
+export function figuresOf(result: TrialResult): Figures {
+  return {
+    calls: result.tool_calls,
+    steps: result.steps,
+    credits: result.credits,
+    tokens: totalTokens(result.input_tokens, result.output_tokens),
+    usd: result.usd,
+    seconds: result.latency_ms === null ? null : result.latency_ms / 1000,
+  };
+}
+
+/** The row's figures, before any check. */
+function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: Grader): TrialResult {
+  const spent = modelSpending(trajectory, record.reported);
+  const tools = new Map<string, number>();
+  for (const { tool } of calls) tools.set(tool, (tools.get(tool) ?? 0) + 1);
+  return {
+    format: RUN_FORMAT,
+    case: slot.case,
+    subject: slot.subject,
+    trial: slot.trial,
+    verdict: 'error',
+    checks: [],
+    judge: null,
+    recommendation: record.answer,
+    latency_ms: record.error === NEVER_RAN ? null : record.latencyMs,
+    tool_calls: calls.length,
+    steps: spent.steps,
+    credits: sum(calls.map((call) => creditsOf(call, grading))),
+    input_tokens: spent.inputTokens,
+    output_tokens: spent.outputTokens,
+    usd: spent.usd,
+    model_id: spent.model ?? run.subjects.find(({ name }) => name === slot.subject)?.model ?? null,
+    error: record.error,
+    unrecorded: trajectory.filter(({ outcome }) => outcome === 'unrecorded').length,
+    policy_violations: 0,
+    retries: record.retries.length,
+    tools: Object.fromEntries(tools),
+    failed_calls: calls.filter((call) => !succeeded(call)).length,
+  };
+}
+
+/** Every layer but the judge. */
+export async function gradeTrial(trial: Trial, grader: Grader): Promise<TrialResult> {
+  const { run, grading, argsFaults } = grader;
+  const result = measure(trial, grader);
+  if (result.error === NEVER_RAN) return result;
+
+  const policy = policyChecks(trial, grading.policy);
+  const edits = run.edited.map((file) => ({
+    reason: `${file} was edited while the trials ran, perhaps by the agent`,
+  }));
+  const checks = [
+    ...(edits.length > 0 ? checksOf('run', 'edited', edits) : []),
+    ...trajectoryChecks(trial, argsFaults),
+    ...policy.checks,
+    ...budgetChecks(trial, figuresOf(result), grading),
+  ];
+  // After a crash or a timeout there is no answer to grade.
+  if (result.error === null) {
+    checks.push(...outcomeChecks(trial, grading === run.grading));
+    if (trial.case.script) checks.push(...(await scriptChecks(trial, trial.case.script, grader)));
+  }
+  const checked = { ...result, checks, policy_violations: policy.violations };
+  return { ...checked, verdict: verdictOf(checked) };
+}

@@ -1,0 +1,32 @@
+import { plural } from '../../base/text/figures.js';
+import type { Finding, GateReport, GateStatus, RuleResult } from '../runs/gate-report.js';
+
+// What every report says of the gate. The HTML report's script uses it too, so it imports nothing of Node's.
+
+export const GATE_HEADLINES: Record<GateStatus, string> = {
+  pass: 'Gate passed',
+  confirm: 'Gate red until more trials rule out chance',
+  block: 'Gate blocked',
+};
+
+export function ruleTitle({ subject, title, detail }: RuleResult): string {
+  return `${subject ? `${subject}: ` : ''}${title}${detail ? ` (${detail})` : ''}`;
+}
+
+export function findingText(finding: Finding): string {
+  return finding.case === undefined ? finding.reason : `${finding.case}: ${finding.reason}`;
+}
+
+/** Empty when there is no baseline. */
+export function changeLines({ baseline, changes }: GateReport): string[] {
+  if (baseline === null) return [];
+  if (changes === null) return ['unknown: the baseline or the summary has no hashes'];
+  return changes.length > 0
+    ? changes.map(({ kind, detail }) => `${kind}: ${detail}`)
+    : ['nothing that a run keeps a hash of'];
+}
+
+export function topUpLine({ topUp }: GateReport): string | undefined {
+  if (!topUp[0]) return undefined;
+  return `Top up ${plural(topUp.length, 'case')} to ${topUp[0].trials} trials with "toolreel run --top-up RUN", then grade and gate again. "toolreel eval" does so by itself.`;
+}

@@ -1,0 +1,56 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { PackPlace } from '../page.js';
+
+const PACKS_KEPT_OPEN = 8;
+const opened = new Map<number, Promise<unknown[]>>();
+
+/** The script runs before the packs behind it have been read. */
+const parsed = new Promise((resolve) => document.addEventListener('DOMContentLoaded', resolve));
+
+export async function packCount(): Promise<number> {
+  await parsed;
+  return document.querySelectorAll('script[id^="pack-"]').length;
+}
+
+export async function readPack(number: number): Promise<unknown[]> {
+  await parsed;
+  const binary = atob(document.getElementById(`pack-${number}`)?.textContent ?? '');
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json();
+}
+
+async function readItem<T>({ pack, item }: PackPlace): Promise<T> {
+  const items = opened.get(pack) ?? readPack(pack);
+  opened.delete(pack);
+  opened.set(pack, items);
+  for (const stale of [...opened.keys()].slice(0, -PACKS_KEPT_OPEN)) opened.delete(stale);
+  return (await items)[item] as T;
+}
+
+/** Undefined until it is done. A pack that cannot be read is thrown to the page's error boundary. */
+export function useUnpacked<T>(
+  unpack: (signal: AbortSignal) => Promise<T> | undefined,
+  key: string,
+): T | undefined {
+  const [state, setState] = useState<{ key?: string; value?: T; failed?: boolean }>({});
+  useEffect(() => {
+    const stop = new AbortController();
+    unpack(stop.signal)?.then(
+      (value) => stop.signal.aborted || setState({ key, value }),
+      () => stop.signal.aborted || setState({ key, failed: true }),
+    );
+    return () => stop.abort();
+  }, [key]);
+  if (state.key !== key) return undefined;
+  if (state.failed) throw new Error('This file is cut short or damaged. Download it again.');
+  return state.value;
+}
+
+export function packKeyOf({ pack, item }: PackPlace): string {
+  return `${pack}.${item}`;
+}
+
+export function useItem<T>(place: PackPlace | undefined): T | undefined {
+  return useUnpacked(() => place && readItem<T>(place), place ? packKeyOf(place) : '');
+}

@@ -1,0 +1,41 @@
+import { useEffect, useState } from 'preact/hooks';
+import type { Slot } from '../../../runs/trial.js';
+
+/** All that is on screen is in the address's fragment, so that any view can be linked to. */
+export type PageRoute = Partial<
+  Record<'tab' | 'subject' | 'case' | 'trial' | 'call' | 'q' | 'show' | 'of' | 'part', string>
+>;
+
+function currentRoute(): PageRoute {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+export function link(route: PageRoute): string {
+  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
+}
+
+/** The filters, which stay while one looks at trials. */
+export function filtersOf({ q, show, of }: PageRoute): PageRoute {
+  return { q, show, of };
+}
+
+export function trialLink(slot: Slot, route: PageRoute = {}, seq?: number): string {
+  const { subject, trial } = slot;
+  return link({ subject, case: slot.case, trial: String(trial), call: seq?.toString(), ...filtersOf(route) });
+}
+
+/** Leaves no step in the history, as for each letter of a search. */
+export function amendRoute(change: PageRoute): void {
+  location.replace(link({ ...currentRoute(), ...change }));
+}
+
+export function useRoute(): PageRoute {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const follow = (): void => setRoute(currentRoute());
+    addEventListener('hashchange', follow);
+    follow();
+    return () => removeEventListener('hashchange', follow);
+  }, []);
+  return route;
+}

@@ -1,0 +1,134 @@
+import type { VNode } from 'preact';
+import { percent, plural } from '../../../../base/text/figures.js';
+import type { Finding, GateReport, RuleResult } from '../../../runs/gate-report.js';
+import { changeLines, GATE_HEADLINES, topUpLine } from '../../gate-wording.js';
+import type { RunPage } from '../page.js';
+import { Chip, Fold, Panel, Stats, useFirst } from './parts.js';
+import { trialLink } from './route.js';
+import { amount, measureName, range, STATUS_SIGNS, sentence } from './wording.js';
+
+function isRed({ status }: RuleResult): boolean {
+  return status === 'block' || status === 'confirm';
+}
+
+function headlineFigures({ scores }: RunPage): [string, string, string?][] {
+  const { passRate = 0, interval, passHatK = {}, perRun, perPassedRun } = scores;
+  const [k = '1', allPass = 0] = Object.entries(passHatK).at(-1) ?? [];
+  const cost = (['usd', 'credits', 'tokens'] as const).find(
+    (measure) => perRun?.[measure]?.mean && perRun[measure].runs === scores.runs,
+  );
+  const items: [string, string, string?][] = [['Pass rate', percent(passRate), interval && range(interval)]];
+  if (k !== '1') items.push([`pass^${k}`, percent(allPass), `all of ${k} tries pass`]);
+  if (cost) {
+    const name = `${measureName(cost)} per pass`;
+    items.push([name, amount(perPassedRun?.[cost]), `${amount(perRun?.[cost]?.mean)} per run`]);
+  }
+  return items;
+}
+
+export function Banner({ page }: { page: RunPage }): VNode {
+  const { gate, scores, run } = page;
+  const status = gate?.verdict ?? 'skipped';
+  const red = gate?.rules.filter(isRed).length;
+  const facts = [
+    `${scores.pass ?? 0} of ${plural(scores.runs ?? 0, 'trial')} passed`,
+    red && `${plural(red, 'rule')} not met`,
+    scores.policyViolations && plural(scores.policyViolations, 'policy violation'),
+    scores.unrecorded && plural(scores.unrecorded, 'unrecorded call'),
+    run.stopped && `stopped early: ${run.stopped}`,
+  ];
+  return (
+    <section class={`banner ${status}`}>
+      <span class="sign" aria-hidden="true">
+        {STATUS_SIGNS[status]}
+      </span>
+      <div class="headline">
+        <h1>{gate ? GATE_HEADLINES[gate.verdict] : 'No verdict of the gate'}</h1>
+        <p>{facts.filter(Boolean).join(' · ')}</p>
+      </div>
+      <Stats items={headlineFigures(page)} />
+    </section>
+  );
+}
+
+/** The trial that best shows what a rule found in a case. */
+function evidenceLink({ cells }: RunPage, rule: RuleResult, finding: Finding): string | undefined {
+  const cell = cells.find(
+    (one) => one.case === finding.case && one.subject === (rule.subject ?? one.subject),
+  );
+  if (!cell) return undefined;
+  const cause = cell.causes.find(
+    ({ kind }) => kind === (rule.name === 'unrecorded' ? 'recorded' : rule.name),
+  );
+  const trial = (cause ?? cell.causes[0] ?? cell.trials[0])?.trial ?? 0;
+  return trialLink({ ...cell, trial }, {}, cause?.seq);
+}
+
+function Rule({ page, rule }: { page: RunPage; rule: RuleResult }): VNode {
+  const findings = rule.findings.toSorted(
+    (a, b) => Number(a.status === 'pass') - Number(b.status === 'pass'),
+  );
+  const [shown, more] = useFirst(findings, 3);
+  return (
+    <li class={`rule ${rule.status}`}>
+      <span class="sign" role="img" aria-label={rule.status}>
+        {STATUS_SIGNS[rule.status]}
+      </span>
+      <div>
+        <strong>{sentence(rule.title)}</strong> {rule.subject && <Chip>{rule.subject}</Chip>}
+        {rule.detail && (!isRed(rule) || shown.length === 0) && <p class="note">{rule.detail}</p>}
+        {shown.map((finding) => (
+          <p class="finding">
+            {finding.case !== undefined && [
+              <a href={evidenceLink(page, rule, finding)}>{finding.case}</a>,
+              ': ',
+            ]}
+            {finding.reason}
+          </p>
+        ))}
+        {more}
+      </div>
+    </li>
+  );
+}
+
+export function Rules({ page, gate }: { page: RunPage; gate: GateReport }): VNode {
+  const red = gate.rules.filter(isRed);
+  const others = gate.rules.filter((rule) => !isRed(rule));
+  const list = (rules: RuleResult[]): VNode => (
+    <ul class="rules">
+      {rules.map((rule) => (
+        <Rule page={page} rule={rule} />
+      ))}
+    </ul>
+  );
+  return (
+    <Panel title={red.length > 0 ? 'Rules not met' : 'Rules'}>
+      {list(red.length > 0 ? red : others)}
+      {[topUpLine(gate), ...gate.notes].map((note) => note && <p class="note">{note}</p>)}
+      {red.length > 0 && <Fold summary={plural(others.length, 'other rule')}>{list(others)}</Fold>}
+    </Panel>
+  );
+}
+
+export function Changes({ gate }: { gate: GateReport }): VNode {
+  const title = 'Changed since the baseline';
+  if (gate.baseline === null)
+    return <Panel title={title} note='There is no baseline: "toolreel baseline" makes one.' />;
+  return (
+    <Panel title={title}>
+      {gate.changes?.length ? (
+        <ul class="changes">
+          {gate.changes.map(({ kind, detail }) => (
+            <li key={kind}>
+              <Chip tone="confirm">{kind}</Chip> {detail}
+            </li>
+          ))}
+        </ul>
+      ) : (
+        <p>{sentence(changeLines(gate).join())}</p>
+      )}
+      <p class="note">Baseline: {gate.baseline}</p>
+    </Panel>
+  );
+}

@@ -1,0 +1,69 @@
+import { gzipSync } from 'node:zlib';
+import { sha256 } from '../../../base/json/hash.js';
+import { type Json, stringifyJson } from '../../../base/json/value.js';
+import { UNPRINTABLE } from '../../../base/text/terminal.js';
+import type { PackPlace, Text } from './page.js';
+
+/** Small enough to open in a few milliseconds, large enough to compress well. */
+const PACK_LENGTH = 2 ** 19;
+const SHORT_TEXT = 200;
+const LONGEST_TEXT = 500_000;
+
+/** How many characters of long texts a page holds. Passed trials cannot use up the room of failed ones. */
+const ROOM = { passed: 20_000_000, failed: 80_000_000 };
+type Room = keyof typeof ROOM;
+
+/** Turns a value into what a page shows of it. */
+export type Show = (value: Json) => Text;
+
+/** JSON in which a character that would hide or reorder text reads as its escape. */
+export function pageJson(value: unknown): string {
+  return JSON.stringify(value).replace(
+    UNPRINTABLE,
+    (character) => `\\\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Everything that the first screen does not need, compressed in pieces that a browser opens one at a time. */
+export class Packs {
+  private readonly sealed: Buffer[] = [];
+  private readonly known = new Map<string, PackPlace>();
+  private open: string[] = [];
+  private openLength = 0;
+  private readonly left = { ...ROOM };
+
+  add(item: unknown): PackPlace {
+    const json = pageJson(item);
+    const place = { pack: this.sealed.length, item: this.open.push(json) - 1 };
+    this.openLength += json.length;
+    if (this.openLength >= PACK_LENGTH) this.seal();
+    return place;
+  }
+
+  show(room: Room = 'failed'): Show {
+    return (value) => this.text(typeof value === 'string' ? value : stringifyJson(value, 2), room);
+  }
+
+  finish(): Buffer[] {
+    if (this.open.length > 0) this.seal();
+    return this.sealed;
+  }
+
+  /** Trials replay the same results, so a long text is kept once. */
+  private text(text: string, room: Room): Text {
+    if (text.length <= SHORT_TEXT) return text;
+    const kept = text.slice(0, LONGEST_TEXT);
+    const hash = sha256(kept);
+    if (!this.known.has(hash) && kept.length <= this.left[room]) {
+      this.left[room] -= kept.length;
+      this.known.set(hash, this.add(kept));
+    }
+    return { start: text.slice(0, SHORT_TEXT), length: text.length, place: this.known.get(hash) };
+  }
+
+  private seal(): void {
+    this.sealed.push(gzipSync(`[${this.open.join(',')}]`));
+    this.open = [];
+    this.openLength = 0;
+  }
+}

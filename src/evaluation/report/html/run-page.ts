@@ -1,0 +1,111 @@
+import { ToolreelError } from '../../../base/errors.js';
+import { displayPath } from '../../../base/files/text.js';
+import { ownField } from '../../../base/json/paths.js';
+import type { GateReport } from '../../runs/gate-report.js';
+import { type JudgeComparison, readJudgeComparisons } from '../../runs/judge-comparison.js';
+import { readResults, type TrialResult } from '../../runs/results.js';
+import { readRun } from '../../runs/run.js';
+import { readSummary, type Scores } from '../../runs/summary.js';
+import { caseViews } from './case-views.js';
+import { causesOf, mergeCauses } from './causes.js';
+import type { PackedPage } from './document.js';
+import { Packs } from './packs.js';
+import type { Cell, ComparisonView, JudgedTwice, PackPlace } from './page.js';
+import { SubjectTally } from './subject-tally.js';
+import { type TrialSource, trialDetail } from './trial-detail.js';
+
+/** No folder name holds a slash. */
+function cellKey(slot: { subject: string; case: string }): string {
+  return `${slot.subject}/${slot.case}`;
+}
+
+function comparisonView({ trials, ...comparison }: JudgeComparison, packs: Packs): ComparisonView {
+  const judged = trials.map(
+    ({ first, second, difference: _difference, ...row }): JudgedTwice => ({
+      ...row,
+      first: { verdict: first.verdict, score: first.score },
+      second: { verdict: second.verdict, score: second.score },
+    }),
+  );
+  return { ...comparison, place: packs.add(judged) };
+}
+
+function totalsOf({ cases: _cases, ...totals }: Scores): Omit<Scores, 'cases'> {
+  return totals;
+}
+
+function addTrial(cell: Cell, tally: SubjectTally | undefined, result: TrialResult, place: PackPlace): void {
+  const { trial, verdict } = result;
+  const causes = causesOf(result);
+  const kinds = [...new Set(causes.map(({ kind }) => kind))];
+  cell.runs++;
+  if (verdict === 'pass') cell.pass++;
+  cell.trials.push({ trial, verdict, kinds: kinds.length > 0 ? kinds : undefined, place });
+  mergeCauses(cell.causes, causes);
+  tally?.add(result, kinds);
+}
+
+/** One pass over the results; only the packs, which are compressed, grow with the trajectories. */
+async function readCells(
+  source: TrialSource,
+  tallies: Map<string, SubjectTally>,
+  packs: Packs,
+): Promise<Cell[]> {
+  const { dir, run } = source;
+  const cases = new Map(run.grading.cases.map((one) => [one.id, one]));
+  const cells = new Map<string, Cell>();
+  for await (const result of readResults(dir)) {
+    const { subject, case: id, verdict } = result;
+    const one = cases.get(id);
+    if (!one) {
+      throw new ToolreelError(
+        `${displayPath(dir)}: its results name the case "${id}", which the run does not have`,
+        'Grade it again with "toolreel grade".',
+      );
+    }
+    const cell = cells.get(cellKey(result)) ?? {
+      subject,
+      case: id,
+      pass: 0,
+      runs: 0,
+      trials: [],
+      causes: [],
+    };
+    cells.set(cellKey(result), cell);
+    const show = packs.show(verdict === 'pass' ? 'passed' : 'failed');
+    addTrial(cell, tallies.get(subject), result, packs.add(trialDetail(source, one, result, show)));
+  }
+  return [...cells.values()];
+}
+
+export async function runPage(dir: string, gate: GateReport | undefined): Promise<PackedPage> {
+  const run = readRun(dir);
+  const summary = readSummary(dir);
+  const { subjects, judge, hashes, suite: _suite, run: _run, ...scores } = summary;
+  const packs = new Packs();
+  const cases = caseViews(run, summary, packs);
+  const tallies = new Map(run.subjects.map(({ name }) => [name, new SubjectTally()]));
+  const pricesHeld = hashes?.prices === run.grading.hashes.prices;
+  const cells = await readCells({ dir, run, pricesHeld }, tallies, packs);
+  const before = new Map(gate?.before?.map((line) => [cellKey(line), { pass: line.pass, runs: line.runs }]));
+  const { id, mode, startedAt, git, stopped, toolreel } = run;
+  return {
+    packs,
+    page: {
+      kind: 'run',
+      title: `Run ${id}`,
+      run: { id, mode, startedAt, git, stopped, toolreel },
+      gate: gate && { ...gate, before: undefined },
+      scores: totalsOf(scores),
+      cases,
+      cells: cells.map((cell) => ({ ...cell, before: before.get(cellKey(cell)) })),
+      subjects: [...tallies].map(([name, tally]) => ({
+        name,
+        scores: totalsOf(ownField(subjects, name) ?? { cases: {} }),
+        ...tally.view(),
+      })),
+      judge: judge ?? undefined,
+      comparisons: readJudgeComparisons(dir).map((comparison) => comparisonView(comparison, packs)),
+    },
+  };
+}

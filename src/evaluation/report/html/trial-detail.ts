@@ -1,0 +1,84 @@
+import { hashJson } from '../../../base/json/hash.js';
+import { asText, isObject, type Json, tryParseJson } from '../../../base/json/value.js';
+import type { Case } from '../../../project/config/cases.js';
+import { DEFAULT_SUBJECT } from '../../../project/config/suite.js';
+import { creditsOf } from '../../grader/spending.js';
+import { figuresOf, readTrial } from '../../grader/trial.js';
+import { coverCommand } from '../../runs/advice.js';
+import type { TrialResult } from '../../runs/results.js';
+import type { Run } from '../../runs/run.js';
+import { readTrialText, type Slot, type TrialRecord } from '../../runs/trial.js';
+import { callView, recordAdvice } from './call-views.js';
+import type { Show } from './packs.js';
+import type { Field, TrialDetail } from './page.js';
+
+const MOST_ANSWER_FIELDS = 20;
+
+export interface TrialSource {
+  dir: string;
+  run: Run;
+  /** The run was graded with the prices that it froze. */
+  pricesHeld: boolean;
+}
+
+type Named = [name: string, value: Json | undefined];
+
+/** Those that say something. */
+export function fieldsOf(named: readonly Named[], show: Show): Field[] {
+  return named.flatMap(([name, value]) =>
+    value === undefined || value === '' ? [] : [{ name, text: show(value) }],
+  );
+}
+
+function answerFields(answer: Json, show: Show): Field[] {
+  if (answer === null) return [];
+  const entries = isObject(answer) ? Object.entries(answer) : [];
+  const fits = entries.length > 0 && entries.length <= MOST_ANSWER_FIELDS;
+  const named: [string, Json][] = fits ? entries : [['', answer]];
+  return named.map(([name, value]) => ({ name, text: show(value) }));
+}
+
+function extrasOf(dir: string, result: TrialResult, record: TrialRecord): Named[] {
+  const stdout = readTrialText(dir, result, 'stdout').trim();
+  const isAnswer = asText(tryParseJson(stdout) ?? stdout) === asText(record.answer);
+  return [
+    ...(record.turns ?? []).slice(0, -1).map((answer, at): Named => [`Answer to turn ${at + 1}`, answer]),
+    ['Workspace diff', readTrialText(dir, result, 'diff')],
+    ...record.checks.map(
+      ({ command, exitCode, output }): Named => [`${command} (exit ${exitCode})`, output || '(no output)'],
+    ),
+    ['stdout', isAnswer ? undefined : stdout],
+    ['stderr', readTrialText(dir, result, 'stderr')],
+    ['Attempts that were run again', record.retries.join('\n')],
+  ];
+}
+
+/** The config may have more subjects than the run, and only this one should go live. */
+function recordingCommand({ grading, launch }: Run, slot: Slot): string {
+  const subjects = slot.subject === DEFAULT_SUBJECT ? [] : [slot.subject];
+  return coverCommand(launch, [slot.case], grading.suite.gate.confirmTrials, subjects);
+}
+
+export function trialDetail(
+  { dir, run, pricesHeld }: TrialSource,
+  one: Case,
+  result: TrialResult,
+  show: Show,
+): TrialDetail {
+  const { record, trajectory } = readTrial(dir, result, one);
+  return {
+    calls: trajectory.map((entry) => ({
+      ...callView(entry, show),
+      key: hashJson([entry.upstream, entry.tool, entry.args]).slice(0, 10),
+      credits: (pricesHeld && entry.kind === 'tool' && creditsOf(entry, run.grading)) || undefined,
+    })),
+    record: recordAdvice(trajectory, recordingCommand(run, result)),
+    checks: result.checks,
+    error: result.error,
+    said: answerFields(record.answer, show),
+    extras: fieldsOf(extrasOf(dir, result, record), show),
+    figures: figuresOf(result),
+    model: result.model_id,
+    judge: result.judge,
+  };
+}

@@ -1,0 +1,88 @@
+import { begin } from 'xmlbuilder';
+import { ownField } from '../../base/json/paths.js';
+import { printable } from '../../base/text/terminal.js';
+import { excuseOf } from '../gate/health.js';
+import type { GateReport } from '../runs/gate-report.js';
+import type { TrialResult } from '../runs/results.js';
+import type { Summary } from '../runs/summary.js';
+import { findingText, ruleTitle } from './gate-wording.js';
+import { caseLabel, reasonsOf } from './outline.js';
+
+interface TestCase {
+  name: string;
+  seconds: number;
+  problem?: { element: 'failure' | 'error' | 'skipped'; type: string; lines: string[] };
+}
+
+function trialTest(result: TrialResult, summary: Summary, today: string): TestCase {
+  const test = { name: `${result.case} trial ${result.trial}`, seconds: (result.latency_ms ?? 0) / 1000 };
+  const { verdict } = result;
+  if (verdict === 'pass') return test;
+  const excuse =
+    verdict === 'unrecorded' ? undefined : excuseOf(ownField(summary.suite?.cases, result.case), today);
+  const lines = reasonsOf(result);
+  if (excuse) return { ...test, problem: { element: 'skipped', type: verdict, lines: [excuse, ...lines] } };
+  const element = verdict === 'error' || verdict === 'incomplete' ? 'error' : 'failure';
+  return { ...test, problem: { element, type: verdict, lines } };
+}
+
+/** Only the rules that are red: a run can be blocked although each of its trials passed. */
+function gateTests({ rules }: GateReport): TestCase[] {
+  return rules
+    .filter(({ status }) => status === 'block' || status === 'confirm')
+    .map((rule) => ({
+      name: ruleTitle(rule),
+      seconds: 0,
+      problem: { element: 'failure', type: rule.status, lines: rule.findings.map(findingText) },
+    }));
+}
+
+function totals(tests: readonly TestCase[]): Record<string, number | string> {
+  const count = (element: string): number =>
+    tests.filter(({ problem }) => problem?.element === element).length;
+  const time = tests.reduce((total, { seconds }) => total + seconds, 0).toFixed(3);
+  return {
+    tests: tests.length,
+    failures: count('failure'),
+    errors: count('error'),
+    skipped: count('skipped'),
+    time,
+  };
+}
+
+/** A suite for each case, a test for each trial. */
+export async function junitReport(
+  summary: Summary,
+  results: AsyncIterable<TrialResult>,
+  today: string,
+  gate?: GateReport,
+): Promise<string> {
+  const suites = new Map<string, TestCase[]>();
+  for await (const result of results) {
+    const name = caseLabel(summary, result.subject, result.case);
+    if (!suites.has(name)) suites.set(name, []);
+    suites.get(name)?.push(trialTest(result, summary, today));
+  }
+  if (gate && gate.verdict !== 'pass') suites.set('(gate)', gateTests(gate));
+
+  const pieces: string[] = [];
+  const xml = begin({ writer: { pretty: true }, invalidCharReplacement: '\ufffd' }, (piece: string) =>
+    pieces.push(piece),
+  );
+  xml.dec('1.0', 'UTF-8').ele('testsuites', { name: 'toolreel', ...totals([...suites.values()].flat()) });
+  for (const [classname, tests] of suites) {
+    xml.ele('testsuite', { name: classname, ...totals(tests) });
+    for (const { name, seconds, problem } of tests) {
+      xml.ele('testcase', { classname, name, time: seconds.toFixed(3) });
+      if (problem) {
+        const [message = problem.type] = problem.lines;
+        xml.ele(problem.element, { type: problem.type, message: printable(message) });
+        xml.txt(printable(problem.lines.join('\n'))).up();
+      }
+      xml.up();
+    }
+    xml.up();
+  }
+  xml.end();
+  return pieces.join('');
+}

@@ -1,0 +1,70 @@
+import { markdownTable } from 'markdown-table';
+import { truncatedItems } from '../../base/text/figures.js';
+import { printable } from '../../base/text/terminal.js';
+import type { GateReport, RuleResult } from '../runs/gate-report.js';
+import type { Summary } from '../runs/summary.js';
+import { changeLines, findingText, GATE_HEADLINES, ruleTitle, topUpLine } from './gate-wording.js';
+import { caseTable, type FailingCase, overallLines, reasonLines } from './outline.js';
+
+// GitHub drops a step summary of over 1 MiB.
+const MOST_ROWS = 200;
+const MOST_LISTED = 30;
+
+const MARKS: Record<RuleResult['status'], string> = { pass: '✅', confirm: '🟡', block: '❌', skipped: '➖' };
+
+function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, ' ');
+}
+
+/** For names and figures. */
+function escaped(text: string): string {
+  return oneLine(text).replace(/[\\`*_[\]<>|&~$#!@]|:(?=\/\/)|(?<=www)\./gi, '\\$&');
+}
+
+/** For text from an agent or an API: only in a code span do bare links and mentions stay text too. */
+function code(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence} ${oneLine(text)} ${fence}`;
+}
+
+function list(items: readonly string[], margin = ''): string {
+  return truncatedItems(items, MOST_LISTED)
+    .map((item) => `${margin}- ${item}`)
+    .join('\n');
+}
+
+function gateBlocks(gate: GateReport): string[] {
+  const rules = gate.rules.map((rule) =>
+    [
+      `- ${MARKS[rule.status]} ${escaped(ruleTitle(rule))}`,
+      list(rule.findings.map(findingText).map(escaped), '  '),
+    ]
+      .join('\n')
+      .trimEnd(),
+  );
+  const changes = changeLines(gate);
+  return [
+    rules.join('\n'),
+    escaped(topUpLine(gate) ?? ''),
+    ...(gate.notes.length > 0 ? ['### Notes', list(gate.notes.map(escaped))] : []),
+    ...(changes.length > 0 ? ['### Changed since the baseline', list(changes.map(code))] : []),
+  ];
+}
+
+export function markdownReport(summary: Summary, failing: readonly FailingCase[], gate?: GateReport): string {
+  const { rows, left } = caseTable(summary, MOST_ROWS);
+  const failures = failing.map(
+    (one) => `**${escaped(one.name)}**\n${list(reasonLines(one).map(code), '  ')}`,
+  );
+  const blocks = [
+    gate ? `## ${MARKS[gate.verdict]} Toolreel: ${GATE_HEADLINES[gate.verdict]}` : '## Toolreel',
+    overallLines(summary).map(escaped).join('\\\n'),
+    ...(gate ? gateBlocks(gate) : []),
+    '### Cases',
+    markdownTable(rows.map((row) => row.map(escaped))),
+    left > 0 ? `And ${left} more, which did no worse.` : '',
+    ...(failures.length > 0 ? ['### Why trials failed', list(failures)] : []),
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}

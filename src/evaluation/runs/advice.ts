@@ -1,0 +1,27 @@
+import { shellWords } from '../../base/text/shell.js';
+import { type Launch, launchSchema } from './run.js';
+
+/** `toolreel run` with these flags, starting its trials in the same way. */
+export function runCommandLine(launch: Launch, flags: readonly string[]): string {
+  const same = Object.entries(launchSchema.parse(launch)).flatMap(([name, value]) => {
+    if (value === undefined || value === false) return [];
+    return value === true ? [`--${name}`] : [`--${name}`, String(value)];
+  });
+  return shellWords(['toolreel', 'run', ...flags, ...same]);
+}
+
+/** The command that records these cases; all of them when none is named. */
+export function recordCasesCommand(launch: Launch, caseIds: readonly string[], ...flags: string[]): string {
+  return runCommandLine(launch, ['--record', ...flags, ...caseIds.flatMap((id) => ['--case', id])]);
+}
+
+/** The command that records until `takes` in a row need nothing new. */
+export function coverCommand(
+  launch: Launch,
+  caseIds: readonly string[],
+  takes: number,
+  subjects: readonly string[] = [],
+): string {
+  const picked = subjects.flatMap((name) => ['--subject', name]);
+  return recordCasesCommand(launch, caseIds, '--reuse', '--until-covered', String(takes), ...picked);
+}

@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { readJsonFile } from '../../base/files/document.js';
+import { formatField, GATE_FILE } from './format.js';
+
+/** `confirm`: a rule tripped, but more trials must show whether it was chance. It is red meanwhile. */
+const statusSchema = z.enum(['pass', 'confirm', 'block']);
+export type GateStatus = z.infer<typeof statusSchema>;
+
+const findingSchema = z.object({
+  /** A finding that passes is a remark: a waived failure, or a change within chance. */
+  status: statusSchema,
+  case: z.string().optional(),
+  reason: z.string(),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+const ruleSchema = z.object({
+  name: z.string(),
+  /** What it demands, in plain words. */
+  title: z.string(),
+  /** Present when the run has several. */
+  subject: z.string().optional(),
+  status: z.enum([...statusSchema.options, 'skipped']),
+  /** The figures it saw, or why it was skipped. */
+  detail: z.string().optional(),
+  findings: z.array(findingSchema),
+});
+export type RuleResult = z.infer<typeof ruleSchema>;
+
+const gateReportSchema = z.object({
+  format: formatField,
+  verdict: statusSchema,
+  /** The baseline's file, or null when there was none. */
+  baseline: z.string().nullable(),
+  rules: z.array(ruleSchema),
+  /** The baseline's count for each case, so that a report needs no file but the run's. */
+  before: z
+    .array(z.object({ subject: z.string(), case: z.string(), pass: z.int(), runs: z.int() }))
+    .optional(),
+  /** The trials that each implicated case needs in all. Empty unless the verdict is `confirm`. */
+  topUp: z.array(z.object({ subject: z.string(), case: z.string(), trials: z.int() })),
+  /** What changed since the baseline. Null when one side does not say what it ran on. */
+  changes: z.array(z.object({ kind: z.string(), detail: z.string() })).nullable(),
+  /** What was left out of the gate, and why. */
+  notes: z.array(z.string()),
+});
+export type GateReport = z.infer<typeof gateReportSchema>;
+
+/** The run's last gate, unless it has been graded since. */
+export function readGateReport(dir: string): GateReport | undefined {
+  const file = join(dir, GATE_FILE);
+  return existsSync(file) ? readJsonFile(file, gateReportSchema) : undefined;
+}

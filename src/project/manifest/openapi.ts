@@ -1,0 +1,64 @@
+import { objectAt } from '../../base/json/paths.js';
+import { isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
+import { hashedManifest } from './hash.js';
+import type { Manifest, ToolDefinition } from './manifest.js';
+import { contentSchema, inputSchemaOf } from './openapi-input.js';
+import { dereferenced, SharedSchemas } from './openapi-refs.js';
+
+const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query'];
+
+function outputSchemaOf(operation: JsonObject, document: JsonObject): JsonObject | undefined {
+  const responses = objectAt(operation, 'responses');
+  const successes = Object.keys(responses).filter((status) => status.startsWith('2'));
+  const schemas = successes.sort().map((status) => contentSchema(dereferenced(responses[status], document)));
+  const declared = schemas.filter(isObject);
+  return declared.length > 1 ? { anyOf: declared } : declared[0];
+}
+
+export function serverUrlOf(server: Json | undefined): string {
+  return String(valueAt(server, 'url') ?? '').replace(/\{([^}]*)\}/g, (whole, name: string) =>
+    String(valueAt(server, 'variables', name, 'default') ?? whole),
+  );
+}
+
+function basePathOf(server: Json): string {
+  const path = serverUrlOf(server)
+    .replace(/^([^/]*:)?\/\/[^/]*/, '')
+    .replace(/^\.?\/|\/+$/g, '');
+  return path && `/${path}`;
+}
+
+export function manifestFromOpenApi(document: JsonObject): Manifest {
+  const shared = new SharedSchemas(document);
+  const tools: ToolDefinition[] = [];
+  const servers: Json[] = [document.servers ?? []];
+  for (const [path, item] of Object.entries(objectAt(document, 'paths'))) {
+    if (path.startsWith('x-')) continue;
+    const pathItem = dereferenced(item, document);
+    for (const method of METHODS) {
+      const operation = pathItem[method];
+      if (!isObject(operation)) continue;
+      const http = `${method.toUpperCase()} ${path}`;
+      const texts = [operation.summary ?? pathItem.summary, operation.description ?? pathItem.description];
+      const outputSchema = outputSchemaOf(operation, document);
+      servers.push(operation.servers ?? pathItem.servers ?? []);
+      tools.push({
+        name: String(operation.operationId || http),
+        description: texts
+          .filter(Boolean)
+          .map((text) => String(text).trim())
+          .join('\n\n'),
+        inputSchema: shared.adopt(inputSchemaOf(operation, pathItem, document)),
+        ...(outputSchema && { outputSchema: shared.adopt(outputSchema) }),
+        http,
+      });
+    }
+  }
+  const definitions = shared.definitions();
+  const basePaths = [...new Set(servers.flat().map(basePathOf))].filter(Boolean);
+  return hashedManifest({
+    tools,
+    ...(definitions && { definitions }),
+    ...(basePaths.length > 0 && { basePaths }),
+  });
+}

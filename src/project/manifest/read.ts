@@ -1,0 +1,45 @@
+import { ToolreelError } from '../../base/errors.js';
+import { parseJsonText } from '../../base/files/document.js';
+import { displayPath, readText } from '../../base/files/text.js';
+import { isObject, type Json, tryParseJson, valueAt } from '../../base/json/value.js';
+import type { Manifest } from './manifest.js';
+import { manifestFromOpenApi } from './openapi.js';
+import { manifestFromTools } from './tools.js';
+
+const FORMS = 'A manifest is an MCP tools/list result, an OpenAI or Anthropic tools array, or OpenAPI 3.';
+
+export async function parseManifestFile(file: string): Promise<Json> {
+  const text = readText(file);
+  if (!/^\s*[^#\s]/m.test(text)) throw new ToolreelError(`${displayPath(file)}: is empty`, FORMS);
+  if (/\.json$/i.test(file)) return parseJsonText(file, text);
+  const json = tryParseJson(text);
+  if (json !== undefined) return json;
+  const { parseLargeYaml } = await import('../../base/files/large-yaml.js');
+  return parseLargeYaml(file, text) as Json;
+}
+
+function manifestOf(document: Json): Manifest {
+  if (isObject(document) && document.swagger !== undefined) {
+    throw new ToolreelError('is Swagger 2, not OpenAPI 3', 'Convert it, as `npx swagger2openapi` does.');
+  }
+  if (isObject(document) && document.openapi !== undefined) {
+    if (/^3(\.|$)/.test(String(document.openapi))) return manifestFromOpenApi(document);
+    throw new ToolreelError(`is OpenAPI ${document.openapi}, not OpenAPI 3`, FORMS);
+  }
+  const places = [document, valueAt(document, 'tools'), valueAt(document, 'result', 'tools')];
+  const tools = places.find(Array.isArray);
+  if (!tools) throw new ToolreelError('has neither a list of tools nor an "openapi" version', FORMS);
+  return manifestFromTools(tools);
+}
+
+export async function readManifest(file: string): Promise<Manifest> {
+  const document = await parseManifestFile(file);
+  try {
+    const manifest = manifestOf(document);
+    if (manifest.tools.length === 0) throw new ToolreelError('defines no tools', FORMS);
+    return manifest;
+  } catch (error) {
+    if (!(error instanceof ToolreelError)) throw error;
+    throw new ToolreelError(`${displayPath(file)}: ${error.message}`, error.next);
+  }
+}

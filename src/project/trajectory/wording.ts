@@ -1,0 +1,31 @@
+import { preview } from '../../base/json/differences.js';
+import type { Miss, TrajectoryEntry } from './entry.js';
+
+/** Every MCP call has the same request line, so the tool comes first. */
+function named({ tool, request }: NonNullable<Miss['nearest']>): string {
+  const line = request.slice(0, 300);
+  return tool.includes(' /') ? line : `${tool} (${line})`;
+}
+
+/** Why a call was unrecorded, the nearest call, what differs, and the line that would mend it. */
+export function describeMiss({ reason, message, nearest, differences, fix }: Miss): string[] {
+  return [
+    `${reason}: ${message}`,
+    ...(nearest && reason === 'new' ? [`nearest: ${named(nearest)} ${preview(nearest.args, 160)}`] : []),
+    ...differences.map(
+      ({ path, recorded, sent }) =>
+        `differs at ${path}: recorded ${preview(recorded)}, sent ${preview(sent)}`,
+    ),
+    ...(fix ? [`if it is true of the API, add to toolreel.yaml: ${fix}`] : []),
+  ];
+}
+
+export function describeEntry(entry: TrajectoryEntry): string[] {
+  const { seq, tool, args, outcome, status, result, miss, error } = entry;
+  const marks = [entry.override, entry.raced && 'raced', entry.via && `via ${entry.via}`]
+    .filter(Boolean)
+    .map((mark) => ` [${mark}]`);
+  const head = `${String(seq).padStart(3)}  ${outcome.padEnd(10)} ${status ?? '---'}  ${tool} ${preview(args, 100)}${marks.join('')}`;
+  const details = miss ? describeMiss(miss) : [error ?? `→ ${preview(result, 100)}`];
+  return [head, ...details.map((line) => `${' '.repeat(21)}${line}`)];
+}

@@ -1,0 +1,91 @@
+import { remembering } from '../../../base/remember.js';
+import type { Upstream } from '../../../traffic/calls/call.js';
+import { type OriginPair, OriginSwap } from '../../../traffic/calls/origins.js';
+import type { ProxySession } from '../../session/session.js';
+import type { Rewriting } from './http-client.js';
+
+export interface Address {
+  upstream: Upstream;
+  port: number;
+}
+
+const HOST_HEADER = /^([\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?$/i;
+const LOOPBACK_NAMES = ['127.0.0.1', 'localhost', '[::1]'];
+
+/** The name under which a program on this machine reaches a listener that is bound to `host`. */
+export function reachableHost(host: string): string {
+  if (host === '0.0.0.0' || host === '::') return '127.0.0.1';
+  return host.includes(':') ? `[${host}]` : host;
+}
+
+export function variableFor({ name }: Pick<Upstream, 'name'>): string {
+  return `TOOLREEL_URL_${name.toUpperCase().replace(/[^A-Z\d]/g, '_')}`;
+}
+
+/** Where each upstream's listener is, and so how origins are swapped. */
+export class Addresses {
+  readonly all: Address[] = [];
+  private readonly rewritings = remembering((key) => this.buildRewriting(key));
+
+  constructor(readonly host: string) {}
+
+  url({ upstream, port }: Address, prefix = ''): string {
+    return `http://${reachableHost(this.host)}:${port}${prefix}${upstream.basePath}`;
+  }
+
+  /** `TOOLREEL_URL` and its kin. */
+  variables(prefix = ''): Record<string, string> {
+    const named = this.all.flatMap((address) =>
+      [variableFor(address.upstream), address.upstream.env].flatMap((name) =>
+        name ? [[name, this.url(address, prefix)]] : [],
+      ),
+    );
+    const [first] = this.all;
+    return { ...(first && { TOOLREEL_URL: this.url(first, prefix) }), ...Object.fromEntries(named) };
+  }
+
+  /** For a client that called this address under this `Host`. */
+  rewriting(
+    { port }: Address,
+    hostHeader: string | undefined,
+    prefix: string,
+    session: Pick<ProxySession, 'rewritings'>,
+  ): Rewriting {
+    if (prefix) session.rewritings ??= remembering((key) => this.buildRewriting(key));
+    const rewritings = (prefix && session.rewritings) || this.rewritings;
+    return rewritings(`${port} ${prefix} ${hostHeader ?? ''}`);
+  }
+
+  private buildRewriting(key: string): Rewriting {
+    const [calledPort, prefix = '', hostHeader = ''] = key.split(' ');
+    // A client that sets Host to the API's own name still has to be led back to the proxy.
+    const namesUpstream = this.all.some(({ upstream }) =>
+      upstream.origin.endsWith(`//${hostHeader.toLowerCase()}`),
+    );
+    const calledName =
+      namesUpstream || !URL.canParse(`http://${hostHeader}`) ? undefined : HOST_HEADER.exec(hostHeader)?.[1];
+    const name = calledName ?? reachableHost(this.host);
+    const outward: OriginPair[] = [];
+    const inward: OriginPair[] = [];
+    for (const { upstream, port } of this.all) {
+      const isCalled = String(port) === calledPort;
+      const origin = isCalled && calledName ? `http://${hostHeader}` : `http://${name}:${port}`;
+      const pair = { from: upstream.origin, to: origin + prefix, basePath: upstream.basePath };
+      outward.splice(isCalled ? 0 : outward.length, 0, pair);
+      for (const own of new Set([
+        origin,
+        ...[reachableHost(this.host), ...LOOPBACK_NAMES].map((other) => `http://${other}:${port}`),
+      ])) {
+        for (const from of new Set([own, own + prefix])) inward.push({ from, to: upstream.origin });
+      }
+    }
+    return {
+      outward: new OriginSwap(outward),
+      inward: new OriginSwap(inward, { alsoPercentEncoded: true }),
+      prefix,
+      keepsOrigin:
+        [this.host, `[${this.host}]`].some((bound) => LOOPBACK_NAMES.includes(bound)) &&
+        !LOOPBACK_NAMES.includes(name.toLowerCase()),
+    };
+  }
+}

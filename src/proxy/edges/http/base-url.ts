@@ -1,0 +1,85 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Resolver } from '../../../traffic/calls/resolver.js';
+import type { Gateway } from '../../gateway.js';
+import type { Transport } from '../../live/dispatcher.js';
+import { type ProxySession, SESSION_ID } from '../../session/session.js';
+import { SessionTally } from '../../session/tally.js';
+import type { Address } from './addresses.js';
+import { type RequestDestination, sendJson, serveHttp } from './serve-request.js';
+
+const SESSION_PREFIX = /^\/_session\/([^/?]*)/;
+const ABSOLUTE_TARGET = /^https?:\/\/[^/?]*/i;
+
+const refused = (cause: string): RequestDestination['unusable'] => ({
+  status: 400,
+  message: `Toolreel refused the request: ${cause}`,
+});
+
+export function resolverAt({ upstream }: Address, gateway: Gateway, session: ProxySession): Resolver {
+  return (session.setup.resolvers.get(upstream.name) ??
+    gateway.setup.resolvers.get(upstream.name)) as Resolver;
+}
+
+export function refuseAsClosing(response: ServerResponse): void {
+  sendJson(response, 410, { error: { type: 'failed', message: 'Toolreel is shutting down.' } });
+}
+
+/** The paths under `/_toolreel/`. */
+export function answerOwn(
+  gateway: Gateway,
+  target: string,
+  id: string | undefined,
+  response: ServerResponse,
+): void {
+  const [path] = target.split('?');
+  if (path === '/_toolreel/health') {
+    sendJson(response, 200, { status: 'ok' });
+  } else if (path === '/_toolreel/status') {
+    const tally =
+      id === undefined || gateway.hasOneSession
+        ? gateway.tally
+        : (gateway.find(id)?.tally ?? new SessionTally());
+    const status = tally.outcomes.unrecorded > 0 || tally.findings.size > 0 ? 424 : tally.fault ? 507 : 200;
+    sendJson(response, status, { mode: gateway.setup.mode, ...tally.counts });
+  } else {
+    sendJson(response, 404, {
+      error: { type: 'not_found', message: 'Try /_toolreel/health or /_toolreel/status.' },
+    });
+  }
+}
+
+/** The edge for agents that are given a base URL: it finds a request's session, and how origins are swapped. */
+export function serveBaseUrl(
+  gateway: Gateway,
+  address: Address,
+  request: IncomingMessage,
+  response: ServerResponse,
+  line: string,
+  transport: Transport | undefined,
+): Promise<void> | void {
+  // Only the path of an absolute request line is ever used, and only when the line names this upstream or listener.
+  const [named = ''] = line.startsWith('/') ? [] : (ABSOLUTE_TARGET.exec(line) ?? []);
+  const isForeign =
+    named !== '' && named.toLowerCase() !== address.upstream.origin && !named.endsWith(`:${address.port}`);
+  const [prefix = '', inPath] = SESSION_PREFIX.exec(line.slice(named.length)) ?? [];
+  const rest = line.slice(named.length + prefix.length);
+  const target = rest.startsWith('/') ? rest : `/${rest}`;
+  const id = inPath ?? (request.headers['x-toolreel-session'] as string | undefined);
+
+  const isBadId = id !== undefined && !SESSION_ID.test(id);
+  if (!isBadId && target.startsWith('/_toolreel/')) return answerOwn(gateway, target, id, response);
+  if (gateway.isClosing) return refuseAsClosing(response);
+
+  const session = gateway.sessionNamed(isBadId ? undefined : id);
+  const destination: RequestDestination = {
+    session,
+    resolver: resolverAt(address, gateway, session),
+    target,
+  };
+  if (isBadId)
+    destination.unusable = refused('a session id has 1 to 128 letters, digits, "_", ".", ":", "@" and "-".');
+  else if (isForeign)
+    destination.unusable = refused(`this port serves only the upstream "${address.upstream.name}".`);
+  else destination.rewriting = gateway.addresses.rewriting(address, request.headers.host, prefix, session);
+  return serveHttp(request, response, destination, transport);
+}

@@ -1,0 +1,114 @@
+import type { ServerResponse } from 'node:http';
+import type { OriginSwap } from '../../../traffic/calls/origins.js';
+import {
+  carriesBody,
+  type Header,
+  headerValue,
+  isNamed,
+  isTextType,
+  mediaTypeOf,
+  type WireResponse,
+  withoutChecksums,
+} from '../../../traffic/calls/wire.js';
+import type { Client } from '../../client.js';
+import type { Transport } from '../../live/dispatcher.js';
+
+/** How answers change on their way to an agent that calls the proxy under its own origin. */
+export interface Rewriting {
+  outward: OriginSwap;
+  inward: OriginSwap;
+  /** `/_session/<id>`, or empty. */
+  prefix: string;
+  /** A loopback listener was called under another name, as a page does by DNS rebinding. The API must see its `Origin`. */
+  keepsOrigin: boolean;
+}
+
+/** The proxy's origin is plain HTTP on another host, so a client would keep these cookies to itself. */
+function forProxyOrigin(cookie: string, prefix: string): string {
+  const loosened = cookie.replace(/;\s*(?:secure\s*(?=;|$)|domain=[^;]*)/gi, '');
+  return prefix ? loosened.replace(/(;\s*path=)(?=\/)/i, `$1${prefix}`) : loosened;
+}
+
+function rewriteHeaders(headers: readonly Header[], { outward, prefix }: Rewriting): string[] {
+  const flat: string[] = [];
+  for (const header of headers) {
+    let value = outward.text(header[1]);
+    if (isNamed(header, 'set-cookie')) value = forProxyOrigin(value, prefix);
+    // A path from the root would lead out of the session.
+    else if (prefix && isNamed(header, 'location')) value = value.replace(/^(?=\/(?!\/))/, prefix);
+    else if (prefix && isNamed(header, 'link')) value = value.replace(/<(?=\/(?!\/))/g, `<${prefix}`);
+    flat.push(header[0], value);
+  }
+  return flat;
+}
+
+/** An agent on an HTTP connection. Without `rewriting`, as behind the forward proxy, answers pass as they are. */
+export class HttpClient implements Client {
+  private swap: ((piece?: Buffer) => Buffer) | undefined;
+
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly rewriting: Rewriting | undefined,
+    readonly transport: Transport | undefined,
+  ) {}
+
+  private flatHeaders(headers: readonly Header[]): string[] {
+    return this.rewriting ? rewriteHeaders(headers, this.rewriting) : headers.flat();
+  }
+
+  /** A part of a file must keep its length, or `Content-Range` would lie. */
+  private outward({ status, headers }: WireResponse): OriginSwap | undefined {
+    return status === 206 || headerValue(headers, 'content-range') ? undefined : this.rewriting?.outward;
+  }
+
+  send(answer: WireResponse): void {
+    const { response } = this;
+    if (response.headersSent) {
+      this.reset();
+      return;
+    }
+    if (!carriesBody(response.req.method ?? '', answer.status)) {
+      response.writeHead(answer.status, this.flatHeaders(answer.headers)).end();
+      return;
+    }
+    const body = this.outward(answer)?.body(answer.body, answer.headers) ?? answer.body;
+    const headers = this.flatHeaders(
+      body === answer.body ? answer.headers : withoutChecksums(answer.headers),
+    );
+    headers.push('Content-Length', String(body.length));
+    response.writeHead(answer.status, headers).end(body);
+  }
+
+  begin(head: WireResponse): void {
+    const type = mediaTypeOf(head.headers);
+    this.swap = type === '' || isTextType(type) ? this.outward(head)?.stream() : undefined;
+    this.response.writeHead(
+      head.status,
+      this.flatHeaders(this.swap ? withoutChecksums(head.headers) : head.headers),
+    );
+    // `flushHeaders` would write the head as UTF-8, and change every byte past ASCII.
+    this.response.write('', 'latin1');
+  }
+
+  write(piece: Buffer): void {
+    const swapped = this.swap?.(piece) ?? piece;
+    if (swapped.length > 0) this.response.write(swapped);
+  }
+
+  end(): void {
+    this.response.end(this.swap?.());
+  }
+
+  reset(): void {
+    const { socket } = this.response;
+    // What is already written should arrive before the connection breaks.
+    if (this.response.headersSent) socket?.destroySoon();
+    else socket?.destroy();
+  }
+
+  onGone(listener: () => void): void {
+    const { response } = this;
+    if (response.destroyed) queueMicrotask(listener);
+    else response.setMaxListeners(0).once('close', () => response.writableEnded || listener());
+  }
+}

@@ -1,0 +1,158 @@
+import { randomBytes } from 'node:crypto';
+import type Sqlite from 'better-sqlite3';
+import { sha256 } from '../../base/json/hash.js';
+import { type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
+import { NO_BYTES } from '../../traffic/calls/wire.js';
+import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
+import type { CallWithoutArgs, LoggedCall } from './logged-call.js';
+
+/** Hashing a body this small, and the page of the index that its hash dirties, cost more than storing it again. */
+const MAX_UNHASHED_BYTES = 4096;
+const MAX_REPEATED_BYTES = 256;
+const PAGE_ROWS = 500;
+
+type Cell = Buffer | string | number | null;
+type Row = { id: number; facts: string } & Record<(typeof BODY_COLUMNS)[number], Cell>;
+
+/** The ids of bodies that a session has stored. They hold while it is open, since its calls refer to them. */
+export type StoredBodies = WeakMap<object, number>;
+
+/** An answer is served again and again, and a live write is logged before it is sent and after. */
+function once(value: object, stored: StoredBodies | undefined, store: () => Cell): Cell {
+  const known = stored?.get(value);
+  if (known !== undefined) return known;
+  const cell = store();
+  if (typeof cell === 'number') stored?.set(value, cell);
+  return cell;
+}
+
+const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined =>
+  message && { ...message, body: undefined };
+
+/** The `calls` and `bodies` tables. */
+export class CallTable {
+  private readonly upsert: Sqlite.Statement;
+  private readonly findBody: Sqlite.Statement;
+  private readonly insertBody: Sqlite.Statement;
+  private readonly readBody: Sqlite.Statement;
+  private readonly readPage: Sqlite.Statement;
+  private readonly namePrefix = randomBytes(6).toString('hex');
+  private named = 0;
+
+  constructor(private readonly database: Database) {
+    this.upsert = database.prepare('INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)');
+    this.findBody = database.prepare('SELECT id FROM bodies WHERE hash = ?').pluck();
+    this.insertBody = database.prepare('INSERT INTO bodies (hash, bytes) VALUES (?, ?)');
+    this.readBody = database.prepare('SELECT bytes FROM bodies WHERE id = ?').pluck();
+    this.readPage = database.prepare(
+      `SELECT * FROM calls WHERE id > ? AND id < ? ORDER BY id LIMIT ${PAGE_ROWS}`,
+    );
+  }
+
+  private store(bytes: Buffer | undefined): Cell {
+    if (!bytes || bytes.length === 0) return null;
+    if (bytes.length <= MAX_UNHASHED_BYTES) return bytes;
+    const hash = sha256(bytes);
+    return (this.findBody.get(hash) as number | undefined) ?? this.insert(hash, bytes);
+  }
+
+  private storeText(text: string): Cell {
+    return text.length <= MAX_UNHASHED_BYTES ? text : this.store(Buffer.from(text));
+  }
+
+  /** A replayed answer may be served a million times, so it gets an id unless it is tiny. */
+  private storeApart(bytes: Buffer): Cell {
+    if (bytes.length <= MAX_REPEATED_BYTES || bytes.length > MAX_UNHASHED_BYTES) return this.store(bytes);
+    // Names that count up share a page of the index.
+    return this.insert(`${this.namePrefix} ${this.named++}`, bytes);
+  }
+
+  private insert(name: string, bytes: Buffer): number {
+    return Number(this.insertBody.run(name, bytes).lastInsertRowid);
+  }
+
+  private bytes(cell: Cell): Buffer {
+    if (typeof cell === 'number') return this.readBody.get(cell) as Buffer;
+    return typeof cell === 'string' ? Buffer.from(cell) : (cell ?? NO_BYTES);
+  }
+
+  /** Writing a call again replaces it. Call this inside a transaction. */
+  write(session: number, call: LoggedCall, stored?: StoredBodies): void {
+    const { args, request, response, given } = call;
+    const facts = {
+      ...call,
+      args: undefined,
+      request: withoutBody(request),
+      response: withoutBody(response),
+      given: withoutBody(given),
+    };
+    this.upsert.run(
+      session * CALLS_PER_SESSION + call.seq,
+      stringifyJson(facts),
+      once(args, stored, () => this.storeText(stringifyJson(args))),
+      once(request.body, stored, () => this.store(request.body)),
+      response && call.outcome === 'replayed'
+        ? once(response.body, stored, () => this.storeApart(response.body))
+        : this.store(response?.body),
+      this.store(given?.body),
+    );
+  }
+
+  /** Page by page: an open cursor would keep this connection from writing. */
+  private *rows(session: number, afterSeq = 0): Generator<Row> {
+    let page: Row[] = [];
+    do {
+      page = this.readPage.all(
+        page.at(-1)?.id ?? session * CALLS_PER_SESSION + afterSeq,
+        (session + 1) * CALLS_PER_SESSION,
+      ) as Row[];
+      yield* page;
+    } while (page.length === PAGE_ROWS);
+  }
+
+  private withoutArgs(row: Row): CallWithoutArgs {
+    const call = parseStoredJson(row.facts) as unknown as CallWithoutArgs;
+    call.request.body = this.bytes(row.request);
+    if (call.response) call.response.body = this.bytes(row.response);
+    if (call.given) call.given.body = this.bytes(row.given);
+    return call;
+  }
+
+  *read(session: number, afterSeq = 0): Generator<LoggedCall> {
+    for (const row of this.rows(session, afterSeq)) {
+      const args = parseStoredJson(this.bytes(row.args).toString()) as JsonObject;
+      yield Object.assign(this.withoutArgs(row), { args });
+    }
+  }
+
+  /** For a take: it holds no args, and they are as large as the request. */
+  *readWithoutArgs(session: number): Generator<CallWithoutArgs> {
+    for (const row of this.rows(session)) yield this.withoutArgs(row);
+  }
+
+  /** Rewrites a session's calls without the secrets that were learned after they were logged. Says whether any changed. */
+  scrub(session: number, scrubBytes: (bytes: Buffer) => Buffer): boolean {
+    const seen = new Set<Cell>();
+    let changed = false;
+    const scrubCell = (cell: Cell): Cell => {
+      if (seen.has(cell)) return cell;
+      if (typeof cell === 'number') seen.add(cell);
+      const bytes = this.bytes(cell);
+      const scrubbed = scrubBytes(bytes);
+      if (scrubbed === bytes) return cell;
+      changed = true;
+      if (typeof cell !== 'number') return typeof cell === 'string' ? scrubbed.toString() : scrubbed;
+      // In place: another session that shares the body shares the secret in it, and still refers to this id.
+      this.database
+        .prepare(`UPDATE bodies SET bytes = ?, hash = 'scrubbed ' || id WHERE id = ?`)
+        .run(scrubbed, cell);
+      return cell;
+    };
+    for (const row of this.rows(session)) {
+      const before = [row.facts, ...BODY_COLUMNS.map((column) => row[column])];
+      const after = before.map(scrubCell);
+      if (after.some((cell, column) => cell !== before[column])) this.upsert.run(row.id, ...after);
+    }
+    return changed;
+  }
+}

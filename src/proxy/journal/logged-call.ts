@@ -1,0 +1,39 @@
+import type { JsonObject } from '../../base/json/value.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
+
+type SharedFacts =
+  | 'seq'
+  | 'upstream'
+  | 'kind'
+  | 'tool'
+  | 'effect'
+  | 'decision'
+  | 'outcome'
+  | 'error'
+  | 'source'
+  | 'raced'
+  | 'override'
+  | 'miss';
+
+/** A call as the journal keeps it, redacted. Trajectories and takes are both made from these. */
+export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
+  protocol: string;
+  args: JsonObject;
+  /** Milliseconds since 1970. */
+  startedAt: number;
+  /** For MCP: when it started, on this process's finer clock. */
+  at?: number;
+  durationMs: number;
+  /** The `seq` of the last call that had arrived when this one was answered; absent while it is open. */
+  answeredAfter?: number;
+  /** It was sent to the API, and no whole answer came: a write may have happened all the same. */
+  inDoubt?: boolean;
+  request: WireRequest;
+  /** The API's own answer, live or recorded. */
+  response?: WireResponse;
+  /** What the agent got, where that is something else. */
+  given?: WireResponse;
+}
+
+export type CallWithoutArgs = Omit<LoggedCall, 'args'>;

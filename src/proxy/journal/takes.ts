@@ -1,0 +1,54 @@
+import type { Take } from '../../traffic/recordings/format.js';
+import { type AnsweredCall, recountOverlaps } from '../../traffic/recordings/stored-call.js';
+import { saveTake, type TakeDestination } from '../../traffic/recordings/write.js';
+import type { CallWithoutArgs } from './logged-call.js';
+
+/**
+ * The calls of a session that belong in a take: those that the API answered, and the unanswered writes that may have
+ * changed what came after. Whatever Toolreel made up stays out.
+ */
+export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[] {
+  const kept: (AnsweredCall & { position: number; overlaps: number })[] = [];
+  const lastAnswered = new Map<string, number>();
+  for (const {
+    seq,
+    upstream,
+    tool,
+    request,
+    response,
+    effect,
+    inDoubt,
+    answeredAfter,
+    protocol,
+    at,
+  } of logged) {
+    if (!response && !(inDoubt && effect === 'write')) continue;
+    if (response) lastAnswered.set(upstream, Math.max(answeredAfter ?? seq, lastAnswered.get(upstream) ?? 0));
+    kept.push({
+      upstream,
+      tool,
+      request,
+      response,
+      protocol,
+      at,
+      position: seq,
+      overlaps: (answeredAfter ?? Number.MAX_SAFE_INTEGER) - seq,
+    });
+  }
+  const relevant = kept.filter(
+    ({ response, upstream, position }) => response || position <= (lastAnswered.get(upstream) ?? 0),
+  );
+  const overlaps = recountOverlaps(relevant);
+  return relevant.map((call, index) => ({ ...call, overlaps: overlaps[index] }));
+}
+
+/** Undefined when the API answered no call. */
+export function saveSessionTake(
+  plan: TakeDestination,
+  logged: Iterable<CallWithoutArgs>,
+  recordedAt: string,
+): Take | undefined {
+  const calls = answeredCalls(logged);
+  // An MCP client probes a short-lived copy of its server, which is no run of the agent.
+  return calls.some(({ tool }) => tool !== 'server/discover') ? saveTake(plan, calls, recordedAt) : undefined;
+}

@@ -1,0 +1,78 @@
+import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { bodyValue } from '../../traffic/calls/body.js';
+import { joinHeaders } from '../../traffic/calls/headers.js';
+import { protocolNamed, resultOf } from '../../traffic/calls/protocols.js';
+import type { Journal } from './journal.js';
+import type { LoggedCall } from './logged-call.js';
+
+function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
+  const { seq, upstream, kind, tool, args, effect, decision, outcome, request } = call;
+  const answer = call.given ?? call.response;
+  const result = answer && resultOf(protocolNamed(call.protocol), answer);
+  // Of a chain of requests that make one tool call, the last stands for it.
+  const goesOn = result?.isInterim && result.value !== null;
+  return {
+    format: TRAJECTORY_FORMAT,
+    session,
+    seq,
+    upstream,
+    kind: goesOn ? 'protocol' : kind,
+    tool,
+    args,
+    effect: goesOn ? 'read' : effect,
+    decision,
+    outcome,
+    status: answer?.status ?? null,
+    isError: result?.isError || undefined,
+    result: result?.value ?? null,
+    error: call.error,
+    startedAt: new Date(call.startedAt).toISOString(),
+    durationMs: call.durationMs,
+    request: {
+      method: request.method,
+      url: request.target,
+      headers: joinHeaders(request.headers),
+      body: request.body.length > 0 ? bodyValue(request.body, request.headers) : undefined,
+    },
+    source: call.source,
+    raced: call.raced,
+    override: call.override,
+    miss: call.miss,
+  };
+}
+
+async function* entriesOf(
+  journal: Journal,
+  session: { key: number; id: string },
+  calls: Iterable<LoggedCall>,
+): AsyncGenerator<TrajectoryEntry> {
+  // What a model asked for shows only with the requests that follow, so entries wait from its first turn on.
+  const waiting: TrajectoryEntry[] = [];
+  for (const call of calls) {
+    const entry = entryOf(call, session.id);
+    if (entry.kind === 'model' || waiting.length > 0) waiting.push(entry);
+    else yield entry;
+  }
+  if (waiting.length === 0) return;
+  const { withModelTraffic } = await import('../../traffic/calls/model/enrich.js');
+  yield* withModelTraffic(waiting, journal.sessions.byKey(session.key)?.about ?? { upstreams: [] });
+}
+
+/** A session's calls in order of arrival. Entries are derived on reading, so the proxy pays nothing for them. */
+export function trajectoryOf(
+  journal: Journal,
+  session: { key: number; id: string },
+): AsyncGenerator<TrajectoryEntry> {
+  return entriesOf(journal, session, journal.calls.read(session.key));
+}
+
+/** Only the calls that passed the proxy with one of these `seq`s. */
+export async function* trajectoryPart(
+  journal: Journal,
+  session: { key: number; id: string },
+  seqs: ReadonlySet<number>,
+): AsyncGenerator<TrajectoryEntry> {
+  const first = [...seqs].reduce((least, seq) => Math.min(least, seq));
+  const calls = [...journal.calls.read(session.key, first - 1)].filter(({ seq }) => seqs.has(seq));
+  for await (const entry of entriesOf(journal, session, calls)) if (!entry.via) yield entry;
+}

@@ -1,0 +1,98 @@
+import type { EventEmitter } from 'node:events';
+import { pipeline, type Readable } from 'node:stream';
+import { rootCertificates } from 'node:tls';
+import { EnvHttpProxyAgent } from 'undici';
+import { readText } from '../../base/files/text.js';
+import type { Config } from '../../project/config/project.js';
+import type { Upstream } from '../../traffic/calls/call.js';
+import { decodersFor } from '../../traffic/calls/compression.js';
+import {
+  carriesBody,
+  type Header,
+  headerPairs,
+  headerValue,
+  type WireRequest,
+  withoutHeaders,
+} from '../../traffic/calls/wire.js';
+
+/** An answer as it starts to arrive. */
+export interface LiveResponse {
+  status: number;
+  /** As the API sent them. */
+  headers: readonly Header[];
+  /** Decompressed. */
+  body: Readable;
+}
+
+/** `cancel` emits `abort`; an AbortController for every call would cost more. */
+export type Transport = (
+  upstream: Upstream,
+  request: WireRequest,
+  cancel?: EventEmitter,
+) => Promise<LiveResponse>;
+
+/** Ours, or about the connection to us. undici writes its own. */
+const NOT_FORWARDED: ReadonlySet<string> = new Set([
+  ...[
+    'host',
+    'connection',
+    'keep-alive',
+    'transfer-encoding',
+    'content-length',
+    'expect',
+    'upgrade',
+    'te',
+    'trailer',
+  ],
+  ...['http2-settings', 'proxy-connection', 'proxy-authorization', 'x-toolreel-session'],
+]);
+
+/** The one way out to HTTP APIs: exact bytes, no redirects, no retries. It honours `HTTPS_PROXY` and `NO_PROXY`. */
+export class Dispatcher {
+  /** One for each private CA. */
+  private readonly agents = new Map<string | undefined, EnvHttpProxyAgent>();
+
+  constructor(private readonly limits: Config['limits']) {}
+
+  private agentFor({ ca }: Upstream): EnvHttpProxyAgent {
+    let agent = this.agents.get(ca);
+    if (!agent) {
+      const tls = ca ? { ca: [...rootCertificates, readText(ca)] } : {};
+      const timeout = this.limits.upstreamSeconds * 1000;
+      agent = new EnvHttpProxyAgent({
+        connect: tls,
+        requestTls: tls,
+        proxyTunnel: false,
+        headersTimeout: timeout,
+        bodyTimeout: timeout,
+        maxHeaderSize: 2 ** 17,
+      });
+      this.agents.set(ca, agent);
+    }
+    return agent;
+  }
+
+  readonly send: Transport = async (upstream, request, cancel) => {
+    const answer = await this.agentFor(upstream).request({
+      origin: upstream.origin,
+      path: request.target,
+      method: request.method,
+      headers: withoutHeaders(request.headers, NOT_FORWARDED).flat(),
+      body: request.body.length > 0 ? request.body : null,
+      signal: cancel,
+      idempotent: false,
+      responseHeaders: 'raw',
+    });
+    const headers = headerPairs(answer.headers as unknown as string[]);
+    const hasBody =
+      carriesBody(request.method, answer.statusCode) && headerValue(headers, 'content-length') !== '0';
+    const decoders = hasBody ? decodersFor(headers, this.limits.bodyMb * 2 ** 20) : [];
+    // An error in any stage reaches the reader through the last one.
+    if (decoders.length > 0) pipeline([answer.body, ...decoders], () => {});
+    return { status: answer.statusCode, headers, body: decoders.at(-1) ?? answer.body };
+  };
+
+  async close(): Promise<void> {
+    await Promise.all([...this.agents.values()].map((agent) => agent.destroy()));
+  }
+}

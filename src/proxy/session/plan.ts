@@ -1,0 +1,219 @@
+import { ToolreelError } from '../../base/errors.js';
+import { didYouMean } from '../../base/text/suggestion.js';
+import type { Project } from '../../project/config/project.js';
+import type { Manifest } from '../../project/manifest/manifest.js';
+import type { Upstream } from '../../traffic/calls/call.js';
+import { SentToolsPin } from '../../traffic/calls/model/sent-tools.js';
+import { toolRulesFor } from '../../traffic/calls/model/tool-rules.js';
+import { Resolver } from '../../traffic/calls/resolver.js';
+import { checkListings, listingPins, listPagesIn } from '../../traffic/mcp/recorded-listings.js';
+import { asFixedTime, type Pin, RECORDING_FORMAT, type Recording } from '../../traffic/recordings/format.js';
+import { checkPins, currentPins } from '../../traffic/recordings/pins.js';
+import {
+  findRecording,
+  oldestFirst,
+  readRecording,
+  recordingDir,
+  takeIds,
+} from '../../traffic/recordings/read.js';
+import type { TakeDestination } from '../../traffic/recordings/write.js';
+import { ReplayIndex } from '../../traffic/replay/index.js';
+import { Redactor } from '../../traffic/secrets/redactor.js';
+import { type SecretRules, secretRules, withCredentialsIn } from '../../traffic/secrets/rules.js';
+import type { Mode, SessionAbout } from '../journal/sessions.js';
+import { asRecorded, chooseUpstreams, type UpstreamChoice } from './upstreams.js';
+
+export interface PlanOptions extends UpstreamChoice {
+  /** Replay draws on all of them. `record` adds to the first, and `reuse` reads all. */
+  recordings: readonly string[];
+  /** In replay, a recording that does not exist counts as empty, as for a case that overrides answer. */
+  mayBeMissing?: boolean;
+  manifest?: string;
+  /** For a caller that prepares many recordings on one manifest. */
+  readManifest?(file: string): Promise<Manifest>;
+  fresh?: boolean;
+  reuse?: boolean;
+  timing?: 'instant' | 'recorded';
+  /** For upkeep: these recordings under these pins, whether or not they were made with them. */
+  given?: { recordings: Recording[]; pins: Pin[] };
+}
+
+/** Everything that the sessions on one recording share. Making it checks the pins, and changes nothing on disk. */
+export interface SessionPlan {
+  project: Project;
+  mode: Mode;
+  upstreams: Upstream[];
+  resolvers: ReadonlyMap<string, Resolver>;
+  pins: Pin[];
+  secrets: SecretRules;
+  index: ReplayIndex;
+  sentTools: SentToolsPin;
+  about: SessionAbout;
+  reuse: boolean;
+  timing: 'instant' | 'recorded';
+  /** Where takes go. `replaces` lasts until a take has replaced them. */
+  target: Omit<TakeDestination, 'id'> | undefined;
+  /** Every take has a call, so an agent that makes none has probably gone round the proxy. */
+  expectsCalls: boolean;
+  /** What the user should hear before anything runs. */
+  notes: string[];
+}
+
+function loadRecordings(
+  project: Project,
+  { mode, recordings, mayBeMissing, fresh }: PlanOptions,
+): Recording[] {
+  return recordings.flatMap((name, position) => {
+    if (mode === 'replay' && !mayBeMissing) return readRecording(project, name);
+    if (!fresh || position > 0) return findRecording(project, name) ?? [];
+    // `--fresh` is the cure for a damaged recording, so it takes from the old one only what can be read.
+    try {
+      return findRecording(project, name) ?? [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+function notesOn(
+  { config }: Project,
+  recordings: readonly Recording[],
+  upstreams: readonly Upstream[],
+  options: PlanOptions,
+): string[] {
+  const tools = upstreams.filter(({ kind }) => kind !== 'model');
+  const notes: string[] = [];
+  for (const { name, head, takes } of options.mode === 'replay' ? recordings : []) {
+    const listed = listingPins(takes, head.pins);
+    if (listed.size > 0)
+      notes.push(
+        `"${name}" is pinned to the tools/list it recorded: only "toolreel drift" can verify that against the server`,
+      );
+    if (
+      head.pins.length > 0 ||
+      head.upstreams.every((upstream) => upstream.kind === 'model' || listed.has(upstream.name))
+    )
+      continue;
+    notes.push(
+      `"${name}" is unpinned: it was recorded with no manifest, so a change to the tools goes unnoticed`,
+    );
+  }
+  if (tools.length === 0 || tools.some(({ manifest }) => !manifest)) return notes;
+  const listed = tools.flatMap(({ manifest }) => manifest?.tools.map(({ name }) => name) ?? []);
+  const touched = Object.values(config.tools).flatMap(({ touches }) => touches ?? []);
+  const bound = Object.entries(config.tools).flatMap(([name, tool]) =>
+    tool.http || tool.when ? [name] : [],
+  );
+  for (const name of new Set([
+    ...config.policy.map(({ tool }) => tool),
+    ...Object.keys(config.tools),
+    ...touched,
+  ])) {
+    if (typeof name !== 'string' || name.includes(' /') || listed.includes(name) || bound.includes(name))
+      continue;
+    const suggestion = didYouMean(name, listed);
+    if (suggestion)
+      notes.push(`toolreel.yaml names the tool "${name}", which the manifest lacks.${suggestion}`);
+  }
+  return notes;
+}
+
+export async function planSessions(project: Project, options: PlanOptions): Promise<SessionPlan> {
+  const { config } = project;
+  const { mode, fresh, reuse = false } = options;
+  const [name] = options.recordings;
+  const found = options.given?.recordings ?? loadRecordings(project, options);
+  const kept = found.filter((recording) => !(fresh && recording.name === name));
+  const recordedPins = found.toReversed().flatMap(({ head }) => head.pins);
+  const pins =
+    options.given?.pins ?? (await currentPins(project, options.manifest, recordedPins, options.readManifest));
+  for (const recording of options.given ? [] : kept)
+    checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');
+  for (const recording of options.given ? [] : kept) checkListings(recording);
+
+  // With `--fresh`, upstreams that are named anew replace the old ones.
+  const isNamedAnew = fresh && Object.keys(config.upstreams).length + (options.upstreams?.length ?? 0) > 0;
+  const upstreams = chooseUpstreams(
+    project,
+    (isNamedAnew ? kept : found).flatMap(({ head }) => head.upstreams),
+    pins,
+    options,
+  );
+  if (upstreams.length === 0 && !options.mayBeMissing) {
+    throw new ToolreelError(
+      'no upstream is given',
+      'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.',
+    );
+  }
+  const hasStdioServer = upstreams.some(({ kind, origin }) => kind === 'mcp' && !origin);
+  const secrets = secretRules(
+    hasStdioServer ? withCredentialsIn(process.env, config.redact) : config.redact,
+    process.env,
+  );
+  const resolvers = new Map(
+    upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]),
+  );
+  const index = new ReplayIndex(resolvers, secrets.names);
+  const takes = kept.flatMap((recording) => recording.takes).sort(oldestFirst);
+  for (const [upstream, pages] of takes.flatMap((take) => [...listPagesIn(take)]))
+    resolvers.get(upstream)?.learnTools(pages.flatMap(({ tools }) => tools));
+  for (const take of takes) index.add(index.prepare(take));
+
+  const redactor = new Redactor(secrets);
+  const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));
+  const now = kept[0]?.takes[0]?.now ?? asFixedTime(new Date().toISOString());
+  const dir = mode === 'record' && name !== undefined ? recordingDir(project, name) : undefined;
+  return {
+    project,
+    mode,
+    upstreams,
+    resolvers,
+    pins,
+    secrets,
+    index,
+    sentTools: sentToolsIn(index),
+    about: {
+      recordings: [...options.recordings],
+      upstreams: recorded,
+      pins: pins.map(({ upstream, file, manifest }) => ({ upstream, file, hash: manifest.hash })),
+      now,
+      toolRules: toolRulesFor(
+        config,
+        upstreams,
+        pins.map(({ manifest }) => manifest),
+      ),
+    },
+    reuse,
+    timing: options.timing ?? config.timing ?? 'instant',
+    target:
+      dir && name
+        ? {
+            name,
+            dir,
+            now,
+            head: { format: RECORDING_FORMAT, upstreams: recorded, pins },
+            replaces: fresh ? replaceable(dir, found, name) : undefined,
+          }
+        : undefined,
+    expectsCalls:
+      mode === 'replay' && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0),
+    notes: notesOn(project, kept, upstreams, options),
+  };
+}
+
+function sentToolsIn({ takes }: ReplayIndex): SentToolsPin {
+  const pin = new SentToolsPin();
+  for (const take of takes) {
+    for (const call of take.calls) if (call.subject.kind === 'model') pin.add(take.resolve(call));
+  }
+  return pin;
+}
+
+/** Oldest first, where the order can be read. */
+function replaceable(dir: string, found: readonly Recording[], name: string): string[] {
+  return found.find((recording) => recording.name === name)?.takes.map(({ id }) => id) ?? takeIds(dir);
+}
+
+export function goesLive({ mode, upstreams }: SessionPlan): boolean {
+  return mode !== 'replay' || upstreams.some(({ liveInReplay }) => liveInReplay);
+}

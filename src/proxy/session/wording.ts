@@ -1,0 +1,68 @@
+import { plural, truncatedItems } from '../../base/text/figures.js';
+import { listPagesIn } from '../../traffic/mcp/recorded-listings.js';
+import type { SavedTake } from './session.js';
+import type { SessionTally } from './tally.js';
+
+const MAX_LISTED = 12;
+
+function some(items: readonly string[], separator = ', '): string {
+  return truncatedItems(items, MAX_LISTED).join(separator);
+}
+
+/** What a take added, what was taken for a read or a write, and where it disagrees with earlier takes. */
+export function describeTake({ take, review, keptOld, askedFor }: SavedTake): string {
+  const { calls, added, raced, effects, disagreements } = review;
+  const unpinned = take.manifests.length + listPagesIn(take).size === 0 ? ', unpinned' : '';
+  const lines = [
+    `recorded ${plural(calls, 'call')} (${added} new) as take ${take.id} of "${take.recording}"${unpinned}`,
+  ];
+  if (take.recording !== askedFor)
+    lines.push(`"${askedFor}" has takes of another manifest, so this one became a recording of its own`);
+  if (keptOld) lines.push('the session did not end well, so --fresh kept the old takes');
+  if (effects.read.length > 0) lines.push(`reads: ${some(effects.read)}`);
+  if (effects.write.length > 0) lines.push(`writes: ${some(effects.write)}`);
+  if (raced > 0)
+    lines.push(`${plural(raced, 'call')} raced with a write, and may replay on either side of it`);
+  if (disagreements.length > 0) {
+    lines.push(
+      `it disagrees with earlier takes on ${plural(disagreements.length, 'call')} in the same state; was the sandbox reset? The newest answer is served.`,
+      some(
+        disagreements.map(
+          ({ tool, request, take: other }) => `  ${tool} (${request.slice(0, 200)}), against take ${other}`,
+        ),
+        '\n',
+      ),
+    );
+  }
+  return lines.join('\n');
+}
+
+export function describeCounts({ calls, outcomes }: SessionTally): string {
+  const counts = Object.entries(outcomes).flatMap(([outcome, count]) =>
+    count > 0 ? [`${count} ${outcome}`] : [],
+  );
+  return `${plural(calls, 'call')}${counts.length > 0 ? `: ${counts.join(', ')}` : ''}`;
+}
+
+/** The misses by tool and cause, and the one command that records them. */
+export function describeMisses(
+  { outcomes, misses, writes }: Pick<SessionTally, 'outcomes' | 'misses' | 'writes'>,
+  recordCommand: string,
+): string {
+  const groups = [...misses.values()].sort((a, b) => b.count - a.count);
+  const liveWrites = new Set([
+    ...groups.filter(({ effect }) => effect === 'write').map(({ tool }) => tool),
+    ...writes,
+  ]);
+  return [
+    `${plural(outcomes.unrecorded, 'unrecorded call')}:`,
+    some(
+      groups.map(({ count, tool, reason }) => `  ${count} × ${tool} (${reason})`),
+      '\n',
+    ),
+    `To record what is missing: ${recordCommand}`,
+    ...(liveWrites.size > 0
+      ? [`Warning: that runs these writes on the live API: ${some([...liveWrites])}`]
+      : []),
+  ].join('\n');
+}

@@ -1,0 +1,64 @@
+import { EXIT_FINDING } from '../base/errors.js';
+import { exitCodeOf } from '../base/processes/signals.js';
+import { plural } from '../base/text/figures.js';
+import { bypassFailures } from '../evaluation/grader/trajectory.js';
+import { coverCommand } from '../evaluation/runs/advice.js';
+import type { Slot } from '../evaluation/runs/trial.js';
+import type { Case } from '../project/config/cases.js';
+import { SessionTally } from '../proxy/session/tally.js';
+import { describeCounts, describeMisses } from '../proxy/session/wording.js';
+import type { Attempt } from './attempt.js';
+import type { RunOptions } from './options.js';
+
+/** How a batch of trials went, short of grading. */
+export class BatchResult {
+  readonly tally = new SessionTally();
+  trials = 0;
+  /** Why trials were left. */
+  stopped: string | undefined;
+  signal: NodeJS.Signals | undefined;
+  errors = 0;
+  private readonly missedCases = new Set<string>();
+  private readonly missedSubjects = new Set<string>();
+
+  constructor(private readonly options: RunOptions) {}
+
+  /** Gives the trial's troubles, other than its misses. */
+  add(slot: Slot, one: Case, { closed, record, trajectory }: Attempt): string[] {
+    const bypass = bypassFailures({ case: one, record, trajectory: [...trajectory] }).map(
+      ({ reason }) => reason,
+    );
+    this.trials++;
+    this.errors += Number(record.error !== null);
+    this.tally.add(closed.tally);
+    for (const reason of bypass) this.tally.findings.add(`${one.id}: ${reason}`);
+    if (closed.tally.outcomes.unrecorded > 0) {
+      this.missedCases.add(slot.case);
+      this.missedSubjects.add(slot.subject);
+    }
+    return [...(record.error ? [record.error] : []), ...bypass];
+  }
+
+  get hasMisses(): boolean {
+    return this.tally.outcomes.unrecorded > 0;
+  }
+
+  /** An agent's crash is for the grader, but one while recording leaves a take that cannot be trusted. */
+  get exitCode(): number {
+    if (this.signal) return exitCodeOf(this.signal);
+    const isBadTake = this.options.record && this.errors + this.tally.outcomes.failed > 0;
+    return this.hasMisses || this.tally.findings.size > 0 || this.stopped || isBadTake ? EXIT_FINDING : 0;
+  }
+
+  /** `takes` is how many takes in a row should need nothing new. */
+  describe(takes: number, namesSubject: boolean): string[] {
+    const errors = this.errors > 0 ? ` (${this.errors} ended in an error)` : '';
+    const subjects = namesSubject ? [...this.missedSubjects].sort() : [];
+    const command = coverCommand(this.options, [...this.missedCases].sort(), takes, subjects);
+    return [
+      `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
+      ...(this.hasMisses ? [describeMisses(this.tally, command)] : []),
+      ...this.tally.findings,
+    ];
+  }
+}

@@ -1,0 +1,78 @@
+import { isUtf8 } from 'node:buffer';
+import { getMultipartBoundary, parseMultipart } from '@remix-run/multipart-parser';
+import { sha256 } from '../../base/json/hash.js';
+import { type Json, type JsonObject, JsonTooDeep, parseJson, tryParseJson } from '../../base/json/value.js';
+import { addField, parsePairs } from './pairs.js';
+import { type Header, headerValue, mediaTypeOf } from './wire.js';
+
+/** A request body as a value. In `form` every value is text, whatever its declared type. */
+export interface ParsedBody {
+  format: 'none' | 'json' | 'form' | 'text' | 'bytes';
+  value: Json;
+}
+
+export const FORM_TYPE = 'application/x-www-form-urlencoded';
+const NO_BODY: ParsedBody = { format: 'none', value: null };
+const UNLIMITED = Number.POSITIVE_INFINITY;
+
+/** `curl -d` and urllib label JSON as a form, and `fetch` labels it as text. */
+export function looksLikeJson(text: string): boolean {
+  return /^\s*[{[]/.test(text);
+}
+
+function withoutBom(text: string): string {
+  return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+}
+
+function fingerprint(bytes: Uint8Array): JsonObject {
+  return { bytes: bytes.length, sha256: sha256(bytes) };
+}
+
+function parseParts(bytes: Buffer, headers: readonly Header[]): JsonObject | undefined {
+  const boundary = getMultipartBoundary(headerValue(headers, 'content-type') ?? '');
+  if (!boundary) return undefined;
+  const fields: JsonObject = {};
+  try {
+    for (const part of parseMultipart(bytes, { boundary, maxFileSize: UNLIMITED, maxTotalSize: UNLIMITED })) {
+      const { filename = null, mediaType = null, bytes: content } = part;
+      const value =
+        filename === null && isUtf8(content)
+          ? part.text
+          : { filename, type: mediaType, ...fingerprint(content) };
+      addField(fields, part.name ?? part.headers['content-id'] ?? '', value);
+    }
+    return fields;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Throws JsonTooDeep. A body that is not what its type says is compared as text or bytes. */
+export function parseRequestBody(bytes: Buffer, headers: readonly Header[]): ParsedBody {
+  if (bytes.length === 0) return NO_BODY;
+  const type = mediaTypeOf(headers);
+  const parts = type.startsWith('multipart/') ? parseParts(bytes, headers) : undefined;
+  if (parts) return { format: 'form', value: parts };
+  if (!isUtf8(bytes)) return { format: 'bytes', value: fingerprint(bytes) };
+  const text = bytes.toString();
+  if (type.includes('json') || looksLikeJson(text)) {
+    try {
+      return { format: 'json', value: parseJson(withoutBom(text)) };
+    } catch (error) {
+      if (error instanceof JsonTooDeep) throw error;
+      return { format: 'text', value: text };
+    }
+  }
+  const isForm = type === FORM_TYPE && !text.startsWith('<');
+  return isForm ? { format: 'form', value: parsePairs(text) } : { format: 'text', value: text };
+}
+
+/** A body as people and graders read it: parsed when it is JSON, else text, else `{ base64 }`. */
+export function bodyValue(bytes: Buffer, headers: readonly Header[]): Json {
+  if (bytes.length === 0) return null;
+  if (!isUtf8(bytes)) return { base64: bytes.toString('base64') };
+  const text = bytes.toString();
+  const parsed =
+    looksLikeJson(text) || mediaTypeOf(headers).includes('json') ? tryParseJson(withoutBom(text)) : undefined;
+  return parsed === undefined ? text : parsed;
+}

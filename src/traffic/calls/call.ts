@@ -1,0 +1,125 @@
+import type { Json, JsonObject } from '../../base/json/value.js';
+import type { UpstreamKind } from '../../project/config/proxy.js';
+import type { Override } from '../../project/config/rules.js';
+import type { Manifest } from '../../project/manifest/manifest.js';
+import type { NamedCall } from '../../project/rules/policy.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { ParsedBody } from './body.js';
+import type { Effect } from './effect.js';
+import type { Tool } from './tools.js';
+import type { Header, WireRequest, WireResponse } from './wire.js';
+
+/** One API that the agent talks to, once flags, config and recording are put together. */
+export interface Upstream {
+  name: string;
+  kind: UpstreamKind;
+  /** Empty for an MCP server that is started by `command`. */
+  origin: string;
+  /** The URL's path, without a closing slash. */
+  basePath: string;
+  command?: string[];
+  /** Where the command runs, if not in the project's folder. */
+  cwd?: string;
+  env?: string;
+  port?: number;
+  ca?: string;
+  /** A model that is called for real while the tools replay. */
+  liveInReplay: boolean;
+  readOnly?: boolean;
+  ignore: string[];
+  manifest?: Manifest;
+}
+
+/** Everything that decides whether two requests are the same call. */
+export type KeyParts = {
+  method: string;
+  path: string[];
+  query: JsonObject;
+  headers: JsonObject;
+  format: ParsedBody['format'];
+  body: Json;
+  /** What counts beside the args, such as an MCP client's answers to the server's questions. */
+  input?: JsonObject;
+};
+
+/** One request, understood. It is built from the redacted request, so it holds no secret. */
+export interface Call extends NamedCall {
+  kind: TrajectoryEntry['kind'];
+  effect: Effect;
+  key: string;
+  keyed: KeyParts;
+  /** The values of the arguments that some tool names as its `scope`, as text. */
+  scopes: ReadonlyMap<string, string>;
+  /** How the config and the manifest say to treat it. */
+  rules: Tool;
+  /** The name under `tools:` that would apply to it. */
+  configName: string;
+  /** Further operations that the same request invokes, as a batch does. Policy sees them too. */
+  also: readonly NamedCall[];
+  protocol: Protocol;
+  request: WireRequest;
+  body: ParsedBody;
+}
+
+/** A request with its query and body parsed. */
+export interface ParsedRequest {
+  request: WireRequest;
+  path: string;
+  query: JsonObject;
+  body: ParsedBody;
+}
+
+export interface Operation {
+  name: string;
+  args: JsonObject;
+}
+
+/** What a protocol on top of HTTP makes of a request. */
+export interface Understanding {
+  /** Named operations inside the request. The first that is a known tool names the call. */
+  operations?: Operation[];
+  /** The first operation names the call even if no such tool is known. */
+  alwaysNamed?: boolean;
+  /** The request does several things, so no one tool's `readOnly`, `scope` or `touches` describes it. */
+  isBatch?: boolean;
+  effect?: Effect;
+  kind?: Call['kind'];
+  /** Parts of the key to use in place of the request's own. */
+  keyed?: Partial<KeyParts>;
+  /** The headers that may count in the key, where that is not all of the request's. */
+  headers?: readonly Header[];
+  /** Where in the keyed body the operation's args sit. */
+  argsAt?: readonly string[];
+}
+
+/** A reply that Toolreel makes up, in place of the API's. */
+export interface Refusal {
+  status: number;
+  outcome: 'unrecorded' | 'blocked' | 'failed';
+  message: string;
+}
+
+export interface AnswerContent {
+  value: Json;
+  /** What the tool itself returned, where the value wraps it. `ignore` names its fields. */
+  payload?: Json;
+  isError?: boolean;
+  /** The server asks for more before it acts. */
+  isInterim?: boolean;
+}
+
+export interface Protocol {
+  name: string;
+  /** Undefined when the request is not of this protocol. */
+  understand(message: ParsedRequest, upstream: Upstream): Understanding | undefined;
+  /** Makes a recorded answer fit the live request, whose ids differ. */
+  readdress?(response: WireResponse, recorded: WireRequest, call: Call): WireResponse;
+  /** The answer without its envelope. By default, the body. */
+  resultOf?(response: WireResponse): AnswerContent;
+  /** A refusal in the form that this protocol's clients understand. */
+  refuse?(refusal: Refusal, call: Call): WireResponse | undefined;
+  /** An override's `respond` in that form. */
+  respond?(respond: NonNullable<Override['respond']>, call: Call): WireResponse | undefined;
+  /** Applies an override's `patch` to the result inside the envelope. */
+  patch?(response: WireResponse, patch: Json): WireResponse;
+}

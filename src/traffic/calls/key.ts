@@ -1,0 +1,73 @@
+import { sha256 } from '../../base/json/hash.js';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json/value.js';
+import type { Manifest } from '../../project/manifest/manifest.js';
+import { asDeclaredType, propertySchema, withoutDefaults } from '../../project/manifest/schema-args.js';
+import { changeAt, normalize, withoutPaths } from './arg-rules.js';
+import type { KeyParts } from './call.js';
+import type { Tool } from './tools.js';
+
+/** Short keys are their own text: hashing them would cost more than it saves. */
+const MAX_PLAIN_KEY_LENGTH = 320;
+
+export function keyOf(
+  upstream: string,
+  { method, path, query, headers, format, body, input }: KeyParts,
+): string {
+  const parts = [
+    upstream,
+    method,
+    JSON.stringify(path),
+    canonicalJson(query),
+    canonicalJson(headers),
+    format,
+    canonicalJson(body),
+  ];
+  if (input) parts.push(canonicalJson(input));
+  const text = parts.join(' ');
+  return text.length > MAX_PLAIN_KEY_LENGTH ? sha256(text) : text;
+}
+
+/** Path, query and form values as the types that the tool's schema declares. */
+export function typedFields(
+  fields: JsonObject,
+  { definition }: Tool,
+  manifest: Manifest | undefined,
+): JsonObject {
+  if (!definition) return fields;
+  const typed = Object.entries(fields).map(([name, value]) => {
+    const isText =
+      typeof value === 'string' || (Array.isArray(value) && value.every((item) => typeof item === 'string'));
+    return [
+      name,
+      isText
+        ? asDeclaredType(propertySchema(definition, name, manifest), value as string | string[], manifest)
+        : value,
+    ];
+  });
+  return Object.fromEntries(typed);
+}
+
+/** The value less what `ignore` names, with `normalize` applied. */
+export function evenOut(value: Json, tool: Tool): Json {
+  let evened = withoutPaths(value, tool.ignore);
+  for (const [path, normalizers] of tool.normalize) {
+    evened = changeAt(evened, path, (found) => normalize(found, normalizers)) ?? null;
+  }
+  return evened;
+}
+
+/** Args as they count in a key. `carriedAs` says whether their values are all text. */
+export function keyedArgs(
+  value: Json,
+  carriedAs: 'json' | 'text',
+  tool: Tool,
+  manifest: Manifest | undefined,
+): Json {
+  if (!isObject(value) || !tool.definition) return evenOut(value, tool);
+  if (carriedAs === 'json') return evenOut(withoutDefaults(value, tool.definition, manifest), tool);
+  const kept = withoutDefaults(typedFields(value, tool, manifest), tool.definition, manifest);
+  return evenOut(
+    Object.fromEntries(Object.entries(value).filter(([name]) => Object.hasOwn(kept, name))),
+    tool,
+  );
+}

@@ -1,0 +1,65 @@
+import { ToolreelError } from '../../../base/errors.js';
+import { type Json, parseJson, stringifyJson, valueAt } from '../../../base/json/value.js';
+import { remembering } from '../../../base/remember.js';
+import { diffManifests, type ManifestChange } from '../../../project/manifest/diff.js';
+import { hashedManifest } from '../../../project/manifest/hash.js';
+import type { Manifest } from '../../../project/manifest/manifest.js';
+import { definitionsIn } from '../../../project/manifest/tools.js';
+import type { Call } from '../call.js';
+
+/** From the key, so that whatever `ignore` names is not pinned. */
+export function toolsText({ keyed: { body } }: Call): string {
+  const tools = valueAt(body, 'tools') ?? valueAt(body, 'functions') ?? valueAt(body, 'toolConfig', 'tools');
+  return stringifyJson([tools ?? []].flat());
+}
+
+/** Each tool as a manifest of its own, by name. One that the model's API would refuse is left out. */
+function singleTools(text: string): [string, Manifest][] {
+  return (parseJson(text) as Json[]).flatMap((entry) => {
+    try {
+      return definitionsIn(entry, 'tool').map((tool): [string, Manifest] => [
+        tool.name,
+        hashedManifest({ tools: [tool] }),
+      ]);
+    } catch (error) {
+      if (error instanceof ToolreelError) return [];
+      throw error;
+    }
+  });
+}
+
+/** The tool definitions that were sent to a model while recording. A later run may send any subset of them. */
+export class SentToolsPin {
+  private readonly recorded = new Set<string>();
+  private versions: Map<string, Manifest[]> | undefined;
+
+  /** Notes a recorded call to a model. */
+  add(call: Call): void {
+    this.recorded.add(toolsText(call));
+  }
+
+  /** How the tools of a request differ from the recorded ones. With no model call recorded, nothing is pinned. */
+  changesIn(call: Call): ManifestChange[] {
+    if (this.recorded.size === 0) return [];
+    const text = toolsText(call);
+    return this.recorded.has(text) ? [] : this.compare(text);
+  }
+
+  private readonly compare = remembering((text): ManifestChange[] =>
+    singleTools(text).flatMap(([name, sent]) => {
+      const pinned = this.versionsOf(name);
+      if (pinned.some(({ hash }) => hash === sent.hash)) return [];
+      return diffManifests(pinned.at(-1) ?? hashedManifest({ tools: [] }), sent);
+    }),
+  );
+
+  private versionsOf(name: string): Manifest[] {
+    if (!this.versions) {
+      this.versions = new Map();
+      for (const [tool, version] of [...this.recorded].flatMap(singleTools)) {
+        this.versions.set(tool, [...(this.versions.get(tool) ?? []), version]);
+      }
+    }
+    return this.versions.get(name) ?? [];
+  }
+}

@@ -1,0 +1,18 @@
+import { mcp } from '../mcp/protocol.js';
+import { bodyValue } from './body.js';
+import type { AnswerContent, Protocol } from './call.js';
+import { graphql } from './graphql.js';
+import { http } from './http.js';
+import { jsonRpc } from './json-rpc.js';
+import type { WireResponse } from './wire.js';
+
+/** The first that understands a request handles it; plain HTTP understands all. */
+export const PROTOCOLS: readonly Protocol[] = [mcp, graphql, jsonRpc, http];
+
+export function protocolNamed(name: string): Protocol {
+  return PROTOCOLS.find((protocol) => protocol.name === name) ?? http;
+}
+
+export function resultOf(protocol: Protocol, response: WireResponse): AnswerContent {
+  return protocol.resultOf?.(response) ?? { value: bodyValue(response.body, response.headers) };
+}

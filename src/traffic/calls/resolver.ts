@@ -1,0 +1,196 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isObject, type JsonObject, valueAt } from '../../base/json/value.js';
+import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
+import type { Manifest, ToolDefinition } from '../../project/manifest/manifest.js';
+import type { NamedCall } from '../../project/rules/policy.js';
+import { withListedTools } from '../mcp/listing.js';
+import { changeAt, normalize } from './arg-rules.js';
+import { type ParsedBody, parseRequestBody } from './body.js';
+import type { Call, KeyParts, ParsedRequest, Protocol, Understanding, Upstream } from './call.js';
+import { conventionalEffect, type Effect } from './effect.js';
+import { keyedHeaders } from './headers.js';
+import { evenOut, keyedArgs, keyOf, typedFields } from './key.js';
+import { parsePairs } from './pairs.js';
+import { PROTOCOLS } from './protocols.js';
+import { evenEscapes, routedPath } from './routes.js';
+import { type Binding, type Tool, ToolTable } from './tools.js';
+import { splitTarget, type WireRequest } from './wire.js';
+
+const NO_SCOPES: ReadonlyMap<string, string> = new Map();
+
+function understand(message: ParsedRequest, upstream: Upstream): [Protocol, Understanding] {
+  for (const protocol of PROTOCOLS) {
+    const understanding = protocol.understand(message, upstream);
+    if (understanding) return [protocol, understanding];
+  }
+  throw new Error('no protocol understood the request');
+}
+
+function bodyFields({ format, value }: ParsedBody): JsonObject {
+  if (format === 'none') return {};
+  return isObject(value) && format !== 'bytes' ? value : { body: value };
+}
+
+function effectOf(
+  rules: Tool,
+  understanding: Understanding,
+  method: string,
+  path: string,
+  binding?: Binding,
+): Effect {
+  // What is declared about tools says nothing about a handshake.
+  if (understanding.kind === 'protocol' && understanding.effect && !binding) return understanding.effect;
+  if (rules.readOnly !== undefined) return rules.readOnly ? 'read' : 'write';
+  if (understanding.effect) return understanding.effect;
+  // A path parameter is data: `POST /notes/search` may well save a note called "search".
+  const lastSegment = binding?.route?.template.endsWith('}') ? '' : path.slice(path.lastIndexOf('/') + 1);
+  return conventionalEffect(method, rules.name.includes(' /') ? [lastSegment] : [rules.name, lastSegment]);
+}
+
+/** Turns the redacted requests of one upstream into calls. */
+export class Resolver {
+  private tools: ToolTable;
+  private readonly given: Manifest | undefined;
+  private readonly listed = new Map<string, ToolDefinition>();
+  /** Each scope argument, with every normalizer that any tool gives it: equal scopes must compare equal. */
+  private readonly scopeNames = new Map<string, Normalizer[]>();
+
+  constructor(
+    readonly upstream: Upstream,
+    private readonly configs: Readonly<Record<string, ToolConfig>>,
+  ) {
+    this.given = upstream.manifest;
+    this.tools = new ToolTable(upstream, configs);
+    const all = Object.values(configs);
+    for (const name of all.flatMap(({ scope }) => scope ?? [])) {
+      this.scopeNames.set(
+        name,
+        all.flatMap((config) => config.normalize?.[name] ?? []),
+      );
+    }
+  }
+
+  /** Takes in what an MCP server's `tools/list` says; it joins the upstream's manifest. */
+  learnTools(tools: readonly ToolDefinition[]): void {
+    if (tools.every((tool) => isDeepStrictEqual(tool, this.listed.get(tool.name)))) return;
+    for (const tool of tools) this.listed.set(tool.name, tool);
+    this.upstream.manifest = withListedTools(this.given, this.listed);
+    this.tools = new ToolTable(this.upstream, this.configs);
+  }
+
+  /** Throws JsonTooDeep. */
+  resolve(request: WireRequest): Call {
+    const { upstream, tools } = this;
+    const [sentPath, queryText] = splitTarget(request.target);
+    const path = evenEscapes(sentPath);
+    const message = {
+      request,
+      path,
+      query: parsePairs(queryText),
+      body: parseRequestBody(request.body, request.headers),
+    };
+    const [protocol, understanding] = understand(message, upstream);
+
+    const { operations = [], alwaysNamed, isBatch, kind = 'tool' } = understanding;
+    const operation = alwaysNamed ? operations[0] : operations.find(({ name }) => tools.named(name));
+    const routed = routedPath(path);
+    const fields = queryText ? { ...message.query, ...bodyFields(message.body) } : bodyFields(message.body);
+    const binding = operation || kind === 'model' ? undefined : tools.bind(request.method, routed, fields);
+    const named = (operation ? tools.named(operation.name) : binding?.tool) ?? tools.unbound;
+    const rules =
+      operation && isBatch ? { ...named, readOnly: upstream.readOnly, scope: [], touches: undefined } : named;
+    const tool = operation?.name ?? (rules.name || `${request.method} ${path}`);
+
+    const args = operation?.args ?? this.typedArgs(message, fields, binding);
+    const keyed = this.keyed(message, understanding, rules, binding);
+    const also: NamedCall[] = operations
+      .filter((other) => other !== operation)
+      .map((other) => ({ upstream: upstream.name, tool: other.name, args: other.args }));
+    if (routed !== path) also.push({ upstream: upstream.name, tool: `${request.method} ${routed}`, args });
+    return {
+      upstream: upstream.name,
+      tool,
+      args,
+      kind: binding ? 'tool' : kind,
+      effect: effectOf(rules, understanding, request.method, routed, binding),
+      key: keyOf(upstream.name, keyed),
+      keyed,
+      scopes: isBatch ? NO_SCOPES : this.scopes(args, rules),
+      rules,
+      configName: rules.name || operations[0]?.name || tool,
+      also,
+      protocol,
+      request,
+      body: message.body,
+    };
+  }
+
+  private typedArgs(
+    { query, body }: ParsedRequest,
+    fields: JsonObject,
+    binding: Binding | undefined,
+  ): JsonObject {
+    if (!binding) return fields;
+    const typed = (values: JsonObject): JsonObject =>
+      typedFields(values, binding.tool, this.upstream.manifest);
+    const inBody = body.format === 'form' ? typed(bodyFields(body)) : bodyFields(body);
+    const parameters = typed(binding.parameters);
+    // Path parameters come first, and no field of the same name hides one.
+    return { ...parameters, ...typed(query), ...inBody, ...parameters };
+  }
+
+  private keyed(
+    message: ParsedRequest,
+    understanding: Understanding,
+    tool: Tool,
+    binding: Binding | undefined,
+  ): KeyParts {
+    const { request, query, body } = message;
+    const { manifest } = this.upstream;
+    const parameters = binding && evenOut(binding.parameters, tool);
+    const path =
+      binding?.route && isObject(parameters) && parameters !== binding.parameters
+        ? binding.route.fill(parameters)
+        : message.path;
+    const keyed: KeyParts = {
+      method: request.method,
+      path: path.split('/'),
+      query,
+      headers: keyedHeaders(
+        understanding.headers ?? request.headers,
+        body.format !== 'none',
+        tool.ignoredHeaders,
+      ),
+      format: body.format,
+      body: body.value,
+      ...understanding.keyed,
+    };
+    if (request.target.includes('?'))
+      keyed.query = keyedArgs(keyed.query, 'text', tool, manifest) as JsonObject;
+    if (keyed.input)
+      keyed.input = changeAt(keyed.input, ['*', '*'], (round) => evenOut(round, tool)) as JsonObject;
+    if (understanding.argsAt) {
+      const inner = changeAt(keyed.body, understanding.argsAt, (args) =>
+        keyedArgs(args, 'json', tool, manifest),
+      );
+      keyed.body = evenOut(inner ?? null, tool);
+    } else {
+      keyed.body = keyedArgs(keyed.body, body.format === 'form' ? 'text' : 'json', tool, manifest);
+    }
+    return keyed;
+  }
+
+  private scopes(args: JsonObject, tool: Tool): ReadonlyMap<string, string> {
+    if (this.scopeNames.size === 0) return NO_SCOPES;
+    const counted = keyedArgs(args, 'json', tool, this.upstream.manifest);
+    const scopes = new Map<string, string>();
+    for (const [name, normalizers] of this.scopeNames) {
+      const value = valueAt(counted, name) ?? valueAt(counted, ...name.split('.'));
+      // A list of ids may overlap another list, so only a single value confines a call.
+      if (value === undefined || value === null || value === '' || Array.isArray(value) || isObject(value))
+        continue;
+      scopes.set(name, String(normalize(value, normalizers)));
+    }
+    return scopes;
+  }
+}

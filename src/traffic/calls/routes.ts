@@ -1,0 +1,69 @@
+import escapeRegExp from 'escape-string-regexp';
+import { type JsonObject, setField } from '../../base/json/value.js';
+import { decodeEscapes } from './pairs.js';
+
+const UNRESERVED = /[\w.~-]/;
+
+/** One spelling for each escape: `%7e` is `~`, and `%2f` is `%2F` but never `/`. */
+export function evenEscapes(path: string): string {
+  if (!/[^\w.~/-]/.test(path)) return path;
+  return path.replace(/%[0-9a-f]{2}|[^\w.~/!$&'()*+,;=:@%-]/gi, (found) => {
+    const code = found.length === 1 ? found.charCodeAt(0) : Number.parseInt(found.slice(1), 16);
+    const character = String.fromCharCode(code);
+    return UNRESERVED.test(character) ? character : `%${code.toString(16).toUpperCase().padStart(2, '0')}`;
+  });
+}
+
+/** The path as a lenient server would route it, so that `/orders//7/refund/` cannot slip past a policy. */
+export function routedPath(path: string): string {
+  if (!/\/[/.]|.\/$/.test(path)) return path;
+  const segments: string[] = [];
+  for (const segment of path.split('/')) {
+    if (segment === '..') segments.pop();
+    else if (segment !== '' && segment !== '.') segments.push(segment);
+  }
+  return `/${segments.join('/')}`;
+}
+
+const PARAMETER = /\{([^}/]+)\}/g;
+
+/** A binding such as `GET /v1/orders/{order_id}`. */
+export class Route {
+  readonly method: string;
+  readonly template: string;
+  private readonly pattern: RegExp;
+  private readonly names: string[];
+
+  constructor(binding: string, basePath: string) {
+    const [method = '', path = ''] = binding.trim().split(/\s+/);
+    this.method = method.toUpperCase();
+    this.template = routedPath(basePath + path);
+    this.names = [...this.template.matchAll(PARAMETER)].map(([, name]) => name as string);
+    const literals = this.template
+      .split(/\{[^}/]+\}/)
+      .map((literal) => evenEscapes(Buffer.from(literal).toString('latin1')));
+    this.pattern = new RegExp(`^${literals.map((literal) => escapeRegExp(literal)).join('([^/]+)')}$`, 'i');
+  }
+
+  /** Fewer parameters first: `/orders/search` wins over `/orders/{id}`. */
+  get looseness(): number {
+    return this.names.length;
+  }
+
+  match(path: string): JsonObject | undefined {
+    const found = this.pattern.exec(path);
+    if (!found) return undefined;
+    const parameters: JsonObject = {};
+    this.names.forEach((name, index) => {
+      setField(parameters, name, decodeEscapes(found[index + 1] as string));
+    });
+    return parameters;
+  }
+
+  /** The path with these values; a parameter that is left out keeps its braces. */
+  fill(parameters: JsonObject): string {
+    return this.template.replace(PARAMETER, (braces, name: string) =>
+      parameters[name] === undefined ? braces : encodeURIComponent(String(parameters[name])),
+    );
+  }
+}

@@ -1,0 +1,109 @@
+import type { JsonObject } from '../../base/json/value.js';
+import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
+import type { ToolDefinition } from '../../project/manifest/manifest.js';
+import { matches, type Pattern } from '../../project/rules/matcher.js';
+import { type ArgPath, argPaths } from './arg-rules.js';
+import type { Upstream } from './call.js';
+import { Route } from './routes.js';
+
+/** What the manifest and the config together say about one tool of one upstream. */
+export interface Tool {
+  name: string;
+  definition?: ToolDefinition;
+  readOnly?: boolean;
+  when?: Pattern;
+  /** Undefined when it touches every tool. */
+  touches?: ReadonlySet<string>;
+  scope: readonly string[];
+  ignore: readonly ArgPath[];
+  ignoredHeaders: ReadonlySet<string>;
+  normalize: readonly (readonly [ArgPath, readonly Normalizer[]])[];
+}
+
+export interface Binding {
+  tool: Tool;
+  route?: Route;
+  parameters: JsonObject;
+}
+
+function makeTool(name: string, upstream: Upstream, config: ToolConfig, definition?: ToolDefinition): Tool {
+  const ignore = [...upstream.ignore, ...(config.ignore ?? [])];
+  return {
+    name,
+    definition,
+    readOnly: config.readOnly ?? upstream.readOnly ?? definition?.readOnly,
+    when: config.when,
+    // A write always touches its own tool, or a second refund would be served the first one's answer.
+    touches: config.touches && new Set([name, ...config.touches]),
+    scope: config.scope ?? [],
+    ignore: ignore.flatMap(argPaths),
+    ignoredHeaders: new Set(ignore.map((entry) => entry.toLowerCase().replace(/^headers\./, ''))),
+    normalize: Object.entries(config.normalize ?? {}).flatMap(([path, normalizers]) =>
+      argPaths(path).map((steps) => [steps, normalizers] as const),
+    ),
+  };
+}
+
+const shapeOf = (method: string, path: string): string => `${method} ${path.split('/').length}`;
+
+/** The tools of one upstream, and the ways in which a request names one. */
+export class ToolTable {
+  /** The rules for a call that is no known tool. */
+  readonly unbound: Tool;
+  private readonly byName = new Map<string, Tool>();
+  private readonly routes = new Map<string, { route: Route; tool: Tool }[]>();
+  private readonly routed = new Set<Tool>();
+  private readonly byArgsAlone: Tool[] = [];
+
+  constructor(upstream: Upstream, configs: Readonly<Record<string, ToolConfig>>) {
+    this.unbound = makeTool('', upstream, {});
+    const own = new Map(
+      Object.entries(configs).filter(([, config]) => (config.upstream ?? upstream.name) === upstream.name),
+    );
+    const definitions = new Map(upstream.manifest?.tools.map((definition) => [definition.name, definition]));
+    const basePaths = new Set(['', upstream.basePath, ...(upstream.manifest?.basePaths ?? [])]);
+
+    // A tool that only a `touches` list names must be known too, or the write would pass it by.
+    const touched = [...own.values()].flatMap(({ touches }) => touches ?? []);
+    for (const name of new Set([...own.keys(), ...definitions.keys(), ...touched])) {
+      const tool = makeTool(name, upstream, own.get(name) ?? {}, definitions.get(name));
+      this.byName.set(name, tool);
+      const binding =
+        own.get(name)?.http ?? tool.definition?.http ?? (/^[A-Z]+ \/\S*$/.test(name) ? name : undefined);
+      if (binding) for (const basePath of basePaths) this.addRoute(new Route(binding, basePath), tool);
+      else if (tool.when !== undefined) this.byArgsAlone.push(tool);
+    }
+    for (const routes of this.routes.values()) {
+      routes.sort(
+        (a, b) => a.route.looseness - b.route.looseness || Number(!a.tool.when) - Number(!b.tool.when),
+      );
+    }
+  }
+
+  private addRoute(route: Route, tool: Tool): void {
+    const shape = shapeOf(route.method, route.template);
+    this.routes.set(shape, [...(this.routes.get(shape) ?? []), { route, tool }]);
+    this.routed.add(tool);
+  }
+
+  named(name: string): Tool | undefined {
+    return this.byName.get(name);
+  }
+
+  /** By route, then by `when` alone, then by a last path segment that is a tool's name. */
+  bind(method: string, path: string, fields: JsonObject): Binding | undefined {
+    if (this.byName.size === 0) return undefined;
+    const fits = (tool: Tool, parameters: JsonObject): boolean =>
+      tool.when === undefined || matches(tool.when, { ...fields, ...parameters }, 'text');
+
+    for (const { route, tool } of this.routes.get(shapeOf(method, path)) ?? []) {
+      const parameters = route.match(path);
+      if (parameters && fits(tool, parameters)) return { tool, route, parameters };
+    }
+    const lastSegment = this.byName.get(path.slice(path.lastIndexOf('/') + 1));
+    const candidates =
+      lastSegment && !this.routed.has(lastSegment) ? [...this.byArgsAlone, lastSegment] : this.byArgsAlone;
+    const tool = candidates.find((candidate) => fits(candidate, {}));
+    return tool && { tool, parameters: {} };
+  }
+}

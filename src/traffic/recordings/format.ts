@@ -1,0 +1,124 @@
+import * as z from 'zod';
+import { upstreamKind, upstreamName, upstreamUrl, variableName } from '../../project/config/proxy.js';
+import { manifestSchema } from '../../project/manifest/manifest.js';
+import { storedBodyShape } from './stored-body.js';
+
+export const RECORDING_FORMAT = 1;
+export const HEAD_FILE = 'recording.json';
+export const TAKES_FOLDER = 'takes';
+
+const format = z.literal(RECORDING_FORMAT, {
+  error: `this Toolreel reads format ${RECORDING_FORMAT}; a higher number needs a newer Toolreel`,
+});
+
+const pinSchema = z.object({
+  /** Absent for the manifest that all upstreams share. */
+  upstream: z.string().optional(),
+  /** From the project's folder. */
+  file: z.string(),
+  manifest: manifestSchema,
+});
+export type Pin = z.infer<typeof pinSchema>;
+
+const recordedUpstreamSchema = z.object({
+  name: upstreamName,
+  kind: upstreamKind,
+  url: upstreamUrl.optional(),
+  env: variableName.optional(),
+  port: z.int().optional(),
+  replay: z.literal('recorded').optional(),
+});
+export type RecordedUpstream = z.infer<typeof recordedUpstreamSchema>;
+
+/** `recording.json`. It holds no time or count, so two branches that record write the same file. */
+export const headSchema = z.object({
+  format,
+  upstreams: z.array(recordedUpstreamSchema),
+  pins: z.array(pinSchema),
+});
+export type RecordingHead = z.infer<typeof headSchema>;
+
+const headerValue = z
+  .string()
+  .regex(/^[\t\x20-\x7e\x80-\xff]*$/, 'a header value is one line of Latin-1 text');
+const headers = z.record(
+  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+  z.union([headerValue, z.array(headerValue)]),
+);
+export type StoredHeaders = z.infer<typeof headers>;
+
+const storedCallSchema = z.object({
+  upstream: z.string(),
+  /** For the reader only, except in a fixture: loading works it out again. */
+  tool: z.string().optional(),
+  /** How many of the following calls arrived before this one was answered. */
+  overlaps: z.int().min(0).optional(),
+  request: z.object({ method: z.string(), url: z.string(), headers: headers.optional(), ...storedBodyShape }),
+  /** Null for a write that was sent and never answered: it may have changed what later calls saw. */
+  response: z
+    .object({
+      status: z.int().min(200).max(999),
+      headers: headers.optional(),
+      unfinished: z.boolean().optional(),
+      ...storedBodyShape,
+    })
+    .nullable(),
+});
+export type StoredCall = z.infer<typeof storedCallSchema>;
+
+/** What changes each time the same call is recorded: its timing, and headers such as `Date`. */
+const momentSchema = z.object({
+  /** When an MCP call started, in milliseconds. It places the server's notifications between the calls. */
+  at: z.number().optional(),
+  ms: z.number().optional(),
+  chunks: z.array(z.tuple([z.number(), z.number()])).optional(),
+  headers: headers.optional(),
+});
+export type Moment = z.infer<typeof momentSchema>;
+
+export const takeSchema = z.object({
+  format,
+  recordedAt: z.iso.datetime({ offset: true }),
+  /** The value of `TOOLREEL_NOW`. */
+  now: z.string(),
+  /** The hashes of the manifests that it was made with. */
+  manifests: z.array(z.string()),
+  /** Each upstream's origin at the time; links in the answers point there. */
+  origins: z.record(z.string(), upstreamUrl),
+  /** By upstream and placeholder: the variable under `redact.env` that held the credential. */
+  variables: z.record(z.string(), z.record(z.string(), z.string())).optional(),
+  imported: z.boolean().optional(),
+  /** Imported from a plain fixture: its calls match by `tool` and args alone. */
+  fixture: z.boolean().optional(),
+  calls: z.array(storedCallSchema),
+  /** One for each call. They stand apart, on one line, to keep them out of a diff. */
+  moments: z.array(momentSchema).optional(),
+});
+export type TakeFile = z.infer<typeof takeSchema>;
+
+export interface Take extends TakeFile {
+  recording: string;
+  /** The file's name, without `.json`. */
+  id: string;
+}
+
+export interface Recording {
+  name: string;
+  dir: string;
+  head: RecordingHead;
+  /** Oldest first. */
+  takes: Take[];
+}
+
+export function pinHashes(pins: readonly Pin[]): string[] {
+  return pins.map(({ manifest }) => manifest.hash).sort();
+}
+
+export function isMadeWith({ manifests }: TakeFile, pins: readonly Pin[]): boolean {
+  return manifests.join() === pinHashes(pins).join();
+}
+
+/** An ISO time as `TOOLREEL_NOW` gives it: in whole seconds. */
+export function asFixedTime(isoTime: string): string {
+  return isoTime.replace(/\.\d+Z$/, 'Z');
+}

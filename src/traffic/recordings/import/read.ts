@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { messageOf, ToolreelError } from '../../../base/errors.js';
+import { parseJsonText } from '../../../base/files/document.js';
+import { decodeText, displayPath, readBytes, readText } from '../../../base/files/text.js';
+import { sha256 } from '../../../base/json/hash.js';
+import { isObject, type Json, stringifyJson, tryParseJson, valueAt } from '../../../base/json/value.js';
+import type { Pin } from '../format.js';
+import type { EntryList } from './entry.js';
+import { checkFixtureHash, type FixtureContext, fixtureEntries } from './fixture.js';
+import { harTakes } from './har.js';
+import { parsePythonYaml } from './python-yaml.js';
+import { vcrEntries } from './vcr.js';
+
+const MAX_FILE_MB = 500;
+const FORMS = 'Toolreel imports HAR files, VCR.py cassettes and plain fixtures.';
+
+function unpacked(file: string): Buffer {
+  const bytes = readBytes(file);
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  const maxOutputLength = MAX_FILE_MB * 2 ** 20;
+  if (bytes.length > maxOutputLength) {
+    throw new ToolreelError(`${displayPath(file)}: is larger than ${MAX_FILE_MB} MiB`, 'Split it.');
+  }
+  try {
+    return isGzip ? gunzipSync(bytes, { maxOutputLength }) : bytes;
+  } catch (error) {
+    throw new ToolreelError(
+      `${displayPath(file)}: cannot be unpacked (${messageOf(error)})`,
+      'Check the file.',
+    );
+  }
+}
+
+function parseFile(file: string): Json {
+  const text = decodeText(unpacked(file));
+  if (text.trim() === '') throw new ToolreelError(`${displayPath(file)}: is empty`, FORMS);
+  return /^\s*\{\s*"/.test(text) ? parseJsonText(file, text) : (parsePythonYaml(file, text) as Json);
+}
+
+/** Toolreel's hash, and the two that a hand-made recorder takes: of the file, and of its JSON. */
+function hashesOf(root: string, { file, manifest }: Pin): string[] {
+  const path = resolve(root, file);
+  return [
+    manifest.hash,
+    sha256(readBytes(path)),
+    sha256(stringifyJson(tryParseJson(readText(path)) ?? null)),
+  ];
+}
+
+/** Tells a file's form by its content, and reads it into the entries of one or more takes. */
+export function readEntries(
+  file: string,
+  root: string,
+  context: FixtureContext,
+): { lists: EntryList[]; notes: string[] } {
+  const document = parseFile(file);
+  const harEntries = valueAt(document, 'log', 'entries');
+  if (Array.isArray(harEntries))
+    return { lists: harTakes(harEntries).map((entries) => ({ file, entries })), notes: [] };
+
+  const interactions = valueAt(document, 'interactions');
+  if (Array.isArray(interactions)) return { lists: [{ file, entries: vcrEntries(interactions) }], notes: [] };
+
+  const responses = valueAt(document, 'responses');
+  if (isObject(responses)) {
+    const notes = checkFixtureHash(file, valueAt(document, 'manifestHash'), context.pins, (pin) =>
+      hashesOf(root, pin),
+    );
+    return { lists: [{ file, entries: fixtureEntries(responses, context), fixture: true }], notes };
+  }
+  const cause =
+    valueAt(document, 'http_interactions') === undefined
+      ? 'has no "log.entries", "interactions" or "responses", so it holds no HTTP calls'
+      : 'is a Ruby VCR or Betamax cassette, which is another format than VCR.py';
+  throw new ToolreelError(`${displayPath(file)}: ${cause}`, FORMS);
+}

@@ -1,0 +1,133 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { ToolreelError } from '../../base/errors.js';
+import { parseJsonText, readJsonFile, validate } from '../../base/files/document.js';
+import { displayPath, readText } from '../../base/files/text.js';
+import { didYouMean } from '../../base/text/suggestion.js';
+import type { Project } from '../../project/config/project.js';
+import {
+  HEAD_FILE,
+  headSchema,
+  isMadeWith,
+  type Pin,
+  type Recording,
+  type RecordingHead,
+  TAKES_FOLDER,
+  type Take,
+  takeSchema,
+} from './format.js';
+
+const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+ -]*(\/[\p{L}\p{N}_][\p{L}\p{N}_.@+ -]*)*$/u;
+
+export function recordingsFolder({ root, config }: Project): string {
+  return resolve(root, config.recordings);
+}
+
+export function recordingDir(project: Project, name: string): string {
+  if (!NAME.test(name)) {
+    throw new ToolreelError(
+      `"${name}" is not a recording name`,
+      'Use letters, digits, "_", "." and "-", with "/" between folders.',
+    );
+  }
+  return join(recordingsFolder(project), name);
+}
+
+export function recordingNames(project: Project): string[] {
+  const folder = recordingsFolder(project);
+  if (!existsSync(folder)) return [];
+  const heads = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter(
+    (file) => basename(file) === HEAD_FILE,
+  );
+  return heads
+    .map((file) => file.slice(0, -HEAD_FILE.length - 1).replaceAll('\\', '/'))
+    .filter(Boolean)
+    .sort();
+}
+
+/** A file that is still being written starts with a dot and ends in `.tmp`. */
+export function takeIds(dir: string): string[] {
+  const folder = join(dir, TAKES_FOLDER);
+  const files = existsSync(folder) ? readdirSync(folder) : [];
+  return files
+    .filter((file) => /^[^.].*\.json$/.test(file))
+    .map((file) => basename(file, '.json'))
+    .sort();
+}
+
+export function takePath(dir: string, id: string): string {
+  return join(dir, TAKES_FOLDER, `${id}.json`);
+}
+
+export function readHead(dir: string): RecordingHead | undefined {
+  const file = join(dir, HEAD_FILE);
+  return existsSync(file) ? readJsonFile(file, headSchema) : undefined;
+}
+
+export function readTake(
+  name: string,
+  dir: string,
+  head: RecordingHead,
+  id: string,
+  movingTo?: readonly Pin[],
+): Take {
+  const file = takePath(dir, id);
+  // A body is stored as JSON only if JSON.parse keeps it whole, so the plain parser is exact here.
+  const take = validate(file, parseJsonText(file, readText(file), JSON.parse), takeSchema);
+  if (!isMadeWith(take, head.pins) && !(movingTo && isMadeWith(take, movingTo))) {
+    throw new ToolreelError(
+      `${displayPath(file)}: this take was made with another manifest than ${HEAD_FILE} pins, as after merging two branches or an interrupted repin`,
+      `Finish with "toolreel repin ${name}", delete the take, or record again with: toolreel record ${name} --fresh`,
+    );
+  }
+  const stray = take.calls.findIndex(
+    ({ upstream }) => !head.upstreams.some((known) => known.name === upstream),
+  );
+  if (stray !== -1) {
+    throw new ToolreelError(
+      `${displayPath(file)}: calls[${stray}].upstream: "${take.calls[stray]?.upstream}" is not listed in ${HEAD_FILE}`,
+      'Add it there, or restore both files from git.',
+    );
+  }
+  return { ...take, recording: name, id };
+}
+
+export function oldestFirst(a: Take, b: Take): number {
+  return Date.parse(a.recordedAt) - Date.parse(b.recordedAt) || (a.id < b.id ? -1 : 1);
+}
+
+/** Undefined when nothing is recorded under that name. A take may already have the pins that it is `movingTo`. */
+export function findRecording(
+  project: Project,
+  name: string,
+  movingTo?: readonly Pin[],
+): Recording | undefined {
+  const dir = recordingDir(project, name);
+  const ids = takeIds(dir);
+  if (ids.length === 0) return undefined;
+  const head = readHead(dir);
+  if (!head) {
+    throw new ToolreelError(
+      `${displayPath(join(dir, HEAD_FILE))}: no such file, although the recording has takes`,
+      'Restore it from git.',
+    );
+  }
+  return {
+    name,
+    dir,
+    head,
+    takes: ids.map((id) => readTake(name, dir, head, id, movingTo)).sort(oldestFirst),
+  };
+}
+
+export function readRecording(project: Project, name: string, movingTo?: readonly Pin[]): Recording {
+  const recording = findRecording(project, name, movingTo);
+  if (recording) return recording;
+  const known = recordingNames(project).filter((other) => other !== name);
+  const others =
+    known.length > 0 ? didYouMean(name, known) || ` Recordings here: ${known.slice(0, 10).join(', ')}.` : '';
+  throw new ToolreelError(
+    `${displayPath(recordingDir(project, name))}: no recording named "${name}".${others}`,
+    `Make it with: toolreel record ${name} --upstream URL -- COMMAND`,
+  );
+}

@@ -1,0 +1,68 @@
+import { isUtf8 } from 'node:buffer';
+import * as z from 'zod';
+import { escapeUnicode } from '../../base/json/escape.js';
+import { isDeeperThan, type Json, tryParseJson } from '../../base/json/value.js';
+import { looksLikeJson } from '../calls/body.js';
+import { NO_BYTES } from '../calls/wire.js';
+
+const LAYOUTS = {
+  compact: (value: unknown): string => JSON.stringify(value),
+  spaced: (value: unknown): string =>
+    JSON.stringify(value, null, 1).replace(/,\n */g, ', ').replace(/\n */g, ''),
+  indent2: (value: unknown): string => JSON.stringify(value, null, 2),
+  indent4: (value: unknown): string => JSON.stringify(value, null, 4),
+  tab: (value: unknown): string => JSON.stringify(value, null, '\t'),
+};
+type Layout = keyof typeof LAYOUTS;
+
+/** Indenting a larger or deeper body helps no reviewer, and multiplies the file. */
+const MAX_INDENTED_BYTES = 2 ** 20;
+const MAX_INDENTED_DEPTH = 32;
+
+export const storedBodyShape = {
+  /** How `json` is serialised: a layout, then `+ascii` and `+newline` where they apply. */
+  style: z
+    .string()
+    .regex(/^(compact|spaced|indent2|indent4|tab)(\+ascii)?(\+newline)?$/)
+    .optional(),
+  json: z.unknown().optional(),
+  /** A list is the text's lines, each with its own line end. */
+  text: z.union([z.string(), z.array(z.string())]).optional(),
+  base64: z.string().optional(),
+};
+export type StoredBody = z.infer<z.ZodObject<typeof storedBodyShape>>;
+
+function serialise(value: unknown, style: string): string {
+  const [layout, ...extras] = style.split('+');
+  let text = LAYOUTS[layout as Layout](value);
+  if (extras.includes('ascii')) {
+    text = escapeUnicode(text, /[\x7f-\uffff]/g);
+  }
+  return extras.includes('newline') ? `${text}\n` : text;
+}
+
+function styleOf(text: string, value: Json): string | undefined {
+  const extras = `${/\\u(?!00[01])/.test(text) ? '+ascii' : ''}${text.endsWith('\n') ? '+newline' : ''}`;
+  const layouts = text.trimEnd().includes('\n') ? ['indent2', 'indent4', 'tab'] : ['compact', 'spaced'];
+  return layouts.map((layout) => layout + extras).find((style) => serialise(value, style) === text);
+}
+
+/** The most readable form that gives these exact bytes back. */
+export function storeBody(bytes: Buffer): StoredBody {
+  if (bytes.length === 0) return {};
+  if (!isUtf8(bytes) || bytes.includes(0)) return { base64: bytes.toString('base64') };
+  const text = bytes.toString();
+  const mayIndent =
+    bytes.length <= MAX_INDENTED_BYTES && looksLikeJson(text) && !isDeeperThan(MAX_INDENTED_DEPTH, text);
+  const json = mayIndent ? tryParseJson(text) : undefined;
+  const style = json === undefined ? undefined : styleOf(text, json);
+  if (style) return style === 'compact' ? { json } : { style, json };
+  const lines = bytes.length <= 4 * MAX_INDENTED_BYTES ? text.split(/(?<=\n)(?![\r\n])/) : [];
+  return { text: lines.length > 1 ? lines : text };
+}
+
+export function bodyBytes({ json, style = 'compact', text, base64 }: StoredBody): Buffer {
+  if (json !== undefined) return Buffer.from(serialise(json, style));
+  if (text !== undefined) return Buffer.from(typeof text === 'string' ? text : text.join(''));
+  return base64 === undefined ? NO_BYTES : Buffer.from(base64, 'base64');
+}

@@ -1,0 +1,141 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { TEMPORARY_SUFFIX, writeAtomically } from '../../base/files/atomic.js';
+import { canonicalJson, stringifyJson } from '../../base/json/value.js';
+import { listingChanges, listingPins, listPagesIn } from '../mcp/recorded-listings.js';
+import {
+  HEAD_FILE,
+  pinHashes,
+  RECORDING_FORMAT,
+  type RecordedUpstream,
+  type RecordingHead,
+  TAKES_FOLDER,
+  type Take,
+  type TakeFile,
+} from './format.js';
+import { readHead, readTake, takeIds, takePath } from './read.js';
+import { type AnsweredCall, storeCall } from './stored-call.js';
+
+/** Where a take goes. It is plain data, so that the journal can keep it for recovery. */
+export interface TakeDestination {
+  name: string;
+  dir: string;
+  head: RecordingHead;
+  now: string;
+  /** The file's name. It is random, so that two branches or processes never choose the same. */
+  id: string;
+  /** Takes to delete once this one is written. */
+  replaces?: string[];
+  variables?: TakeFile['variables'];
+  imported?: boolean;
+  fixture?: boolean;
+}
+
+export function newTakeId(): string {
+  return randomBytes(5).toString('hex');
+}
+
+const PIECE_LENGTH = 2 ** 20;
+
+function* takeText({ calls, moments, recording: _name, id: _id, ...fields }: Take): Generator<string> {
+  let text = `${JSON.stringify(fields, null, 2).slice(0, -2)},\n  "calls": [`;
+  for (const [position, call] of calls.entries()) {
+    // Inside two lists, it comes out indented for its place in the file.
+    const indented = JSON.stringify([[call]], null, 2).slice('[\n  ['.length, -'\n  ]\n]'.length);
+    text += position > 0 ? `,${indented}` : indented;
+    if (text.length < PIECE_LENGTH) continue;
+    yield text;
+    text = '';
+  }
+  yield `${text}\n  ],\n  "moments": ${JSON.stringify(moments ?? [])}\n}\n`;
+}
+
+export function writeTake(dir: string, take: Take): void {
+  writeAtomically(takePath(dir, take.id), takeText(take), { flush: true });
+}
+
+export function writeHead(dir: string, head: RecordingHead): void {
+  writeAtomically(join(dir, HEAD_FILE), `${stringifyJson(head, 2)}\n`, { flush: true });
+}
+
+function buildTake(plan: TakeDestination, answered: Iterable<AnsweredCall>, recordedAt: string): Take {
+  const stored = Array.from(answered, storeCall);
+  const used = new Set(stored.map(([call]) => call.upstream));
+  const origins = plan.head.upstreams.flatMap(({ name, url }) =>
+    url && (used.has(name) || !plan.imported) ? [[name, new URL(url).origin]] : [],
+  );
+  const file: TakeFile = {
+    format: RECORDING_FORMAT,
+    recordedAt,
+    now: plan.now,
+    manifests: pinHashes(plan.head.pins),
+    origins: Object.fromEntries(origins),
+    variables: plan.variables,
+    imported: plan.imported,
+    fixture: plan.fixture,
+    calls: stored.map(([call]) => call),
+    moments: stored.map(([, moment]) => moment),
+  };
+  return { ...file, recording: plan.name, id: plan.id };
+}
+
+function removeLeftovers(dir: string, id: string): void {
+  const folder = join(dir, TAKES_FOLDER);
+  for (const file of existsSync(folder) ? readdirSync(folder) : []) {
+    if (file.startsWith(`.${id}.`) && file.endsWith(TEMPORARY_SUFFIX))
+      rmSync(join(folder, file), { force: true });
+  }
+}
+
+/** An upstream that was given as a plain URL is written down as an MCP server once that is all it spoke. */
+function withSeenKind(upstream: RecordedUpstream, calls: readonly AnsweredCall[]): RecordedUpstream {
+  const own = upstream.kind === 'http' ? calls.filter((call) => call.upstream === upstream.name) : [];
+  return own.length > 0 && own.every(({ protocol }) => protocol === 'mcp')
+    ? { ...upstream, kind: 'mcp' }
+    : upstream;
+}
+
+function listsOtherTools({ name, dir }: TakeDestination, head: RecordingHead, take: Take): boolean {
+  if (listPagesIn(take).size === 0) return false;
+  const earlier = takeIds(dir).flatMap((id) => {
+    try {
+      return readTake(name, dir, head, id);
+    } catch {
+      // A damaged take pins nothing, and must not cost this one.
+      return [];
+    }
+  });
+  return listingChanges(listingPins(earlier, head.pins), take).length > 0;
+}
+
+/**
+ * Writes a take; doing so again after a crash gives the same files. A take never joins takes of another manifest:
+ * it then becomes a recording of its own, and the result says under which name.
+ */
+export function saveTake(plan: TakeDestination, answered: Iterable<AnsweredCall>, recordedAt: string): Take {
+  const { dir, id, replaces } = plan;
+  const earlier = !replaces && takeIds(dir).length > 0 ? readHead(dir) : undefined;
+  const calls = [...answered];
+  const take = buildTake(plan, calls, recordedAt);
+  if (
+    earlier &&
+    (pinHashes(earlier.pins).join() !== take.manifests.join() || listsOtherTools(plan, earlier, take))
+  ) {
+    return saveTake({ ...plan, name: `${plan.name}-${id}`, dir: `${dir}-${id}` }, calls, recordedAt);
+  }
+  const others =
+    earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];
+  const head = {
+    ...plan.head,
+    upstreams: [...plan.head.upstreams.map((own) => withSeenKind(own, calls)), ...others],
+  };
+
+  removeLeftovers(dir, id);
+  // A take that is added needs its head first; one that replaces must be safe before anything old changes.
+  if (replaces) writeTake(dir, take);
+  if (canonicalJson(head) !== canonicalJson(earlier)) writeHead(dir, head);
+  if (!replaces) writeTake(dir, take);
+  for (const old of replaces ?? []) if (old !== id) rmSync(takePath(dir, old), { force: true });
+  return take;
+}

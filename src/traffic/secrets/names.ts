@@ -1,0 +1,131 @@
+import escapeRegExp from 'escape-string-regexp';
+import { remembering } from '../../base/remember.js';
+import type { RedactConfig } from '../../project/config/proxy.js';
+import { snakeCase } from './placeholder.js';
+
+export type ValuePlace = 'header' | 'cookie' | 'query' | 'body';
+
+/**
+ * How much a name says. `sure` and `declared` need no look at the value; `once` is a signature or an assertion, new on
+ * every request; the others name a secret only if the value looks the part.
+ */
+export type NameKind = 'declared' | 'sure' | 'once' | 'password' | 'cookie' | 'token' | 'key' | 'none';
+
+const endsWith = (...words: string[]): RegExp => new RegExp(`(?:^|_)(?:${words.join('|')})$`);
+
+const SURE = endsWith(
+  '\\w*password|password_confirmation|passwd|passphrase|passcode|\\w*secret|authorization_header',
+  '(?:api|secret|access|private|session|auth|app|subscription|signing|license|consumer|functions)_?key',
+  '(?:encryption|master|application|admin|service_role)_key',
+  '(?:access|refresh|id|api|auth|authentication|session|bearer|oauth|security|private|csrf|xsrf|bot)_?token',
+  'jsessionid|phpsessid|mcp_session_id|rapidapi_key',
+);
+const ONCE = endsWith('signature|sig|hmac|sign|assertion|dpop|code_verifier|(?:amz|goog)_credential');
+const NEVER = endsWith(
+  '(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|skip|delta|sync|resume|start)_?(?:token|key)',
+  '(?:progress|idempotency|public|publishable|partition|row|routing|sort|cache|object|websocket|primary)_?(?:token|key)',
+  '(?:after|before|offset|scroll|marker|more|from|to|buy|sell|base|quote|input|output|file|folder|doc|document)_token',
+  // These name a thing, such as the card to charge; without the API's key they open nothing.
+  '(?:card|payment|payment_method|source|device|push|item|product|asset)_token',
+);
+/** `has_password` and `is_secret` say whether, not what. */
+const FLAG = /^(?:is|has|use|uses|requires?|needs?|include|show|allow|enable|with)_/;
+/** A `boarding_pass` is none. */
+const PASSWORD =
+  /(?:^|_)pwd$|(?:^|(?:^|_)(?:db|user|admin|root|auth|login|new|old|app|api|key|proxy|smtp|imap|e?mail|s?ftp|ssh|\w*sql|redis)_)pass$/;
+const TOKEN = endsWith('\\w*token|jwt|auth|authorization|credentials?');
+const SESSION_COOKIE = /sess|sid|auth|token|jwt|login|remember|csrf|xsrf|key|secret|pass/;
+
+/** Every name that may be a secret holds one of these, so other text is passed over at once. */
+const HINTS = 'token|secret|key|pass|pwd|auth|sig|hmac|credential|assertion|sess|jwt|dpop|verifier';
+
+function builtInKind(name: string, place: ValuePlace): NameKind {
+  if (NEVER.test(name)) return 'none';
+  if (FLAG.test(name) && place !== 'header') return SURE.test(name) ? 'token' : 'none';
+  if (SURE.test(name) || /^(proxy_)?authorization$/.test(name)) return 'sure';
+  // In a body, `signature` is more often data: a model's reasoning, a commit, an e-mail's footer.
+  if (ONCE.test(name)) return place !== 'body' || /assertion|verifier/.test(name) ? 'once' : 'none';
+  if (PASSWORD.test(name)) return 'password';
+  if (TOKEN.test(name)) return place === 'header' ? 'sure' : 'token';
+  return place !== 'body' && /(?:^|_)key$|^appid$/.test(name) ? 'key' : 'none';
+}
+
+function looksLikeToken(value: string): boolean {
+  const isAddress = /^0x[\da-f]+$/i.test(value);
+  return (
+    value.length >= 12 &&
+    !isAddress &&
+    !/[\s()]/.test(value) &&
+    (value.length >= 24 || /\d|secret|token/i.test(value))
+  );
+}
+
+/** `key` also names cache entries and files, so the value must look machine-made. */
+function looksRandom(value: string): boolean {
+  if (!looksLikeToken(value) || /[:/]|\.[a-z\d]{2,4}$/i.test(value)) return false;
+  const runs = value.match(/[A-Za-z\d]{12,}/g) ?? [];
+  return /secret|^AIza|^[sp]k[-_]/i.test(value) || runs.some((run) => /\d/.test(run) && /[a-z]/i.test(run));
+}
+
+/** Which named values are secrets: the built-in rules, and what `redact:` adds and excepts. */
+export class SecretNames {
+  /** The source of a pattern that finds a hint of a secret's name. */
+  readonly hints: string;
+  private readonly kinds: Record<ValuePlace, (name: string) => NameKind>;
+
+  constructor({ headers, fields, except }: RedactConfig) {
+    const declaredWords = fields.map((field) => escapeRegExp(snakeCase(field).split('_').at(-1) ?? ''));
+    this.hints = [HINTS, ...declaredWords].join('|');
+    const excepted = new Set(except.map(snakeCase));
+    const rule = (place: ValuePlace, names: string[]): ((name: string) => NameKind) => {
+      // For a path such as `customer.email`, every field of that last name goes.
+      const declared = new Set(
+        names.flatMap((name) => [name, name.split('.').at(-1) ?? name]).map(snakeCase),
+      );
+      return remembering((name) => {
+        const plain = snakeCase(name);
+        if (excepted.has(plain)) return 'none';
+        if (declared.has(plain) || declared.has(snakeCase(name.slice(name.lastIndexOf('[') + 1))))
+          return 'declared';
+        if (place === 'cookie') return SESSION_COOKIE.test(plain) ? 'sure' : 'cookie';
+        return builtInKind(plain, place);
+      });
+    };
+    this.kinds = {
+      header: rule('header', headers),
+      cookie: rule('cookie', fields),
+      query: rule('query', fields),
+      body: rule('body', fields),
+    };
+  }
+
+  kindOf(name: string, place: ValuePlace): NameKind {
+    return this.kinds[place](name);
+  }
+}
+
+/** A switch, a mask, or a blank in a URL template. */
+const NO_VALUE = /^(?:true|false|null|none|yes|no|on|off|[01]|\*+|\$?\{[\w?&,.-]+\})$/i;
+
+/** `isHandedOut`: an answer has it. That gets a placeholder of its own, so erring there joins no two calls. */
+export function isSecret(kind: NameKind, value: string, isHandedOut = false): boolean {
+  switch (kind) {
+    case 'none':
+      return false;
+    case 'declared':
+      return true;
+    case 'sure':
+      return !NO_VALUE.test(value);
+    case 'password':
+      return value.length >= 8 && !value.startsWith('/');
+    case 'cookie':
+      return (
+        value.length >= 8 && (isHandedOut || looksLikeToken(value) || /^(?=.*\d)[A-Za-z\d]+$/.test(value))
+      );
+    case 'once':
+    case 'token':
+      return looksLikeToken(value);
+    case 'key':
+      return looksRandom(value);
+  }
+}

@@ -1,0 +1,81 @@
+import { remembering } from '../../base/remember.js';
+
+export const PLACEHOLDER_PREFIX = 'TOOLREEL_REDACTED_';
+
+/** `apiKey`, `X-Api-Key` and `user[api_key]` all end in `api_key`. */
+export const snakeCase = remembering((name: string): string => {
+  const words = name
+    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  return words?.join('_') ?? 'value';
+});
+
+/** For a credential that the user supplies: the first, second, … value seen under that name. */
+export function suppliedPlaceholder(name: string, ordinal: number): string {
+  return `${PLACEHOLDER_PREFIX}${name}_${ordinal}`;
+}
+
+/** For one that the API hands out: named after the request that asked for it, so that takes agree. */
+export function issuedPlaceholder(name: string, requestDigest: string, ordinal: number): string {
+  return `${PLACEHOLDER_PREFIX}${name}_x${requestDigest.slice(0, 8)}n${ordinal}`;
+}
+
+const SUPPLIED = new RegExp(`${PLACEHOLDER_PREFIX}([a-z\\d_]+)_\\d+(?![a-z\\d_])`);
+const ISSUED = new RegExp(`${PLACEHOLDER_PREFIX}[a-z\\d_]+_x[\\da-f]{8}n\\d+`);
+
+export interface FoundPlaceholder {
+  name: string;
+  before: string;
+  after: string;
+}
+
+export function findSupplied(text: string): FoundPlaceholder | undefined {
+  const found = SUPPLIED.exec(text);
+  if (!found) return undefined;
+  return {
+    name: found[1] as string,
+    before: text.slice(0, found.index),
+    after: text.slice(found.index + found[0].length),
+  };
+}
+
+const ANY = new RegExp(`${PLACEHOLDER_PREFIX}([a-z\\d_]+)_(?:x[\\da-f]{8}n\\d+|(\\d+))(?![a-z\\d_])`, 'g');
+
+export interface Placeholder {
+  text: string;
+  name: string;
+  /** Undefined for a value that the API handed out. */
+  ordinal: number | undefined;
+}
+
+export function replacePlaceholders(text: string, replace: (placeholder: Placeholder) => string): string {
+  return text.replace(ANY, (whole, name: string, ordinal: string | undefined) =>
+    replace({ text: whole, name, ordinal: ordinal === undefined ? undefined : Number(ordinal) }),
+  );
+}
+
+export function findIssued(text: string): string | undefined {
+  return ISSUED.exec(text)?.[0];
+}
+
+/** What base64 makes of a text whatever surrounds it, for each of the three ways it can be aligned. */
+export function base64Cores(text: string, encoding: 'base64' | 'base64url'): string[] {
+  const bytes = Buffer.from(text);
+  return [0, 1, 2].map((skip) => bytes.toString(encoding, skip, bytes.length - ((bytes.length - skip) % 3)));
+}
+
+const SIGNS = [PLACEHOLDER_PREFIX, ...base64Cores(PLACEHOLDER_PREFIX, 'base64')];
+
+export function holdsPlaceholder({
+  target = '',
+  headers,
+  body,
+}: {
+  target?: string;
+  headers: readonly (readonly string[])[];
+  body: Buffer;
+}): boolean {
+  const head = `${target}\n${headers.join('\n')}`;
+  return SIGNS.some((sign) => head.includes(sign) || body.includes(sign));
+}

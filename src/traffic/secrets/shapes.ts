@@ -1,0 +1,61 @@
+import { canonicalJson, isObject, tryParseJson } from '../../base/json/value.js';
+
+const PEM_TEXT = '[\\w\\s+/=\\\\:,.]*';
+
+/** Credentials that can be told by their form alone, wherever they stand. */
+const CREDENTIAL_SHAPES = new RegExp(
+  [
+    // With no dots it is no JWT, but it is taken all the same, so that no character is read twice.
+    'eyJ[\\w-]{4}[\\w-]+(?:\\.[\\w-][\\w-]+\\.[\\w-]*)?',
+    'sk-(?:(?:proj|ant|svcacct|admin|or)-[\\w-]{20,}|[A-Za-z\\d]{20,})',
+    '[sr]k_(?:live|test)_[A-Za-z\\d]{12,}',
+    '(?:gh[pousr]_[A-Za-z\\d]{30,}|github_pat_\\w{30,}|glpat-[\\w-]{20,}|npm_[A-Za-z\\d]{36}|hf_[A-Za-z\\d]{30,})',
+    'xox[abeprs]-[\\w-]{10,}',
+    '(?:AKIA|ASIA)[A-Z\\d]{16}\\b',
+    'AIza[\\w-]{35}(?![\\w+/-])',
+    'ya29\\.[\\w.-]{20,}',
+    `-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----${PEM_TEXT}(?:-(?!----)${PEM_TEXT}){0,20}-----END [A-Z ]{0,20}PRIVATE KEY-----`,
+  ].join('|'),
+  'g',
+);
+
+/** The end of a word, but not of an escape such as `\n` or `%20`. */
+const IN_A_WORD = /[A-Za-z\d](?<!\\[nrtbf]|\\u[\da-fA-F]{4}|%[\da-fA-F]{2})$/;
+/** Megabytes of base64url hold `-sk-` by chance. */
+const IN_A_BLOB = /^(?=.*[a-z])(?=.*[A-Z])[\w-]{24}$/;
+const UNMISTAKABLE = /^(?:eyJ(?:hbGci|0eXAi|raWQi)|-----)/;
+
+/** `task-…` holds no `sk-` key, and `surveyJanuary.v2.pdf` no JWT. */
+export function replaceShapes(text: string, replace: (credential: string) => string): string {
+  return text.replace(CREDENTIAL_SHAPES, (found, at: number) => {
+    if (found.startsWith('eyJ') && !found.includes('.')) return found;
+    const before = text.slice(Math.max(0, at - 24), at);
+    const isInWord = IN_A_WORD.test(before) || IN_A_BLOB.test(before);
+    return isInWord && !UNMISTAKABLE.test(found) ? found : replace(found);
+  });
+}
+
+/** The password in `scheme://user:password@host`. */
+export const URL_PASSWORD =
+  /(:\\?\/\\?\/[\w.%+-]{0,200}:)(?!\d{1,5}[,;|?#])([^\s"'<>@/\\]{1,500})(?=@[\w[])/g;
+
+const PER_REQUEST_CLAIMS = new Set(['iat', 'exp', 'nbf', 'jti', 'nonce', 'uri', 'uris', 'htu', 'htm', 'qsh']);
+
+/** Whom a credential stands for. A client that signs a new JWT for every request is still one caller. */
+export function callerOf(credential: string): string {
+  const payload = /^eyJ[\w-]+\.([\w-]+)\./.exec(credential)?.[1];
+  const claims = payload && tryParseJson(Buffer.from(payload, 'base64url').toString());
+  if (!isObject(claims)) return credential;
+  const lasting = Object.entries(claims).filter(([claim]) => !PER_REQUEST_CLAIMS.has(claim));
+  const isSignedAnew = lasting.length > 0 && lasting.length < Object.keys(claims).length;
+  return isSignedAnew ? canonicalJson(Object.fromEntries(lasting)) : credential;
+}
+
+const SIGNED_SCHEME = /^(?:digest|hawk|signature|sharedkey\w*|negotiate|ntlm|aws.*|.*hmac.*)$/i;
+
+/** For an `Authorization` value that is signed anew each time: the key id in it, or nothing. Otherwise undefined. */
+export function signerOf(scheme: string, parameters: string): string | undefined {
+  if (!SIGNED_SCHEME.test(scheme) && !/signature=/i.test(parameters)) return undefined;
+  const named = /\b(?:Credential|username|oauth_token|keyId|id)="?([^",/\s]+)/i.exec(parameters);
+  return (named ?? /^([\w.-]+):/.exec(parameters))?.[1] ?? '';
+}
