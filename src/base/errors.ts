@@ -1,14 +1,43 @@
 export const EXIT_FINDING = 1;
 export const EXIT_COULD_NOT_RUN = 2;
 
+/** What went wrong, for a program to act on. A code keeps its meaning from release to release; a message may not. */
+export type ErrorCode =
+  | 'usage'
+  | 'not_found'
+  | 'unreadable_file'
+  | 'unwritable_file'
+  | 'invalid_file'
+  | 'invalid_manifest'
+  | 'newer_format'
+  | 'pin_changed'
+  | 'cannot_listen'
+  | 'journal_unusable'
+  | 'upstream_failed'
+  | 'missing_credential'
+  | 'command_failed'
+  | 'session_failed'
+  | 'trial_unprepared'
+  | 'run_unusable'
+  | 'run_outdated'
+  | 'baseline_refused'
+  | 'judge_unusable';
+
 /** A failure that the user can act on. It is printed without a stack trace, in one place. */
 export class ToolreelError extends Error {
+  readonly code: ErrorCode;
   /** What to do about it, as a sentence. */
   readonly next: string | undefined;
   readonly exitCode: number;
 
-  constructor(message: string, next?: string, exitCode: number = EXIT_COULD_NOT_RUN) {
-    super(message);
+  constructor(
+    code: ErrorCode,
+    message: string,
+    next?: string,
+    { exitCode = EXIT_COULD_NOT_RUN, ...options }: { exitCode?: number; cause?: unknown } = {},
+  ) {
+    super(message, options);
+    this.code = code;
     this.next = next;
     this.exitCode = exitCode;
   }

@@ -44,6 +44,7 @@ function requireNoLoss(project: Project, file: string, ids: readonly string[]): 
   const lost = active.map(({ id }) => id).filter((id) => Object.hasOwn(old, id) && !ids.includes(id));
   if (lost.length === 0) return;
   throw new ToolreelError(
+    'baseline_refused',
     `${displayPath(file)}: the new baseline would lose ${truncatedList(lost)}`,
     'Run every case, or write another file with --baseline FILE.',
   );
@@ -104,8 +105,9 @@ export async function makeBaseline(project: Project, given: BaselineOptions): Pr
     ? 'trials made unrecorded calls, so the gate would be red by chance'
     : 'see above';
   throw new ToolreelError(
+    'baseline_refused',
     `this run cannot be a baseline: ${cause}`,
     'Mend that, and run "toolreel baseline" again.',
-    EXIT_FINDING,
+    { exitCode: EXIT_FINDING },
   );
 }

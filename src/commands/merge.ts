@@ -26,10 +26,15 @@ function identity({ run, shard }: OpenShard): Record<string, unknown> {
 function openShard(dir: string): OpenShard {
   const run = readRun(dir);
   if (!run.shard)
-    throw new ToolreelError(`${displayPath(dir)}: not a shard`, 'Merge runs made with --shard i/n.');
+    throw new ToolreelError(
+      'run_unusable',
+      `${displayPath(dir)}: not a shard`,
+      'Merge runs made with --shard i/n.',
+    );
   const left = pendingSlots(dir, run).length;
   if (left > 0 || !run.finishedAt) {
     throw new ToolreelError(
+      'run_unusable',
       `${displayPath(dir)}: shard ${run.shard.index}/${run.shard.count} did not finish (${plural(left, 'trial')} left)`,
       'Resume it, or run it again.',
     );
@@ -45,6 +50,7 @@ function requireOneRun(first: OpenShard, shards: readonly OpenShard[]): void {
     const differing = wanted.filter(([name, hash]) => hashJson(found[name]) !== hash).map(([name]) => name);
     if (differing.length > 0) {
       throw new ToolreelError(
+        'run_unusable',
         `${displayPath(one.dir)}: a foreign shard: it differs from ${displayPath(first.dir)} in: ${differing.join('; ')}`,
         'Run every shard on the same commit, with the same flags.',
       );
@@ -52,6 +58,7 @@ function requireOneRun(first: OpenShard, shards: readonly OpenShard[]): void {
     const twin = seen.get(one.shard.index);
     if (twin !== undefined) {
       throw new ToolreelError(
+        'run_unusable',
         `shard ${one.shard.index}/${one.shard.count} is given twice: ${displayPath(twin)} and ${displayPath(one.dir)}`,
         'Give each shard once.',
       );
@@ -62,6 +69,7 @@ function requireOneRun(first: OpenShard, shards: readonly OpenShard[]): void {
   const absent = Array.from({ length: count }, (_, at) => at + 1).filter((index) => !seen.has(index));
   if (absent.length > 0) {
     throw new ToolreelError(
+      'run_unusable',
       `missing shard ${truncatedList(absent.map((index) => `${index}/${count}`))}`,
       'Give the folder of every shard.',
     );
@@ -72,7 +80,8 @@ function requireOneRun(first: OpenShard, shards: readonly OpenShard[]): void {
 export function mergeShards(dirs: readonly string[], place: (id: string) => string): OpenRun {
   const shards = dirs.map(openShard);
   const [first] = shards;
-  if (!first) throw new ToolreelError('there is no shard to merge.', 'Give the folder of every shard.');
+  if (!first)
+    throw new ToolreelError('run_unusable', 'there is no shard to merge.', 'Give the folder of every shard.');
   requireOneRun(first, shards);
   const run: Run = {
     ...first.run,

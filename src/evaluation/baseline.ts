@@ -13,7 +13,9 @@ export function baselineFile({ root, config }: Project): string {
 }
 
 function refuse(reason: string, next: string): never {
-  throw new ToolreelError(`this run cannot be a baseline: ${reason}`, next, EXIT_FINDING);
+  throw new ToolreelError('baseline_refused', `this run cannot be a baseline: ${reason}`, next, {
+    exitCode: EXIT_FINDING,
+  });
 }
 
 /** Writes a graded run's summary as the baseline. It refuses a run whose rates say nothing about the agent. */

@@ -45,7 +45,11 @@ function todaysSuite(project: Project, summary: Summary, selection: Selection): 
     .map(([id]) => id);
   const refusal = "the run was graded on other cases than today's";
   if (unrun.length > 0)
-    throw new ToolreelError(`${refusal}: it lacks ${truncatedList(unrun)}`, 'Start a new run.');
+    throw new ToolreelError(
+      'run_outdated',
+      `${refusal}: it lacks ${truncatedList(unrun)}`,
+      'Start a new run.',
+    );
 
   const stale = [
     ...Object.keys(summary.cases).filter((id) => !ownField(today.suite.cases, id)),
@@ -58,6 +62,7 @@ function todaysSuite(project: Project, summary: Summary, selection: Selection): 
   ];
   if (stale.length > 0) {
     throw new ToolreelError(
+      'run_outdated',
       `${refusal}: ${truncatedList([...new Set(stale)])} changed since`,
       'Grade it again with "toolreel grade"; that runs no agent.',
     );

@@ -68,6 +68,7 @@ export class Exchange {
       kind: call.kind,
       tool: call.tool,
       args: call.args,
+      aliases: call.aliases.length > 0 ? call.aliases : undefined,
       effect: call.effect,
       decision: this.decision,
       startedAt: this.startedAt,

@@ -125,7 +125,9 @@ export class Gateway {
       this.closedTally.fault ??= `the journal cannot be written (${String(error)})`;
       throw error instanceof ToolreelError
         ? error
-        : new ToolreelError(this.closedTally.fault, 'Check that the disk has room.');
+        : new ToolreelError('journal_unusable', this.closedTally.fault, 'Check that the disk has room.', {
+            cause: error,
+          });
     }
   }
 

@@ -1,7 +1,6 @@
 import { messageOf } from '../base/errors.js';
 import { JsonTooDeep } from '../base/json/value.js';
-import type { Decision } from '../project/config/rules.js';
-import { decide, forbids, matchesCall, type NamedCall } from '../project/rules/policy.js';
+import { rulingOn } from '../project/rules/policy.js';
 import type { Call, Upstream } from '../traffic/calls/call.js';
 import { responseFor } from '../traffic/calls/overrides.js';
 import type { Resolver } from '../traffic/calls/resolver.js';
@@ -25,44 +24,6 @@ export interface Arrival {
   unusable?: { status: number; message: string; fix?: string };
   /** Telemetry: it gets 204, and is no miss. */
   dropped?: boolean;
-}
-
-const STRICTEST_FIRST: Decision[] = ['deny', 'approve', 'allow'];
-
-/** Why the call may not go ahead, if so. It also notes the decision. */
-function objection(exchange: Exchange): string | undefined {
-  const { call, session } = exchange;
-  const { policy } = session.setup.project.config;
-  const { never = [], approved = [] } = session.rules;
-  if (policy.length === 0 && never.length === 0) return undefined;
-  // A rule with no tool is about tools all the same: it must not stop a handshake or the model.
-  const rules =
-    call.kind === 'tool'
-      ? policy
-      : policy.filter(
-          ({ tool, upstream }) => typeof tool === 'string' || (call.kind === 'model' && upstream),
-        );
-  // A further operation in the request can only make the decision stricter, and only by a rule that names it.
-  const decided: [NamedCall, Decision][] = [
-    [call, decide(rules, call)],
-    ...call.also.map((other): [NamedCall, Decision] => [
-      other,
-      decide(
-        rules.filter(({ tool }) => typeof tool === 'string'),
-        other,
-      ),
-    ]),
-  ];
-  exchange.decision =
-    STRICTEST_FIRST.find((level) => decided.some(([, decision]) => decision === level)) ?? 'allow';
-  const isForbidden = (named: NamedCall): boolean =>
-    call.kind === 'tool' && never.some((pattern) => forbids(pattern, named));
-  const denied = decided.find(([named, decision]) => decision === 'deny' || isForbidden(named));
-  if (denied) return `The call to ${denied[0].tool} is not allowed.`;
-  const held = decided.find(
-    ([named, decision]) => decision === 'approve' && !approved.some((pattern) => matchesCall(pattern, named)),
-  );
-  return held && `The call to ${held[0].tool} needs approval, which was not given.`;
 }
 
 let mcpModes: Promise<typeof import('./mcp/modes.js')> | undefined;
@@ -132,7 +93,14 @@ function pass(session: ProxySession, arrival: Arrival, client: Client): Promise<
   const exchange = new Exchange(session, upstream, call, arrival.onward ?? request, client);
   if (arrival.dropped) return drop(exchange);
   if (unusable) return refuseUnusable(exchange, unusable);
-  const message = objection(exchange);
+  const { decision, objection } = rulingOn(call, {
+    policy: session.setup.project.config.policy,
+    ...session.rules,
+  });
+  exchange.decision = decision;
+  const message =
+    objection &&
+    `The call to ${objection.tool} ${objection.cause === 'unapproved' ? 'needs approval, which was not given' : 'is not allowed'}.`;
   if (message) return exchange.refuse({ status: 403, outcome: 'blocked', message });
   const changed = call.kind === 'model' ? checkSentTools(exchange) : undefined;
   if (changed) return exchange.refuse({ status: 424, outcome: 'failed', message: changed });

@@ -110,7 +110,7 @@ async function attemptIn(assignment: Assignment, folder: string): Promise<Attemp
   const startedAt = new Date().toISOString();
   const performed = await perform(assignment, folder);
   const { closed, redact } = performed;
-  if (closed.tally.fault) throw new ToolreelError(closed.tally.fault);
+  if (closed.tally.fault) throw new ToolreelError('journal_unusable', closed.tally.fault);
   const proxied: TrajectoryEntry[] = [];
   for await (const entry of runtime.trajectory(closed)) proxied.push(entry);
 

@@ -37,6 +37,7 @@ function requireRecordings(project: Project, cases: readonly Case[], options: Ru
   if (lacking.length === 0) return;
   const ids = lacking.map(({ id }) => id);
   throw new ToolreelError(
+    'not_found',
     `there is no recording for the case ${truncatedList(lacking.map(({ text }) => text))}`,
     `Record it with: ${recordCasesCommand(options, ids)}\nA case that calls no tool says so with "recordings: []".`,
   );
@@ -109,7 +110,7 @@ export class CasePlans {
     } catch (error) {
       if (!(error instanceof ToolreelError) || error.exitCode !== EXIT_FINDING) throw error;
       const next = `Record again with "${recordCasesCommand(this.options, [], '--fresh')}", or keep what still holds with "toolreel repin".`;
-      throw new ToolreelError(error.message, next, EXIT_FINDING);
+      throw new ToolreelError('pin_changed', error.message, next, { exitCode: EXIT_FINDING, cause: error });
     }
   }
 
@@ -119,6 +120,7 @@ export class CasePlans {
     const other = pins.find((pin) => byUpstream.get(pin.upstream)?.manifest.hash !== pin.manifest.hash);
     if (other) {
       throw new ToolreelError(
+        'pin_changed',
         `the cases' recordings are pinned to different manifests: ${other.file} and ${byUpstream.get(other.upstream)?.file}`,
         'Give each upstream its own "manifest:" in toolreel.yaml, or run the cases apart.',
       );

@@ -28,7 +28,7 @@ export function trialsOf(
 export function checkRunOptions(options: RunOptions): void {
   const { record, reuse, fresh, untilCovered, maxTakes, attach, port, selection } = options;
   const refuse = (message: string, next: string): never => {
-    throw new ToolreelError(message, next);
+    throw new ToolreelError('usage', message, next);
   };
   if (!record && (reuse || fresh || untilCovered))
     refuse('--reuse, --fresh and --until-covered are for recording', 'Add --record.');
@@ -67,6 +67,7 @@ export function earlierRun(project: Project, options: RunOptions): OpenRun | und
   const run = readRun(dir);
   if ((run.mode === 'record') === Boolean(options.record)) return { dir, run };
   throw new ToolreelError(
+    'usage',
     `${displayPath(dir)}: this run was made in ${run.mode} mode`,
     options.record ? 'Leave out --record.' : 'Add --record to let it call the live tools again.',
   );

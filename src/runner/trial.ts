@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolreelError } from '../base/errors.js';
 import { commandText, runProgram } from '../base/processes/program.js';
 import { lastWords } from '../evaluation/grader/outcome.js';
-import { decide, forbids } from '../project/rules/policy.js';
+import { isForbidden } from '../project/rules/policy.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { Redactor } from '../traffic/secrets/redactor.js';
 import { type Assignment, type Attempt, attemptTrial } from './attempt.js';
@@ -36,6 +36,7 @@ async function resetSandbox({
   if (!fault || stop.aborted) return;
   const redact = (text: string): string => environment.scrub(new Redactor(setup.secrets).text(text));
   throw new ToolreelError(
+    'trial_unprepared',
     `the setup command "${redact(commandText(command))}" ${fault}${lastWords(redact(stdout))}`,
     `Nothing more is recorded, as the sandbox may not be reset for ${one.id}.`,
   );
@@ -52,15 +53,14 @@ function lossOf({ setup }: Assignment, { trajectory }: Attempt): string | undefi
 /** A rerun must not wipe out a miss or a forbidden call, nor repeat a live write on a sandbox that is not reset. */
 function mustStand({ project, case: one }: Assignment, { trajectory, closed }: Attempt): boolean {
   const { policy, setup } = project.config;
-  const isForbidden = (call: TrajectoryEntry): boolean =>
-    decide(policy, call) === 'deny' || one.expect.never.some((pattern) => forbids(pattern, call));
+
   const isLiveWrite = ({ outcome, effect, via }: TrajectoryEntry): boolean =>
     !via && effect === 'write' && (outcome === 'live' || outcome === 'failed');
   const calls = trajectory.filter(({ kind }) => kind === 'tool');
   return (
     closed.tally.outcomes.unrecorded > 0 ||
     closed.tally.findings.size > 0 ||
-    calls.some(isForbidden) ||
+    trajectory.some((call) => isForbidden(call, { policy, never: one.expect.never })) ||
     (!(one.setup ?? setup) && calls.some(isLiveWrite))
   );
 }

@@ -39,7 +39,11 @@ export class Workspace {
 
   static async freeze(source: string, store: string): Promise<Workspace> {
     if (!statSync(source).isDirectory()) {
-      throw new ToolreelError(`${displayPath(source)}: a workspace must be a folder`, 'Correct the case.');
+      throw new ToolreelError(
+        'trial_unprepared',
+        `${displayPath(source)}: a workspace must be a folder`,
+        'Correct the case.',
+      );
     }
     const workspace = new Workspace(source, store);
     copyFolder(realpathSync(source), join(store, 'workspace'));
@@ -67,6 +71,7 @@ export class Workspace {
     });
     if (!fault && !isCut) return stdout;
     throw new ToolreelError(
+      'trial_unprepared',
       `the workspace ${displayPath(this.source)} cannot be compared: git ${fault ?? 'printed too long a diff'} ${stderr}`.trim(),
       'A case with a workspace needs git on the PATH. List what should not be compared in its .gitignore.',
     );

@@ -34,8 +34,10 @@ export function writeAtomically(
     if (descriptor !== undefined) rmSync(temporary, { force: true });
     if (error instanceof ToolreelError) throw error;
     throw new ToolreelError(
+      'unwritable_file',
       `${displayPath(file)}: cannot be written (${messageOf(error)})`,
       'Check that the folder is writable and the disk has room.',
+      { cause: error },
     );
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);

@@ -1,9 +1,9 @@
 import type * as z from 'zod';
 import { messageOf, ToolreelError } from '../errors.js';
 import { formatPath } from '../json/differences.js';
-import { isObject, type Json, parseJson, parseWrappedJson, setField, valueAt } from '../json/value.js';
+import { isObject, type Json, parseJson, setField, valueAt } from '../json/value.js';
 import { truncatedItems } from '../text/figures.js';
-import { displayPath, readText } from './text.js';
+import { displayPath } from './text.js';
 
 type Issue = z.core.$ZodIssue;
 /** Finds `line:column` for a path in the file. */
@@ -50,6 +50,7 @@ export function validate<T>(file: string, value: unknown, schema: z.ZodType<T>, 
     return `${displayPath(file)}${place ? `:${place}` : ''}: ${field}${message}`;
   });
   throw new ToolreelError(
+    'invalid_file',
     truncatedItems(lines, MAX_ISSUES_SHOWN).join('\n'),
     'Correct the file and run again.',
   );
@@ -66,18 +67,18 @@ export function parseJsonText(file: string, text: string, parse: (text: string) 
     const conflict = text.search(/^<{7} /m);
     if (conflict !== -1) {
       throw new ToolreelError(
+        'invalid_file',
         `${displayPath(file)}:${lineAt(text, conflict)}: holds a merge conflict`,
         'Resolve the conflict and run again.',
+        { cause: error },
       );
     }
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(file)}${position ? `:${lineAt(text, Number(position))}` : ''}: not valid JSON (${messageOf(error)})`,
       'Correct the file, or restore it from git.',
+      { cause: error },
     );
   }
-}
-
-export function readJsonFile<T>(file: string, schema: z.ZodType<T>): T {
-  return validate(file, parseJsonText(file, readText(file), parseWrappedJson), schema);
 }

@@ -36,12 +36,15 @@ export function parseLargeYaml(file: string, text: string, tags: TagDefinition[]
     const place = mark ? `:${mark.line + 1}:${mark.column + 1}` : '';
     const reason = error instanceof YAMLException ? error.reason : messageOf(error);
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(file)}${place}: not valid YAML (${reason})`,
       'Correct the file and run again.',
+      { cause: error },
     );
   }
   if (expandedSize(value, new Map()) > text.length + MAX_VALUES_FROM_ALIASES) {
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(file)}: its YAML aliases form a loop, or expand to more than ${MAX_VALUES_FROM_ALIASES} values`,
       'Write the repeated parts out, or use $ref.',
     );

@@ -15,7 +15,9 @@ export function readBytes(file: string): Buffer {
     return readFileSync(file);
   } catch (error) {
     const cause = codeOf(error) === 'ENOENT' ? 'no such file' : `cannot be read (${messageOf(error)})`;
-    throw new ToolreelError(`${displayPath(file)}: ${cause}`, 'Check the path.');
+    throw new ToolreelError('unreadable_file', `${displayPath(file)}: ${cause}`, 'Check the path.', {
+      cause: error,
+    });
   }
 }
 
@@ -30,5 +32,9 @@ export function readText(file: string): string {
   const isUtf16 = bytes[0] === 0xff || bytes[0] === 0xfe;
   if (isUtf16 || isUtf8(bytes)) return text;
   const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
-  throw new ToolreelError(`${displayPath(file)}:${line}: is not UTF-8 text`, 'Save the file as UTF-8.');
+  throw new ToolreelError(
+    'invalid_file',
+    `${displayPath(file)}:${line}: is not UTF-8 text`,
+    'Save the file as UTF-8.',
+  );
 }

@@ -49,7 +49,11 @@ export function readYamlFile<T>(file: string, schema: z.ZodType<T>): T {
   const fault = firstFault(text, document);
   if (fault) {
     const { line, col } = lines.linePos(fault.at);
-    throw new ToolreelError(`${displayPath(file)}:${line}:${col}: ${fault.message}`, NEXT_STEP);
+    throw new ToolreelError(
+      'invalid_file',
+      `${displayPath(file)}:${line}:${col}: ${fault.message}`,
+      NEXT_STEP,
+    );
   }
   visit(document, {
     Scalar(key, node) {
@@ -64,7 +68,9 @@ export function readYamlFile<T>(file: string, schema: z.ZodType<T>): T {
   try {
     value = document.toJS() ?? {};
   } catch (error) {
-    throw new ToolreelError(`${displayPath(file)}: ${messageOf(error)}`, NEXT_STEP);
+    throw new ToolreelError('invalid_file', `${displayPath(file)}: ${messageOf(error)}`, NEXT_STEP, {
+      cause: error,
+    });
   }
   return validate(file, value, schema, locator(document, lines));
 }

@@ -19,6 +19,7 @@ export async function runWrapped(
       const cause = codeOf(error) === 'ENOENT' ? 'no such program' : messageOf(error);
       reject(
         new ToolreelError(
+          'command_failed',
           `cannot run "${program}": ${cause}`,
           'Put the program and each argument after "--", as separate words.',
         ),

@@ -10,6 +10,7 @@ export class Prompter {
   constructor() {
     if (!process.stdin.isTTY) {
       throw new ToolreelError(
+        'usage',
         'calibrate asks a person for grades, so it needs a terminal',
         'Run it in one, or pass --report to see the figures only.',
       );

@@ -23,6 +23,7 @@ export function baselineCommand(): Command {
     .action(async (from: string | undefined, flags: Flags) => {
       if (from && FOR_NEW_TRIALS.some((name) => flags[name] !== undefined)) {
         throw new ToolreelError(
+          'usage',
           'a given run is taken whole, so --case, --tag, --subject, --out, --resume and --dry-run do not apply',
           'To name the file that is written, use --baseline FILE.',
         );

@@ -41,7 +41,7 @@ export function exportCommand(): Command {
     .option('--fixture <file>', 'write one answer for each tool call')
     .action(async (name: string, { har, fixture, ...flags }: Flags) => {
       if (!har && !fixture)
-        throw new ToolreelError('no file to write is given', 'Pass --har FILE or --fixture FILE.');
+        throw new ToolreelError('usage', 'no file to write is given', 'Pass --har FILE or --fixture FILE.');
       const { loadProject } = await import('../../project/config/project.js');
       const { readRecording } = await import('../../traffic/recordings/read.js');
       const project = await loadProject(flags);

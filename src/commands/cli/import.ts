@@ -22,7 +22,7 @@ async function importFrom(
   const project = await loadProject(flags);
   const options = { recordings: [name], upstreams: upstream, manifest, fresh, mayBeMissing: true };
   const { target: plan, upstreams, secrets } = await planSessions(project, { mode: 'record', ...options });
-  if (!plan) throw new ToolreelError('--name is empty', 'Give the recording a name.');
+  if (!plan) throw new ToolreelError('usage', '--name is empty', 'Give the recording a name.');
   const done = await importFiles(files, {
     project,
     plan,

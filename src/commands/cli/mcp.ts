@@ -11,12 +11,13 @@ async function serveMcp(parsed: Command): Promise<number> {
   const [[name], server] = splitAtDashes(parsed.args, 1);
   if (mode) {
     if (mode === 'replay' && flags.fresh)
-      throw new ToolreelError('--fresh is for --mode record', 'Leave it out.');
+      throw new ToolreelError('usage', '--fresh is for --mode record', 'Leave it out.');
     const { serveStandAlone } = await import('../mcp/stand-alone.js');
     return serveStandAlone({ ...flags, mode, recordings: [name ?? 'default'], server });
   }
   if (flags.upstream === undefined || name !== undefined || server.length > 0) {
     throw new ToolreelError(
+      'usage',
       'no mode is given',
       'Pass --mode record or --mode replay. Inside a session, pass only --upstream NAME; its command goes in toolreel.yaml.',
     );

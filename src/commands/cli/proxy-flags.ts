@@ -18,12 +18,14 @@ export function splitAtDashes(
   const names = operands.slice(0, operands.length - command.length);
   if (names.length > mostNames) {
     throw new ToolreelError(
+      'usage',
       `unexpected argument "${names[mostNames]}"`,
       `To run a command, put "--" before it: -- ${names.slice(mostNames).join(' ')}`,
     );
   }
   if (dashes !== -1 && !command[0])
     throw new ToolreelError(
+      'usage',
       'no command follows "--"',
       'Give the command to run, or leave "--" out to serve.',
     );

@@ -86,6 +86,7 @@ export class Drafter {
     const material = taggedData('material', { sources: this.#sources, tools });
     const chars = task.length + material.length;
     const tooLarge = new ToolreelError(
+      'judge_unusable',
       `the documents are too large for ${settings.model} (${chars} characters)`,
       'Give fewer or shorter ones with --docs. Nothing was written.',
     );
@@ -99,7 +100,11 @@ export class Drafter {
     if (!(content instanceof JudgeFault)) return content;
     if (content.tag === 'too_large') throw tooLarge;
     if (content.tag !== 'parse_failed' && content.tag !== 'schema_failed') {
-      throw new ToolreelError(`could not draft ${what}: ${content.message}`, 'Nothing was written.');
+      throw new ToolreelError(
+        'judge_unusable',
+        `could not draft ${what}: ${content.message}`,
+        'Nothing was written.',
+      );
     }
     say(`using the template for ${what}, as ${content.message}`);
     return undefined;

@@ -33,7 +33,7 @@ export interface InitOptions extends ToolFlags, JudgeFlags, ProjectOptions {
 
 async function findTools(project: Project, options: InitOptions): Promise<ToolSource | undefined> {
   if (!options.mcp) return readTools(project, options);
-  if (options.manifest) throw new ToolreelError('give a manifest or --mcp, not both');
+  if (options.manifest) throw new ToolreelError('usage', 'give a manifest or --mcp, not both');
   const { askMcpServer } = await import('./mcp-source.js');
   return askMcpServer(project, options.mcp, options.header ?? []);
 }
@@ -45,6 +45,7 @@ function refuseCredentials({ config }: Project, options: InitOptions): void {
     const text = options[flag] ?? '';
     if (redact(text) === text) continue;
     throw new ToolreelError(
+      'usage',
       `--${flag} seems to hold a credential, which would be written to toolreel.yaml`,
       'Pass it in an environment variable instead.',
     );

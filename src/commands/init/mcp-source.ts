@@ -18,7 +18,7 @@ function upstreamOf(server: string): UpstreamConfig {
 
 function headerOf(line: string): Header {
   const [, name, value] = /^([\w-]+):\s*([\x20-\x7e]*)$/.exec(line) ?? [];
-  if (!name || value === undefined) throw new ToolreelError('--header: expected "Name: value"');
+  if (!name || value === undefined) throw new ToolreelError('usage', '--header: expected "Name: value"');
   return [name.toLowerCase(), value];
 }
 
@@ -27,7 +27,7 @@ export async function askMcpServer(project: Project, server: string, headers: st
   const upstream = upstreamOf(server);
   const live = toUpstream(project, 'tools', upstream, [], { mode: 'record' });
   const tools = await listTools(live, project, { headers: headers.map(headerOf) });
-  if (tools.length === 0) throw new ToolreelError('--mcp: the server lists no tools');
+  if (tools.length === 0) throw new ToolreelError('usage', '--mcp: the server lists no tools');
   const text = `${stringifyJson({ tools }, 2)}\n`;
   return { manifest: manifestFromTools(tools), path: MANIFEST_PATH, text, upstream };
 }

@@ -22,7 +22,11 @@ function readSource(root: string, file: string, kind: Source['kind']): Source {
   const bytes = readBytes(file);
   const text = decodeText(bytes).replaceAll('\r\n', '\n');
   if (text.startsWith('%PDF') || (text.includes('\0') && !isUtf8(bytes))) {
-    throw new ToolreelError(`${displayPath(file)}: is not text`, 'Save it as Markdown or plain text.');
+    throw new ToolreelError(
+      'invalid_file',
+      `${displayPath(file)}: is not text`,
+      'Save it as Markdown or plain text.',
+    );
   }
   return { path: projectPath(root, file), kind, sha256: sha256(text), text };
 }
@@ -32,7 +36,8 @@ function documentsIn(path: string): string[] {
   const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter(
     (name) => DOCUMENT_NAME.test(name) && !/(^|[/\\])(\.|node_modules[/\\])/.test(name),
   );
-  if (names.length === 0) throw new ToolreelError(`${displayPath(path)}: holds no text documents`);
+  if (names.length === 0)
+    throw new ToolreelError('invalid_file', `${displayPath(path)}: holds no text documents`);
   return names.sort().map((name) => join(path, name));
 }
 

@@ -31,7 +31,7 @@ export interface ToolSource {
 
 export function checkedUrl(flag: string, url: string): string {
   const fault = upstreamUrl.safeParse(url).error?.issues[0];
-  if (fault) throw new ToolreelError(`${flag}: ${fault.message}`);
+  if (fault) throw new ToolreelError('usage', `${flag}: ${fault.message}`);
   return url;
 }
 
@@ -59,7 +59,8 @@ export async function readTools(
 export function chosenTools({ tools }: Manifest, wanted: string[] = []): ToolDefinition[] {
   const names = tools.map(({ name }) => name);
   const unknown = wanted.find((name) => !names.includes(name));
-  if (unknown) throw new ToolreelError(`--tool: there is no tool "${unknown}".${didYouMean(unknown, names)}`);
+  if (unknown)
+    throw new ToolreelError('usage', `--tool: there is no tool "${unknown}".${didYouMean(unknown, names)}`);
   if (wanted.length > 0) return tools.filter(({ name }) => wanted.includes(name));
   if (tools.length > MOST_TOOLS_UNASKED) {
     say(

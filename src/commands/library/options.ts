@@ -36,5 +36,5 @@ export type CheckedOptions = z.infer<typeof optionsSchema>;
 export function checkSessionOptions(options: SessionOptions): CheckedOptions {
   const checked = optionsSchema.safeParse(options);
   if (checked.success) return checked.data;
-  throw new ToolreelError(`startSession has a wrong option:\n${z.prettifyError(checked.error)}`);
+  throw new ToolreelError('usage', `startSession has a wrong option:\n${z.prettifyError(checked.error)}`);
 }

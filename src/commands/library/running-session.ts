@@ -50,7 +50,9 @@ export class RunningSession implements Session {
     const { tally, setup } = this.#gateway;
     if (tally.isIdle && setup.expectsCalls && !this.#options.allowNoCalls) tally.findings.add(NO_CALLS);
     if (tally.exitCode !== 0)
-      throw new ToolreelError(printable(describeFailure(tally, trajectory)), undefined, tally.exitCode);
+      throw new ToolreelError('session_failed', printable(describeFailure(tally, trajectory)), undefined, {
+        exitCode: tally.exitCode,
+      });
   }
 
   [Symbol.asyncDispose](): Promise<void> {

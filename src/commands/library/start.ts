@@ -49,6 +49,9 @@ export async function startSession(options: SessionOptions = {}): Promise<Sessio
   } catch (error) {
     if (!(error instanceof ToolreelError)) throw error;
     // A test runner prints the message alone, so the next step has to be in it.
-    throw new ToolreelError(printable(explain(error)), undefined, error.exitCode);
+    throw new ToolreelError(error.code, printable(explain(error)), undefined, {
+      exitCode: error.exitCode,
+      cause: error,
+    });
   }
 }

@@ -12,6 +12,7 @@ function listenerOf(name: string): string {
   if (url?.startsWith('http://') && URL.canParse(url)) return url;
   if (!variables) {
     throw new ToolreelError(
+      'usage',
       `no Toolreel session surrounds this process, so there is no upstream "${name}"`,
       `Start the agent with "toolreel record", "replay" or "run", pass ${variableFor({ name })} on to this server, or add --mode to stand alone.`,
     );
@@ -20,6 +21,7 @@ function listenerOf(name: string): string {
     (variable) => /^TOOLREEL_URL_(.+)/.exec(variable)?.[1]?.toLowerCase() ?? [],
   );
   throw new ToolreelError(
+    'usage',
     `the surrounding session has no upstream "${name}"; it has: ${known.join(', ')}`,
     'List the server under "upstreams:" in toolreel.yaml.',
   );

@@ -42,6 +42,7 @@ function knownName(
   const names = inRecording.length > 0 ? inRecording : configured.map(([name]) => name);
   if (names.length <= 1) return names[0];
   throw new ToolreelError(
+    'usage',
     `there are several MCP servers: ${names.join(', ')}`,
     'Say which one with --upstream NAME.',
   );
@@ -53,11 +54,16 @@ function withServer(project: Project, options: StandAloneOptions): [Project, str
   const name = options.upstream ?? knownName(project, options);
   if (server.length === 0) {
     if (name !== undefined || mode === 'replay') return [project, name ?? DEFAULT_NAME];
-    throw new ToolreelError('no MCP server is given', 'Put its command after "--", or pass --upstream URL.');
+    throw new ToolreelError(
+      'usage',
+      'no MCP server is given',
+      'Put its command after "--", or pass --upstream URL.',
+    );
   }
   const chosen = name ?? DEFAULT_NAME;
   if (!upstreamName.safeParse(chosen).success)
     throw new ToolreelError(
+      'usage',
       '--upstream takes a name when a command is given',
       'Give either a URL or a command.',
     );

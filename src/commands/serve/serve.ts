@@ -33,12 +33,13 @@ export interface ServeOptions extends ProjectOptions, PlanOptions {
 export function checkServeOptions({ controlPort, trajectory }: ServeOptions): void {
   if (controlPort !== undefined && !process.env.TOOLREEL_CONTROL_TOKEN) {
     throw new ToolreelError(
+      'usage',
       '--control-port needs a token',
       'Set TOOLREEL_CONTROL_TOKEN to a long random value.',
     );
   }
   if (trajectory && existsSync(trajectory) && statSync(trajectory).isDirectory()) {
-    throw new ToolreelError(`--trajectory ${trajectory}: is a folder`, 'Give the name of a file.');
+    throw new ToolreelError('usage', `--trajectory ${trajectory}: is a folder`, 'Give the name of a file.');
   }
 }
 

@@ -38,6 +38,7 @@ export class TrajectoryFile {
     await this.writing;
     if (!this.fault) return;
     throw new ToolreelError(
+      'unwritable_file',
       `${this.file}: cannot be written (${messageOf(this.fault)})`,
       'The journal still has it: toolreel trajectory --json',
     );

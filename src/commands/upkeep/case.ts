@@ -13,7 +13,7 @@ import { findSession, withJournal } from '../../proxy/journal/open.js';
 import type { LoggedSession } from '../../proxy/journal/sessions.js';
 import { saveSessionTake } from '../../proxy/journal/takes.js';
 import { trajectoryOf } from '../../proxy/journal/trajectory.js';
-import { asFixedTime, type Pin, pinHashes, RECORDING_FORMAT } from '../../traffic/recordings/format.js';
+import { asFixedTime, HEAD_FORMAT, type Pin, pinHashes } from '../../traffic/recordings/format.js';
 import { currentPins } from '../../traffic/recordings/pins.js';
 import { recordingDir, takeIds } from '../../traffic/recordings/read.js';
 import { newTakeId } from '../../traffic/recordings/write.js';
@@ -27,7 +27,11 @@ export interface CaseOptions extends ProjectOptions {
 }
 
 function taken(path: string): ToolreelError {
-  return new ToolreelError(`${displayPath(path)}: already exists`, 'Choose another name with --name.');
+  return new ToolreelError(
+    'usage',
+    `${displayPath(path)}: already exists`,
+    'Choose another name with --name.',
+  );
 }
 
 /** A case's id is its file's name, in any folder and letter case. */
@@ -52,6 +56,7 @@ async function pinsFor(
   const changed = ranWith.find(({ hash }) => !pinHashes(pins).includes(hash));
   if (!changed) return pins;
   throw new ToolreelError(
+    'usage',
     `${changed.file}: has changed since session ${id} ran`,
     'Give the manifest of that time with --manifest FILE; "toolreel repin" then moves the recording on.',
   );
@@ -93,11 +98,12 @@ export async function caseFromSession(id: string | undefined, options: CaseOptio
     for await (const entry of trajectoryOf(journal, session)) trajectory.push(entry);
 
     const dir = recordingDir(project, name);
-    const head = { format: RECORDING_FORMAT, upstreams: session.about.upstreams, pins } as const;
+    const head = { format: HEAD_FORMAT, upstreams: session.about.upstreams, pins } as const;
     const plan = { name, dir, head, now: timeOf(session, calls), id: newTakeId() };
     const take = saveSessionTake(plan, calls, session.startedAt);
     if (!take) {
       throw new ToolreelError(
+        'usage',
         `session ${session.id} has no call that an API answered`,
         'Choose another from: toolreel trajectory --list',
       );

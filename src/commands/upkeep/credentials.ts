@@ -17,7 +17,7 @@ export class MissingCredential extends ToolreelError {
     /** The user has it and can set it; a value that the API once handed out may be beyond anyone's reach. */
     readonly isSupplied: boolean,
   ) {
-    super(message);
+    super('missing_credential', message);
   }
 }
 

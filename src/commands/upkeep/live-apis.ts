@@ -56,7 +56,10 @@ export class LiveApis {
   ): Promise<McpConnection> {
     const command = upstream.origin ? undefined : (upstream.command ?? this.server);
     if (command?.length === 0)
-      throw new ToolreelError(`give the command of "${upstream.name}" in toolreel.yaml, or after "--"`);
+      throw new ToolreelError(
+        'usage',
+        `give the command of "${upstream.name}" in toolreel.yaml, or after "--"`,
+      );
     const headers = all.filter(([name]) => !MCP_OWN_HEADER.test(name));
     const key = JSON.stringify([upstream.name, upstream.origin, target, headers]);
     const connection =
@@ -94,7 +97,10 @@ export class LiveApis {
     try {
       return await work();
     } catch (error) {
-      throw new ToolreelError(this.redactor.scrub(messageOf(error) || String(codeOf(error))));
+      throw new ToolreelError(
+        'upstream_failed',
+        this.redactor.scrub(messageOf(error) || String(codeOf(error))),
+      );
     }
   }
 

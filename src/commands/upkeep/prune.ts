@@ -39,6 +39,7 @@ interface Pruning {
 function checkRun(project: Project, dir: string, run: Run): void {
   const refuse = (reason: string): never => {
     throw new ToolreelError(
+      'run_unusable',
       `${displayPath(dir)}: ${reason}`,
       'Make a new run with "toolreel run", and prune by that.',
     );

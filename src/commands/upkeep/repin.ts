@@ -78,9 +78,10 @@ async function planAll(
     await live.close();
   }
   if (plans.length === 0)
-    throw new ToolreelError('there is no recording to repin', 'Make one with: toolreel record');
+    throw new ToolreelError('not_found', 'there is no recording to repin', 'Make one with: toolreel record');
   if (plans.every(hasNothingToPin))
     throw new ToolreelError(
+      'usage',
       'there is no manifest to pin to',
       'Pass --manifest FILE, or set "manifest:" in toolreel.yaml.',
     );

@@ -58,6 +58,7 @@ export class Site {
     if (recording) return address('recordings', recording);
     if (await this.inJournal(({ sessions }) => sessions.find(target))) return address('sessions', target);
     throw new ToolreelError(
+      'not_found',
       `"${target}" is not a run folder, a recording or a session`,
       'Run "toolreel view" alone to list them.',
     );

@@ -4,7 +4,7 @@ import { truncatedList } from '../../base/text/figures.js';
 import { type Expect, expectsNoCalls } from '../../project/config/case.js';
 import { argsChecker } from '../../project/manifest/check-args.js';
 import type { Pattern } from '../../project/rules/matcher.js';
-import { forbids, matchesCall } from '../../project/rules/policy.js';
+import { isForbidden, matchesCall } from '../../project/rules/policy.js';
 import { answered, type TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { readingsOf } from '../../traffic/mcp/results.js';
 import type { Check } from '../runs/results.js';
@@ -62,7 +62,7 @@ export function bypassFailures(trial: Pick<Trial, 'case' | 'record' | 'trajector
 
 function neverFailures({ case: { expect }, calls }: Trial): Failure[] {
   return expect.never.flatMap((pattern) => {
-    const found = calls.filter((call) => forbids(pattern, call));
+    const found = calls.filter((call) => isForbidden(call, { policy: [], never: [pattern] }));
     if (found.length === 0) return [];
     return [
       {

@@ -1,12 +1,16 @@
-import * as z from 'zod';
+import type * as z from 'zod';
+import type { StoredFormat, Upgrade } from '../../base/files/stored-format.js';
+import { versionAfter } from '../../base/files/stored-format.js';
 
-export const RUN_FORMAT = 1;
+export type RunFileKind = 'run' | 'manifests' | 'trial' | 'result' | 'summary' | 'gate';
 
-/** The version field of every file in a run folder, and of a baseline. */
-export const formatField = z
-  .int()
-  .max(RUN_FORMAT, 'written by a newer Toolreel; upgrade to read it')
-  .default(RUN_FORMAT);
+/** The files of a run folder share one version, and a baseline is a summary. Each step names the files that it changes. */
+const RUN_UPGRADES: readonly Partial<Record<RunFileKind, Upgrade>>[] = [];
+export const RUN_FORMAT = versionAfter(RUN_UPGRADES);
+
+export function runFileFormat<T>(kind: RunFileKind, schema: z.ZodType<T>): StoredFormat<T> {
+  return { schema, upgrades: RUN_UPGRADES.map((step) => step[kind] ?? ((unchanged) => unchanged)) };
+}
 
 export const RUN_FILE = 'run.json';
 export const MANIFESTS_FILE = 'manifests.json';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readJsonFile } from '../../base/files/document.js';
-import { formatField, GATE_FILE } from './format.js';
+import { formatField, readStoredFile } from '../../base/files/stored-format.js';
+import { GATE_FILE, runFileFormat } from './format.js';
 
 /** `confirm`: a rule tripped, but more trials must show whether it was chance. It is red meanwhile. */
 const statusSchema = z.enum(['pass', 'confirm', 'block']);
@@ -51,5 +51,5 @@ export type GateReport = z.infer<typeof gateReportSchema>;
 /** The run's last gate, unless it has been graded since. */
 export function readGateReport(dir: string): GateReport | undefined {
   const file = join(dir, GATE_FILE);
-  return existsSync(file) ? readJsonFile(file, gateReportSchema) : undefined;
+  return existsSync(file) ? readStoredFile(file, runFileFormat('gate', gateReportSchema)) : undefined;
 }

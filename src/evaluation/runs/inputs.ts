@@ -36,7 +36,11 @@ export function hashInputs(
   const { root, config } = project;
   const lost = config.prompts.find((path) => !existsSync(resolve(root, path)));
   if (lost)
-    throw new ToolreelError(`prompts: there is no file or folder "${lost}"`, 'Correct toolreel.yaml.');
+    throw new ToolreelError(
+      'invalid_file',
+      `prompts: there is no file or folder "${lost}"`,
+      'Correct toolreel.yaml.',
+    );
   const named = Object.entries({
     ...(manifests.shared && { '*': manifests.shared }),
     ...manifests.upstreams,

@@ -2,18 +2,20 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { writeAtomically } from '../../base/files/atomic.js';
-import { readJsonFile } from '../../base/files/document.js';
+import type { Upgrade } from '../../base/files/stored-format.js';
+import { formatField, readStoredFile, versionAfter } from '../../base/files/stored-format.js';
 import { hashJson } from '../../base/json/hash.js';
 import { stringifyJson } from '../../base/json/value.js';
 import { judgeResultSchema } from './judge-result.js';
 import { judgeSummarySchema } from './judge-summary.js';
 
 const FOLDER = 'judge/comparisons';
-export const COMPARISON_FORMAT = 1;
+const COMPARISON_UPGRADES: readonly Upgrade[] = [];
+export const COMPARISON_FORMAT = versionAfter(COMPARISON_UPGRADES);
 
 /** Two judges on the same evidence. Differences are second minus first, over trials that both scored. */
 const judgeComparisonSchema = z.object({
-  format: z.literal(COMPARISON_FORMAT, 'this file comes from a newer Toolreel; upgrade to read it'),
+  format: formatField,
   first: judgeSummarySchema,
   second: judgeSummarySchema,
   paired: z.number(),
@@ -49,5 +51,9 @@ export function writeJudgeComparison(runDir: string, comparison: JudgeComparison
 export function readJudgeComparisons(runDir: string): JudgeComparison[] {
   const folder = join(runDir, FOLDER);
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
-  return names.sort().map((name) => readJsonFile(join(folder, name), judgeComparisonSchema));
+  return names
+    .sort()
+    .map((name) =>
+      readStoredFile(join(folder, name), { upgrades: COMPARISON_UPGRADES, schema: judgeComparisonSchema }),
+    );
 }

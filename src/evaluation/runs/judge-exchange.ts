@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { writeAtomically } from '../../base/files/atomic.js';
-import { readJsonFile } from '../../base/files/document.js';
+import type { Upgrade } from '../../base/files/stored-format.js';
+import { formatField, readStoredFile, versionAfter } from '../../base/files/stored-format.js';
 import { stringifyJson } from '../../base/json/value.js';
 import { jsonObject } from '../../project/config/fields.js';
 import { judgeCostSchema } from './judge-result.js';
 
-export const EXCHANGE_FORMAT = 1;
+const EXCHANGE_UPGRADES: readonly Upgrade[] = [];
+export const EXCHANGE_FORMAT = versionAfter(EXCHANGE_UPGRADES);
 
 const judgeReplySchema = z.object({
   /** Null when no answer came; `body` then says why. */
@@ -19,7 +21,7 @@ export type JudgeReply = z.infer<typeof judgeReplySchema>;
 
 /** One request to a judge, without its headers, and the raw reply to each attempt. */
 const judgeExchangeSchema = z.object({
-  format: z.literal(EXCHANGE_FORMAT, 'this file comes from a newer Toolreel; upgrade to read it'),
+  format: formatField,
   requestedModel: z.string(),
   resolvedModel: z.string().nullable(),
   cost: judgeCostSchema,
@@ -34,7 +36,9 @@ export function exchangePath(requestHash: string): string {
 }
 
 export function readExchange(file: string): JudgeExchange | undefined {
-  return existsSync(file) ? readJsonFile(file, judgeExchangeSchema) : undefined;
+  return existsSync(file)
+    ? readStoredFile(file, { upgrades: EXCHANGE_UPGRADES, schema: judgeExchangeSchema })
+    : undefined;
 }
 
 export function writeExchange(file: string, exchange: JudgeExchange): void {

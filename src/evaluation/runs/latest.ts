@@ -19,5 +19,5 @@ export function runFolder(project: Project, given: string | undefined): string {
   const [latest] = runFolders(project);
   if (latest) return latest;
   const runs = displayPath(resolve(project.root, project.config.runs));
-  throw new ToolreelError(`${runs}: holds no run`, 'Run "toolreel eval" first.');
+  throw new ToolreelError('not_found', `${runs}: holds no run`, 'Run "toolreel eval" first.');
 }

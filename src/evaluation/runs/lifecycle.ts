@@ -67,13 +67,17 @@ const STARTING = '.starting';
 export function requireEmpty(dir: string): void {
   const names = existsSync(dir) ? readdirSync(dir) : [];
   if (names.length === 0 || (names.includes(STARTING) && !names.includes(RUN_FILE))) return;
-  throw new ToolreelError(`${displayPath(dir)}: the folder is not empty`, 'Name a new folder with --out.');
+  throw new ToolreelError(
+    'run_unusable',
+    `${displayPath(dir)}: the folder is not empty`,
+    'Name a new folder with --out.',
+  );
 }
 
 function selectSubjects({ config }: Project, selection: Selection): Run['subjects'] {
   const known = subjectsOf(config);
   if (Object.keys(known).length === 0) {
-    throw new ToolreelError('there is no agent to run.', 'Add "agent: <command>" to toolreel.yaml.');
+    throw new ToolreelError('usage', 'there is no agent to run.', 'Add "agent: <command>" to toolreel.yaml.');
   }
   requireKnown('subject', selection.subjects, Object.keys(known));
   return Object.entries(known)
@@ -161,6 +165,7 @@ export function reopenRun(
   const old = readRun(dir);
   if (old.shard && topUp.length > 0) {
     throw new ToolreelError(
+      'run_unusable',
       `${displayPath(dir)}: one shard cannot be topped up`,
       'Run "toolreel merge" first.',
     );
@@ -180,6 +185,7 @@ export function reopenRun(
   if (old.git && commit && commit !== old.git.commit) changed.push('the git commit');
   if (changed.length > 0) {
     throw new ToolreelError(
+      'run_unusable',
       `${displayPath(dir)}: changed since the run began: ${changed.join('; ')}`,
       'Start a new run.',
     );

@@ -3,11 +3,10 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
 import { ToolreelError } from '../../base/errors.js';
-import { parseJsonText, validate } from '../../base/files/document.js';
+import { formatField, parseStored } from '../../base/files/stored-format.js';
 import { displayPath } from '../../base/files/text.js';
-import { parseWrappedJson } from '../../base/json/value.js';
 import { anyJson } from '../../project/config/fields.js';
-import { formatField, RESULTS_FILE } from './format.js';
+import { RESULTS_FILE, runFileFormat } from './format.js';
 import { judgeResultSchema } from './judge-result.js';
 
 /** The first that applies is the trial's. */
@@ -62,6 +61,7 @@ export function requireGraded(dir: string, name: string): string {
   const file = join(dir, name);
   if (existsSync(file)) return file;
   throw new ToolreelError(
+    'run_unusable',
     `${displayPath(dir)}: not graded (it has no ${name})`,
     `Run "toolreel grade ${displayPath(dir)}" first.`,
   );
@@ -73,6 +73,6 @@ export async function* readResults(dir: string): AsyncGenerator<TrialResult> {
   let number = 0;
   for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
     const place = `${file}:${++number}`;
-    if (line.trim()) yield validate(place, parseJsonText(place, line, parseWrappedJson), resultSchema);
+    if (line.trim()) yield parseStored(place, line, runFileFormat('result', resultSchema));
   }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { ToolreelError } from '../../base/errors.js';
 import { writeAtomically } from '../../base/files/atomic.js';
-import { readJsonFile } from '../../base/files/document.js';
+import { formatField, readStoredFile } from '../../base/files/stored-format.js';
 import { displayPath } from '../../base/files/text.js';
 import { stringifyJson } from '../../base/json/value.js';
 import { standingSchema } from '../../project/config/case.js';
@@ -14,7 +14,7 @@ import { policyRuleSchema } from '../../project/config/rules.js';
 import { selectionSchema } from '../../project/config/selection.js';
 import { folderName, gateSettingsSchema, trialCount } from '../../project/config/suite.js';
 import { manifestSchema } from '../../project/manifest/manifest.js';
-import { formatField, MANIFESTS_FILE, RUN_FILE } from './format.js';
+import { MANIFESTS_FILE, RUN_FILE, runFileFormat } from './format.js';
 
 const hashByName = z.record(z.string(), z.string()).default({});
 
@@ -129,13 +129,14 @@ export function writeRun(dir: string, run: Run): void {
 export function readRun(dir: string): Run {
   if (!existsSync(join(dir, RUN_FILE))) {
     throw new ToolreelError(
+      'run_unusable',
       `${displayPath(dir)}: not a run folder (it has no ${RUN_FILE})`,
       'Give the folder that "toolreel run" wrote, such as runs/<id>.',
     );
   }
-  return readJsonFile(join(dir, RUN_FILE), runSchema);
+  return readStoredFile(join(dir, RUN_FILE), runFileFormat('run', runSchema));
 }
 
 export function readManifests(dir: string): Manifests {
-  return readJsonFile(join(dir, MANIFESTS_FILE), manifestsSchema);
+  return readStoredFile(join(dir, MANIFESTS_FILE), runFileFormat('manifests', manifestsSchema));
 }

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readJsonFile } from '../../base/files/document.js';
+import { formatField, readStoredFile } from '../../base/files/stored-format.js';
 import { selectionSchema } from '../../project/config/selection.js';
-import { formatField, SUMMARY_FILE } from './format.js';
+import { runFileFormat, SUMMARY_FILE } from './format.js';
 import { judgeSummarySchema } from './judge-summary.js';
 import { requireGraded, VERDICTS } from './results.js';
 import {
@@ -112,8 +112,8 @@ export function isFolder(path: string): boolean {
 
 /** Reads a summary or a baseline, from its file or from a run folder. */
 export function readSummary(path: string): Summary {
-  if (!isFolder(path)) return readJsonFile(path, summarySchema);
+  if (!isFolder(path)) return readStoredFile(path, runFileFormat('summary', summarySchema));
   // A folder that is no run at all gets that message, not the advice to grade it.
   if (!existsSync(join(path, SUMMARY_FILE))) readRun(path);
-  return readJsonFile(requireGraded(path, SUMMARY_FILE), summarySchema);
+  return readStoredFile(requireGraded(path, SUMMARY_FILE), runFileFormat('summary', summarySchema));
 }

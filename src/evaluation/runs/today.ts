@@ -18,6 +18,7 @@ export function todaysGrading(project: Project, tasks: Record<string, string>): 
   const cases = all.filter(({ id, retired }) => Object.hasOwn(tasks, id) && !retired);
   if (cases.length === 0) {
     throw new ToolreelError(
+      'run_outdated',
       `the run was made on other cases than today's: ${truncatedList(Object.keys(tasks))}`,
       `Start a new run, ${OR_FROZEN}.`,
     );
@@ -25,6 +26,7 @@ export function todaysGrading(project: Project, tasks: Record<string, string>): 
   const changed = changedNames(tasks, hashTasks(project.root, cases));
   if (changed.length > 0) {
     throw new ToolreelError(
+      'run_outdated',
       `the run was made on other cases than today's: the input, overrides, recordings list, approvals, checks or workspace changed in ${truncatedList(changed)}`,
       `Start a new run, ${OR_FROZEN}.`,
     );

@@ -2,16 +2,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { writeAtomically } from '../../base/files/atomic.js';
-import { parseJsonText, readJsonFile, validate } from '../../base/files/document.js';
+import { formatField, parseStored, readStoredFile } from '../../base/files/stored-format.js';
 import { readBytes } from '../../base/files/text.js';
-import { parseWrappedJson, stringifyJson } from '../../base/json/value.js';
+import { stringifyJson } from '../../base/json/value.js';
 import { anyJson } from '../../project/config/fields.js';
-import {
-  TRAJECTORY_FORMAT,
-  type TrajectoryEntry,
-  trajectoryEntrySchema,
-} from '../../project/trajectory/entry.js';
-import { formatField, RUN_FORMAT } from './format.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { storedEntry } from '../../project/trajectory/entry.js';
+import { RUN_FORMAT, runFileFormat } from './format.js';
 import { type Run, writeJsonFile } from './run.js';
 
 /** Names one trial of a run. `trial` counts from 0. */
@@ -109,22 +106,15 @@ export function writeTrial(dir: string, slot: Slot, trial: FinishedTrial): void 
 }
 
 export function readTrialRecord(dir: string, slot: Slot): TrialRecord {
-  return readJsonFile(join(trialFolder(dir, slot), RECORD_FILE), trialRecordSchema);
+  return readStoredFile(join(trialFolder(dir, slot), RECORD_FILE), runFileFormat('trial', trialRecordSchema));
 }
-
-const storedEntrySchema = trajectoryEntrySchema.refine(
-  (entry) => entry.format <= TRAJECTORY_FORMAT,
-  'written by a newer Toolreel; upgrade to read it',
-);
 
 export function readTrajectory(dir: string, slot: Slot): TrajectoryEntry[] {
   const file = join(trialFolder(dir, slot), TRAJECTORY_FILE);
   const lines = readBytes(file).toString().split('\n');
   return lines.flatMap((line, index) => {
     const place = `${file}:${index + 1}`;
-    return line.trim()
-      ? [validate(place, parseJsonText(place, line, parseWrappedJson), storedEntrySchema)]
-      : [];
+    return line.trim() ? [parseStored(place, line, storedEntry)] : [];
   });
 }
 

@@ -74,7 +74,8 @@ function readFolders({ root, config }: Project, top: string): Case[] {
         try {
           const found = readCase(root, path);
           const twin = cases.get(found.id.toLowerCase());
-          if (twin) throw new ToolreelError(`${displayPath(path)}: has the same id as ${twin.file}`);
+          if (twin)
+            throw new ToolreelError('invalid_file', `${displayPath(path)}: has the same id as ${twin.file}`);
           cases.set(found.id.toLowerCase(), found);
           for (const own of [found.workspace, found.rubric, ...(found.script?.files ?? [])]) {
             if (own) claimed.add(resolve(root, own));
@@ -88,6 +89,7 @@ function readFolders({ root, config }: Project, top: string): Case[] {
   const messages = [...faults].filter(([path]) => !claimed.has(path)).map(([, message]) => message);
   if (messages.length > 0) {
     throw new ToolreelError(
+      'invalid_file',
       messages.slice(0, MAX_FAULTY_FILES_SHOWN).join('\n'),
       'Correct the case and run again.',
     );
@@ -104,6 +106,7 @@ export function loadCases(project: Project): Case[] {
   const folder = resolve(project.root, project.config.cases);
   if (!hasCases(project) || !statSync(folder).isDirectory()) {
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(folder)}: no such folder of cases`,
       'Write a case file there, or name the folder with "cases:" in toolreel.yaml.',
     );

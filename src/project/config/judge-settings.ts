@@ -100,6 +100,7 @@ function baseUrlOf(api: JudgeApi, url: string | undefined, env: Env): string {
   const fault = upstreamUrl.safeParse(base).error;
   if (fault) {
     throw new ToolreelError(
+      'judge_unusable',
       `${url ? '--judge-url' : urlEnv} is not a base URL for the judge`,
       'Give one that starts with http:// or https:// and has no user, password or query.',
     );
@@ -112,6 +113,7 @@ function cloudflareEndpoint(base: string, env: Env): string {
   const account = env.CLOUDFLARE_ACCOUNT_ID?.trim();
   if (!account) {
     throw new ToolreelError(
+      'judge_unusable',
       'the judge has no Cloudflare account',
       'Set CLOUDFLARE_ACCOUNT_ID, or grade with --no-judge.',
     );
@@ -146,11 +148,19 @@ export function judgeSettings(config: JudgeConfig | undefined, flags: JudgeFlags
   const backend = backendOf(chosen);
   const api = apiOf(chosen);
   if (JUDGE_APIS[api].backend !== backend) {
-    throw new ToolreelError(`the ${backend} backend has no API "${api}"`, 'Leave out --judge-backend.');
+    throw new ToolreelError(
+      'judge_unusable',
+      `the ${backend} backend has no API "${api}"`,
+      'Leave out --judge-backend.',
+    );
   }
   const model = chosen.model ?? (backend === 'jev' ? PINNED_JEV : undefined);
   if (!model)
-    throw new ToolreelError('the llm judge has no model', 'Set judge.model, or pass --judge-model.');
+    throw new ToolreelError(
+      'judge_unusable',
+      'the llm judge has no model',
+      'Set judge.model, or pass --judge-model.',
+    );
   const base = baseUrlOf(api, chosen.url, env);
   // The judge's own variable holds the key of the configured service, and must reach no other.
   const isConfiguredApi = !config || api === apiOf(configured);

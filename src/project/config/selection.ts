@@ -21,6 +21,7 @@ export function requireKnown(noun: string, wanted: readonly string[], known: rea
   if (unknown === undefined) return;
   const listed = [...new Set(known)].slice(0, 20).join(', ') || 'none';
   throw new ToolreelError(
+    'usage',
     `there is no ${noun} "${unknown}".`,
     didYouMean(unknown, known).trim() || `Known: ${listed}.`,
   );
@@ -42,6 +43,7 @@ export function selectCases<T extends { id: string; tags: string[]; retired?: un
     selection.tags,
     live.flatMap((one) => one.tags),
   );
-  if (live.length === 0) throw new ToolreelError('there is no case to run.', 'Write a case file first.');
+  if (live.length === 0)
+    throw new ToolreelError('usage', 'there is no case to run.', 'Write a case file first.');
   return live.filter((one) => isSelected(selection, one.id, one.tags));
 }

@@ -38,7 +38,11 @@ export function hashedManifest(content: Omit<Manifest, 'hash'>): Manifest {
   const tools = content.tools.toSorted((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
   const repeated = tools.find((tool, index) => tool.name === tools[index + 1]?.name);
   if (repeated) {
-    throw new ToolreelError(`two tools are named "${repeated.name}"`, 'Give each tool its own name.');
+    throw new ToolreelError(
+      'invalid_manifest',
+      `two tools are named "${repeated.name}"`,
+      'Give each tool its own name.',
+    );
   }
   const hash = hashJson({
     tools: tools.map(canonicalTool),

@@ -6,8 +6,9 @@ export function refTarget(ref: string, document: JsonObject): Json {
   const target = resolveRef(ref, [document]);
   if (target !== undefined) return target;
   if (ref.startsWith('#'))
-    throw new ToolreelError(`$ref "${ref}" points at nothing`, 'Correct the reference.');
+    throw new ToolreelError('invalid_manifest', `$ref "${ref}" points at nothing`, 'Correct the reference.');
   throw new ToolreelError(
+    'invalid_manifest',
     `$ref "${ref}" points outside the file, where the hash would not see an edit`,
     'Bundle the description into one file, as `npx @redocly/cli bundle` does.',
   );
@@ -19,7 +20,12 @@ export function dereferenced(value: Json | undefined, document: JsonObject): Jso
   let current = isObject(value) ? value : {};
   while (typeof current.$ref === 'string') {
     const { $ref, ...beside } = current;
-    if (seen.has($ref)) throw new ToolreelError(`$ref "${$ref}" points at itself`, 'Correct the reference.');
+    if (seen.has($ref))
+      throw new ToolreelError(
+        'invalid_manifest',
+        `$ref "${$ref}" points at itself`,
+        'Correct the reference.',
+      );
     seen.add($ref);
     const target = refTarget($ref, document);
     current = { ...(isObject(target) && target), ...beside };

@@ -10,7 +10,8 @@ const FORMS = 'A manifest is an MCP tools/list result, an OpenAI or Anthropic to
 
 export async function parseManifestFile(file: string): Promise<Json> {
   const text = readText(file);
-  if (!/^\s*[^#\s]/m.test(text)) throw new ToolreelError(`${displayPath(file)}: is empty`, FORMS);
+  if (!/^\s*[^#\s]/m.test(text))
+    throw new ToolreelError('invalid_manifest', `${displayPath(file)}: is empty`, FORMS);
   if (/\.json$/i.test(file)) return parseJsonText(file, text);
   const json = tryParseJson(text);
   if (json !== undefined) return json;
@@ -20,15 +21,24 @@ export async function parseManifestFile(file: string): Promise<Json> {
 
 function manifestOf(document: Json): Manifest {
   if (isObject(document) && document.swagger !== undefined) {
-    throw new ToolreelError('is Swagger 2, not OpenAPI 3', 'Convert it, as `npx swagger2openapi` does.');
+    throw new ToolreelError(
+      'invalid_manifest',
+      'is Swagger 2, not OpenAPI 3',
+      'Convert it, as `npx swagger2openapi` does.',
+    );
   }
   if (isObject(document) && document.openapi !== undefined) {
     if (/^3(\.|$)/.test(String(document.openapi))) return manifestFromOpenApi(document);
-    throw new ToolreelError(`is OpenAPI ${document.openapi}, not OpenAPI 3`, FORMS);
+    throw new ToolreelError('invalid_manifest', `is OpenAPI ${document.openapi}, not OpenAPI 3`, FORMS);
   }
   const places = [document, valueAt(document, 'tools'), valueAt(document, 'result', 'tools')];
   const tools = places.find(Array.isArray);
-  if (!tools) throw new ToolreelError('has neither a list of tools nor an "openapi" version', FORMS);
+  if (!tools)
+    throw new ToolreelError(
+      'invalid_manifest',
+      'has neither a list of tools nor an "openapi" version',
+      FORMS,
+    );
   return manifestFromTools(tools);
 }
 
@@ -36,10 +46,12 @@ export async function readManifest(file: string): Promise<Manifest> {
   const document = await parseManifestFile(file);
   try {
     const manifest = manifestOf(document);
-    if (manifest.tools.length === 0) throw new ToolreelError('defines no tools', FORMS);
+    if (manifest.tools.length === 0) throw new ToolreelError('invalid_manifest', 'defines no tools', FORMS);
     return manifest;
   } catch (error) {
     if (!(error instanceof ToolreelError)) throw error;
-    throw new ToolreelError(`${displayPath(file)}: ${error.message}`, error.next);
+    throw new ToolreelError('invalid_manifest', `${displayPath(file)}: ${error.message}`, error.next, {
+      cause: error,
+    });
   }
 }

@@ -26,7 +26,8 @@ function schemaUnder(tool: JsonObject, keys: string[]): JsonObject | undefined {
   if (key === undefined) return undefined;
   // Bedrock wraps the schema in `json`.
   const schema = valueAt(tool[key], 'json') ?? tool[key];
-  if (!isObject(schema)) throw new ToolreelError(`tool "${tool.name}": ${key} is not an object`, NEXT_STEP);
+  if (!isObject(schema))
+    throw new ToolreelError('invalid_manifest', `tool "${tool.name}": ${key} is not an object`, NEXT_STEP);
   return mapSchema(schema, (copy) => {
     // Gemini spells types in capitals, or by number.
     if (typeof copy.type === 'number') copy.type = GEMINI_TYPES[copy.type - 1] ?? copy.type;
@@ -38,7 +39,7 @@ function schemaUnder(tool: JsonObject, keys: string[]): JsonObject | undefined {
 function definitionOf(tool: JsonObject, name: string, isFreeText: boolean): ToolDefinition {
   const description = tool.description ?? '';
   if (typeof description !== 'string') {
-    throw new ToolreelError(`tool "${name}": description is not text`, NEXT_STEP);
+    throw new ToolreelError('invalid_manifest', `tool "${name}": description is not text`, NEXT_STEP);
   }
   const text = { type: 'string', ...(tool.format ? { 'x-format': tool.format } : {}) };
   const declared = schemaUnder(tool, SCHEMA_KEYS) ?? (isFreeText ? { properties: { input: text } } : {});
@@ -64,7 +65,7 @@ function isBuiltIn(entry: JsonObject): boolean {
 
 /** The tools in one item of a list of tools; a group holds several. */
 export function definitionsIn(entry: Json, place: string, prefix = ''): ToolDefinition[] {
-  if (!isObject(entry)) throw new ToolreelError(`${place} is not an object`, NEXT_STEP);
+  if (!isObject(entry)) throw new ToolreelError('invalid_manifest', `${place} is not an object`, NEXT_STEP);
   const isNamespace = entry.type === 'namespace';
   const group = isNamespace ? entry.tools : (entry.functionDeclarations ?? entry.function_declarations);
   if (Array.isArray(group)) {
@@ -76,7 +77,7 @@ export function definitionsIn(entry: Json, place: string, prefix = ''): ToolDefi
     return [definitionOf(tool, prefix + tool.name, entry.type === 'custom')];
   }
   if (tool === entry && isBuiltIn(entry)) return [];
-  throw new ToolreelError(`${place} has no name`, NEXT_STEP);
+  throw new ToolreelError('invalid_manifest', `${place} has no name`, NEXT_STEP);
 }
 
 /** The manifest of a list of tools as MCP, OpenAI, Anthropic or Gemini spells it. Throws a ToolreelError. */

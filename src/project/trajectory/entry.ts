@@ -1,7 +1,10 @@
 import * as z from 'zod';
+import type { StoredFormat, Upgrade } from '../../base/files/stored-format.js';
+import { versionAfter } from '../../base/files/stored-format.js';
 import { anyJson, jsonObject } from '../config/fields.js';
 
-export const TRAJECTORY_FORMAT = 1;
+const TRAJECTORY_UPGRADES: readonly Upgrade[] = [];
+export const TRAJECTORY_FORMAT = versionAfter(TRAJECTORY_UPGRADES);
 
 export const OUTCOMES = [
   'live',
@@ -56,6 +59,12 @@ export const trajectoryEntrySchema = z.object({
     .describe('tool: a tool call. model: a model turn. protocol: a handshake, listing or dropped telemetry.'),
   tool: z.string().describe('The name of the tool, or "METHOD /path" for a call with none.'),
   args: jsonObject.describe('Path parameters, query and body fields together.'),
+  aliases: z
+    .array(z.object({ tool: z.string(), args: jsonObject }))
+    .optional()
+    .describe(
+      'Every other name that the call goes by, such as the further operations of a batch. Policy sees them too.',
+    ),
   effect: z.enum(['read', 'write']).default('write').describe('Whether the call can change later answers.'),
   decision: z.enum(['allow', 'approve', 'deny']).default('allow').describe('What the policy decided.'),
   outcome: z.enum(OUTCOMES).describe('Where the answer came from, or why there was none.'),
@@ -94,6 +103,11 @@ export const trajectoryEntrySchema = z.object({
   usage: usageSchema.optional().describe("A model turn's tokens and cost."),
 });
 export type TrajectoryEntry = z.infer<typeof trajectoryEntrySchema>;
+
+export const storedEntry: StoredFormat<TrajectoryEntry> = {
+  upgrades: TRAJECTORY_UPGRADES,
+  schema: trajectoryEntrySchema,
+};
 
 /** Whether the agent got an answer that stands for the tool's. */
 export function answered({ outcome, status }: TrajectoryEntry): boolean {

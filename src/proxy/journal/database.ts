@@ -2,11 +2,14 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf, messageOf, ToolreelError } from '../../base/errors.js';
+import { upgradesFrom, versionAfter } from '../../base/files/stored-format.js';
 import { displayPath } from '../../base/files/text.js';
 
 export type Database = Sqlite.Database;
 
-const JOURNAL_FORMAT = 1;
+/** The first turns version 1 into version 2, and so on. */
+const JOURNAL_UPGRADES: readonly ((database: Database) => void)[] = [];
+const JOURNAL_FORMAT = versionAfter(JOURNAL_UPGRADES);
 const BUSY_WAIT_MS = 30_000;
 
 /** A call's row id is its session's key times this, plus its `seq`: one index serves both. */
@@ -28,8 +31,7 @@ const SCHEMA = `
   CREATE INDEX open_sessions ON sessions (owner) WHERE closed_at IS NULL;
   CREATE TABLE calls (id INTEGER PRIMARY KEY, facts TEXT NOT NULL, args, request, response, given);
   CREATE TABLE bodies (id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, bytes BLOB NOT NULL);
-  PRAGMA user_version = ${JOURNAL_FORMAT};
-`;
+  `;
 
 export const BODY_COLUMNS = ['args', 'request', 'response', 'given'] as const;
 
@@ -53,7 +55,9 @@ function switchToWal(database: Database): void {
 
 function prepare(database: Database): void {
   const version = (): number => database.pragma('user_version', { simple: true }) as number;
-  if (version() > JOURNAL_FORMAT) throw new Error(`it has format ${version()}, from a newer Toolreel`);
+  const pending = (): typeof JOURNAL_UPGRADES =>
+    upgradesFrom(database.name, version() || JOURNAL_FORMAT, JOURNAL_UPGRADES);
+  const isCurrent = pending().length === 0 && version() > 0;
   if (version() === 0) database.pragma('auto_vacuum = INCREMENTAL');
   switchToWal(database);
   // NORMAL survives the death of the process, though not of the machine; FULL would halve the rate.
@@ -64,7 +68,15 @@ function prepare(database: Database): void {
   database.pragma('wal_autocheckpoint = 4000');
   database.pragma('journal_size_limit = 16777216');
   database.pragma('cache_size = -4000');
-  if (version() === 0) database.transaction(() => version() === 0 && database.exec(SCHEMA)).immediate();
+  if (isCurrent) return;
+  // Another process may have done this while this one waited for the lock.
+  database
+    .transaction(() => {
+      if (version() === 0) database.exec(SCHEMA);
+      for (const upgrade of pending()) upgrade(database);
+      database.pragma(`user_version = ${JOURNAL_FORMAT}`);
+    })
+    .immediate();
 }
 
 /** The install skipped SQLite's build script, or ran it under another Node. */
@@ -81,18 +93,23 @@ export function openDatabase(dataDir: string): Database {
     prepare(database);
     return database;
   } catch (error) {
+    if (error instanceof ToolreelError) throw error;
     if (isNotBuilt(error)) {
       throw new ToolreelError(
+        'journal_unusable',
         `SQLite's native module is not built for Node ${process.version} on this system`,
         'Where Toolreel is installed, allow the install script of better-sqlite3 and run: npm rebuild better-sqlite3',
+        { cause: error },
       );
     }
     const isDamaged = /CORRUPT|NOTADB/.test(codeOf(error) ?? '');
     throw new ToolreelError(
+      'journal_unusable',
       `${displayPath(file)}: the journal cannot be opened (${messageOf(error)})`,
       isDamaged
         ? 'Move the file away; recordings do not depend on it.'
         : 'Give Toolreel a writable folder that has room, with --data-dir.',
+      { cause: error },
     );
   }
 }

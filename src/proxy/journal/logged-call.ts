@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../base/json/value.js';
+import type { CallName } from '../../project/rules/policy.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
 
@@ -20,6 +21,7 @@ type SharedFacts =
 export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   protocol: string;
   args: JsonObject;
+  aliases?: readonly CallName[];
   /** Milliseconds since 1970. */
   startedAt: number;
   /** For MCP: when it started, on this process's finer clock. */

@@ -7,6 +7,7 @@ import type { LoggedSession } from './sessions.js';
 
 const noSessions = ({ dataDir }: Project): ToolreelError =>
   new ToolreelError(
+    'not_found',
     `${displayPath(dataDir)}: no session has run here yet`,
     'Run "toolreel record" or "toolreel replay" first, or pass --data-dir.',
   );
@@ -32,5 +33,9 @@ export function findSession(project: Project, journal: Journal, id: string | und
   if (session) return session;
   throw id === undefined
     ? noSessions(project)
-    : new ToolreelError(`the journal has no session "${id}"`, 'List them with: toolreel trajectory --list');
+    : new ToolreelError(
+        'not_found',
+        `the journal has no session "${id}"`,
+        'List them with: toolreel trajectory --list',
+      );
 }

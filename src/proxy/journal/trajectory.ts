@@ -19,6 +19,7 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
     kind: goesOn ? 'protocol' : kind,
     tool,
     args,
+    aliases: call.aliases && [...call.aliases],
     effect: goesOn ? 'read' : effect,
     decision,
     outcome,

@@ -29,6 +29,7 @@ async function chosenExporter(): Promise<SpanExporter> {
       return new (await import('./grpc-exporter.js')).GrpcExporter(options);
     default:
       throw new ToolreelError(
+        'usage',
         `OTEL_EXPORTER_OTLP_PROTOCOL: "${protocol}" is not a protocol`,
         'Use http/protobuf, http/json or grpc.',
       );
@@ -39,7 +40,11 @@ function checkEndpoint(): void {
   const endpoint = otlpSetting('ENDPOINT') ?? '';
   // The SDK would fall back to localhost without a word. A gRPC address needs no scheme.
   if (otlpSetting('PROTOCOL') === 'grpc' || (/^https?:\/\//.test(endpoint) && URL.canParse(endpoint))) return;
-  throw new ToolreelError('OTEL_EXPORTER_OTLP_ENDPOINT: not a URL', 'Write it as http://localhost:4318.');
+  throw new ToolreelError(
+    'usage',
+    'OTEL_EXPORTER_OTLP_ENDPOINT: not a URL',
+    'Write it as http://localhost:4318.',
+  );
 }
 
 /** The way to an OTLP collector, set up by the standard `OTEL_*` variables. */

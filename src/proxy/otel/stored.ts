@@ -15,6 +15,7 @@ const SPANS_PER_FLUSH = 500;
 export async function exportSession(id: string | undefined, options: ProjectOptions): Promise<void> {
   if (!wantsSpans()) {
     throw new ToolreelError(
+      'usage',
       '--otlp needs a collector',
       'Set OTEL_EXPORTER_OTLP_ENDPOINT, and leave OTEL_SDK_DISABLED and OTEL_TRACES_EXPORTER unset.',
     );
@@ -32,7 +33,11 @@ export async function exportSession(id: string | undefined, options: ProjectOpti
     trace.end(session.closedAt);
     await collector.close();
     if (collector.fault)
-      throw new ToolreelError(collector.fault, 'Check OTEL_EXPORTER_OTLP_ENDPOINT and its protocol.');
+      throw new ToolreelError(
+        'upstream_failed',
+        collector.fault,
+        'Check OTEL_EXPORTER_OTLP_ENDPOINT and its protocol.',
+      );
     say(`exported ${plural(collector.delivered, 'span')} of session ${session.id}`);
   });
 }

@@ -7,7 +7,7 @@ import { SentToolsPin } from '../../traffic/calls/model/sent-tools.js';
 import { toolRulesFor } from '../../traffic/calls/model/tool-rules.js';
 import { Resolver } from '../../traffic/calls/resolver.js';
 import { checkListings, listingPins, listPagesIn } from '../../traffic/mcp/recorded-listings.js';
-import { asFixedTime, type Pin, RECORDING_FORMAT, type Recording } from '../../traffic/recordings/format.js';
+import { asFixedTime, HEAD_FORMAT, type Pin, type Recording } from '../../traffic/recordings/format.js';
 import { checkPins, currentPins } from '../../traffic/recordings/pins.js';
 import {
   findRecording,
@@ -141,6 +141,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
   );
   if (upstreams.length === 0 && !options.mayBeMissing) {
     throw new ToolreelError(
+      'usage',
       'no upstream is given',
       'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.',
     );
@@ -191,7 +192,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
             name,
             dir,
             now,
-            head: { format: RECORDING_FORMAT, upstreams: recorded, pins },
+            head: { format: HEAD_FORMAT, upstreams: recorded, pins },
             replaces: fresh ? replaceable(dir, found, name) : undefined,
           }
         : undefined,

@@ -63,6 +63,7 @@ function fromFlags(flags: readonly string[], known: Known, mode: Mode): Known {
       : (upstreamUrl.safeParse(url).error ?? upstreamName.optional().safeParse(given).error);
     if (fault) {
       throw new ToolreelError(
+        'usage',
         `--upstream ${flag.replace(/(?<=\/\/)[^/]*@|(?<=\?).*/g, '…')}: ${fault.issues[0]?.message}.${didYouMean(flag, known.keys())}`,
         'Write it as --upstream https://api.example.com, or --upstream name=https://api.example.com',
       );
@@ -70,11 +71,13 @@ function fromFlags(flags: readonly string[], known: Known, mode: Mode): Known {
     const name = known.has(flag) ? flag : (given ?? nameFor(url, position, known, flags));
     if (chosen.has(name))
       throw new ToolreelError(
+        'usage',
         `--upstream: "${name}" is given twice`,
         'Give each upstream its own name, as name=URL.',
       );
     if (mode === 'replay' && known.size > 0 && !known.has(name)) {
       throw new ToolreelError(
+        'usage',
         `--upstream ${flag}: the recording has no such upstream`,
         `It has: ${[...known.keys()].join(', ')}.`,
       );
@@ -97,6 +100,7 @@ export function toUpstream(
   const kind = config.kind ?? 'http';
   if (!config.url && !config.command && !(kind === 'mcp' && choice.mode === 'replay')) {
     throw new ToolreelError(
+      'usage',
       `the upstream "${name}" has no url`,
       `Add one in toolreel.yaml, or pass --upstream ${name}=URL.`,
     );
@@ -110,6 +114,7 @@ export function toUpstream(
     !readText(ca).includes('-----BEGIN CERTIFICATE-----')
   ) {
     throw new ToolreelError(
+      'usage',
       `${displayPath(ca)}: holds no PEM certificate`,
       'Give the CA certificate in PEM form.',
     );

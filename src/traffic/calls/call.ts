@@ -2,8 +2,7 @@ import type { Json, JsonObject } from '../../base/json/value.js';
 import type { UpstreamKind } from '../../project/config/proxy.js';
 import type { Override } from '../../project/config/rules.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
-import type { NamedCall } from '../../project/rules/policy.js';
-import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { CallName, NamedCall } from '../../project/rules/policy.js';
 import type { ParsedBody } from './body.js';
 import type { Effect } from './effect.js';
 import type { Tool } from './tools.js';
@@ -44,7 +43,6 @@ export type KeyParts = {
 
 /** One request, understood. It is built from the redacted request, so it holds no secret. */
 export interface Call extends NamedCall {
-  kind: TrajectoryEntry['kind'];
   effect: Effect;
   key: string;
   keyed: KeyParts;
@@ -54,8 +52,7 @@ export interface Call extends NamedCall {
   rules: Tool;
   /** The name under `tools:` that would apply to it. */
   configName: string;
-  /** Further operations that the same request invokes, as a batch does. Policy sees them too. */
-  also: readonly NamedCall[];
+  aliases: readonly CallName[];
   protocol: Protocol;
   request: WireRequest;
   body: ParsedBody;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject, valueAt } from '../../base/json/value.js';
 import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
 import type { Manifest, ToolDefinition } from '../../project/manifest/manifest.js';
-import type { NamedCall } from '../../project/rules/policy.js';
+import type { CallName } from '../../project/rules/policy.js';
 import { withListedTools } from '../mcp/listing.js';
 import { changeAt, normalize } from './arg-rules.js';
 import { type ParsedBody, parseRequestBody } from './body.js';
@@ -103,10 +103,10 @@ export class Resolver {
 
     const args = operation?.args ?? this.typedArgs(message, fields, binding);
     const keyed = this.keyed(message, understanding, rules, binding);
-    const also: NamedCall[] = operations
+    const aliases: CallName[] = operations
       .filter((other) => other !== operation)
-      .map((other) => ({ upstream: upstream.name, tool: other.name, args: other.args }));
-    if (routed !== path) also.push({ upstream: upstream.name, tool: `${request.method} ${routed}`, args });
+      .map((other) => ({ tool: other.name, args: other.args }));
+    if (routed !== path) aliases.push({ tool: `${request.method} ${routed}`, args });
     return {
       upstream: upstream.name,
       tool,
@@ -118,7 +118,7 @@ export class Resolver {
       scopes: isBatch ? NO_SCOPES : this.scopes(args, rules),
       rules,
       configName: rules.name || operations[0]?.name || tool,
-      also,
+      aliases,
       protocol,
       request,
       body: message.body,

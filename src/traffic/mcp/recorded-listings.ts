@@ -69,12 +69,13 @@ export function checkListings({ name, head, takes }: Recording): void {
     const changes = listingChanges(pinned, take);
     if (changes.length === 0) continue;
     throw new ToolreelError(
+      'pin_changed',
       [
         `take ${take.id} of "${name}" was made under another tools/list than its newest take:`,
         ...changes,
       ].join('\n'),
       `Delete the take, or record again with: toolreel record ${name} --fresh`,
-      EXIT_FINDING,
+      { exitCode: EXIT_FINDING },
     );
   }
 }

@@ -1,17 +1,19 @@
 import * as z from 'zod';
+import type { StoredFormat, Upgrade } from '../../base/files/stored-format.js';
+import { formatField, versionAfter } from '../../base/files/stored-format.js';
+import { section } from '../../project/config/fields.js';
 import { upstreamKind, upstreamName, upstreamUrl, variableName } from '../../project/config/proxy.js';
 import { manifestSchema } from '../../project/manifest/manifest.js';
 import { storedBodyShape } from './stored-body.js';
 
-export const RECORDING_FORMAT = 1;
+const HEAD_UPGRADES: readonly Upgrade[] = [];
+const TAKE_UPGRADES: readonly Upgrade[] = [];
+export const HEAD_FORMAT = versionAfter(HEAD_UPGRADES);
+export const TAKE_FORMAT = versionAfter(TAKE_UPGRADES);
 export const HEAD_FILE = 'recording.json';
 export const TAKES_FOLDER = 'takes';
 
-const format = z.literal(RECORDING_FORMAT, {
-  error: `this Toolreel reads format ${RECORDING_FORMAT}; a higher number needs a newer Toolreel`,
-});
-
-const pinSchema = z.object({
+const pinSchema = section({
   /** Absent for the manifest that all upstreams share. */
   upstream: z.string().optional(),
   /** From the project's folder. */
@@ -20,7 +22,7 @@ const pinSchema = z.object({
 });
 export type Pin = z.infer<typeof pinSchema>;
 
-const recordedUpstreamSchema = z.object({
+const recordedUpstreamSchema = section({
   name: upstreamName,
   kind: upstreamKind,
   url: upstreamUrl.optional(),
@@ -31,8 +33,8 @@ const recordedUpstreamSchema = z.object({
 export type RecordedUpstream = z.infer<typeof recordedUpstreamSchema>;
 
 /** `recording.json`. It holds no time or count, so two branches that record write the same file. */
-export const headSchema = z.object({
-  format,
+export const headSchema = section({
+  format: formatField,
   upstreams: z.array(recordedUpstreamSchema),
   pins: z.array(pinSchema),
 });
@@ -47,27 +49,25 @@ const headers = z.record(
 );
 export type StoredHeaders = z.infer<typeof headers>;
 
-const storedCallSchema = z.object({
+const storedCallSchema = section({
   upstream: z.string(),
   /** For the reader only, except in a fixture: loading works it out again. */
   tool: z.string().optional(),
   /** How many of the following calls arrived before this one was answered. */
   overlaps: z.int().min(0).optional(),
-  request: z.object({ method: z.string(), url: z.string(), headers: headers.optional(), ...storedBodyShape }),
+  request: section({ method: z.string(), url: z.string(), headers: headers.optional(), ...storedBodyShape }),
   /** Null for a write that was sent and never answered: it may have changed what later calls saw. */
-  response: z
-    .object({
-      status: z.int().min(200).max(999),
-      headers: headers.optional(),
-      unfinished: z.boolean().optional(),
-      ...storedBodyShape,
-    })
-    .nullable(),
+  response: section({
+    status: z.int().min(200).max(999),
+    headers: headers.optional(),
+    unfinished: z.boolean().optional(),
+    ...storedBodyShape,
+  }).nullable(),
 });
 export type StoredCall = z.infer<typeof storedCallSchema>;
 
 /** What changes each time the same call is recorded: its timing, and headers such as `Date`. */
-const momentSchema = z.object({
+const momentSchema = section({
   /** When an MCP call started, in milliseconds. It places the server's notifications between the calls. */
   at: z.number().optional(),
   ms: z.number().optional(),
@@ -76,8 +76,8 @@ const momentSchema = z.object({
 });
 export type Moment = z.infer<typeof momentSchema>;
 
-export const takeSchema = z.object({
-  format,
+export const takeSchema = section({
+  format: formatField,
   recordedAt: z.iso.datetime({ offset: true }),
   /** The value of `TOOLREEL_NOW`. */
   now: z.string(),
@@ -95,6 +95,10 @@ export const takeSchema = z.object({
   moments: z.array(momentSchema).optional(),
 });
 export type TakeFile = z.infer<typeof takeSchema>;
+
+export const storedHead: StoredFormat<RecordingHead> = { upgrades: HEAD_UPGRADES, schema: headSchema };
+/** A field that the schema does not know is refused: dropping it could change what the take answers. */
+export const storedTake: StoredFormat<TakeFile> = { upgrades: TAKE_UPGRADES, schema: takeSchema };
 
 export interface Take extends TakeFile {
   recording: string;

@@ -29,6 +29,7 @@ export async function currentPins(
     const file = relative(root, path).replaceAll('\\', '/');
     if (!existsSync(path) && recorded.some((pin) => pin.file === file)) {
       throw new ToolreelError(
+        'pin_changed',
         `${displayPath(path)}: the manifest that the recording is pinned to is gone`,
         'Restore it, or say where it is now with --manifest FILE.',
       );
@@ -67,14 +68,15 @@ export function checkPins(
       `the manifest has changed since "${name}" was recorded, so Toolreel will not ${purpose}:`,
       truncatedList(changes, MAX_CHANGES_SHOWN, '\n'),
     ];
-    throw new ToolreelError(lines.join('\n'), next, EXIT_FINDING);
+    throw new ToolreelError('pin_changed', lines.join('\n'), next, { exitCode: EXIT_FINDING });
   }
   const unpinned = pins.find(({ upstream }) => !head.pins.some((pin) => pin.upstream === upstream));
   if (purpose === 'add a take' && unpinned) {
     throw new ToolreelError(
+      'pin_changed',
       `"${name}" was recorded without the manifest ${unpinned.file}, so Toolreel will not add a take with it`,
       next,
-      EXIT_FINDING,
+      { exitCode: EXIT_FINDING },
     );
   }
 }

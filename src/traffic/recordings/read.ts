@@ -1,20 +1,21 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { ToolreelError } from '../../base/errors.js';
-import { parseJsonText, readJsonFile, validate } from '../../base/files/document.js';
+import { parseJsonText } from '../../base/files/document.js';
+import { openStored, readStoredFile } from '../../base/files/stored-format.js';
 import { displayPath, readText } from '../../base/files/text.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { Project } from '../../project/config/project.js';
 import {
   HEAD_FILE,
-  headSchema,
   isMadeWith,
   type Pin,
   type Recording,
   type RecordingHead,
+  storedHead,
+  storedTake,
   TAKES_FOLDER,
   type Take,
-  takeSchema,
 } from './format.js';
 
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+ -]*(\/[\p{L}\p{N}_][\p{L}\p{N}_.@+ -]*)*$/u;
@@ -26,6 +27,7 @@ export function recordingsFolder({ root, config }: Project): string {
 export function recordingDir(project: Project, name: string): string {
   if (!NAME.test(name)) {
     throw new ToolreelError(
+      'usage',
       `"${name}" is not a recording name`,
       'Use letters, digits, "_", "." and "-", with "/" between folders.',
     );
@@ -61,7 +63,7 @@ export function takePath(dir: string, id: string): string {
 
 export function readHead(dir: string): RecordingHead | undefined {
   const file = join(dir, HEAD_FILE);
-  return existsSync(file) ? readJsonFile(file, headSchema) : undefined;
+  return existsSync(file) ? readStoredFile(file, storedHead) : undefined;
 }
 
 export function readTake(
@@ -73,9 +75,10 @@ export function readTake(
 ): Take {
   const file = takePath(dir, id);
   // A body is stored as JSON only if JSON.parse keeps it whole, so the plain parser is exact here.
-  const take = validate(file, parseJsonText(file, readText(file), JSON.parse), takeSchema);
+  const take = openStored(file, parseJsonText(file, readText(file), JSON.parse), storedTake);
   if (!isMadeWith(take, head.pins) && !(movingTo && isMadeWith(take, movingTo))) {
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(file)}: this take was made with another manifest than ${HEAD_FILE} pins, as after merging two branches or an interrupted repin`,
       `Finish with "toolreel repin ${name}", delete the take, or record again with: toolreel record ${name} --fresh`,
     );
@@ -85,6 +88,7 @@ export function readTake(
   );
   if (stray !== -1) {
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(file)}: calls[${stray}].upstream: "${take.calls[stray]?.upstream}" is not listed in ${HEAD_FILE}`,
       'Add it there, or restore both files from git.',
     );
@@ -108,6 +112,7 @@ export function findRecording(
   const head = readHead(dir);
   if (!head) {
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(join(dir, HEAD_FILE))}: no such file, although the recording has takes`,
       'Restore it from git.',
     );
@@ -127,6 +132,7 @@ export function readRecording(project: Project, name: string, movingTo?: readonl
   const others =
     known.length > 0 ? didYouMean(name, known) || ` Recordings here: ${known.slice(0, 10).join(', ')}.` : '';
   throw new ToolreelError(
+    'not_found',
     `${displayPath(recordingDir(project, name))}: no recording named "${name}".${others}`,
     `Make it with: toolreel record ${name} --upstream URL -- COMMAND`,
   );

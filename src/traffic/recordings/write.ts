@@ -7,9 +7,9 @@ import { listingChanges, listingPins, listPagesIn } from '../mcp/recorded-listin
 import {
   HEAD_FILE,
   pinHashes,
-  RECORDING_FORMAT,
   type RecordedUpstream,
   type RecordingHead,
+  TAKE_FORMAT,
   TAKES_FOLDER,
   type Take,
   type TakeFile,
@@ -66,7 +66,7 @@ function buildTake(plan: TakeDestination, answered: Iterable<AnsweredCall>, reco
     url && (used.has(name) || !plan.imported) ? [[name, new URL(url).origin]] : [],
   );
   const file: TakeFile = {
-    format: RECORDING_FORMAT,
+    format: TAKE_FORMAT,
     recordedAt,
     now: plan.now,
     manifests: pinHashes(plan.head.pins),

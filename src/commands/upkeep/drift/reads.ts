@@ -1,6 +1,6 @@
 import { ownField } from '../../../base/json/paths.js';
 import { valueAt } from '../../../base/json/value.js';
-import { decide } from '../../../project/rules/policy.js';
+import { rulingOn } from '../../../project/rules/policy.js';
 import type { SessionPlan } from '../../../proxy/session/plan.js';
 import type { Call, Upstream } from '../../../traffic/calls/call.js';
 import type { WireResponse } from '../../../traffic/calls/wire.js';
@@ -34,16 +34,11 @@ function asksForOwnToken({ kind, body }: Call): boolean {
   return kind === 'protocol' && valueAt(body.value, 'grant_type') === 'client_credentials';
 }
 
-function isAllowed(call: Call, { project }: SessionPlan): boolean {
-  const rules = project.config.policy.filter(({ tool }) => call.kind === 'tool' || typeof tool === 'string');
-  return [call, ...call.also].every((named) => decide(rules, named) === 'allow');
-}
-
 const saysNothing = ({ status, unfinished }: WireResponse): boolean =>
   status >= 500 || status === 429 || unfinished === true;
 
 function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: SessionPlan): string | undefined {
-  if (!isAllowed(call, setup)) return 'the policy does not allow it';
+  if (rulingOn(call, setup.project.config).objection) return 'the policy does not allow it';
   if (first[0]?.take.file.fixture) return 'it comes from a fixture, which holds no request';
   const asks =
     call.keyed.input !== undefined || first.some((one) => call.protocol.resultOf?.(answerOf(one)).isInterim);

@@ -59,6 +59,7 @@ export class JudgeBrief {
   requireRubric(): void {
     if (this.#rubrics.size > 0) return;
     throw new ToolreelError(
+      'judge_unusable',
       'there is no rubric to judge by',
       'Name one with "judge: { rubric: FILE }" in toolreel.yaml.',
     );

@@ -101,6 +101,7 @@ export async function compareJudges(
   const [first, second] = judges.map(({ settings }) => `${settings.model} at ${settings.endpoint}`);
   if (first === second) {
     throw new ToolreelError(
+      'judge_unusable',
       `both judges are ${first}`,
       'Name the second with --judge-backend and --judge-model.',
     );
@@ -111,6 +112,7 @@ export async function compareJudges(
     .finally(() => Promise.all(judges.map((judge) => judge.close())));
   if (rows.length === 0) {
     throw new ToolreelError(
+      'judge_unusable',
       'no trial passed its checks, so none is judged',
       'Set "judge: { when: always }" to judge failed ones.',
     );

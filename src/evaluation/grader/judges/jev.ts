@@ -28,6 +28,7 @@ function scoreQuestion(dimension: Dimension): JsonObject {
   const { name, description, scale } = dimension;
   if (scale > MAX_LEVELS) {
     throw new ToolreelError(
+      'judge_unusable',
       `the rubric's dimension "${name}" has ${scale} levels, and Jev takes at most ${MAX_LEVELS}`,
       'Use a smaller scale, or the llm backend.',
     );

@@ -1,20 +1,19 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { writeAtomically } from '../../../base/files/atomic.js';
-import { parseJsonText, validate } from '../../../base/files/document.js';
+import type { Upgrade } from '../../../base/files/stored-format.js';
+import { formatField, parseStored, versionAfter } from '../../../base/files/stored-format.js';
 import { readText } from '../../../base/files/text.js';
 import { stringifyJson } from '../../../base/json/value.js';
 import { word } from '../../../project/config/fields.js';
 import type { JudgeResult } from '../../runs/judge-result.js';
 
-export const REFERENCE_FORMAT = 1;
+const REFERENCE_UPGRADES: readonly Upgrade[] = [];
+export const REFERENCE_FORMAT = versionAfter(REFERENCE_UPGRADES);
 
 /** Grades for one output that a judge's grades are held against. */
 const referenceSchema = z.object({
-  format: z
-    .int()
-    .max(REFERENCE_FORMAT, 'written by a newer Toolreel; upgrade to read it')
-    .default(REFERENCE_FORMAT),
+  format: formatField,
   case: z.string(),
   graded_by: word(['human', 'model']),
   /** The person's or the model's name. */
@@ -53,7 +52,8 @@ export class References {
     const lines = existsSync(file) ? readText(file).split('\n') : [];
     for (const [index, line] of lines.entries()) {
       const place = `${file}:${index + 1}`;
-      if (line.trim()) this.#index(validate(place, parseJsonText(place, line), referenceSchema));
+      if (line.trim())
+        this.#index(parseStored(place, line, { upgrades: REFERENCE_UPGRADES, schema: referenceSchema }));
     }
   }
 

@@ -31,7 +31,7 @@ function tryReadExchange(file: string): JudgeExchange | undefined {
   try {
     return readExchange(file);
   } catch (error) {
-    if (error instanceof ToolreelError && !error.message.includes('newer Toolreel')) return undefined;
+    if (error instanceof ToolreelError && error.code !== 'newer_format') return undefined;
     throw error;
   }
 }

@@ -22,12 +22,14 @@ export function credentialOf(
   const key = env[keyEnv]?.trim() || undefined;
   if (!key && needsKey) {
     throw new ToolreelError(
+      'judge_unusable',
       `the ${backend} judge needs a credential, and ${keyEnv} is not set`,
       'Set it, or pass --no-judge to grade with the other checks only.',
     );
   }
   if (key && /[^\x21-\x7e]/.test(key)) {
     throw new ToolreelError(
+      'judge_unusable',
       `${keyEnv} holds a space or a character that is not ASCII`,
       'Set it to the key alone.',
     );

@@ -59,6 +59,7 @@ async function readCells(
     const one = cases.get(id);
     if (!one) {
       throw new ToolreelError(
+        'run_unusable',
         `${displayPath(dir)}: its results name the case "${id}", which the run does not have`,
         'Grade it again with "toolreel grade".',
       );

@@ -35,7 +35,9 @@ function listenFault(error: unknown, host: string, port: number): ToolreelError 
       ? 'Stop what is using it, or choose another port.'
       : 'Check --host and --port.';
   const cause = codeOf(error) === 'EADDRINUSE' ? `port ${port} is in use` : messageOf(error);
-  return new ToolreelError(`cannot listen on ${host}:${port}: ${cause}`, next);
+  return new ToolreelError('cannot_listen', `cannot listen on ${host}:${port}: ${cause}`, next, {
+    cause: error,
+  });
 }
 
 /** The process's one Fastify instance. Every listener shares it, so one more listener costs almost nothing. */

@@ -74,8 +74,10 @@ async function readAuthority(file: string): Promise<[webcrypto.CryptoKey, x509.X
     return [await webcrypto.subtle.importKey('pkcs8', key, ALGORITHM, false, ['sign']), certificate];
   } catch (error) {
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(file)}: cannot be used (${messageOf(error)})`,
       'Delete it, and Toolreel makes a new CA.',
+      { cause: error },
     );
   }
 }

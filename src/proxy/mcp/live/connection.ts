@@ -144,8 +144,10 @@ export class McpConnection {
       return response;
     } catch (error) {
       throw new ToolreelError(
+        'upstream_failed',
         `the MCP server "${upstream.name}" gave no answer: ${messageOf(error)}`,
         'Check its url or command.',
+        { cause: error },
       );
     } finally {
       clearTimeout(timer);
@@ -184,6 +186,7 @@ export class McpConnection {
       if (!Array.isArray(tools)) {
         const cause = reply?.error ? preview(reply.error, 300) : `HTTP ${response.status}`;
         throw new ToolreelError(
+          'upstream_failed',
           `the MCP server "${this.upstream.name}" did not list its tools: ${cause}`,
           'Check that the url is its MCP endpoint, and whether it needs a credential.',
         );

@@ -30,7 +30,7 @@ function entryOf(
   turn: TrajectoryEntry,
   context: ModelContext,
 ): TrajectoryEntry {
-  const call = { upstream: turn.upstream, tool, args };
+  const call = { upstream: turn.upstream, kind: 'tool' as const, tool, args };
   const answer: Pick<TrajectoryEntry, 'outcome' | 'status' | 'result' | 'isError' | 'error'> = result
     ? { outcome: 'live', status: 200, result: result.value, ...(result.isError && { isError: true }) }
     : { outcome: 'failed', status: null, result: null, error: 'no result was sent back to the model' };
@@ -39,7 +39,6 @@ function entryOf(
     format: TRAJECTORY_FORMAT,
     session: turn.session,
     seq: 0,
-    kind: 'tool',
     ...call,
     effect,
     decision,

@@ -1,7 +1,8 @@
 import type { Config } from '../../../project/config/project.js';
 import type { PolicyRule } from '../../../project/config/rules.js';
 import type { Manifest } from '../../../project/manifest/manifest.js';
-import { decide, type NamedCall } from '../../../project/rules/policy.js';
+import type { NamedCall } from '../../../project/rules/policy.js';
+import { rulingOn } from '../../../project/rules/policy.js';
 import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { Upstream } from '../call.js';
 import { effectOfNames } from '../effect.js';
@@ -31,5 +32,8 @@ export function classify(
 ): Pick<TrajectoryEntry, 'effect' | 'decision'> {
   const declared = rules?.readOnly[call.tool];
   const isRead = typeof declared === 'boolean' ? declared : effectOfNames([call.tool]) === 'read';
-  return { effect: isRead ? 'read' : 'write', decision: decide(rules?.policy ?? [], call) };
+  return {
+    effect: isRead ? 'read' : 'write',
+    decision: rulingOn(call, { policy: rules?.policy ?? [] }).decision,
+  };
 }

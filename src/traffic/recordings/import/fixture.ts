@@ -109,8 +109,9 @@ export function checkFixtureHash(
     ];
   }
   throw new ToolreelError(
+    'invalid_file',
     `${displayPath(file)}: its manifestHash is not the hash of ${pin.file}, so it was made with other tools`,
     'Give the manifest that it was made with. If this is the one, delete manifestHash from the file.',
-    EXIT_FINDING,
+    { exitCode: EXIT_FINDING },
   );
 }

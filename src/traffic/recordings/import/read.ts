@@ -20,21 +20,27 @@ function unpacked(file: string): Buffer {
   const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
   const maxOutputLength = MAX_FILE_MB * 2 ** 20;
   if (bytes.length > maxOutputLength) {
-    throw new ToolreelError(`${displayPath(file)}: is larger than ${MAX_FILE_MB} MiB`, 'Split it.');
+    throw new ToolreelError(
+      'invalid_file',
+      `${displayPath(file)}: is larger than ${MAX_FILE_MB} MiB`,
+      'Split it.',
+    );
   }
   try {
     return isGzip ? gunzipSync(bytes, { maxOutputLength }) : bytes;
   } catch (error) {
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(file)}: cannot be unpacked (${messageOf(error)})`,
       'Check the file.',
+      { cause: error },
     );
   }
 }
 
 function parseFile(file: string): Json {
   const text = decodeText(unpacked(file));
-  if (text.trim() === '') throw new ToolreelError(`${displayPath(file)}: is empty`, FORMS);
+  if (text.trim() === '') throw new ToolreelError('invalid_file', `${displayPath(file)}: is empty`, FORMS);
   return /^\s*\{\s*"/.test(text) ? parseJsonText(file, text) : (parsePythonYaml(file, text) as Json);
 }
 
@@ -73,5 +79,5 @@ export function readEntries(
     valueAt(document, 'http_interactions') === undefined
       ? 'has no "log.entries", "interactions" or "responses", so it holds no HTTP calls'
       : 'is a Ruby VCR or Betamax cassette, which is another format than VCR.py';
-  throw new ToolreelError(`${displayPath(file)}: ${cause}`, FORMS);
+  throw new ToolreelError('invalid_file', `${displayPath(file)}: ${cause}`, FORMS);
 }

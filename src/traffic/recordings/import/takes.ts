@@ -87,8 +87,10 @@ async function readTake(list: EntryList, context: CallContext): Promise<ReadyTak
   } catch (error) {
     if (!(error instanceof Unusable)) throw error;
     throw new ToolreelError(
+      'invalid_file',
       `${displayPath(list.file)}: ${error.message}`,
       'Mark the reads with readOnly in toolreel.yaml, or split the file.',
+      { cause: error },
     );
   }
 }
@@ -131,7 +133,11 @@ export async function importFiles(
       ...notes,
       ...skipped,
     ];
-    throw new ToolreelError(lines.join('\n'), 'Save the traffic again, with its response bodies.');
+    throw new ToolreelError(
+      'invalid_file',
+      lines.join('\n'),
+      'Save the traffic again, with its response bodies.',
+    );
   }
 
   const head = headFor(destination, discovered, takes);
