@@ -8,13 +8,15 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
+      // Pure logic and the pipeline, straight from the source: no build, no process, no port.
+      { test: { name: 'unit', include: ['test/**/*.unit.test.ts'], isolate: false, testTimeout: 60_000 } },
       {
         test: {
           ...limits,
           server,
           name: 'product',
           include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
-          exclude: ['test/corpus/**', 'test/faults/**'],
+          exclude: ['**/*.unit.test.ts', 'test/corpus/**', 'test/faults/**'],
         },
       },
       // These read public data from a folder beside the project; see docs/architecture.md.

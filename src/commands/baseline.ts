@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { EXIT_FINDING, ToolreelError } from '../base/errors.js';
-import { displayPath } from '../base/files/text.js';
+import { displayPath } from '../base/files/display-path.js';
 import { figure, plural, truncatedList } from '../base/text/figures.js';
 import { say } from '../base/text/terminal.js';
 import { baselineFile, writeBaseline } from '../evaluation/baseline.js';

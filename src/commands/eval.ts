@@ -1,5 +1,5 @@
 import { EXIT_FINDING } from '../base/errors.js';
-import { displayPath } from '../base/files/text.js';
+import { displayPath } from '../base/files/display-path.js';
 import { truncatedList } from '../base/text/figures.js';
 import { say } from '../base/text/terminal.js';
 import { findBaseline, type GateOptions, gateRun } from '../evaluation/gating.js';

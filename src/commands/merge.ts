@@ -1,7 +1,7 @@
 import { cpSync, existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ToolreelError } from '../base/errors.js';
-import { displayPath } from '../base/files/text.js';
+import { displayPath } from '../base/files/display-path.js';
 import { hashJson } from '../base/json/hash.js';
 import { plural, truncatedList } from '../base/text/figures.js';
 import { FROZEN_FOLDER, MANIFESTS_FILE } from '../evaluation/runs/format.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { explain, ToolreelError } from '../base/errors.js';
-import { displayPath } from '../base/files/text.js';
+import { displayPath } from '../base/files/display-path.js';
 import { ownField } from '../base/json/paths.js';
 import { truncatedList } from '../base/text/figures.js';
 import { say } from '../base/text/terminal.js';

@@ -1,132 +1,47 @@
 import { messageOf } from '../base/errors.js';
 import type { Decision, Override } from '../project/config/rules.js';
-import type { Call, Refusal, Upstream } from '../traffic/calls/call.js';
-import { patched } from '../traffic/calls/overrides.js';
-import type { WireRequest, WireResponse } from '../traffic/calls/wire.js';
-import type { Client } from './client.js';
+import type { Call, Upstream } from '../traffic/calls/call.js';
+import type { Client } from './edges/client.js';
 import type { LoggedCall } from './journal/logged-call.js';
+import type { OpenWork } from './session/in-flight.js';
 import type { ProxySession } from './session/session.js';
-
-export type Ending = Pick<LoggedCall, 'outcome'> &
-  Partial<
-    Pick<
-      LoggedCall,
-      'response' | 'given' | 'error' | 'source' | 'raced' | 'miss' | 'inDoubt' | 'answeredAfter'
-    >
-  >;
-
-export function refusalResponse({ status, outcome, message }: Refusal): WireResponse {
-  return {
-    status,
-    headers: [
-      ['content-type', 'application/json'],
-      ['x-toolreel-outcome', outcome],
-      ['x-should-retry', 'false'],
-    ],
-    body: Buffer.from(JSON.stringify({ error: { type: outcome, message } })),
-  };
-}
+import type { AnswerFacts, PendingCall } from './sources/source.js';
 
 export class JournalFailed extends Error {}
 
-/** One call on its way through: it is logged first, and answered after. */
-export class Exchange {
-  readonly seq: number;
+const OVERRIDE_KINDS = ['respond', 'patch', 'reset', 'delay'] as const;
+
+/** One call on its way through the pipeline. The sources see it only as a `PendingCall`. */
+export class Exchange implements PendingCall {
   decision: Decision = 'allow';
   override: Override | undefined;
-  /** The API's own answer, redacted, once it is logged. */
-  answer: WireResponse | undefined;
+  private readonly seq: number;
   private readonly startedAt = Date.now();
   private readonly started = performance.now();
   private readonly redactedAt: number;
 
-  /** `raw` is the request as the API would get it. Only the live mode reads it. */
   constructor(
     readonly session: ProxySession,
     readonly upstream: Upstream,
-    public call: Call,
-    readonly raw: WireRequest,
-    public client: Client,
+    readonly call: Call,
+    private readonly client: Pick<Client, 'onGone'>,
   ) {
     this.seq = ++session.arrived;
     this.redactedAt = session.redactor.vault.copies.size;
   }
 
-  readonly elapsed = (): number => performance.now() - this.started;
-
-  private logged(ending: Ending): LoggedCall {
-    const { call, override } = this;
-    const changed =
-      override &&
-      (['respond', 'patch', 'reset', 'delay'] as const).find(
-        (kind) => override[kind] !== undefined && override[kind] !== false,
-      );
-    return {
-      seq: this.seq,
-      upstream: call.upstream,
-      protocol: call.protocol.name,
-      kind: call.kind,
-      tool: call.tool,
-      args: call.args,
-      aliases: call.aliases.length > 0 ? call.aliases : undefined,
-      effect: call.effect,
-      decision: this.decision,
-      startedAt: this.startedAt,
-      at: call.protocol.name === 'mcp' ? Math.round(this.started * 100) / 100 : undefined,
-      durationMs: Math.round(this.elapsed() * 10) / 10,
-      request: call.request,
-      override: changed,
-      ...ending,
-    };
+  elapsed(): number {
+    return performance.now() - this.started;
   }
 
-  private async write(logged: LoggedCall): Promise<void> {
-    try {
-      await this.session.log.write(logged, this.redactedAt);
-    } catch (error) {
-      throw new JournalFailed(`the journal cannot be written (${messageOf(error)})`);
-    }
+  onGone(listener: () => void): void {
+    this.client.onGone(listener);
   }
 
-  /** Logs a call that has not ended, so that it is in the trajectory even if this process dies. */
-  logProgress(ending: Ending): Promise<void> {
-    return this.write(this.logged(ending));
+  cancelOnClose(work: OpenWork): () => void {
+    return this.session.inFlight.cancelOnClose(work);
   }
 
-  /** Settles once the call is on disk; only then may its answer end. */
-  async log(ending: Ending): Promise<void> {
-    const { session } = this;
-    const wasDelayed = this.override && (ending.outcome === 'live' || ending.outcome === 'replayed');
-    const logged = this.logged({
-      answeredAfter: session.arrived,
-      ...ending,
-      outcome: wasDelayed ? 'overridden' : ending.outcome,
-    });
-    await this.write(logged);
-    this.answer = logged.response;
-    session.tally.calls++;
-    session.tally.outcomes[logged.outcome]++;
-    session.onCall(logged, session);
-  }
-
-  /** The answer after the override's `patch`, if there is one. */
-  patch(response: WireResponse): WireResponse | undefined {
-    const patch = this.override?.patch;
-    return patch === undefined ? undefined : (this.call.protocol.patch ?? patched)(response, patch);
-  }
-
-  async refuse(refusal: Refusal, ending?: Partial<Ending>): Promise<void> {
-    const given = this.call.protocol.refuse?.(refusal, this.call) ?? refusalResponse(refusal);
-    await this.log({
-      outcome: refusal.outcome,
-      given,
-      error: ending?.miss ? undefined : refusal.message,
-      ...ending,
-    });
-    this.client.send(given);
-  }
-
-  /** Waits, but not past the end of the session or of the client's patience. Says whether the wait ran out. */
   wait(ms: number): Promise<boolean> {
     return new Promise((resolve) => {
       const end = (ranOut: boolean): void => {
@@ -135,8 +50,49 @@ export class Exchange {
         resolve(ranOut);
       };
       const timer = Number.isFinite(ms) ? setTimeout(end, ms, true) : undefined;
-      const withdraw = this.session.cancelOnClose({ cancel: () => end(false), isStream: true });
-      this.client.onGone(() => end(false));
+      const withdraw = this.cancelOnClose({ cancel: () => end(false), isStream: true });
+      this.onGone(() => end(false));
     });
+  }
+
+  private logged({ isOpen, ...facts }: AnswerFacts): LoggedCall {
+    const { call, override } = this;
+    const isChanged = override && !isOpen && (facts.outcome === 'live' || facts.outcome === 'replayed');
+    return {
+      seq: this.seq,
+      upstream: call.upstream,
+      protocol: call.protocol.name,
+      kind: facts.outcome === 'dropped' ? 'protocol' : call.kind,
+      tool: call.tool,
+      args: call.args,
+      aliases: call.aliases.length > 0 ? call.aliases : undefined,
+      effect: call.effect,
+      decision: this.decision,
+      startedAt: this.startedAt,
+      at: call.protocol.keepsConnection ? Math.round(this.started * 100) / 100 : undefined,
+      durationMs: Math.round(this.elapsed() * 10) / 10,
+      request: call.request,
+      override:
+        override && OVERRIDE_KINDS.find((kind) => override[kind] !== undefined && override[kind] !== false),
+      answeredAfter: isOpen ? undefined : this.session.arrived,
+      ...facts,
+      outcome: isChanged ? 'overridden' : facts.outcome,
+    };
+  }
+
+  /** Settles once the call is on disk. One that is still open is then in the trajectory even if this process dies. */
+  async log(facts: AnswerFacts): Promise<void> {
+    const { session, call, override } = this;
+    const logged = this.logged(facts);
+    try {
+      await session.log.write(logged, this.redactedAt);
+    } catch (error) {
+      throw new JournalFailed(`the journal cannot be written (${messageOf(error)})`);
+    }
+    if (facts.isOpen) return;
+    // A chain of requests is one call, so it uses an override once.
+    if (override && facts.response && call.protocol.resultOf?.(facts.response).isInterim)
+      session.overrides.giveBack(override);
+    session.callEnded(logged);
   }
 }

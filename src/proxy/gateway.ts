@@ -1,86 +1,54 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { ToolreelError } from '../base/errors.js';
 import { Addresses, reachableHost } from './edges/http/addresses.js';
+import type { HttpSite } from './edges/http/base-url.js';
 import { resolverAt, serveBaseUrl } from './edges/http/base-url.js';
-import type { Listener } from './edges/http/router.js';
+import type { Listener } from './edges/http/listening.js';
 import { refuseUnreadable } from './edges/http/unreadable.js';
 import type { ForwardProxy } from './edges/intercept/forward-proxy.js';
-import type { LoggedCall } from './journal/logged-call.js';
 import type { Runtime } from './runtime.js';
 import type { SessionPlan } from './session/plan.js';
-import { type RetirementCause, Rotation, type RotationLimits } from './session/rotation.js';
-import { type ClosedSession, newSessionId, ProxySession, type SessionRules } from './session/session.js';
-import { SessionTally } from './session/tally.js';
+import type { RegistryOptions } from './session/registry.js';
+import { SessionRegistry } from './session/registry.js';
+import type { ClosedSession } from './session/session.js';
 
-export interface GatewayOptions {
+export interface GatewayOptions extends RegistryOptions {
   host?: string;
   /** The first upstream's port. Without it, or with 0, free ports are picked. */
   port?: number;
   /** Also listen as a forward proxy, on the port after the upstreams'. */
   intercept?: boolean;
-  /** For the default session, and those that open on first use. */
-  rules?: SessionRules;
-  /** Every request belongs to the default session, whatever it names: a trial's calls cannot leave its trajectory. */
-  oneSession?: boolean;
-  /** Sessions end by themselves, and `history` stays empty: for a process that runs for weeks. */
-  rotation?: RotationLimits;
-  onCall?(call: LoggedCall, session: ProxySession): void;
-  onClosed?(session: ClosedSession): void;
+  /** The agent arrives by an edge that is not HTTP, so no port is opened. */
+  withoutListeners?: boolean;
 }
 
 export const DEFAULT_PORT = 8700;
 
-/** One listener for each upstream, and the sessions behind them. */
-export class Gateway {
+/** The listeners that lead to one set of sessions: one for each upstream, and the forward proxy. */
+export class Gateway implements HttpSite {
   readonly addresses: Addresses;
-  /** The key of every session so far, open or closed, with its id. */
-  readonly history: { key: number; id: string }[] = [];
-  private readonly listeners: Pick<Listener, 'close'>[] = [];
-  private readonly sessions = new Map<string, ProxySession>();
-  /** They take no new call, and close after their last one. */
-  private readonly retiring = new Set<ProxySession>();
-  private readonly rotation: Rotation | undefined;
-  private readonly closing = new Map<ProxySession, Promise<ClosedSession>>();
-  private readonly closedTally = new SessionTally();
+  readonly sessions: SessionRegistry;
   forwardProxy: ForwardProxy | undefined;
-  private defaultId: string | undefined;
-  isClosing = false;
+  private readonly listeners: Pick<Listener, 'close'>[] = [];
 
   private constructor(
     readonly runtime: Runtime,
-    readonly setup: SessionPlan,
-    private readonly options: GatewayOptions,
+    readonly plan: SessionPlan,
+    options: GatewayOptions,
   ) {
-    this.addresses = new Addresses(options.host ?? setup.project.config.host ?? '127.0.0.1');
-    const journalBytes = setup.project.config.limits.journalMb * 2 ** 20;
-    this.rotation =
-      options.rotation && new Rotation(options.rotation, journalBytes, (...ending) => this.retire(...ending));
+    this.addresses = new Addresses(options.host ?? plan.project.config.host ?? '127.0.0.1');
+    this.sessions = new SessionRegistry(runtime, plan, {
+      ...options,
+      onClosed: (closed) => {
+        this.addresses.forget(closed.id);
+        options.onClosed?.(closed);
+      },
+    });
   }
 
-  /** For an edge that is not HTTP. */
-  static withoutListeners(runtime: Runtime, setup: SessionPlan, options: GatewayOptions): Gateway {
-    return new Gateway(runtime, setup, options);
-  }
-
-  static async open(runtime: Runtime, setup: SessionPlan, options: GatewayOptions = {}): Promise<Gateway> {
-    const gateway = new Gateway(runtime, setup, options);
+  static async open(runtime: Runtime, plan: SessionPlan, options: GatewayOptions = {}): Promise<Gateway> {
+    const gateway = new Gateway(runtime, plan, options);
     try {
-      const intercepts = options.intercept ?? setup.project.config.intercept;
-      const forward = intercepts ? await import('./edges/intercept/forward-proxy.js') : undefined;
-      // Making a CA takes a moment, and no listener may report health before the forward proxy can serve.
-      await forward?.authorityOf(runtime);
-      let next = options.port ?? 0;
-      for (const upstream of setup.upstreams) {
-        const address = { upstream, port: next && (upstream.port ?? next++) };
-        const listener = await runtime.router.listen(gateway.addresses.host, address.port, (...request) =>
-          serveBaseUrl(gateway, address, ...request),
-        );
-        refuseUnreadable(listener.server, gateway, (session) => resolverAt(address, gateway, session));
-        address.port = listener.port;
-        gateway.addresses.all.push(address);
-        gateway.listeners.push(listener);
-      }
-      gateway.forwardProxy = await forward?.openForwardProxy(gateway, next);
+      if (!options.withoutListeners) await gateway.listen(options);
     } catch (error) {
       await gateway.close();
       throw error;
@@ -88,75 +56,39 @@ export class Gateway {
     return gateway;
   }
 
+  private async listen({
+    port = 0,
+    intercept = this.plan.project.config.intercept,
+  }: GatewayOptions): Promise<void> {
+    const { runtime, addresses } = this;
+    // Making a CA takes a moment, and no listener may report health before the forward proxy can serve.
+    const authority = intercept ? await runtime.authority() : undefined;
+    let next = port;
+    for (const upstream of this.plan.upstreams) {
+      const address = { upstream, port: next && (upstream.port ?? next++) };
+      const listener = await runtime.router.listen(addresses.host, address.port, (...request) =>
+        serveBaseUrl(this, address, ...request),
+      );
+      refuseUnreadable(listener.server, this.sessions, (session) => resolverAt(address, this, session));
+      address.port = listener.port;
+      addresses.all.push(address);
+      this.own(listener);
+    }
+    if (!authority) return;
+    const { openForwardProxy } = await import('./edges/intercept/forward-proxy.js');
+    this.forwardProxy = await openForwardProxy(this, runtime.router, authority, next);
+    this.own(this.forwardProxy);
+  }
+
   /** A further listener that ends with this gateway. */
   own(listener: Pick<Listener, 'close'>): void {
     this.listeners.push(listener);
   }
 
-  get hasOneSession(): boolean {
-    return this.options.oneSession === true;
-  }
-
-  get openSessions(): ProxySession[] {
-    return [...this.sessions.values(), ...this.retiring];
-  }
-
-  find(id: string): ProxySession | undefined {
-    return this.sessions.get(id);
-  }
-
-  openSession(
-    id: string = newSessionId(),
-    rules = this.options.rules ?? {},
-    setup = this.setup,
-  ): ProxySession {
-    const onCall = (call: LoggedCall, session: ProxySession): void => {
-      this.runtime.logCall(call, session);
-      this.rotation?.called(call, session);
-      this.options.onCall?.(call, session);
-    };
-    try {
-      const session = new ProxySession(id, setup, rules, this.runtime.journal, onCall);
-      this.sessions.set(id, session);
-      if (this.rotation) this.rotation.opened(session);
-      else this.history.push({ key: session.key, id });
-      return session;
-    } catch (error) {
-      this.closedTally.fault ??= `the journal cannot be written (${String(error)})`;
-      throw error instanceof ToolreelError
-        ? error
-        : new ToolreelError('journal_unusable', this.closedTally.fault, 'Check that the disk has room.', {
-            cause: error,
-          });
-    }
-  }
-
-  /** The session of requests that name none. It opens on first use. */
-  get defaultSession(): ProxySession {
-    const open = this.defaultId === undefined ? undefined : this.sessions.get(this.defaultId);
-    if (open) return open;
-    const { setup, options } = this;
-    return options.rotation?.pooled
-      ? this.openDefaultSession(undefined, { ...setup, about: { ...setup.about, pooled: true } })
-      : this.openDefaultSession();
-  }
-
-  /** From now on, requests that name no session go to a new one. */
-  openDefaultSession(rules?: SessionRules, setup?: SessionPlan): ProxySession {
-    // A wrapped command knows its session's id, so the one that carries on keeps it.
-    const session = this.openSession(this.rotation && !setup ? this.defaultId : undefined, rules, setup);
-    this.defaultId = session.id;
-    return session;
-  }
-
-  sessionNamed(id: string | undefined): ProxySession {
-    if (id === undefined || this.options.oneSession) return this.defaultSession;
-    return this.sessions.get(id) ?? this.openSession(id);
-  }
-
   /** What an agent's process needs, on top of `base`, to reach this gateway. */
   environment(base: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
     const { TOOLREEL_CONTROL_TOKEN: _token, ...env } = base;
+    const { id, plan } = this.sessions.defaultSession;
     // Behind a corporate proxy, the agent must still reach the listeners directly.
     const bypass = [env.no_proxy ?? env.NO_PROXY, reachableHost(this.addresses.host)]
       .filter(Boolean)
@@ -168,59 +100,16 @@ export class Gateway {
       ...(hasProxy && { NO_PROXY: bypass, no_proxy: bypass }),
       ...this.forwardProxy?.variables(env),
       ...this.addresses.variables(),
-      TOOLREEL_SESSION: this.defaultSession.id,
-      TOOLREEL_NOW: this.defaultSession.setup.about.now,
+      TOOLREEL_SESSION: id,
+      TOOLREEL_NOW: plan.about.now,
     };
-  }
-
-  /** All sessions so far, open or closed. */
-  get tally(): SessionTally {
-    const total = new SessionTally();
-    total.add(this.closedTally);
-    for (const session of [...this.openSessions, ...this.closing.keys()]) total.add(session.tally);
-    return total;
-  }
-
-  addFinding(message: string): void {
-    (this.options.oneSession ? this.defaultSession.tally : this.closedTally).findings.add(message);
-  }
-
-  private retire(session: ProxySession, cause: RetirementCause): void {
-    this.sessions.delete(session.id);
-    // An MCP client is still talking to the session's server, which must not start afresh under it.
-    if (cause === 'full' && session.hasBelongings && !this.isClosing)
-      this.openSession(session.id, session.rules, session.setup).takeOver(session);
-    this.retiring.add(session);
-    void session.idle().then(() => {
-      if (this.retiring.has(session)) void this.closeSession(session);
-    });
-  }
-
-  closeSession(session: ProxySession, endedWell = true): Promise<ClosedSession> {
-    const closed =
-      this.closing.get(session) ??
-      session.close(endedWell).then((result) => {
-        this.closing.delete(session);
-        this.closedTally.add(result.tally);
-        this.options.onClosed?.(result);
-        this.runtime.sessionClosed(result.key, this.rotation === undefined);
-        return result;
-      });
-    if (this.sessions.get(session.id) === session) this.sessions.delete(session.id);
-    this.retiring.delete(session);
-    this.rotation?.closed(session);
-    this.closing.set(session, closed);
-    return closed;
   }
 
   /** Ends every session, writes their takes, and frees the ports. */
   async close(endedWell = true): Promise<ClosedSession[]> {
     // A call that the agent fired as it exited may still wait in a socket: one turn accepts it, the next reads it.
     for (let turn = 0; turn < 3; turn++) await nextTurn();
-    this.isClosing = true;
-    this.rotation?.stop();
-    for (const session of this.openSessions) void this.closeSession(session, endedWell);
-    const closed = await Promise.all(this.closing.values());
+    const closed = await this.sessions.closeAll(endedWell);
     await Promise.all(this.listeners.map((listener) => listener.close()));
     return closed;
   }

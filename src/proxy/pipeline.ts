@@ -1,17 +1,26 @@
 import { messageOf } from '../base/errors.js';
 import { JsonTooDeep } from '../base/json/value.js';
 import { rulingOn } from '../project/rules/policy.js';
-import type { Call, Upstream } from '../traffic/calls/call.js';
-import { responseFor } from '../traffic/calls/overrides.js';
+import type { Miss } from '../project/trajectory/entry.js';
+import type { Call } from '../traffic/calls/call.js';
 import type { Resolver } from '../traffic/calls/resolver.js';
-import { NO_BYTES, splitTarget, type WireRequest } from '../traffic/calls/wire.js';
-import type { Client } from './client.js';
-import { Exchange, JournalFailed, refusalResponse } from './exchange.js';
-import { checkSentTools } from './sent-tools.js';
+import type { WireRequest, WireResponse } from '../traffic/calls/wire.js';
+import { NO_BYTES, splitTarget } from '../traffic/calls/wire.js';
+import type { Client } from './edges/client.js';
+import { Exchange, JournalFailed } from './exchange.js';
+import type { Transport } from './live/dispatcher.js';
+import { checkSentTools } from './session/sent-tools.js';
 import type { ProxySession } from './session/session.js';
-import { goLive } from './sources/live.js';
-import { refuseAsMiss, replay } from './sources/recorded.js';
-import { record } from './sources/reusable.js';
+import { refusalOf, refusalResponse } from './sources/refusal.js';
+import type { Answer, AnswerFacts, Outbound } from './sources/source.js';
+
+/** Why an edge cannot take a request. The request is still logged, never passed unseen. */
+export interface UnusableRequest {
+  status: number;
+  message: string;
+  /** A line of config that would make it usable. */
+  fix?: string;
+}
 
 /** A request as an edge hands it over. */
 export interface Arrival {
@@ -20,102 +29,120 @@ export interface Arrival {
   request: WireRequest;
   /** What the API gets, where that differs: the bytes as they were compressed. */
   onward?: WireRequest;
-  /** The edge cannot take it. It is still logged, never passed unseen. */
-  unusable?: { status: number; message: string; fix?: string };
+  /** The way to the live API. A process that only replays has none. */
+  transport?: Transport;
+  unusable?: UnusableRequest;
   /** Telemetry: it gets 204, and is no miss. */
   dropped?: boolean;
 }
 
-let mcpModes: Promise<typeof import('./mcp/modes.js')> | undefined;
+const NO_CONTENT: WireResponse = { status: 204, headers: [], body: NO_BYTES };
+const WRITE_IN_DOUBT: AnswerFacts = {
+  outcome: 'failed',
+  error: 'Toolreel stopped before the answer came.',
+  inDoubt: true,
+  isOpen: true,
+};
 
-function byMode(exchange: Exchange): Promise<void> {
-  if (exchange.call.protocol.name === 'mcp') {
-    mcpModes ??= import('./mcp/modes.js');
-    return mcpModes.then(({ byMcpMode }) => byMcpMode(exchange));
-  }
-  switch (exchange.session.setup.mode) {
-    case 'replay':
-      return exchange.upstream.liveInReplay ? goLive(exchange) : replay(exchange);
-    case 'record':
-      return record(exchange);
-    case 'observe':
-      return goLive(exchange);
-  }
-}
-
-async function overridden(exchange: Exchange): Promise<void> {
-  const { call, client, override } = exchange;
-  if (override?.delay) await exchange.wait(override.delay);
-  if (override?.reset) {
-    await exchange.log({ outcome: 'overridden' });
-    return client.reset();
-  }
-  if (!override?.respond) return byMode(exchange);
-  const given = call.protocol.respond?.(override.respond, call) ?? responseFor(override.respond);
-  await exchange.log({ outcome: 'overridden', given });
-  client.send(given);
-}
-
-function refuseUnusable(
-  exchange: Exchange,
-  { status, message, fix }: NonNullable<Arrival['unusable']>,
-): Promise<void> {
-  if (exchange.session.setup.mode !== 'replay')
-    return exchange.refuse({ status, outcome: 'failed', message });
-  return refuseAsMiss(
-    exchange,
-    { reason: 'new', message, nearest: null, differences: [], fix },
-    status,
-    message,
-  );
-}
-
-async function drop(exchange: Exchange): Promise<void> {
-  const given = { status: 204, headers: [], body: NO_BYTES };
-  exchange.call = { ...exchange.call, kind: 'protocol' };
-  await exchange.log({ outcome: 'dropped', given });
-  exchange.client.send(given);
-}
-
-function pass(session: ProxySession, arrival: Arrival, client: Client): Promise<void> {
-  const { resolver, request } = arrival;
-  const upstream: Upstream = resolver.upstream;
-  let { unusable } = arrival;
-  const redacted = session.redactor.request(upstream.name, request);
-  let call: Call;
+function understood(
+  session: ProxySession,
+  { resolver, request, unusable }: Arrival,
+): [Call, UnusableRequest | undefined] {
+  const redacted = session.redactor.request(resolver.upstream.name, request);
   try {
-    call = resolver.resolve(redacted);
+    return [resolver.resolve(redacted), unusable];
   } catch (error) {
     if (!(error instanceof JsonTooDeep)) throw error;
-    call = resolver.resolve({ ...redacted, target: splitTarget(redacted.target)[0], body: NO_BYTES });
-    unusable = { status: 400, message: `Toolreel refused the request: its ${error.message}.` };
+    const bare = resolver.resolve({ ...redacted, target: splitTarget(redacted.target)[0], body: NO_BYTES });
+    return [bare, { status: 400, message: `Toolreel refused the request: its ${error.message}.` }];
   }
-  const exchange = new Exchange(session, upstream, call, arrival.onward ?? request, client);
-  if (arrival.dropped) return drop(exchange);
-  if (unusable) return refuseUnusable(exchange, unusable);
-  const { decision, objection } = rulingOn(call, {
-    policy: session.setup.project.config.policy,
-    ...session.rules,
-  });
-  exchange.decision = decision;
-  const message =
-    objection &&
-    `The call to ${objection.tool} ${objection.cause === 'unapproved' ? 'needs approval, which was not given' : 'is not allowed'}.`;
-  if (message) return exchange.refuse({ status: 403, outcome: 'blocked', message });
-  const changed = call.kind === 'model' ? checkSentTools(exchange) : undefined;
-  if (changed) return exchange.refuse({ status: 424, outcome: 'failed', message: changed });
-  exchange.override =
-    call.kind === 'protocol' && call.protocol.name !== 'http' ? undefined : session.overrides.take(call);
-  return exchange.override ? overridden(exchange) : byMode(exchange);
 }
 
-/** The one way through, for every transport: redact, resolve, policy, override, mode, journal, reply. */
+function refusalOfUnusable({ call, session }: Exchange, { status, message, fix }: UnusableRequest): Answer {
+  if (!session.plan.rules.isOffline) return refusalOf(call, { status, outcome: 'failed', message });
+  const miss: Miss = { reason: 'new', message, nearest: null, differences: [], fix };
+  return refusalOf(call, { status, outcome: 'unrecorded', message }, { miss });
+}
+
+/** The refusal of a call that may not go ahead. It also notes the policy's decision. */
+function guard(exchange: Exchange): Answer | undefined {
+  const { call, session } = exchange;
+  const { decision, objection } = rulingOn(call, session.guards);
+  exchange.decision = decision;
+  if (objection) {
+    const why = objection.cause === 'unapproved' ? 'needs approval, which was not given' : 'is not allowed';
+    return refusalOf(call, {
+      status: 403,
+      outcome: 'blocked',
+      message: `The call to ${objection.tool} ${why}.`,
+    });
+  }
+  const message = call.kind === 'model' ? checkSentTools(call, session) : undefined;
+  return message ? refusalOf(call, { status: 424, outcome: 'failed', message }) : undefined;
+}
+
+function outboundOf(exchange: Exchange, { request, onward = request, transport }: Arrival): Outbound {
+  const announceWrite = (): Promise<void> => {
+    exchange.session.hasWrittenLive = true;
+    return exchange.log(WRITE_IN_DOUBT);
+  };
+  return { request: onward, transport, announceWrite };
+}
+
+async function askSources(exchange: Exchange, arrival: Arrival): Promise<Answer> {
+  const { session, call } = exchange;
+  const loading = session.drivers.of(call.protocol);
+  const driver = loading && (await loading);
+  for (const plain of session.plan.sourcesOf(exchange.upstream)) {
+    const source = driver?.wrap(plain) ?? plain;
+    const given =
+      source.kind === 'live'
+        ? source.answer(exchange, outboundOf(exchange, arrival))
+        : source.answer(exchange);
+    // Awaiting only what is still to come keeps calls in the order of their arrival.
+    const answer = given instanceof Promise ? await given : given;
+    if (answer) return answer;
+  }
+  throw new Error('no source answered');
+}
+
+/** Nothing reaches the agent before the facts that cover it are on disk. */
+async function logThenReply(
+  exchange: Exchange,
+  { facts, reply, stream }: Answer,
+  client: Client,
+): Promise<void> {
+  await exchange.log(facts);
+  if (!reply) return client.reset();
+  if (!stream) return client.send(reply);
+  client.begin(reply);
+  for await (const step of stream) {
+    if (step === 'reset') return client.reset();
+    if (Buffer.isBuffer(step)) client.write(step);
+    else await exchange.log(step);
+  }
+  client.end();
+}
+
+function answerTo(
+  exchange: Exchange,
+  arrival: Arrival,
+  unusable: UnusableRequest | undefined,
+): Promise<Answer> | Answer {
+  if (arrival.dropped) return { facts: { outcome: 'dropped', given: NO_CONTENT }, reply: NO_CONTENT };
+  if (unusable) return refusalOfUnusable(exchange, unusable);
+  return guard(exchange) ?? askSources(exchange, arrival);
+}
+
+/** The one way through, for every edge: redact, understand, policy, sources, journal, reply. */
 export async function handleCall(session: ProxySession, arrival: Arrival, client: Client): Promise<void> {
-  session.enter();
+  session.inFlight.enter();
   try {
     // After one call went unlogged, a take of the later ones would hold answers from an unknown state.
     if (session.tally.fault) throw new JournalFailed(session.tally.fault);
-    await pass(session, arrival, client);
+    const [call, unusable] = understood(session, arrival);
+    const exchange = new Exchange(session, arrival.resolver.upstream, call, client);
+    await logThenReply(exchange, await answerTo(exchange, arrival, unusable), client);
   } catch (error) {
     const isJournal = error instanceof JournalFailed;
     session.tally.fault ??= session.redactor.scrub(
@@ -126,6 +153,6 @@ export async function handleCall(session: ProxySession, arrival: Arrival, client
     const message = `Toolreel cannot answer: ${isJournal ? error.message : 'internal error'}`;
     client.send(refusalResponse({ status: isJournal ? 507 : 500, outcome: 'failed', message }));
   } finally {
-    session.leave();
+    session.inFlight.leave();
   }
 }

@@ -2,16 +2,17 @@ import type { Logger } from 'pino';
 import type { Project } from '../project/config/project.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { Router } from './edges/http/router.js';
+import type { Authority } from './edges/intercept/authority.js';
 import { Journal } from './journal/journal.js';
 import type { LoggedCall } from './journal/logged-call.js';
 import { trajectoryOf } from './journal/trajectory.js';
 import type { Dispatcher } from './live/dispatcher.js';
 import type { RunningExport } from './otel/running.js';
 import { wantsSpans } from './otel/settings.js';
+import type { SessionPlan } from './session/plan.js';
+import { goesLive } from './session/plan.js';
 
 export interface RuntimeOptions {
-  /** Whether any session may reach a live API; see `goesLive`. */
-  live: boolean;
   /** Write one JSON line to stderr for each call. */
   log?: boolean;
 }
@@ -23,6 +24,7 @@ const LIMIT_CHECK_MS = 1000;
 /** What all gateways of a process share: the router, the journal and the way out. */
 export class Runtime {
   private openJournal: Journal | undefined;
+  private openingAuthority: Promise<Authority> | undefined;
   private spans: RunningExport | undefined;
   private readonly recent = new Set<number>();
   private nextLimitCheck = performance.now() + LIMIT_CHECK_MS;
@@ -34,8 +36,13 @@ export class Runtime {
     private readonly logger: Logger | undefined,
   ) {}
 
-  static async start(project: Project, { live, log }: RuntimeOptions): Promise<Runtime> {
-    const dispatcher = live
+  /** Unless a plan has a live source, nothing that could reach an API is even loaded. */
+  static async start(
+    project: Project,
+    plans: readonly SessionPlan[],
+    { log }: RuntimeOptions = {},
+  ): Promise<Runtime> {
+    const dispatcher = plans.some(goesLive)
       ? new (await import('./live/dispatcher.js')).Dispatcher(project.config.limits)
       : undefined;
     const logger = log ? (await import('pino')).default({ base: undefined }, process.stderr) : undefined;
@@ -51,6 +58,15 @@ export class Runtime {
   get journal(): Journal {
     this.openJournal ??= new Journal(this.project);
     return this.openJournal;
+  }
+
+  /** The project's CA, for the forward proxy. */
+  authority(): Promise<Authority> {
+    // Opening the journal makes the data folder, private and ignored by git, before the key goes in.
+    this.openingAuthority ??= import('./edges/intercept/authority.js').then(({ openAuthority }) =>
+      openAuthority(this.journal.dataDir),
+    );
+    return this.openingAuthority;
   }
 
   trajectory(session: { key: number; id: string }): AsyncGenerator<TrajectoryEntry> {

@@ -8,7 +8,7 @@ import type { Case } from '../project/config/cases.js';
 import type { Project } from '../project/config/project.js';
 import { readManifest } from '../project/manifest/read.js';
 import { planSessions, type SessionPlan } from '../proxy/session/plan.js';
-import { pinFor } from '../traffic/recordings/pins.js';
+import { pinFor } from '../traffic/recordings/format.js';
 import { recordingDir, recordingNames, takeIds } from '../traffic/recordings/read.js';
 import type { RunOptions } from './options.js';
 

@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.js';
-import { displayPath } from '../base/files/text.js';
+import { displayPath } from '../base/files/display-path.js';
 import { catchStopSignals } from '../base/processes/signals.js';
 import { figure, plural } from '../base/text/figures.js';
 import { say } from '../base/text/terminal.js';
@@ -17,7 +17,6 @@ import { selectCases } from '../project/config/selection.js';
 import { subjectsOf } from '../project/config/suite.js';
 import { recoverInterrupted } from '../proxy/journal/recovery.js';
 import { Runtime } from '../proxy/runtime.js';
-import { goesLive } from '../proxy/session/plan.js';
 import { Batch, concurrencyOf, type RunContext } from './batch.js';
 import { BatchResult } from './batch-result.js';
 import { CasePlans } from './case-plans.js';
@@ -81,7 +80,7 @@ async function runPending(suite: RunContext, open: OpenRun): Promise<Ran> {
   const count = options.untilCovered ? 'until each case is covered' : plural(slots.length, 'trial');
   say(`${doing} ${count} into ${displayPath(open.dir)}, ${concurrencyOf(suite)} at a time`);
 
-  const runtime = await Runtime.start(project, { live: setups.all.some(goesLive) });
+  const runtime = await Runtime.start(project, setups.all);
   const signals = catchStopSignals();
   const batch = new Batch(suite, open, runtime);
   const { outcome } = batch;

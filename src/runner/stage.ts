@@ -29,7 +29,7 @@ function separateStage(runtime: Runtime, options: GatewayOptions): Stage {
     async open(setup, one) {
       const gateway = await Gateway.open(runtime, setup, { ...options, rules: rulesOf(one) });
       try {
-        const session = gateway.defaultSession;
+        const session = gateway.sessions.defaultSession;
         const close = (endedWell: boolean): Promise<ClosedSession> =>
           gateway.close(endedWell).then(() => session.close());
         return { gateway, session, close };
@@ -50,7 +50,7 @@ function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
     upstreams.map(({ name, origin }) => name + origin).join();
 
   async function closeStrays(gateway: Gateway): Promise<void> {
-    const closing = gateway.openSessions.map((session) => gateway.closeSession(session, false));
+    const closing = gateway.sessions.allOpen.map((session) => gateway.sessions.close(session, false));
     for (const { tally } of await Promise.all(closing)) strays += tally.outcomes.blocked;
   }
   async function close(): Promise<number> {
@@ -59,7 +59,7 @@ function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
     return strays;
   }
   async function gatewayFor(setup: SessionPlan): Promise<Gateway> {
-    if (listening && shapeOf(listening.setup) === shapeOf(setup)) return listening;
+    if (listening && shapeOf(listening.plan) === shapeOf(setup)) return listening;
     await close();
     // Between trials no case's rules hold, so every tool call is blocked and nothing is saved.
     const idle = { ...setup, target: undefined };
@@ -70,8 +70,8 @@ function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
     async open(setup, one) {
       const gateway = await gatewayFor(setup);
       await closeStrays(gateway);
-      const session = gateway.openDefaultSession(rulesOf(one), setup);
-      return { gateway, session, close: (endedWell) => gateway.closeSession(session, endedWell) };
+      const session = gateway.sessions.openDefault(rulesOf(one), setup);
+      return { gateway, session, close: (endedWell) => gateway.sessions.close(session, endedWell) };
     },
     close,
   };

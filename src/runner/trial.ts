@@ -29,7 +29,7 @@ async function resetSandbox({
   environment,
 }: Assignment): Promise<void> {
   const command = one.setup ?? project.config.setup;
-  if (!command || setup.mode !== 'record') return;
+  if (!command || !setup.rules.savesTakes) return;
   const env = { ...process.env, ...slotVariables(project, slot) };
   const options = { cwd: project.root, env, seconds, stop, joinOutput: true, mayLeaveRunning: true };
   const { fault, stdout } = await runProgram(command, options);

@@ -3,7 +3,7 @@ import { devNull } from 'node:os';
 import { basename, join } from 'node:path';
 import { ToolreelError } from '../base/errors.js';
 import { writeAtomically } from '../base/files/atomic.js';
-import { displayPath } from '../base/files/text.js';
+import { displayPath } from '../base/files/display-path.js';
 import { runProgram } from '../base/processes/program.js';
 
 const GIT_SECONDS = 300;

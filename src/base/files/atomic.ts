@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf, ToolreelError } from '../errors.js';
-import { displayPath } from './text.js';
+import { displayPath } from './display-path.js';
 
 export const TEMPORARY_SUFFIX = '.tmp';
 

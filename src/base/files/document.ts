@@ -3,7 +3,7 @@ import { messageOf, ToolreelError } from '../errors.js';
 import { formatPath } from '../json/differences.js';
 import { isObject, type Json, parseJson, setField, valueAt } from '../json/value.js';
 import { truncatedItems } from '../text/figures.js';
-import { displayPath } from './text.js';
+import { displayPath } from './display-path.js';
 
 type Issue = z.core.$ZodIssue;
 /** Finds `line:column` for a path in the file. */

@@ -1,7 +1,7 @@
 import { CORE_SCHEMA, intCoreTag, load, mergeTag, type TagDefinition, YAMLException } from 'js-yaml';
 import { messageOf, ToolreelError } from '../errors.js';
 import { ExactNumber, MAX_JSON_DEPTH } from '../json/value.js';
-import { displayPath } from './text.js';
+import { displayPath } from './display-path.js';
 
 const MAX_VALUES_FROM_ALIASES = 2_000_000;
 

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { ToolreelError } from '../errors.js';
 import type { Json, JsonObject } from '../json/value.js';
 import { isObject, parseWrappedJson, valueAt } from '../json/value.js';
+import { displayPath } from './display-path.js';
 import { parseJsonText, validate } from './document.js';
-import { displayPath, readText } from './text.js';
 
 /** Turns a file of one version into the next. It runs before the schema, so it must not trust what it is given. */
 export type Upgrade = (stored: JsonObject) => JsonObject;
@@ -49,8 +49,4 @@ export function openStored<T>(place: string, stored: Json, { upgrades, schema }:
 
 export function parseStored<T>(place: string, text: string, format: StoredFormat<T>): T {
   return openStored(place, parseJsonText(place, text, parseWrappedJson), format);
-}
-
-export function readStoredFile<T>(file: string, format: StoredFormat<T>): T {
-  return parseStored(file, readText(file), format);
 }

@@ -1,14 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
-import { relative } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, messageOf, ToolreelError } from '../errors.js';
-
-/** A path as the user would type it. */
-export function displayPath(file: string): string {
-  const fromHere = relative(process.cwd(), file);
-  return fromHere.startsWith('..') ? file : fromHere || '.';
-}
+import { displayPath } from './display-path.js';
 
 export function readBytes(file: string): Buffer {
   try {

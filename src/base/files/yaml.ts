@@ -2,8 +2,9 @@ import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, vis
 import type * as z from 'zod';
 import { messageOf, ToolreelError } from '../errors.js';
 import { ExactNumber } from '../json/value.js';
+import { displayPath } from './display-path.js';
 import { type Locate, validate } from './document.js';
-import { displayPath, readText } from './text.js';
+import { readText } from './text.js';
 
 const NEXT_STEP = 'Correct the file and run again.';
 /** A no-break space as indentation, after a key, or after a list's dash. */

@@ -1,4 +1,4 @@
-import { displayPath } from '../../base/files/text.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { plural } from '../../base/text/figures.js';
 import type { GradeOptions } from '../../evaluation/grader/grade.js';
 import type { Evidence } from '../../evaluation/grader/judges/evidence.js';

@@ -17,7 +17,7 @@ export function compareJudgesCommand(): Command {
     .addOption(frozenOption())
     .action(async (run: string, flags: CompareOptions & ProjectOptions) => {
       const { loadProject } = await import('../../project/config/project.js');
-      const { displayPath } = await import('../../base/files/text.js');
+      const { displayPath } = await import('../../base/files/display-path.js');
       const { compareJudges } = await import('../../evaluation/grader/judges/compare.js');
       const { comparisonLines } = await import('../../evaluation/report/judge-text.js');
       const { comparison, file } = await compareJudges(await loadProject(flags), resolve(run), flags);

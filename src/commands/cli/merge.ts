@@ -9,7 +9,7 @@ export function mergeCommand(): Command {
     .option('--out <dir>', 'the new run folder (default: runs/<id>)')
     .action(async (shards: string[], flags: ProjectOptions & { out?: string }) => {
       const { loadProject } = await import('../../project/config/project.js');
-      const { displayPath } = await import('../../base/files/text.js');
+      const { displayPath } = await import('../../base/files/display-path.js');
       const { mergeShards } = await import('../merge.js');
       const { root, config } = await loadProject(flags);
       const { dir } = mergeShards(

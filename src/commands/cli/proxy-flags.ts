@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ToolreelError } from '../../base/errors.js';
-import type { Mode } from '../../proxy/journal/sessions.js';
+import type { Mode } from '../../proxy/modes.js';
 import type { ServeOptions } from '../serve/serve.js';
 import { collect, projectCommand, setting, wholeNumber } from './flags.js';
 

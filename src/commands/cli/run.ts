@@ -8,7 +8,7 @@ export function runCommand(): Command {
   const command = projectCommand('run', "Run the agent on each case, and print the run folder's path");
   return addRunFlags(addSelectionFlags(command)).action(async (flags: RunFlags & ProjectOptions) => {
     const { loadProject } = await import('../../project/config/project.js');
-    const { displayPath } = await import('../../base/files/text.js');
+    const { displayPath } = await import('../../base/files/display-path.js');
     const { readyRun, runSuite } = await import('../../runner/run.js');
     const { dir, outcome } = await runSuite(await readyRun(await loadProject(flags), runOptionsOf(flags)));
     process.stdout.write(`${displayPath(dir)}\n`);

@@ -28,7 +28,8 @@ export class RunningSession implements Session {
   #ended: Promise<TrajectoryEntry[]> | undefined;
 
   constructor(gateway: Gateway, options: CheckedOptions) {
-    const { addresses, defaultSession } = gateway;
+    const { addresses } = gateway;
+    const { defaultSession } = gateway.sessions;
     this.id = defaultSession.id;
     this.env = variablesOf(gateway);
     this.url = this.env.TOOLREEL_URL as string;
@@ -47,8 +48,9 @@ export class RunningSession implements Session {
     this.#ended ??= this.#end(!failed);
     const trajectory = await this.#ended;
     this.#stopWatching();
-    const { tally, setup } = this.#gateway;
-    if (tally.isIdle && setup.expectsCalls && !this.#options.allowNoCalls) tally.findings.add(NO_CALLS);
+    const { tally } = this.#gateway.sessions;
+    if (tally.isIdle && this.#gateway.plan.expectsCalls && !this.#options.allowNoCalls)
+      tally.findings.add(NO_CALLS);
     if (tally.exitCode !== 0)
       throw new ToolreelError('session_failed', printable(describeFailure(tally, trajectory)), undefined, {
         exitCode: tally.exitCode,

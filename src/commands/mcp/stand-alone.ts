@@ -1,21 +1,16 @@
 import { EXIT_COULD_NOT_RUN, ToolreelError } from '../../base/errors.js';
-import { catchStopSignals } from '../../base/processes/signals.js';
-import { say } from '../../base/text/terminal.js';
 import { loadProject, type Project } from '../../project/config/project.js';
 import { upstreamName } from '../../project/config/proxy.js';
 import { adoptProbe } from '../../proxy/edges/mcp-stdio/probe.js';
 import { StdioEdge, type Way } from '../../proxy/edges/mcp-stdio/stdio-edge.js';
-import { Gateway } from '../../proxy/gateway.js';
-import { recoverInterrupted } from '../../proxy/journal/recovery.js';
+import type { Gateway } from '../../proxy/gateway.js';
+import { MODES } from '../../proxy/modes.js';
 import { handleCall } from '../../proxy/pipeline.js';
-import { Runtime } from '../../proxy/runtime.js';
-import { goesLive, planSessions } from '../../proxy/session/plan.js';
 import type { Upstream } from '../../traffic/calls/call.js';
 import type { Resolver } from '../../traffic/calls/resolver.js';
 import { readHead, recordingDir } from '../../traffic/recordings/read.js';
-import { commentary } from '../serve/commentary.js';
-import { checkServeOptions, conclude, type ServeOptions } from '../serve/serve.js';
-import { TrajectoryFile } from '../serve/trajectory-file.js';
+import { concludeSessions, runProxy } from '../serve/run-proxy.js';
+import type { ServeOptions } from '../serve/serve.js';
 
 const DEFAULT_NAME = 'mcp';
 
@@ -53,7 +48,7 @@ function withServer(project: Project, options: StandAloneOptions): [Project, str
   const { server, mode } = options;
   const name = options.upstream ?? knownName(project, options);
   if (server.length === 0) {
-    if (name !== undefined || mode === 'replay') return [project, name ?? DEFAULT_NAME];
+    if (name !== undefined || MODES[mode].isOffline) return [project, name ?? DEFAULT_NAME];
     throw new ToolreelError(
       'usage',
       'no MCP server is given',
@@ -77,57 +72,37 @@ function withServer(project: Project, options: StandAloneOptions): [Project, str
   return [{ ...project, config: { ...project.config, upstreams } }, chosen];
 }
 
-function intoSession(gateway: Gateway, upstream: Upstream): Way {
-  const resolver = gateway.setup.resolvers.get(upstream.name) as Resolver;
+function intoSession({ plan, runtime, sessions }: Gateway, upstream: Upstream): Way {
+  const resolver = plan.resolvers.get(upstream.name) as Resolver;
   return {
-    transport: gateway.runtime.dispatcher?.send,
-    pass(request, client) {
-      const session = gateway.defaultSession;
-      if (session.arrived === 0 && gateway.setup.mode === 'record')
-        adoptProbe(gateway.runtime.journal, session, upstream.name);
-      void handleCall(
-        session,
-        { resolver, request: { ...request, target: upstream.basePath || '/' } },
-        client,
-      );
+    pass(message, client) {
+      const session = sessions.defaultSession;
+      if (session.arrived === 0 && plan.rules.savesTakes) adoptProbe(runtime.journal, session, upstream.name);
+      const request = { ...message, target: upstream.basePath || '/' };
+      void handleCall(session, { resolver, request, transport: runtime.dispatcher?.send }, client);
     },
   };
 }
 
 /** `toolreel mcp --mode …`: one session, from the client's first message until it leaves. Gives the exit code. */
 export async function serveStandAlone(options: StandAloneOptions): Promise<number> {
-  const serving = { ...options, command: [] };
-  checkServeOptions(serving);
   const [project, flag] = withServer(await loadProject(options), options);
-  recoverInterrupted(project);
-  const setup = await planSessions(project, { ...options, upstreams: [flag], onlyNamed: true });
-  const upstream = setup.upstreams[0] as Upstream;
-  if (options.server.length > 0) upstream.cwd = process.cwd();
-  const runtime = await Runtime.start(project, {
-    live: goesLive(setup) && !upstream.command,
-    log: options.log,
-  });
-  const signals = catchStopSignals();
-  try {
-    for (const note of setup.notes) say(note);
-    const gateway = Gateway.withoutListeners(runtime, setup, commentary());
-    try {
-      await new StdioEdge(intoSession(gateway, upstream)).run(signals.received);
-    } finally {
-      await gateway.close();
-    }
-    const code = conclude(
-      gateway,
-      serving,
-      `toolreel mcp ${options.recordings[0]} --mode record, in the client's config`,
-    );
-    const file = options.trajectory ? new TrajectoryFile(options.trajectory, runtime) : undefined;
-    for (const session of gateway.history) file?.add(session);
-    await file?.close();
-    const { calls, outcomes } = gateway.tally;
-    return code || (calls > 0 && outcomes.failed === calls ? EXIT_COULD_NOT_RUN : 0);
-  } finally {
-    await runtime.close();
-    signals.release();
-  }
+  return runProxy(
+    project,
+    { ...options, upstreams: [flag], onlyNamed: true },
+    {
+      gateway: { withoutListeners: true },
+      async run(gateway, stop) {
+        const upstream = gateway.plan.upstreams[0] as Upstream;
+        if (options.server.length > 0) upstream.cwd = process.cwd();
+        await new StdioEdge(intoSession(gateway, upstream)).run(stop);
+        return 0;
+      },
+      conclude(tally, plan) {
+        const again = `toolreel mcp ${options.recordings[0]} --mode record, in the client's config`;
+        const hasOnlyFailed = tally.calls > 0 && tally.outcomes.failed === tally.calls;
+        return concludeSessions(tally, plan, again) || (hasOnlyFailed ? EXIT_COULD_NOT_RUN : 0);
+      },
+    },
+  );
 }

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { ToolreelError } from '../../base/errors.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { validate } from '../../base/files/document.js';
-import { displayPath } from '../../base/files/text.js';
 import { plural } from '../../base/text/figures.js';
 import { print, say } from '../../base/text/terminal.js';
 import { loadProject, type Project, type ProjectOptions } from '../../project/config/project.js';

@@ -4,9 +4,10 @@ import type { Upstream } from '../../traffic/calls/call.js';
 import type { WireRequest } from '../../traffic/calls/wire.js';
 import { capabilitiesIn } from '../../traffic/mcp/eras.js';
 import { isReply, messagesIn, rpcMessage, withMessages } from '../../traffic/mcp/messages.js';
-import { listPagesIn, rpcValuesOf } from '../../traffic/mcp/recorded-listings.js';
+import { rpcValuesOf } from '../../traffic/mcp/stored.js';
 import type { RecordingHead, Take } from '../../traffic/recordings/format.js';
-import { pinFor } from '../../traffic/recordings/pins.js';
+import { pinFor } from '../../traffic/recordings/format.js';
+import { listPagesIn } from '../../traffic/recordings/listings.js';
 import { requestOf, responseOf, storeCall } from '../../traffic/recordings/stored-call.js';
 
 /** A manifest that several upstreams share holds tools that one server never had. */

@@ -1,6 +1,6 @@
 import { sum } from '../../base/arithmetic.js';
 import { ToolreelError } from '../../base/errors.js';
-import { displayPath } from '../../base/files/text.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { plural, truncatedList } from '../../base/text/figures.js';
 import { print } from '../../base/text/terminal.js';
 import { changedNames } from '../../evaluation/gate/changes.js';

@@ -47,7 +47,7 @@ function staleTest({ changes }: Move, { index }: SessionPlan): (call: Call) => b
   return (call) =>
     call.kind === 'model'
       ? turnsAreStale
-      : [call, ...call.aliases].some(({ upstream, tool }) => tools.has(`${upstream} ${tool}`));
+      : [call, ...call.aliases].some(({ tool }) => tools.has(`${call.upstream} ${tool}`));
 }
 
 function misfitsIn({ index, upstreams }: SessionPlan): string[] {

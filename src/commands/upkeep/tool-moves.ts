@@ -4,9 +4,9 @@ import { diffManifests, type ManifestChange } from '../../project/manifest/diff.
 import type { Manifest } from '../../project/manifest/manifest.js';
 import { manifestFromTools } from '../../project/manifest/tools.js';
 import type { Upstream } from '../../traffic/calls/call.js';
-import { listingPins, recordedListings } from '../../traffic/mcp/recorded-listings.js';
 import type { Pin, Recording, Take } from '../../traffic/recordings/format.js';
-import { pinFor } from '../../traffic/recordings/pins.js';
+import { pinFor } from '../../traffic/recordings/format.js';
+import { listingPins, recordedListings } from '../../traffic/recordings/listings.js';
 import type { LiveApis } from './live-apis.js';
 import { hasOwnPin, type ListEdit, lastRequestTo, withListsEdited } from './mcp-takes.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { messageOf, ToolreelError } from '../../base/errors.js';
-import { displayPath } from '../../base/files/text.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { plural } from '../../base/text/figures.js';
 import { GATE_HEADLINES } from '../../evaluation/report/gate-wording.js';
 import type { PackedPage } from '../../evaluation/report/html/document.js';

@@ -6,7 +6,7 @@ import { argsChecker } from '../../project/manifest/check-args.js';
 import type { Pattern } from '../../project/rules/matcher.js';
 import { isForbidden, matchesCall } from '../../project/rules/policy.js';
 import { answered, type TrajectoryEntry } from '../../project/trajectory/entry.js';
-import { readingsOf } from '../../traffic/mcp/results.js';
+import { readingsOf } from '../../traffic/calls/protocols.js';
 import type { Check } from '../runs/results.js';
 import type { Manifests } from '../runs/run.js';
 import {

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { formatField, readStoredFile } from '../../base/files/stored-format.js';
+import { readStoredFile } from '../../base/files/read-stored.js';
+import { formatField } from '../../base/files/stored-format.js';
 import { GATE_FILE, runFileFormat } from './format.js';
 
 /** `confirm`: a rule tripped, but more trials must show whether it was chance. It is red meanwhile. */

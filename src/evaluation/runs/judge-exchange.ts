@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { writeAtomically } from '../../base/files/atomic.js';
+import { readStoredFile } from '../../base/files/read-stored.js';
 import type { Upgrade } from '../../base/files/stored-format.js';
-import { formatField, readStoredFile, versionAfter } from '../../base/files/stored-format.js';
+import { formatField, versionAfter } from '../../base/files/stored-format.js';
 import { stringifyJson } from '../../base/json/value.js';
 import { jsonObject } from '../../project/config/fields.js';
 import { judgeCostSchema } from './judge-result.js';

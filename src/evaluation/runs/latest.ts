@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ToolreelError } from '../../base/errors.js';
-import { displayPath } from '../../base/files/text.js';
+import { displayPath } from '../../base/files/display-path.js';
 import type { Project } from '../../project/config/project.js';
 import { RUN_FILE } from './format.js';
 

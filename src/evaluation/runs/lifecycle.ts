@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import packageFile from '../../../package.json' with { type: 'json' };
 import { ToolreelError } from '../../base/errors.js';
-import { displayPath } from '../../base/files/text.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { type Case, projectPath } from '../../project/config/cases.js';
 import type { Project } from '../../project/config/project.js';
 import { EVERYTHING, requireKnown, type Selection, selectCases } from '../../project/config/selection.js';

@@ -1,7 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { formatField, readStoredFile } from '../../base/files/stored-format.js';
+import { readStoredFile } from '../../base/files/read-stored.js';
+import { formatField } from '../../base/files/stored-format.js';
 import { selectionSchema } from '../../project/config/selection.js';
 import { runFileFormat, SUMMARY_FILE } from './format.js';
 import { judgeSummarySchema } from './judge-summary.js';

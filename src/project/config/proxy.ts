@@ -21,6 +21,14 @@ export const upstreamUrl = z.string().superRefine((text, context) => {
 export const upstreamKind = word(['http', 'mcp', 'model']);
 export type UpstreamKind = z.infer<typeof upstreamKind>;
 
+/** What an upstream with a `command` speaks. */
+export const KIND_OF_COMMAND: UpstreamKind = 'mcp';
+
+/** A recording never holds a command, so such an upstream replays with neither that nor a URL. */
+export function mayLackUrl(kind: UpstreamKind): boolean {
+  return kind === KIND_OF_COMMAND;
+}
+
 export const variableName = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable');

@@ -1,6 +1,7 @@
 import { ToolreelError } from '../../base/errors.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { parseJsonText } from '../../base/files/document.js';
-import { displayPath, readText } from '../../base/files/text.js';
+import { readText } from '../../base/files/text.js';
 import { isObject, type Json, tryParseJson, valueAt } from '../../base/json/value.js';
 import type { Manifest } from './manifest.js';
 import { manifestFromOpenApi } from './openapi.js';

@@ -1,7 +1,7 @@
 import { preview } from '../../base/json/differences.js';
 import type { Miss, TrajectoryEntry } from './entry.js';
 
-/** Every MCP call has the same request line, so the tool comes first. */
+/** Many tools may share one request line, so the tool comes first. */
 function named({ tool, request }: NonNullable<Miss['nearest']>): string {
   const line = request.slice(0, 300);
   return tool.includes(' /') ? line : `${tool} (${line})`;

@@ -1,7 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import Fastify, { type FastifyInstance, type FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import { explain, ToolreelError } from '../../base/errors.js';
 import { sha256 } from '../../base/json/hash.js';
@@ -9,16 +8,18 @@ import { tryParseJson } from '../../base/json/value.js';
 import { listOf, section } from '../../project/config/fields.js';
 import { sessionRulesShape } from '../../project/config/rules.js';
 import { trajectoryLines } from '../../project/trajectory/lines.js';
-import { decodeEscapes } from '../../traffic/calls/pairs.js';
 import type { Gateway } from '../gateway.js';
 import type { SessionPlan } from '../session/plan.js';
-import { type ProxySession, SESSION_ID } from '../session/session.js';
-import { readBody } from './http/request-body.js';
-import type { Handler } from './http/router.js';
-import { sendJson } from './http/serve-request.js';
+import type { ProxySession } from '../session/session.js';
+import { SESSION_ID } from '../session/session.js';
+import type { Listener } from './http/listening.js';
+import { listenOn, NO_SCHEMAS } from './http/listening.js';
 
 const MAX_BODY_BYTES = 2 ** 22;
-const ROUTE = /^\/sessions(?:\/([^/?]+)(\/trajectory)?)?\/?(?:\?|$)/;
+/** A session id has up to 128 characters, and each may be percent-encoded. */
+const MAX_ID_LENGTH = 3 * 128;
+const HEALTH = '/_toolreel/health';
+const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
 
 const openingSchema = section({
   id: z.string().regex(SESSION_ID).optional(),
@@ -26,86 +27,105 @@ const openingSchema = section({
   ...sessionRulesShape,
 });
 
+export interface ControlOptions {
+  port: number;
+  token: string;
+  planFor(recordings: string[]): Promise<SessionPlan>;
+}
+
+type SessionRequest = FastifyRequest<{ Params: { id: string } }>;
+
 class HttpFault extends Error {
   constructor(
-    readonly status: number,
+    readonly statusCode: number,
     message: string,
   ) {
     super(message);
   }
 }
 
-/** Opens, reads and closes sessions. It has its own port and a token, because it shows what no agent may see. */
-export function controlApi(
-  gateway: Gateway,
-  token: string,
-  setupFor: (recordings: string[]) => Promise<SessionPlan>,
-): Handler {
-  const expected = Buffer.from(sha256(`Bearer ${token}`));
-  const describe = ({ id, tally, setup }: ProxySession): object => {
-    const env = {
-      ...gateway.addresses.variables(`/_session/${id}`),
-      TOOLREEL_SESSION: id,
-      TOOLREEL_NOW: setup.about.now,
-    };
-    return { id, mode: setup.mode, url: Object.values(env)[0], env, ...tally.counts };
+function describe({ addresses }: Gateway, { id, tally, plan }: ProxySession): object {
+  const env = {
+    ...addresses.variables(`/_session/${id}`),
+    TOOLREEL_SESSION: id,
+    TOOLREEL_NOW: plan.about.now,
   };
+  return { id, mode: plan.mode, url: Object.values(env)[0], env, ...tally.counts };
+}
 
-  async function open(request: IncomingMessage): Promise<object> {
-    const text = (await readBody(request, MAX_BODY_BYTES)).toString();
-    const opening = openingSchema.safeParse(text.trim() === '' ? {} : tryParseJson(text));
+function found<T>(session: T | undefined): T {
+  if (!session) throw new HttpFault(404, 'There is no such open session.');
+  return session;
+}
+
+function addSessionRoutes(api: FastifyInstance, gateway: Gateway, { planFor }: ControlOptions): void {
+  const { sessions, runtime } = gateway;
+
+  api.get('/sessions', () => ({ sessions: sessions.allOpen.map((session) => describe(gateway, session)) }));
+
+  api.post<{ Body: string | undefined }>('/sessions', async ({ body = '' }, reply) => {
+    const opening = openingSchema.safeParse(body.trim() === '' ? {} : tryParseJson(body));
     if (!opening.success) throw new HttpFault(400, z.prettifyError(opening.error));
     const { id, recording, ...rules } = opening.data;
-    const setup = recording ? await setupFor(recording) : gateway.setup;
-    if (id && gateway.find(id)) throw new HttpFault(409, `The session "${id}" is already open.`);
-    return describe(gateway.openSession(id, rules, setup));
-  }
+    const plan = recording ? await planFor(recording) : gateway.plan;
+    if (id && sessions.find(id)) throw new HttpFault(409, `The session "${id}" is already open.`);
+    return reply.code(201).send(describe(gateway, sessions.open(id, rules, plan)));
+  });
 
-  async function close(session: ProxySession): Promise<object> {
-    const { tally, saved } = await gateway.closeSession(session);
+  api.get('/sessions/:id', ({ params }: SessionRequest) =>
+    describe(gateway, found(sessions.find(params.id))),
+  );
+
+  api.delete('/sessions/:id', async ({ params }: SessionRequest) => {
+    const { id, tally, saved } = await sessions.close(found(sessions.find(params.id)));
     if (tally.fault) throw new HttpFault(507, tally.fault);
     const take = saved && { recording: saved.take.recording, id: saved.take.id };
-    return {
-      id: session.id,
-      ...tally.counts,
-      misses: [...tally.misses.values()],
-      findings: [...tally.findings],
-      take,
-    };
-  }
+    return { id, ...tally.counts, misses: [...tally.misses.values()], findings: [...tally.findings], take };
+  });
 
-  async function answer(request: IncomingMessage, response: ServerResponse, target: string): Promise<void> {
-    const given = (request.headers.authorization ?? '').replace(/^bearer\s+/i, 'Bearer ');
-    if (!timingSafeEqual(Buffer.from(sha256(given)), expected))
-      throw new HttpFault(401, 'Send TOOLREEL_CONTROL_TOKEN as a bearer token.');
-    const [path, encodedId, wantsTrajectory] = ROUTE.exec(target) ?? [];
-    if (!path)
-      throw new HttpFault(404, 'The paths are /sessions, /sessions/<id> and /sessions/<id>/trajectory.');
-    if (!encodedId && request.method === 'POST') return sendJson(response, 201, await open(request));
-    if (!encodedId && request.method === 'GET')
-      return sendJson(response, 200, { sessions: gateway.openSessions.map(describe) });
+  api.get('/sessions/:id/trajectory', ({ params: { id } }: SessionRequest, reply) => {
+    const session = found(sessions.find(id) ?? runtime.journal.sessions.find(id));
+    return reply
+      .type('application/x-ndjson')
+      .send(Readable.from(trajectoryLines(runtime.trajectory(session))));
+  });
 
-    const id = decodeEscapes(encodedId ?? '');
-    const session = gateway.find(id);
-    const logged = session ?? (wantsTrajectory ? gateway.runtime.journal.sessions.find(id) : undefined);
-    if (encodedId && !logged) throw new HttpFault(404, 'There is no such open session.');
-    if (logged && wantsTrajectory && request.method === 'GET') {
-      response.writeHead(200, { 'content-type': 'application/x-ndjson' });
-      return pipeline(Readable.from(trajectoryLines(gateway.runtime.trajectory(logged))), response);
-    }
-    if (session && request.method === 'GET') return sendJson(response, 200, describe(session));
-    if (session && !wantsTrajectory && request.method === 'DELETE')
-      return sendJson(response, 200, await close(session));
-    throw new HttpFault(405, `${request.method} is not allowed here.`);
-  }
-
-  return (request, response, target) => {
-    if (target === '/_toolreel/health') return sendJson(response, 200, { status: 'ok' });
-    return answer(request, response, target).catch((error: unknown) => {
-      if (!(error instanceof HttpFault || error instanceof ToolreelError)) throw error;
-      sendJson(response, error instanceof HttpFault ? error.status : 422, {
-        error: { message: explain(error) },
-      });
+  for (const url of ['/sessions', '/sessions/:id', '/sessions/:id/trajectory']) {
+    api.route({
+      url,
+      method: METHODS.filter((method) => !api.hasRoute({ url, method })),
+      handler: ({ method }) => Promise.reject(new HttpFault(405, `${method} is not allowed here.`)),
     });
-  };
+  }
+}
+
+/** Opens, reads and closes sessions. It has its own port and a token, because it shows what no agent may see. */
+export async function openControlApi(gateway: Gateway, options: ControlOptions): Promise<Listener> {
+  const api = Fastify({
+    bodyLimit: MAX_BODY_BYTES,
+    schemaController: NO_SCHEMAS,
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: MAX_ID_LENGTH },
+  });
+  // `curl -d` labels JSON as a form, and numbers must keep their digits.
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser('*', { parseAs: 'string' }, (_request, text, done) => done(null, text));
+
+  const expected = Buffer.from(sha256(`Bearer ${options.token}`));
+  api.addHook('onRequest', async ({ url, headers }) => {
+    const given = (headers.authorization ?? '').replace(/^bearer\s+/i, 'Bearer ');
+    if (url !== HEALTH && !timingSafeEqual(Buffer.from(sha256(given)), expected))
+      throw new HttpFault(401, 'Send TOOLREEL_CONTROL_TOKEN as a bearer token.');
+  });
+  api.setErrorHandler((error: Error & { statusCode?: number }, _request, reply) => {
+    const status = error.statusCode ?? (error instanceof ToolreelError ? 422 : 500);
+    return reply.code(status).send({ error: { message: explain(error) } });
+  });
+  api.setNotFoundHandler(() => {
+    throw new HttpFault(404, 'The paths are /sessions, /sessions/<id> and /sessions/<id>/trajectory.');
+  });
+
+  api.get(HEALTH, () => ({ status: 'ok' }));
+  addSessionRoutes(api, gateway, options);
+  await api.ready();
+  return listenOn(api.server, gateway.addresses.host, options.port);
 }

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf, messageOf, ToolreelError } from '../../base/errors.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { upgradesFrom, versionAfter } from '../../base/files/stored-format.js';
-import { displayPath } from '../../base/files/text.js';
 
 export type Database = Sqlite.Database;
 

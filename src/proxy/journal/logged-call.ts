@@ -24,7 +24,7 @@ export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   aliases?: readonly CallName[];
   /** Milliseconds since 1970. */
   startedAt: number;
-  /** For MCP: when it started, on this process's finer clock. */
+  /** For a protocol that keeps a connection: when it started, on this process's finer clock. */
   at?: number;
   durationMs: number;
   /** The `seq` of the last call that had arrived when this one was answered; absent while it is open. */

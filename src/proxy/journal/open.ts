@@ -1,5 +1,5 @@
 import { ToolreelError } from '../../base/errors.js';
-import { displayPath } from '../../base/files/text.js';
+import { displayPath } from '../../base/files/display-path.js';
 import type { Project } from '../../project/config/project.js';
 import { Journal } from './journal.js';
 import { recoverInterrupted } from './recovery.js';

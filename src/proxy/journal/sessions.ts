@@ -4,9 +4,8 @@ import { parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import type { ToolRules } from '../../traffic/calls/model/tool-rules.js';
 import type { RecordedUpstream } from '../../traffic/recordings/format.js';
 import type { TakeDestination } from '../../traffic/recordings/write.js';
+import type { Mode } from '../modes.js';
 import type { Database } from './database.js';
-
-export type Mode = 'record' | 'replay' | 'observe';
 
 /** What a session was run against. */
 export interface SessionAbout {

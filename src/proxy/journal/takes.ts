@@ -1,3 +1,4 @@
+import { protocolNamed } from '../../traffic/calls/protocols.js';
 import type { Take } from '../../traffic/recordings/format.js';
 import { type AnsweredCall, recountOverlaps } from '../../traffic/recordings/stored-call.js';
 import { saveTake, type TakeDestination } from '../../traffic/recordings/write.js';
@@ -49,6 +50,6 @@ export function saveSessionTake(
   recordedAt: string,
 ): Take | undefined {
   const calls = answeredCalls(logged);
-  // An MCP client probes a short-lived copy of its server, which is no run of the agent.
-  return calls.some(({ tool }) => tool !== 'server/discover') ? saveTake(plan, calls, recordedAt) : undefined;
+  const isRun = calls.some(({ tool, protocol = '' }) => !protocolNamed(protocol).isProbe?.(tool));
+  return isRun ? saveTake(plan, calls, recordedAt) : undefined;
 }

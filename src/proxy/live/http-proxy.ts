@@ -5,15 +5,23 @@ import type { Dispatcher as UndiciDispatcher } from 'undici';
 import type { LiveResponse, Transport } from './dispatcher.js';
 
 const SEND = Symbol('send');
-type Carrying = { [SEND]: () => Promise<LiveResponse> };
+type Carrying = { [SEND]: (origin: string) => Promise<LiveResponse> };
+
+/** Fastify refuses a higher status, although APIs such as LinkedIn's send 999. */
+const HIGHEST_STATUS = 599;
 
 /**
- * By itself the plugin retries a 503, drops a GET's body, joins repeated headers and re-encodes the path. So it only
- * decides which headers are end to end, and our dispatcher supplies the exact path, headers and bytes.
+ * The plugin addresses the upstream and drops the headers that are not end to end. By itself it would also drop a GET's
+ * body, join repeated headers and re-encode the path, so this dispatcher supplies the exact path, headers and bytes.
  */
 const exactDispatcher = {
-  request({ headers }: { headers: Carrying }, done: (error: unknown, answer?: object) => void): void {
-    headers[SEND]().then(({ body }) => done(null, { statusCode: 200, headers: {}, body }), done);
+  request(
+    { origin, headers }: { origin: string; headers: Carrying },
+    done: (error: unknown, answer?: object) => void,
+  ): void {
+    headers[SEND](origin).then(({ status, body }) => {
+      if (status <= HIGHEST_STATUS) done(null, { statusCode: status, headers: {}, body });
+    }, done);
   },
 };
 
@@ -23,7 +31,9 @@ export async function registerHttpProxy(
   handler: (request: FastifyRequest, reply: FastifyReply) => void,
 ): Promise<void> {
   await fastify.register(httpProxy, {
-    upstream: 'http://upstream.invalid',
+    // Each call names its own upstream.
+    upstream: '',
+    replyOptions: { getUpstream: (_request, base) => base },
     routes: ['/'],
     httpMethods: methods,
     handler,
@@ -39,14 +49,19 @@ export function throughHttpProxy(reply: FastifyReply, send: Transport): Transpor
   return (upstream, request, cancel) =>
     new Promise((resolve, reject) => {
       const carry = (_: unknown, endToEnd: IncomingHttpHeaders): IncomingHttpHeaders & Carrying => ({
-        [SEND]: () => {
+        [SEND]: (origin) => {
           const headers = request.headers.filter(([name]) => Object.hasOwn(endToEnd, name.toLowerCase()));
-          const answer = send(upstream, { ...request, headers }, cancel);
+          const answer = send({ ...upstream, origin }, { ...request, headers }, cancel);
           answer.then(resolve, reject);
           return answer;
         },
       });
-      // The exchange writes the reply itself, once the call is in the journal.
-      reply.from('/', { rewriteRequestHeaders: carry, onResponse: () => {}, onError: () => {} });
+      // The pipeline writes the reply itself, once the call is in the journal.
+      reply.from('/', {
+        getUpstream: () => upstream.origin,
+        rewriteRequestHeaders: carry,
+        onResponse: () => {},
+        onError: () => {},
+      });
     });
 }

@@ -1,11 +1,12 @@
 import { type Json, type JsonObject, valueAt } from '../../base/json/value.js';
+import type { Upstream } from '../../traffic/calls/call.js';
+import type { RpcMessage } from '../../traffic/calls/rpc-message.js';
+import type { Header } from '../../traffic/calls/wire.js';
 import { headerValue } from '../../traffic/calls/wire.js';
 import { META, metaOf, SESSION_HEADER } from '../../traffic/mcp/eras.js';
-import { isRequest, paramsOf, type RpcMessage, withId, withParams } from '../../traffic/mcp/messages.js';
+import { isRequest, paramsOf, withId, withParams } from '../../traffic/mcp/messages.js';
 import { Chains } from '../../traffic/mcp/rounds.js';
 import type { RecordedCall } from '../../traffic/replay/recorded.js';
-import type { Exchange } from '../exchange.js';
-import type { ProxySession } from '../session/session.js';
 
 const MAX_UNHEARD = 1000;
 const LIST_CHANGED = /^notifications\/(\w+)\/list_changed$/;
@@ -86,15 +87,15 @@ export class Conversation {
   }
 }
 
-const conversations = new WeakMap<ProxySession, Map<string, Conversation>>();
+/** The conversations of one session. */
+export class Conversations {
+  private readonly byClient = new Map<string, Conversation>();
 
-export function conversationOf(
-  { session, upstream, raw }: Exchange,
-  id = headerValue(raw.headers, SESSION_HEADER),
-): Conversation {
-  const own = conversations.get(session) ?? new Map<string, Conversation>();
-  const key = `${upstream.name} ${id}`;
-  const conversation = own.get(key) ?? new Conversation();
-  conversations.set(session, own.set(key, conversation));
-  return conversation;
+  /** `headers` are redacted. A session id has the same placeholder in the answer that gave it and in later requests. */
+  of({ name }: Upstream, headers: readonly Header[]): Conversation {
+    const key = `${name} ${headerValue(headers, SESSION_HEADER)}`;
+    const conversation = this.byClient.get(key) ?? new Conversation();
+    this.byClient.set(key, conversation);
+    return conversation;
+  }
 }

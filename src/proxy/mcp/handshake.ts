@@ -13,9 +13,9 @@ import { isReply, messagesIn, paramsOf } from '../../traffic/mcp/messages.js';
 import { readdressMcp } from '../../traffic/mcp/readdress.js';
 import { mcpResultOf } from '../../traffic/mcp/results.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
-import type { Exchange } from '../exchange.js';
 import { sourceOf } from '../sources/recorded.js';
-import { conversationOf } from './conversation.js';
+import type { Answer, PendingCall } from '../sources/source.js';
+import type { Conversations } from './conversation.js';
 import { hasGoodAnswer, inAnyState } from './lookup.js';
 
 const HANDSHAKES = ['initialize', 'server/discover'];
@@ -23,14 +23,14 @@ const SESSION: ReadonlySet<string> = new Set([SESSION_HEADER]);
 
 export const isHandshake = ({ method }: JsonObject): boolean => HANDSHAKES.includes(String(method));
 
-function recordedCalls({ session, upstream }: Exchange): RecordedCall[] {
-  return session.setup.index.takes.flatMap(({ calls }) =>
+function recordedCalls({ session, upstream }: PendingCall): RecordedCall[] {
+  return session.plan.index.takes.flatMap(({ calls }) =>
     calls.filter(({ subject, answered }) => answered && subject.upstream === upstream.name),
   );
 }
 
 /** What the server said about itself, in either era. With calls but no handshake recorded, it may have any kind. */
-function serverFacts(exchange: Exchange, calls: readonly RecordedCall[]): JsonObject {
+function serverFacts(pending: PendingCall, calls: readonly RecordedCall[]): JsonObject {
   const recorded = calls.findLast((call) => HANDSHAKES.includes(call.subject.tool) && hasGoodAnswer(call));
   const result = recorded && messagesIn(answerOf(recorded)).find(({ value }) => isReply(value))?.value.result;
   const instructions = valueAt(result, 'instructions');
@@ -38,7 +38,7 @@ function serverFacts(exchange: Exchange, calls: readonly RecordedCall[]): JsonOb
   return {
     capabilities: valueAt(result, 'capabilities') ?? assumed,
     serverInfo: valueAt(result, 'serverInfo') ??
-      valueAt(result, '_meta', META.server) ?? { name: exchange.upstream.name, version: '0' },
+      valueAt(result, '_meta', META.server) ?? { name: pending.upstream.name, version: '0' },
     ...(instructions !== undefined && { instructions }),
   };
 }
@@ -53,9 +53,9 @@ function needsLegacy(calls: readonly RecordedCall[]): boolean {
 }
 
 /** A handshake in one era, from what was recorded in the other. */
-function translated(exchange: Exchange, request: JsonObject): RpcAnswer {
-  const calls = recordedCalls(exchange);
-  const { serverInfo = null, ...facts } = serverFacts(exchange, calls);
+function translated(pending: PendingCall, request: JsonObject): RpcAnswer {
+  const calls = recordedCalls(pending);
+  const { serverInfo = null, ...facts } = serverFacts(pending, calls);
   if (request.method === 'initialize') {
     const asked = String(paramsOf(request).protocolVersion);
     return {
@@ -70,32 +70,29 @@ function translated(exchange: Exchange, request: JsonObject): RpcAnswer {
   return { result: { supportedVersions: [MODERN_VERSION], ...facts, _meta: { [META.server]: serverInfo } } };
 }
 
-function withNewSession(
-  exchange: Exchange,
-  request: JsonObject,
-  response: WireResponse,
-  isOwn: boolean,
-): WireResponse {
-  if (request.method !== 'initialize' || !isObject(request.params)) return response;
-  const id = isOwn || headerValue(response.headers, SESSION_HEADER) ? randomUUID() : undefined;
-  conversationOf(exchange, id).capabilities = request.params.capabilities;
-  return id
-    ? { ...response, headers: [...withoutHeaders(response.headers, SESSION), [SESSION_HEADER, id]] }
-    : response;
+function withNewSession(response: WireResponse, isOwn: boolean): WireResponse {
+  if (!isOwn && !headerValue(response.headers, SESSION_HEADER)) return response;
+  return {
+    ...response,
+    headers: [...withoutHeaders(response.headers, SESSION), [SESSION_HEADER, randomUUID()]],
+  };
 }
 
 /** A handshake is never a miss: clients differ in whether, how often and in which era they make one. */
-export async function replayHandshake(exchange: Exchange, request: JsonObject): Promise<void> {
-  const { call, session } = exchange;
-  const recorded = inAnyState(exchange);
+export function replayHandshake(
+  pending: PendingCall,
+  request: JsonObject,
+  conversations: Conversations,
+): Answer {
+  const { call, session, upstream } = pending;
+  const recorded = inAnyState(pending);
   const answer = recorded
     ? readdressMcp(answerOf(recorded), recorded.take.requestAt(recorded.position), call)
-    : answering(call, () => translated(exchange, request));
-  const response = withNewSession(exchange, request, answer, !recorded);
-  await exchange.log({
-    outcome: 'replayed',
-    response: session.redactor.response(call, response),
-    source: recorded && sourceOf(recorded),
-  });
-  exchange.client.send(response);
+    : answering(call, () => translated(pending, request));
+  const opensSession = request.method === 'initialize' && isObject(request.params);
+  const reply = opensSession ? withNewSession(answer, !recorded) : answer;
+  const response = session.redactor.response(call, reply);
+  if (opensSession)
+    conversations.of(upstream, response.headers).capabilities = paramsOf(request).capabilities;
+  return { facts: { outcome: 'replayed', response, source: recorded && sourceOf(recorded) }, reply };
 }

@@ -14,40 +14,38 @@ import {
 import { ACKNOWLEDGED } from '../../traffic/mcp/threads.js';
 import { explainMiss } from '../../traffic/replay/miss.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
-import type { Exchange } from '../exchange.js';
-import { refuseAsMiss, serveRecorded, sourceOf } from '../sources/recorded.js';
+import { replayed, sourceOf } from '../sources/recorded.js';
+import { unrecorded } from '../sources/refusal.js';
+import type { Answer, PendingCall } from '../sources/source.js';
+import { stepQueue } from '../sources/source.js';
 import { addressedTo, type Conversation, type Subscriber } from './conversation.js';
 import { hasGoodAnswer, inAnyState } from './lookup.js';
 
 const bare = (status: number): WireResponse => ({ status, headers: [], body: NO_BYTES });
 
 /** Traffic that keeps a connection going tells the agent nothing, so it needs no recording. */
-async function acknowledge(exchange: Exchange, given: WireResponse, recorded?: RecordedCall): Promise<void> {
-  await exchange.log({ outcome: 'replayed', given, source: recorded && sourceOf(recorded) });
-  exchange.client.send(given);
+function acknowledge(given: WireResponse, recorded?: RecordedCall): Answer {
+  return { facts: { outcome: 'replayed', given, source: recorded && sourceOf(recorded) }, reply: given };
 }
 
 /** 404 tells a client to start a new session. */
-export function refuseEnded(exchange: Exchange): Promise<void> {
-  return acknowledge(exchange, bare(404));
+export function refuseEnded(): Answer {
+  return acknowledge(bare(404));
 }
 
-export function endSession(exchange: Exchange, conversation: Conversation): Promise<void> {
-  conversation.hasEnded = headerValue(exchange.raw.headers, SESSION_HEADER) !== undefined;
-  return acknowledge(exchange, bare(200), inAnyState(exchange));
+export function endSession(pending: PendingCall, conversation: Conversation): Answer {
+  conversation.hasEnded = headerValue(pending.call.request.headers, SESSION_HEADER) !== undefined;
+  return acknowledge(bare(200), inAnyState(pending));
 }
 
-export function answerEmptily(exchange: Exchange): Promise<void> {
-  return acknowledge(
-    exchange,
-    answering(exchange.call, () => ({ result: {} })),
-  );
+export function answerEmptily(pending: PendingCall): Answer {
+  return acknowledge(answering(pending.call, () => ({ result: {} })));
 }
 
 /** With nothing recorded, as in a case that overrides answer, the manifest is all that the server is. */
-export function listFromManifest(exchange: Exchange, { tools, definitions }: Manifest): Promise<void> {
-  const { upstream, session, call } = exchange;
-  const configs = session.setup.project.config.tools;
+export function listFromManifest(pending: PendingCall, { tools, definitions }: Manifest): Answer {
+  const { upstream, session, call } = pending;
+  const configs = session.plan.project.config.tools;
   const whole = (schema: JsonObject): JsonObject =>
     definitions ? { ...schema, $defs: definitions } : schema;
   const listed = tools
@@ -59,47 +57,39 @@ export function listFromManifest(exchange: Exchange, { tools, definitions }: Man
       ...(outputSchema?.type === 'object' && { outputSchema: whole(outputSchema) }),
       ...(readOnly !== undefined && { annotations: { readOnlyHint: readOnly } }),
     }));
-  return acknowledge(
-    exchange,
-    answering(call, () => ({ result: { tools: listed } })),
-  );
+  return acknowledge(answering(call, () => ({ result: { tools: listed } })));
 }
 
 export function takeNotifications(
-  exchange: Exchange,
+  pending: PendingCall,
   conversation: Conversation,
   messages: readonly JsonObject[],
-): Promise<void> {
+): Answer {
   for (const message of messages)
     if (message.method === 'notifications/cancelled') conversation.open.get(paramsOf(message).requestId)?.();
-  const recorded = inAnyState(exchange);
+  const recorded = inAnyState(pending);
   if (recorded) conversation.tellAsides(recorded);
-  return acknowledge(exchange, bare(202), recorded);
+  return acknowledge(bare(202), recorded);
 }
 
 /** A call that waits for this answer is the one to miss. Outside any call, the answer itself must be a recorded one. */
-export function takeAnswer(
-  exchange: Exchange,
-  conversation: Conversation,
-  answer: JsonObject,
-): Promise<void> {
+export function takeAnswer(pending: PendingCall, conversation: Conversation, answer: JsonObject): Answer {
   const asker = conversation.questions.get(answer.id);
   const wasAsked = conversation.questions.delete(answer.id);
-  if (asker || !wasAsked) return acknowledge(exchange, bare(202), asker?.(answer));
-  if (inAnyState(exchange)) return takeNotifications(exchange, conversation, []);
-  return refuseAsMiss(exchange, explainMiss(exchange.call, exchange.session.replay));
+  if (asker || !wasAsked) return acknowledge(bare(202), asker?.(answer));
+  if (inAnyState(pending)) return takeNotifications(pending, conversation, []);
+  return unrecorded(pending.call, explainMiss(pending.call, pending.session.replay));
 }
 
 /** The stream on which a server speaks of its own accord. `request` is a `subscriptions/listen`; a GET has none. */
-export async function listen(
-  exchange: Exchange,
+export function listen(
+  pending: PendingCall,
   conversation: Conversation,
   request?: JsonObject,
-): Promise<void> {
-  const { client } = exchange;
-  const recorded = inAnyState(exchange);
-  if (!request && !(recorded && hasGoodAnswer(recorded))) return acknowledge(exchange, bare(405), recorded);
-  if (recorded && !hasGoodAnswer(recorded)) return serveRecorded(exchange, recorded);
+): Promise<Answer> | Answer {
+  const recorded = inAnyState(pending);
+  if (!request && !(recorded && hasGoodAnswer(recorded))) return acknowledge(bare(405), recorded);
+  if (recorded && !hasGoodAnswer(recorded)) return replayed(pending, recorded);
 
   const [
     greeting = rpcMessage({
@@ -111,15 +101,15 @@ export async function listen(
     { ...bare(200), headers: STREAM_HEADERS },
     request ? [addressedTo(request, greeting)] : [],
   );
-  await exchange.log({ outcome: 'replayed', given, source: recorded && sourceOf(recorded) });
-  client.begin(given);
-  client.write(given.body);
-
-  const listener: Subscriber = { request, hear: (message) => client.write(eventOf(message)) };
-  conversation.listen(listener);
+  const stream = stepQueue();
+  stream.push(given.body);
+  const subscriber: Subscriber = { request, hear: (message) => stream.push(eventOf(message)) };
+  conversation.listen(subscriber);
   if (recorded) conversation.tellAsides(recorded);
   const cancelled = new Promise<void>((resolve) => request && conversation.open.set(request.id, resolve));
-  await Promise.race([exchange.wait(Number.POSITIVE_INFINITY), cancelled]);
-  conversation.listeners.delete(listener);
-  client.end();
+  void Promise.race([pending.wait(Number.POSITIVE_INFINITY), cancelled]).then(() => {
+    conversation.listeners.delete(subscriber);
+    stream.push(null);
+  });
+  return { ...acknowledge(given, recorded), stream };
 }

@@ -3,16 +3,16 @@ import type { Call } from '../../traffic/calls/call.js';
 import type { Resolver } from '../../traffic/calls/resolver.js';
 import { mcpResultOf } from '../../traffic/mcp/results.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
-import type { Exchange } from '../exchange.js';
 import { underRecordedKey } from '../sources/recorded.js';
+import type { PendingCall } from '../sources/source.js';
 
 /** The call as it would be with this message for its body. */
-export function callWith(exchange: Exchange, message: JsonObject): Call {
-  const { call, session } = exchange;
-  const resolver = session.setup.resolvers.get(call.upstream) as Resolver;
+export function callWith(pending: PendingCall, message: JsonObject): Call {
+  const { call, session } = pending;
+  const resolver = session.plan.resolvers.get(call.upstream) as Resolver;
   return underRecordedKey(
     resolver.resolve({ ...call.request, body: Buffer.from(stringifyJson(message)) }),
-    exchange,
+    pending,
   );
 }
 
@@ -21,12 +21,12 @@ export function hasGoodAnswer(recorded: RecordedCall): boolean {
   return answer.status < 400 && !mcpResultOf(answer).isError;
 }
 
-export function recordedAs({ session }: Exchange, { key }: Call): readonly RecordedCall[] {
-  return session.setup.index.answers.get(key)?.all ?? [];
+export function recordedAs(pending: PendingCall, call: Call): readonly RecordedCall[] {
+  return pending.session.plan.index.answers.get(underRecordedKey(call, pending).key)?.all ?? [];
 }
 
 /** For a call whose answer no write can change: the newest, and a good one if there is any. */
-export function inAnyState(exchange: Exchange, call: Call = exchange.call): RecordedCall | undefined {
-  const all = recordedAs(exchange, call);
+export function inAnyState(pending: PendingCall, call: Call = pending.call): RecordedCall | undefined {
+  const all = recordedAs(pending, call);
   return all.findLast(hasGoodAnswer) ?? all.at(-1);
 }

@@ -5,9 +5,10 @@ import { asksForInput, mcpResultOf } from '../../traffic/mcp/results.js';
 import { inExactForm } from '../../traffic/mcp/rounds.js';
 import { explainMiss } from '../../traffic/replay/miss.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
-import type { Exchange } from '../exchange.js';
-import { refuseAsMiss, serveRecorded, underRecordedKey } from '../sources/recorded.js';
-import { type Conversation, conversationOf } from './conversation.js';
+import { replayed, underRecordedKey } from '../sources/recorded.js';
+import { unrecorded } from '../sources/refusal.js';
+import type { Answer, PendingCall } from '../sources/source.js';
+import type { Conversation, Conversations } from './conversation.js';
 import { Dialogue } from './dialogue.js';
 import { isHandshake, replayHandshake } from './handshake.js';
 import {
@@ -26,8 +27,8 @@ const DESCRIBES_SERVER = /^(tools|prompts|resources\/templates)\/list$|^resource
 const NEEDS_NO_RECORDING = /^(ping|logging\/setLevel)$/;
 
 /** The answer in another state will do, as long as the recording never shows it changing. */
-function unchanging(exchange: Exchange): RecordedCall | undefined {
-  const all = recordedAs(exchange, exchange.call);
+function unchanging(pending: PendingCall): RecordedCall | undefined {
+  const all = recordedAs(pending, pending.call);
   const results = new Set(all.map((recorded) => canonicalJson(mcpResultOf(answerOf(recorded)).value)));
   return results.size === 1 ? all.at(-1) : undefined;
 }
@@ -47,44 +48,43 @@ function obstacle(recorded: RecordedCall, requests: readonly JsonObject[]): stri
 }
 
 function replayRequests(
-  exchange: Exchange,
+  pending: PendingCall,
   conversation: Conversation,
   requests: JsonObject[],
-): Promise<void> {
-  const { session } = exchange;
+): Promise<Answer> | Answer {
+  const { session } = pending;
   const [sent] = requests as [JsonObject];
   const request = requests.length === 1 ? conversation.chains.continued(sent) : sent;
-  const call = request === sent ? exchange.call : callWith(exchange, request);
+  const call = request === sent ? underRecordedKey(pending.call, pending) : callWith(pending, request);
   const recorded =
     session.replay.serve(call) ??
-    (DESCRIBES_SERVER.test(String(sent.method)) ? unchanging(exchange) : undefined);
-  if (!recorded) return refuseAsMiss(exchange, explainMiss(call, session.replay));
+    (DESCRIBES_SERVER.test(String(sent.method)) ? unchanging(pending) : undefined);
+  if (!recorded) return unrecorded(pending.call, explainMiss(call, session.replay));
   const message = obstacle(recorded, requests);
-  if (message) return refuseAsMiss(exchange, { reason: 'new', message, nearest: null, differences: [] });
+  if (message) return unrecorded(pending.call, { reason: 'new', message, nearest: null, differences: [] });
 
   const answer = answerOf(recorded);
   const values = messagesIn(answer).map(({ value }) => value);
   const waitsForClient =
     answer.status === 200 && answer.chunks && (values.some(isQuestion) || !values.some(isReply));
-  if (waitsForClient) return new Dialogue(exchange, conversation).run(request, recorded);
+  if (waitsForClient) return new Dialogue(pending, conversation, recorded).answer(request);
   for (const value of values) if (asksForInput(value)) conversation.chains.note(request, value);
   conversation.tellAsides(recorded);
-  return serveRecorded(exchange, recorded);
+  return replayed(pending, recorded);
 }
 
-function rejectionOf(exchange: Exchange, request: JsonObject): RecordedCall | undefined {
-  if (!exchange.session.setup.index.hasRejections) return undefined;
-  return inAnyState(exchange, callWith(exchange, inExactForm(request, exchange.call.request.headers)));
+function rejectionOf(pending: PendingCall, request: JsonObject): RecordedCall | undefined {
+  if (!pending.session.plan.index.hasRejections) return undefined;
+  return inAnyState(pending, callWith(pending, inExactForm(request, pending.call.request.headers)));
 }
 
-export function replayMcp(exchange: Exchange): Promise<void> {
-  exchange.call = underRecordedKey(exchange.call, exchange);
-  const { request: http, body } = exchange.call;
-  const conversation = conversationOf(exchange);
+export function replayMcp(pending: PendingCall, conversations: Conversations): Promise<Answer> | Answer {
+  const { request: http, body } = pending.call;
+  const conversation = conversations.of(pending.upstream, http.headers);
   // A tool call is looked up all the same: if the recording lacks it, that must show as a miss.
-  if (conversation.hasEnded && exchange.call.kind !== 'tool') return refuseEnded(exchange);
-  if (http.method === 'GET') return listen(exchange, conversation);
-  if (http.method === 'DELETE') return endSession(exchange, conversation);
+  if (conversation.hasEnded && pending.call.kind !== 'tool') return refuseEnded();
+  if (http.method === 'GET') return listen(pending, conversation);
+  if (http.method === 'DELETE') return endSession(pending, conversation);
 
   const messages = valuesIn(body.value);
   const requests = messages.filter(isRequest);
@@ -92,25 +92,25 @@ export function replayMcp(exchange: Exchange): Promise<void> {
   if (!request) {
     const answer = messages.find(isReply);
     // A tool call with no id is no notification that may be passed over: a server could act on it.
-    if (exchange.call.kind === 'tool')
-      return refuseAsMiss(exchange, explainMiss(exchange.call, exchange.session.replay));
+    if (pending.call.kind === 'tool')
+      return unrecorded(pending.call, explainMiss(pending.call, pending.session.replay));
     return answer
-      ? takeAnswer(exchange, conversation, answer)
-      : takeNotifications(exchange, conversation, messages);
+      ? takeAnswer(pending, conversation, answer)
+      : takeNotifications(pending, conversation, messages);
   }
-  const rejection = rejectionOf(exchange, request);
-  if (rejection) return serveRecorded(exchange, rejection);
+  const rejection = rejectionOf(pending, request);
+  if (rejection) return replayed(pending, rejection);
   if (requests.every(({ method }) => NEEDS_NO_RECORDING.test(String(method)))) {
-    const recorded = inAnyState(exchange);
+    const recorded = inAnyState(pending);
     if (recorded) conversation.tellAsides(recorded);
-    return recorded ? serveRecorded(exchange, recorded) : answerEmptily(exchange);
+    return recorded ? replayed(pending, recorded) : answerEmptily(pending);
   }
-  if (messages.length === 1 && isHandshake(request)) return replayHandshake(exchange, request);
+  if (messages.length === 1 && isHandshake(request)) return replayHandshake(pending, request, conversations);
   if (messages.length === 1 && request.method === 'subscriptions/listen')
-    return listen(exchange, conversation, request);
-  const { manifest } = exchange.upstream;
-  const isUnrecorded = exchange.session.setup.index.takes.length === 0;
+    return listen(pending, conversation, request);
+  const { manifest } = pending.upstream;
+  const isUnrecorded = pending.session.plan.index.takes.length === 0;
   if (manifest && isUnrecorded && messages.length === 1 && request.method === 'tools/list')
-    return listFromManifest(exchange, manifest);
-  return replayRequests(exchange, conversation, requests);
+    return listFromManifest(pending, manifest);
+  return replayRequests(pending, conversation, requests);
 }

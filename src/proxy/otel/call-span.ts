@@ -2,6 +2,7 @@ import { type Attributes, SpanKind } from '@opentelemetry/api';
 import { textAt } from '../../base/json/paths.js';
 import { asText, type Json, valueAt } from '../../base/json/value.js';
 import { answered, succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { Protocol } from '../../traffic/calls/call.js';
 import { splitTarget } from '../../traffic/calls/wire.js';
 
 /** Collectors refuse a batch of a few megabytes, and every span in it is then lost. */
@@ -79,15 +80,16 @@ function spanByKind(entry: TrajectoryEntry, withContent: boolean): CallSpan {
   }
 }
 
-export function callSpan(entry: TrajectoryEntry, isMcp: boolean, withContent: boolean): CallSpan {
+export function callSpan(entry: TrajectoryEntry, protocol: Protocol, withContent: boolean): CallSpan {
   const span = spanByKind(entry, withContent);
   return {
     ...span,
     attributes: {
       ...span.attributes,
       'gen_ai.conversation.id': entry.session,
-      'mcp.method.name': isMcp ? textAt(entry.request?.body, 'method') : undefined,
-      'http.response.status_code': entry.via || isMcp ? undefined : (entry.status ?? undefined),
+      ...protocol.spanAttributes?.(entry.request?.body),
+      'http.response.status_code':
+        entry.via || protocol.spanAttributes ? undefined : (entry.status ?? undefined),
       'error.type': errorType(entry),
       'toolreel.upstream': entry.upstream,
       'toolreel.outcome': entry.outcome,

@@ -10,6 +10,7 @@ import {
 import { W3CTraceContextPropagator } from '@opentelemetry/core';
 import { valueAt } from '../../base/json/value.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { protocolOfKind } from '../../traffic/calls/protocols.js';
 import type { LoggedSession } from '../journal/sessions.js';
 import { callSpan } from './call-span.js';
 import { wantsContent } from './settings.js';
@@ -74,7 +75,7 @@ export class SessionTrace {
     const incoming = incomingContext(entry);
     const agent = this.agentSpan(incoming);
     const upstream = this.session.about.upstreams.find(({ name }) => name === entry.upstream);
-    const { name, kind, attributes } = callSpan(entry, upstream?.kind === 'mcp', this.withContent);
+    const { name, kind, attributes } = callSpan(entry, protocolOfKind(upstream?.kind), this.withContent);
     const [startTime, endTime] = this.timesOf(entry);
     const links = incoming ? [{ context: agent.spanContext() }] : [];
     const parent = incoming ?? trace.setSpan(ROOT_CONTEXT, agent);

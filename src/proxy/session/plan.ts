@@ -6,8 +6,8 @@ import type { Upstream } from '../../traffic/calls/call.js';
 import { SentToolsPin } from '../../traffic/calls/model/sent-tools.js';
 import { toolRulesFor } from '../../traffic/calls/model/tool-rules.js';
 import { Resolver } from '../../traffic/calls/resolver.js';
-import { checkListings, listingPins, listPagesIn } from '../../traffic/mcp/recorded-listings.js';
 import { asFixedTime, HEAD_FORMAT, type Pin, type Recording } from '../../traffic/recordings/format.js';
+import { checkListings, listingPins, listPagesIn } from '../../traffic/recordings/listings.js';
 import { checkPins, currentPins } from '../../traffic/recordings/pins.js';
 import {
   findRecording,
@@ -20,7 +20,10 @@ import type { TakeDestination } from '../../traffic/recordings/write.js';
 import { ReplayIndex } from '../../traffic/replay/index.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
 import { type SecretRules, secretRules, withCredentialsIn } from '../../traffic/secrets/rules.js';
-import type { Mode, SessionAbout } from '../journal/sessions.js';
+import type { SessionAbout } from '../journal/sessions.js';
+import type { Mode, ModeRules } from '../modes.js';
+import { MODES, sourcesFor } from '../modes.js';
+import type { AnswerSource } from '../sources/source.js';
 import { asRecorded, chooseUpstreams, type UpstreamChoice } from './upstreams.js';
 
 export interface PlanOptions extends UpstreamChoice {
@@ -42,6 +45,8 @@ export interface PlanOptions extends UpstreamChoice {
 export interface SessionPlan {
   project: Project;
   mode: Mode;
+  rules: ModeRules;
+  sourcesOf(upstream: Upstream): readonly AnswerSource[];
   upstreams: Upstream[];
   resolvers: ReadonlyMap<string, Resolver>;
   pins: Pin[];
@@ -49,7 +54,6 @@ export interface SessionPlan {
   index: ReplayIndex;
   sentTools: SentToolsPin;
   about: SessionAbout;
-  reuse: boolean;
   timing: 'instant' | 'recorded';
   /** Where takes go. `replaces` lasts until a take has replaced them. */
   target: Omit<TakeDestination, 'id'> | undefined;
@@ -64,7 +68,7 @@ function loadRecordings(
   { mode, recordings, mayBeMissing, fresh }: PlanOptions,
 ): Recording[] {
   return recordings.flatMap((name, position) => {
-    if (mode === 'replay' && !mayBeMissing) return readRecording(project, name);
+    if (MODES[mode].isOffline && !mayBeMissing) return readRecording(project, name);
     if (!fresh || position > 0) return findRecording(project, name) ?? [];
     // `--fresh` is the cure for a damaged recording, so it takes from the old one only what can be read.
     try {
@@ -83,7 +87,7 @@ function notesOn(
 ): string[] {
   const tools = upstreams.filter(({ kind }) => kind !== 'model');
   const notes: string[] = [];
-  for (const { name, head, takes } of options.mode === 'replay' ? recordings : []) {
+  for (const { name, head, takes } of MODES[options.mode].isOffline ? recordings : []) {
     const listed = listingPins(takes, head.pins);
     if (listed.size > 0)
       notes.push(
@@ -121,6 +125,7 @@ function notesOn(
 export async function planSessions(project: Project, options: PlanOptions): Promise<SessionPlan> {
   const { config } = project;
   const { mode, fresh, reuse = false } = options;
+  const rules = MODES[mode];
   const [name] = options.recordings;
   const found = options.given?.recordings ?? loadRecordings(project, options);
   const kept = found.filter((recording) => !(fresh && recording.name === name));
@@ -128,7 +133,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
   const pins =
     options.given?.pins ?? (await currentPins(project, options.manifest, recordedPins, options.readManifest));
   for (const recording of options.given ? [] : kept)
-    checkPins(recording, pins, mode === 'record' && recording.name === name ? 'add a take' : 'replay');
+    checkPins(recording, pins, rules.savesTakes && recording.name === name ? 'add a take' : 'replay');
   for (const recording of options.given ? [] : kept) checkListings(recording);
 
   // With `--fresh`, upstreams that are named anew replace the old ones.
@@ -146,7 +151,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
       'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.',
     );
   }
-  const hasStdioServer = upstreams.some(({ kind, origin }) => kind === 'mcp' && !origin);
+  const hasStdioServer = upstreams.some(({ origin }) => !origin);
   const secrets = secretRules(
     hasStdioServer ? withCredentialsIn(process.env, config.redact) : config.redact,
     process.env,
@@ -163,10 +168,12 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
   const redactor = new Redactor(secrets);
   const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));
   const now = kept[0]?.takes[0]?.now ?? asFixedTime(new Date().toISOString());
-  const dir = mode === 'record' && name !== undefined ? recordingDir(project, name) : undefined;
+  const dir = rules.savesTakes && name !== undefined ? recordingDir(project, name) : undefined;
   return {
     project,
     mode,
+    rules,
+    sourcesOf: (upstream) => sourcesFor(upstream, rules, reuse),
     upstreams,
     resolvers,
     pins,
@@ -184,7 +191,6 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
         pins.map(({ manifest }) => manifest),
       ),
     },
-    reuse,
     timing: options.timing ?? config.timing ?? 'instant',
     target:
       dir && name
@@ -197,7 +203,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
           }
         : undefined,
     expectsCalls:
-      mode === 'replay' && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0),
+      rules.isOffline && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0),
     notes: notesOn(project, kept, upstreams, options),
   };
 }
@@ -215,6 +221,9 @@ function replaceable(dir: string, found: readonly Recording[], name: string): st
   return found.find((recording) => recording.name === name)?.takes.map(({ id }) => id) ?? takeIds(dir);
 }
 
-export function goesLive({ mode, upstreams }: SessionPlan): boolean {
-  return mode !== 'replay' || upstreams.some(({ liveInReplay }) => liveInReplay);
+/** Whether any call may go out over the network. */
+export function goesLive({ upstreams, sourcesOf }: SessionPlan): boolean {
+  return upstreams.some(
+    (upstream) => upstream.origin && sourcesOf(upstream).some(({ kind }) => kind === 'live'),
+  );
 }

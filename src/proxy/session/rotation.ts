@@ -25,7 +25,7 @@ interface Use {
 }
 
 /** A named session is carried on under its name; a pooled one under a new id. */
-const lineOf = ({ id, setup }: ProxySession): string => (setup.about.pooled ? '' : id);
+const lineOf = ({ id, plan }: ProxySession): string => (plan.about.pooled ? '' : id);
 
 /** Ends the sessions of a process that runs for weeks, where nobody else would. No call is cut short by it. */
 export class Rotation {
@@ -75,7 +75,7 @@ export class Rotation {
     const idleSince = performance.now() - (this.limits.idleSeconds ?? DEFAULT_IDLE_SECONDS) * 1000;
     for (const [session, { lastCall }] of this.uses) {
       if (lastCall > idleSince) return;
-      if (!session.isBusy) this.end(session, 'unused');
+      if (!session.inFlight.isBusy) this.end(session, 'unused');
     }
   }
 

@@ -1,6 +1,7 @@
 import { EXIT_COULD_NOT_RUN, EXIT_FINDING } from '../../base/errors.js';
 import type { Miss, Outcome } from '../../project/trajectory/entry.js';
 import type { Effect } from '../../traffic/calls/effect.js';
+import type { LoggedCall } from '../journal/logged-call.js';
 
 export interface MissGroup {
   tool: string;
@@ -34,14 +35,23 @@ export class SessionTally {
   /** Why Toolreel itself could not do its job. */
   fault: string | undefined;
 
-  addMiss(miss: MissGroup): void {
+  count({ outcome, tool, effect, miss, source, request }: LoggedCall): void {
+    this.calls++;
+    this.outcomes[outcome]++;
+    if (source && effect === 'write') this.addWrite(tool);
+    if (!miss) return;
+    const { reason, fix } = miss;
+    this.addMiss({ tool, effect, reason, count: 1, request: `${request.method} ${request.target}`, fix });
+  }
+
+  private addMiss(miss: MissGroup): void {
     const key = `${miss.reason} ${miss.tool}`;
     const group = this.misses.get(key);
     if (group) group.count += miss.count;
     else if (this.misses.size < MAX_GROUPS) this.misses.set(key, { ...miss });
   }
 
-  addWrite(tool: string): void {
+  private addWrite(tool: string): void {
     if (this.writes.size < MAX_GROUPS) this.writes.add(tool);
   }
 

@@ -1,13 +1,21 @@
 import { resolve } from 'node:path';
 import { ToolreelError } from '../../base/errors.js';
-import { displayPath, readText } from '../../base/files/text.js';
+import { displayPath } from '../../base/files/display-path.js';
+import { readText } from '../../base/files/text.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { Project } from '../../project/config/project.js';
-import { type UpstreamConfig, upstreamName, upstreamUrl } from '../../project/config/proxy.js';
+import {
+  KIND_OF_COMMAND,
+  mayLackUrl,
+  type UpstreamConfig,
+  upstreamName,
+  upstreamUrl,
+} from '../../project/config/proxy.js';
 import type { Upstream } from '../../traffic/calls/call.js';
 import type { Pin, RecordedUpstream } from '../../traffic/recordings/format.js';
-import { pinFor } from '../../traffic/recordings/pins.js';
-import type { Mode } from '../journal/sessions.js';
+import { pinFor } from '../../traffic/recordings/format.js';
+import type { Mode } from '../modes.js';
+import { MODES } from '../modes.js';
 
 export interface UpstreamChoice {
   mode: Mode;
@@ -33,7 +41,11 @@ function knownUpstreams({ config }: Project, recorded: readonly RecordedUpstream
       const own = config.upstreams[name];
       return [
         name,
-        { ...fromRecording.get(name), ...(own?.command ? { kind: 'mcp', url: undefined } : {}), ...own },
+        {
+          ...fromRecording.get(name),
+          ...(own?.command ? { kind: KIND_OF_COMMAND, url: undefined } : {}),
+          ...own,
+        },
       ];
     }),
   );
@@ -75,7 +87,7 @@ function fromFlags(flags: readonly string[], known: Known, mode: Mode): Known {
         `--upstream: "${name}" is given twice`,
         'Give each upstream its own name, as name=URL.',
       );
-    if (mode === 'replay' && known.size > 0 && !known.has(name)) {
+    if (MODES[mode].isOffline && known.size > 0 && !known.has(name)) {
       throw new ToolreelError(
         'usage',
         `--upstream ${flag}: the recording has no such upstream`,
@@ -98,7 +110,8 @@ export function toUpstream(
   choice: UpstreamChoice,
 ): Upstream {
   const kind = config.kind ?? 'http';
-  if (!config.url && !config.command && !(kind === 'mcp' && choice.mode === 'replay')) {
+  const { isOffline } = MODES[choice.mode];
+  if (!config.url && !config.command && !(mayLackUrl(kind) && isOffline)) {
     throw new ToolreelError(
       'usage',
       `the upstream "${name}" has no url`,
@@ -108,11 +121,7 @@ export function toUpstream(
   const url = config.url ? new URL(config.url) : undefined;
   const liveInReplay = kind === 'model' && config.replay !== 'recorded';
   const ca = choice.ca ? resolve(choice.ca) : config.ca && resolve(project.root, config.ca);
-  if (
-    ca &&
-    (choice.mode !== 'replay' || liveInReplay) &&
-    !readText(ca).includes('-----BEGIN CERTIFICATE-----')
-  ) {
+  if (ca && (!isOffline || liveInReplay) && !readText(ca).includes('-----BEGIN CERTIFICATE-----')) {
     throw new ToolreelError(
       'usage',
       `${displayPath(ca)}: holds no PEM certificate`,
@@ -145,7 +154,7 @@ export function chooseUpstreams(
   const known = knownUpstreams(project, recorded);
   const flagged = fromFlags(choice.upstreams ?? [], known, choice.mode);
   const rest =
-    (choice.mode === 'replay' || choice.onlyNamed) && flagged.size > 0
+    (MODES[choice.mode].isOffline || choice.onlyNamed) && flagged.size > 0
       ? []
       : [...known].filter(([name]) => !flagged.has(name));
   return [...flagged, ...rest].map(([name, config]) => toUpstream(project, name, config, pins, choice));

@@ -1,6 +1,6 @@
 import { plural, truncatedItems } from '../../base/text/figures.js';
-import { listPagesIn } from '../../traffic/mcp/recorded-listings.js';
-import type { SavedTake } from './session.js';
+import { listPagesIn } from '../../traffic/recordings/listings.js';
+import type { SavedTake } from './take-writer.js';
 import type { SessionTally } from './tally.js';
 
 const MAX_LISTED = 12;

@@ -1,14 +1,20 @@
-import type { Miss, TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { Call } from '../../traffic/calls/call.js';
 import type { WireResponse } from '../../traffic/calls/wire.js';
 import { fixtureKeys } from '../../traffic/replay/fixture-key.js';
 import { explainMiss } from '../../traffic/replay/miss.js';
-import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
-import type { Exchange } from '../exchange.js';
+import type { RecordedCall } from '../../traffic/replay/recorded.js';
+import { answerOf } from '../../traffic/replay/recorded.js';
+import { unrecorded } from './refusal.js';
+import type { Answer, OfflineSource, PendingCall, StreamStep } from './source.js';
+import { patchedFor } from './source.js';
+
+/** How long a stream that was recorded without its end stays open before it breaks off. */
+const UNFINISHED_STREAM_MS = 1000;
 
 /** Finds the call's recorded key, where a stand-in for a credential hides it or a fixture has its own. */
-export function underRecordedKey(call: Call, { session, upstream }: Exchange): Call {
-  const { answers, standIns, hasFixtures } = session.setup.index;
+export function underRecordedKey(call: Call, { session, upstream }: PendingCall): Call {
+  const { answers, standIns, hasFixtures } = session.plan.index;
   if (answers.has(call.key)) return call;
   const isRecorded = (candidate: string): boolean => answers.has(candidate);
   const key =
@@ -17,73 +23,64 @@ export function underRecordedKey(call: Call, { session, upstream }: Exchange): C
   return key ? { ...call, key } : call;
 }
 
-async function play(exchange: Exchange, response: WireResponse): Promise<void> {
-  const { client, call } = exchange;
-  const keepsTime = exchange.session.setup.timing === 'recorded';
-  const until = (ms: number): Promise<boolean> | boolean =>
-    ms <= exchange.elapsed() || exchange.wait(ms - exchange.elapsed());
-  if (keepsTime) await until(response.ms ?? 0);
-  if (!response.chunks) return client.send(response);
+/** Says whether the moment came, rather than the end of the session. */
+function waitUntil(pending: PendingCall, ms: number): Promise<boolean> | boolean {
+  return ms <= pending.elapsed() || pending.wait(ms - pending.elapsed());
+}
 
-  client.begin(response);
+async function* streamOf(
+  pending: PendingCall,
+  { body, chunks = [], unfinished }: WireResponse,
+): AsyncGenerator<StreamStep> {
+  const { call, session } = pending;
   let sent = 0;
-  for (const [ms, end] of keepsTime ? response.chunks : []) {
-    if (!(await until(ms))) break;
-    client.write(response.body.subarray(sent, Math.max(sent, end)));
+  for (const [ms, end] of session.plan.timing === 'recorded' ? chunks : []) {
+    if (!(await waitUntil(pending, ms))) break;
+    yield body.subarray(sent, Math.max(sent, end));
     sent = Math.max(sent, end);
   }
-  client.write(response.body.subarray(sent));
-  if (!response.unfinished) return client.end();
+  yield body.subarray(sent);
+  if (!unfinished) return;
   // A subscription stays open, as it was. Any other stream breaks off: the recording cannot vouch for its end.
   const isSubscription = call.request.method === 'GET' || call.kind === 'protocol';
-  await exchange.wait(isSubscription ? Number.POSITIVE_INFINITY : 1000);
-  client.reset();
+  await pending.wait(isSubscription ? Number.POSITIVE_INFINITY : UNFINISHED_STREAM_MS);
+  yield 'reset';
 }
 
 export function sourceOf({ take, position }: RecordedCall): TrajectoryEntry['source'] {
   return { recording: take.file.recording, take: take.file.id, call: position + 1 };
 }
 
-export async function serveRecorded(exchange: Exchange, recorded: RecordedCall): Promise<void> {
-  const { call, session } = exchange;
-  const { take, position } = recorded;
-  const answer = answerOf(recorded);
-  const response = call.protocol.readdress?.(answer, take.requestAt(position), call) ?? answer;
-  const given = exchange.patch(response);
-  if (call.effect === 'write') session.tally.addWrite(call.tool);
-  await exchange.log({
-    outcome: 'replayed',
-    response,
-    given,
-    source: sourceOf(recorded),
-    raced: recorded.racing ? true : undefined,
-  });
-  if (session.setup.timing === 'instant' && !response.chunks) exchange.client.send(given ?? response);
-  else await play(exchange, given ?? response);
+/** A recorded answer, fitted to the call that asks for it. */
+export function replayed(pending: PendingCall, recorded: RecordedCall): Promise<Answer> | Answer {
+  const { call, session } = pending;
+  const stored = answerOf(recorded);
+  const response =
+    call.protocol.readdress?.(stored, recorded.take.requestAt(recorded.position), call) ?? stored;
+  const given = patchedFor(pending, response);
+  const reply = given ?? response;
+  const answer: Answer = {
+    facts: {
+      outcome: 'replayed',
+      response,
+      given,
+      source: sourceOf(recorded),
+      raced: recorded.racing && true,
+    },
+    reply,
+    stream: reply.chunks && streamOf(pending, reply),
+  };
+  if (session.plan.timing === 'instant') return answer;
+  return Promise.resolve(waitUntil(pending, reply.ms ?? 0)).then(() => answer);
 }
 
-/** The agent hears nothing of what was recorded: that would give away the expected path. */
-export function refuseAsMiss(exchange: Exchange, miss: Miss, status = 424, message?: string): Promise<void> {
-  const { tool, effect, request } = exchange.call;
-  exchange.session.tally.addMiss({
-    tool,
-    effect,
-    reason: miss.reason,
-    count: 1,
-    request: `${request.method} ${request.target}`,
-    fix: miss.fix,
-  });
-  const told =
-    message ??
-    `Toolreel has no recorded answer for this call to ${tool}, and does not call live APIs in replay. Do not retry it.`;
-  return exchange.refuse({ status, outcome: 'unrecorded', message: told }, { miss });
-}
-
-export function replay(exchange: Exchange): Promise<void> {
-  exchange.call = underRecordedKey(exchange.call, exchange);
-  const { call, session } = exchange;
-  const recorded = session.replay.serve(call);
-  return recorded
-    ? serveRecorded(exchange, recorded)
-    : refuseAsMiss(exchange, explainMiss(call, session.replay));
-}
+/** The answer that the recording vouches for, or a miss. It never passes a call on. */
+export const recordedSource: OfflineSource = {
+  kind: 'recorded',
+  answer(pending) {
+    const { replay } = pending.session;
+    const call = underRecordedKey(pending.call, pending);
+    const recorded = replay.serve(call);
+    return recorded ? replayed(pending, recorded) : unrecorded(call, explainMiss(call, replay));
+  },
+};

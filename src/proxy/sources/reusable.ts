@@ -1,29 +1,28 @@
-import { mcpResultOf } from '../../traffic/mcp/results.js';
-import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
+import type { Call } from '../../traffic/calls/call.js';
+import type { RecordedCall } from '../../traffic/replay/recorded.js';
+import { answerOf } from '../../traffic/replay/recorded.js';
 import { holdsPlaceholder } from '../../traffic/secrets/placeholder.js';
-import type { Exchange } from '../exchange.js';
-import { goLive } from './live.js';
-import { serveRecorded } from './recorded.js';
+import { replayed } from './recorded.js';
+import type { OfflineSource } from './source.js';
 
-function isReusable(recorded: RecordedCall): boolean {
+function isReusable(recorded: RecordedCall, { protocol }: Call): boolean {
   const answer = answerOf(recorded);
   // The agent would send a placeholder on to the live API. A 401 or a 503 says nothing about today.
   const isPassing = answer.status >= 500 || [401, 403, 408, 429].includes(answer.status);
-  // A live MCP server would get the answer to a question that it never asked.
-  if (recorded.take.unfolded.has(recorded.position) && mcpResultOf(answer).isInterim) return false;
+  // A live server would get the answer to a question that it never asked.
+  if (protocol.resultOf?.(answer).isInterim) return false;
   return !recorded.racing && !answer.unfinished && !isPassing && !holdsPlaceholder(answer);
 }
 
 /** Under `--reuse`, a read is served from the recording until the first write goes live. */
-export function record(exchange: Exchange): Promise<void> {
-  const { call, session, upstream } = exchange;
-  const mayReuse =
-    session.setup.reuse &&
-    !session.hasWrittenLive &&
-    call.effect === 'read' &&
-    call.kind !== 'protocol' &&
-    !upstream.liveInReplay;
-  const known = mayReuse ? session.replay.peek(call) : [];
-  const recorded = known.length > 0 && known.every(isReusable) ? session.replay.serve(call) : undefined;
-  return recorded ? serveRecorded(exchange, recorded) : goLive(exchange);
-}
+export const reusableSource: OfflineSource = {
+  kind: 'reusable',
+  answer(pending) {
+    const { call, session } = pending;
+    if (session.hasWrittenLive || call.effect === 'write' || call.kind === 'protocol') return undefined;
+    const known = session.replay.peek(call);
+    const mayReuse = known.length > 0 && known.every((one) => isReusable(one, call));
+    const recorded = mayReuse ? session.replay.serve(call) : undefined;
+    return recorded && replayed(pending, recorded);
+  },
+};

@@ -1,10 +1,13 @@
 import type { Json, JsonObject } from '../../base/json/value.js';
 import type { UpstreamKind } from '../../project/config/proxy.js';
 import type { Override } from '../../project/config/rules.js';
+import type { ListPage } from '../../project/manifest/listing.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
 import type { CallName, NamedCall } from '../../project/rules/policy.js';
+import type { StoredCall, TakeFile } from '../recordings/format.js';
 import type { ParsedBody } from './body.js';
 import type { Effect } from './effect.js';
+import type { RpcMessage } from './rpc-message.js';
 import type { Tool } from './tools.js';
 import type { Header, WireRequest, WireResponse } from './wire.js';
 
@@ -12,7 +15,7 @@ import type { Header, WireRequest, WireResponse } from './wire.js';
 export interface Upstream {
   name: string;
   kind: UpstreamKind;
-  /** Empty for an MCP server that is started by `command`. */
+  /** Empty for a server that is started by `command`. */
   origin: string;
   /** The URL's path, without a closing slash. */
   basePath: string;
@@ -37,7 +40,7 @@ export type KeyParts = {
   headers: JsonObject;
   format: ParsedBody['format'];
   body: Json;
-  /** What counts beside the args, such as an MCP client's answers to the server's questions. */
+  /** What counts beside the args, such as a client's answers to the server's questions. */
   input?: JsonObject;
 };
 
@@ -105,8 +108,46 @@ export interface AnswerContent {
   isInterim?: boolean;
 }
 
+/** A stored call as replay looks it up, where its protocol spreads one exchange over several requests. */
+export interface UnfoldedCall {
+  request: WireRequest;
+  response: WireResponse;
+  overlaps: number;
+  /** What goes to the client's listening stream when it is served. */
+  asides: readonly RpcMessage[];
+  /** The server turned down how the request was sent. */
+  isRejected?: boolean;
+}
+
+/** How a protocol's calls are read from a take, where one stored call alone does not tell. */
+export interface TakeReader {
+  /** A quick test that spares other takes the work. */
+  mayOwn(stored: StoredCall): boolean;
+  /** Its calls by position, in the form that replay looks them up. `positions` are theirs. */
+  unfold(take: TakeFile, positions: readonly number[]): Map<number, UnfoldedCall>;
+  /** The tools that the server listed in this call's answer, if it did. */
+  listPageAt(take: TakeFile, position: number): ListPage | undefined;
+}
+
+/** A protocol on top of HTTP. Only `understand` is needed; the rest is for what plain HTTP does otherwise. */
 export interface Protocol {
   name: string;
+  /** The kind of upstream that speaks nothing else. */
+  upstreamKind?: UpstreamKind;
+  /**
+   * Client and server keep a connection, on which the server also speaks of its own accord. So calls are timed finely,
+   * and no override applies to the traffic that keeps the connection going.
+   */
+  keepsConnection?: boolean;
+  takes?: TakeReader;
+  /** The answer describes tools, so a field named like a secret holds a schema. */
+  listsTools?(call: Call): boolean;
+  /** A client makes this call to a short-lived copy of its server, which is no run of the agent. */
+  isProbe?(tool: string): boolean;
+  /** The further ways to read a result, such as what a tool put inside the envelope. */
+  readingsOf?(result: Json): Json[];
+  /** OpenTelemetry's attributes for a request with this body, in place of HTTP's. */
+  spanAttributes?(body: Json | undefined): Record<string, string | undefined>;
   /** Undefined when the request is not of this protocol. */
   understand(message: ParsedRequest, upstream: Upstream): Understanding | undefined;
   /** Makes a recorded answer fit the live request, whose ids differ. */

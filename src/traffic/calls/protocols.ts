@@ -1,3 +1,5 @@
+import type { Json } from '../../base/json/value.js';
+import type { UpstreamKind } from '../../project/config/proxy.js';
 import { mcp } from '../mcp/protocol.js';
 import { bodyValue } from './body.js';
 import type { AnswerContent, Protocol } from './call.js';
@@ -15,4 +17,14 @@ export function protocolNamed(name: string): Protocol {
 
 export function resultOf(protocol: Protocol, response: WireResponse): AnswerContent {
   return protocol.resultOf?.(response) ?? { value: bodyValue(response.body, response.headers) };
+}
+
+/** The protocol that an upstream of this kind speaks, where the kind says so. */
+export function protocolOfKind(kind: UpstreamKind | undefined): Protocol {
+  return PROTOCOLS.find(({ upstreamKind }) => kind && upstreamKind === kind) ?? http;
+}
+
+/** Every way to read a result: what a tool put inside an envelope, and then the whole. */
+export function readingsOf(result: Json): Json[] {
+  return [...PROTOCOLS.flatMap((protocol) => protocol.readingsOf?.(result) ?? []), result];
 }

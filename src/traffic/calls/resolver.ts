@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject, valueAt } from '../../base/json/value.js';
 import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
+import { withListedTools } from '../../project/manifest/listing.js';
 import type { Manifest, ToolDefinition } from '../../project/manifest/manifest.js';
 import type { CallName } from '../../project/rules/policy.js';
-import { withListedTools } from '../mcp/listing.js';
 import { changeAt, normalize } from './arg-rules.js';
 import { type ParsedBody, parseRequestBody } from './body.js';
 import type { Call, KeyParts, ParsedRequest, Protocol, Understanding, Upstream } from './call.js';
@@ -70,7 +70,7 @@ export class Resolver {
     }
   }
 
-  /** Takes in what an MCP server's `tools/list` says; it joins the upstream's manifest. */
+  /** Takes in the tools that a server lists itself; they join the upstream's manifest. */
   learnTools(tools: readonly ToolDefinition[]): void {
     if (tools.every((tool) => isDeepStrictEqual(tool, this.listed.get(tool.name)))) return;
     for (const tool of tools) this.listed.set(tool.name, tool);

@@ -9,6 +9,7 @@ import {
   tryParseJson,
 } from '../../base/json/value.js';
 import { swapIds } from '../calls/json-rpc.js';
+import type { RpcMessage } from '../calls/rpc-message.js';
 import {
   type ChunkMark,
   type Header,
@@ -24,15 +25,6 @@ export const STREAM_HEADERS: readonly Header[] = [
   ['cache-control', 'no-cache'],
 ];
 const CONTENT_TYPE: ReadonlySet<string> = new Set(['content-type']);
-
-/** One JSON-RPC message. Its text is kept, so that what is passed on keeps the sender's spelling. */
-export interface RpcMessage {
-  value: JsonObject;
-  /** On one line. */
-  text: string;
-  /** When it arrived, in milliseconds from the request. */
-  ms?: number;
-}
 
 export function rpcMessage(fields: JsonObject, ms?: number): RpcMessage {
   const value = { jsonrpc: '2.0', ...fields };

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, tryParseJson } from '../../base/json/value.js';
 import type { Call } from '../calls/call.js';
+import type { RpcMessage } from '../calls/rpc-message.js';
 import type { WireRequest, WireResponse } from '../calls/wire.js';
 import { LEGACY_VERSIONS, metaOf, resultFor } from './eras.js';
 import {
@@ -7,7 +8,6 @@ import {
   isRequest,
   messagesIn,
   paramsOf,
-  type RpcMessage,
   rpcMessage,
   valuesIn,
   withId,

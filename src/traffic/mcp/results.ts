@@ -24,12 +24,12 @@ export function payloadOf(result: Json): Json | undefined {
   return valueAt(result, 'structuredContent') ?? (values.length === 1 ? values[0] : values);
 }
 
-/** Every way to read a result: whole, and for a tool's also its structured content and each of its blocks. */
-export function readingsOf(result: Json): Json[] {
+/** A tool's result can also be read as its structured content, and as each of its blocks. */
+export function mcpReadingsOf(result: Json): Json[] {
   const [content, structured] = [valueAt(result, 'content'), valueAt(result, 'structuredContent')];
   const blocks = Array.isArray(content) ? content.filter((block) => valueAt(block, 'type') === 'text') : [];
   const texts = blocks.map((block) => valueAt(block, 'text') ?? null);
-  return [...(structured === undefined ? [] : [structured]), ...blocks.map(blockValue), ...texts, result];
+  return [...(structured === undefined ? [] : [structured]), ...blocks.map(blockValue), ...texts];
 }
 
 function replyValue({ result, error }: JsonObject): Json {

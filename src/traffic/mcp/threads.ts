@@ -1,7 +1,8 @@
 import { canonicalJson, type JsonObject } from '../../base/json/value.js';
+import type { RpcMessage } from '../calls/rpc-message.js';
 import { headerValue, type WireRequest, type WireResponse } from '../calls/wire.js';
 import { META, metaOf, SESSION_HEADER } from './eras.js';
-import { isQuestion, isReply, isRequest, messagesIn, type RpcMessage } from './messages.js';
+import { isQuestion, isReply, isRequest, messagesIn } from './messages.js';
 
 export const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 const MAY_ASK = /^(tools\/call|prompts\/get|resources\/read|tasks\/result)$/;

@@ -1,28 +1,19 @@
 import { type JsonObject, stringifyJson, valueAt } from '../../base/json/value.js';
-import { headerValue, type WireRequest, type WireResponse, withoutHeaders } from '../calls/wire.js';
+import type { UnfoldedCall } from '../calls/call.js';
+import type { RpcMessage } from '../calls/rpc-message.js';
+import { headerValue, withoutHeaders } from '../calls/wire.js';
 import type { TakeFile } from '../recordings/format.js';
 import { requestOf, responseOf } from '../recordings/stored-call.js';
 import { SESSION_HEADER } from './eras.js';
-import { isQuestion, isReply, isRequest, type RpcMessage, withMessages } from './messages.js';
-import { rpcValuesOf } from './recorded-listings.js';
+import { isQuestion, isReply, isRequest, withMessages } from './messages.js';
 import { asksForInput } from './results.js';
 import { afterAnswer, Chains, inExactForm, inExpiredSession } from './rounds.js';
+import { rpcValuesOf } from './stored.js';
 import { isListening, type Thread, Threads, threadOf } from './threads.js';
 
 const SESSION: ReadonlySet<string> = new Set([SESSION_HEADER]);
 const FORM_ERRORS: unknown[] = [-32020, -32021, -32022];
 const INVALID_PARAMS = -32602;
-
-/** A call as replay looks it up, in place of the stored one. */
-export interface UnfoldedCall {
-  request: WireRequest;
-  response: WireResponse;
-  overlaps: number;
-  /** What goes to the client's listening stream when it is served. */
-  asides: readonly RpcMessage[];
-  /** The server turned down how the request was sent. */
-  isRejected?: boolean;
-}
 
 /** The request as it is looked up, if the server rejected its form. */
 function rejectedAs({ sent, request, response, heard }: Thread): JsonObject | undefined {

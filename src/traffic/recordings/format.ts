@@ -68,7 +68,7 @@ export type StoredCall = z.infer<typeof storedCallSchema>;
 
 /** What changes each time the same call is recorded: its timing, and headers such as `Date`. */
 const momentSchema = section({
-  /** When an MCP call started, in milliseconds. It places the server's notifications between the calls. */
+  /** When the call started, in milliseconds. It places what a server said of its own accord between the calls. */
   at: z.number().optional(),
   ms: z.number().optional(),
   chunks: z.array(z.tuple([z.number(), z.number()])).optional(),
@@ -125,4 +125,8 @@ export function isMadeWith({ manifests }: TakeFile, pins: readonly Pin[]): boole
 /** An ISO time as `TOOLREEL_NOW` gives it: in whole seconds. */
 export function asFixedTime(isoTime: string): string {
   return isoTime.replace(/\.\d+Z$/, 'Z');
+}
+
+export function pinFor(pins: readonly Pin[], upstream: string | undefined): Pin | undefined {
+  return pins.find((pin) => pin.upstream === upstream) ?? pins.find((pin) => pin.upstream === undefined);
 }

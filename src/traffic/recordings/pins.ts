@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { EXIT_FINDING, ToolreelError } from '../../base/errors.js';
-import { displayPath } from '../../base/files/text.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { truncatedList } from '../../base/text/figures.js';
 import type { Project } from '../../project/config/project.js';
 import { describeChange, diffManifests } from '../../project/manifest/diff.js';
 import { readManifest } from '../../project/manifest/read.js';
 import type { Pin, Recording } from './format.js';
+import { pinFor } from './format.js';
 
 const MAX_CHANGES_SHOWN = 20;
 
@@ -37,10 +38,6 @@ export async function currentPins(
     pins.push({ upstream, file, manifest: await read(path) });
   }
   return pins;
-}
-
-export function pinFor(pins: readonly Pin[], upstream: string | undefined): Pin | undefined {
-  return pins.find((pin) => pin.upstream === upstream) ?? pins.find((pin) => pin.upstream === undefined);
 }
 
 export function manifestChangesSince({ head }: Recording, pins: readonly Pin[]): string[] {

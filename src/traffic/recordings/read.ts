@@ -1,9 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { ToolreelError } from '../../base/errors.js';
+import { displayPath } from '../../base/files/display-path.js';
 import { parseJsonText } from '../../base/files/document.js';
-import { openStored, readStoredFile } from '../../base/files/stored-format.js';
-import { displayPath, readText } from '../../base/files/text.js';
+import { readStoredFile } from '../../base/files/read-stored.js';
+import { openStored } from '../../base/files/stored-format.js';
+import { readText } from '../../base/files/text.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { Project } from '../../project/config/project.js';
 import {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { TEMPORARY_SUFFIX, writeAtomically } from '../../base/files/atomic.js';
 import { canonicalJson, stringifyJson } from '../../base/json/value.js';
-import { listingChanges, listingPins, listPagesIn } from '../mcp/recorded-listings.js';
+import { protocolNamed } from '../calls/protocols.js';
 import {
   HEAD_FILE,
   pinHashes,
@@ -14,6 +14,7 @@ import {
   type Take,
   type TakeFile,
 } from './format.js';
+import { listingChanges, listingPins, listPagesIn } from './listings.js';
 import { readHead, readTake, takeIds, takePath } from './read.js';
 import { type AnsweredCall, storeCall } from './stored-call.js';
 
@@ -88,12 +89,11 @@ function removeLeftovers(dir: string, id: string): void {
   }
 }
 
-/** An upstream that was given as a plain URL is written down as an MCP server once that is all it spoke. */
+/** An upstream that was given as a plain URL is written down under its protocol's kind once that is all it spoke. */
 function withSeenKind(upstream: RecordedUpstream, calls: readonly AnsweredCall[]): RecordedUpstream {
   const own = upstream.kind === 'http' ? calls.filter((call) => call.upstream === upstream.name) : [];
-  return own.length > 0 && own.every(({ protocol }) => protocol === 'mcp')
-    ? { ...upstream, kind: 'mcp' }
-    : upstream;
+  const [spoken, ...others] = new Set(own.map(({ protocol }) => protocolNamed(protocol ?? '')));
+  return spoken?.upstreamKind && others.length === 0 ? { ...upstream, kind: spoken.upstreamKind } : upstream;
 }
 
 function listsOtherTools({ name, dir }: TakeDestination, head: RecordingHead, take: Take): boolean {

@@ -29,7 +29,7 @@ export class ReplayIndex {
   readonly standIns: StandIns;
   readonly neighbours = new Neighbours();
   hasFixtures = false;
-  /** Some MCP request was turned down for how it was sent. */
+  /** Some request was turned down for how it was sent. */
   hasRejections = false;
 
   constructor(

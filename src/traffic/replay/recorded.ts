@@ -1,11 +1,9 @@
 import { JsonTooDeep } from '../../base/json/value.js';
-import type { Call } from '../calls/call.js';
+import type { Call, UnfoldedCall } from '../calls/call.js';
 import { type OriginPair, OriginSwap } from '../calls/origins.js';
+import { PROTOCOLS } from '../calls/protocols.js';
 import type { Resolver } from '../calls/resolver.js';
 import type { WireRequest, WireResponse } from '../calls/wire.js';
-import { mcp } from '../mcp/protocol.js';
-import { rpcValuesOf } from '../mcp/recorded-listings.js';
-import { type UnfoldedCall, unfold } from '../mcp/unfold.js';
 import type { StoredCall, Take } from '../recordings/format.js';
 import { requestOf, responseOf } from '../recordings/stored-call.js';
 import { fixtureKey } from './fixture-key.js';
@@ -42,7 +40,7 @@ export class IndexedTake {
   readonly calls: RecordedCall[] = [];
   /** Equal writes, in order, by id. */
   readonly writes = new Map<number, RecordedCall[]>();
-  /** By position: the MCP calls, which are not looked up as they are stored. */
+  /** By position: the calls that are not looked up as they are stored. */
   readonly unfolded: ReadonlyMap<number, UnfoldedCall> = new Map();
   /** From the origins of that time to today's. */
   private readonly moved: OriginSwap | undefined;
@@ -60,11 +58,13 @@ export class IndexedTake {
     this.moved = pairs.some(({ from, to }) => from !== to)
       ? new OriginSwap(pairs, { alsoPercentEncoded: true })
       : undefined;
-    if (file.calls.some((stored) => rpcValuesOf(stored).length > 0)) {
+    for (const protocol of PROTOCOLS) {
+      const { takes } = protocol;
+      if (!takes || !file.calls.some(takes.mayOwn)) continue;
       const positions = [...file.calls.keys()].filter(
-        (position) => this.tryResolve(position)?.protocol === mcp,
+        (position) => this.tryResolve(position)?.protocol === protocol,
       );
-      this.unfolded = unfold(file, positions);
+      this.unfolded = new Map([...this.unfolded, ...takes.unfold(file, positions)]);
     }
     file.calls.forEach((stored, position) => {
       const call = this.tryResolve(position);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readingsOf } from '../../../src/traffic/mcp/results.js';
+import { readingsOf } from '../../../src/traffic/calls/protocols.js';
 import { startApi } from '../../support/api.js';
 import { everythingOverHttp, SHOP, using } from '../../support/mcp.js';
 import { makeProject, ROOT } from '../../support/project.js';

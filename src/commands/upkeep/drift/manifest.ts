@@ -3,9 +3,10 @@ import { describeChange, diffManifests } from '../../../project/manifest/diff.js
 import { manifestFromTools } from '../../../project/manifest/tools.js';
 import type { SessionPlan } from '../../../proxy/session/plan.js';
 import type { Resolver } from '../../../traffic/calls/resolver.js';
-import { recordedListings } from '../../../traffic/mcp/recorded-listings.js';
 import type { Recording } from '../../../traffic/recordings/format.js';
-import { manifestChangesSince, pinFor } from '../../../traffic/recordings/pins.js';
+import { pinFor } from '../../../traffic/recordings/format.js';
+import { recordedListings } from '../../../traffic/recordings/listings.js';
+import { manifestChangesSince } from '../../../traffic/recordings/pins.js';
 import type { LiveApis } from '../live-apis.js';
 import { hasOwnPin, lastRequestTo } from '../mcp-takes.js';
 import type { DriftCheck } from './report.js';

@@ -1,6 +1,6 @@
 import { sum } from '../../../base/arithmetic.js';
 import { ToolreelError } from '../../../base/errors.js';
-import { displayPath } from '../../../base/files/text.js';
+import { displayPath } from '../../../base/files/display-path.js';
 import { plural } from '../../../base/text/figures.js';
 import { creditsOf, modelSpending, totalTokens } from '../../../evaluation/grader/spending.js';
 import { pricesOf } from '../../../evaluation/runs/fingerprints.js';

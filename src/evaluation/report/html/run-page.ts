@@ -1,5 +1,5 @@
 import { ToolreelError } from '../../../base/errors.js';
-import { displayPath } from '../../../base/files/text.js';
+import { displayPath } from '../../../base/files/display-path.js';
 import { ownField } from '../../../base/json/paths.js';
 import type { GateReport } from '../../runs/gate-report.js';
 import { type JudgeComparison, readJudgeComparisons } from '../../runs/judge-comparison.js';

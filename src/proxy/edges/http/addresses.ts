@@ -1,7 +1,6 @@
 import { remembering } from '../../../base/remember.js';
 import type { Upstream } from '../../../traffic/calls/call.js';
 import { type OriginPair, OriginSwap } from '../../../traffic/calls/origins.js';
-import type { ProxySession } from '../../session/session.js';
 import type { Rewriting } from './http-client.js';
 
 export interface Address {
@@ -27,7 +26,14 @@ export class Addresses {
   readonly all: Address[] = [];
   private readonly rewritings = remembering((key) => this.buildRewriting(key));
 
+  /** By session, for its own path prefix. They go with their session, as each may hold 70 KB of compiled patterns. */
+  private readonly prefixed = new Map<string, (key: string) => Rewriting>();
+
   constructor(readonly host: string) {}
+
+  forget(sessionId: string): void {
+    this.prefixed.delete(sessionId);
+  }
 
   url({ upstream, port }: Address, prefix = ''): string {
     return `http://${reachableHost(this.host)}:${port}${prefix}${upstream.basePath}`;
@@ -45,14 +51,13 @@ export class Addresses {
   }
 
   /** For a client that called this address under this `Host`. */
-  rewriting(
-    { port }: Address,
-    hostHeader: string | undefined,
-    prefix: string,
-    session: Pick<ProxySession, 'rewritings'>,
-  ): Rewriting {
-    if (prefix) session.rewritings ??= remembering((key) => this.buildRewriting(key));
-    const rewritings = (prefix && session.rewritings) || this.rewritings;
+  rewriting({ port }: Address, hostHeader: string | undefined, prefix: string, sessionId: string): Rewriting {
+    if (prefix && !this.prefixed.has(sessionId))
+      this.prefixed.set(
+        sessionId,
+        remembering((key) => this.buildRewriting(key)),
+      );
+    const rewritings = (prefix && this.prefixed.get(sessionId)) || this.rewritings;
     return rewritings(`${port} ${prefix} ${hostHeader ?? ''}`);
   }
 

@@ -1,23 +1,31 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Resolver } from '../../../traffic/calls/resolver.js';
-import type { Gateway } from '../../gateway.js';
 import type { Transport } from '../../live/dispatcher.js';
+import type { UnusableRequest } from '../../pipeline.js';
+import type { SessionPlan } from '../../session/plan.js';
+import type { SessionRegistry } from '../../session/registry.js';
 import { type ProxySession, SESSION_ID } from '../../session/session.js';
 import { SessionTally } from '../../session/tally.js';
-import type { Address } from './addresses.js';
+import type { Address, Addresses } from './addresses.js';
 import { type RequestDestination, sendJson, serveHttp } from './serve-request.js';
+
+/** What an HTTP edge needs of its gateway. */
+export interface HttpSite {
+  readonly plan: SessionPlan;
+  readonly addresses: Addresses;
+  readonly sessions: SessionRegistry;
+}
 
 const SESSION_PREFIX = /^\/_session\/([^/?]*)/;
 const ABSOLUTE_TARGET = /^https?:\/\/[^/?]*/i;
 
-const refused = (cause: string): RequestDestination['unusable'] => ({
+const refused = (cause: string): UnusableRequest => ({
   status: 400,
   message: `Toolreel refused the request: ${cause}`,
 });
 
-export function resolverAt({ upstream }: Address, gateway: Gateway, session: ProxySession): Resolver {
-  return (session.setup.resolvers.get(upstream.name) ??
-    gateway.setup.resolvers.get(upstream.name)) as Resolver;
+export function resolverAt({ upstream }: Address, gateway: HttpSite, session: ProxySession): Resolver {
+  return (session.plan.resolvers.get(upstream.name) ?? gateway.plan.resolvers.get(upstream.name)) as Resolver;
 }
 
 export function refuseAsClosing(response: ServerResponse): void {
@@ -26,7 +34,7 @@ export function refuseAsClosing(response: ServerResponse): void {
 
 /** The paths under `/_toolreel/`. */
 export function answerOwn(
-  gateway: Gateway,
+  gateway: HttpSite,
   target: string,
   id: string | undefined,
   response: ServerResponse,
@@ -36,11 +44,11 @@ export function answerOwn(
     sendJson(response, 200, { status: 'ok' });
   } else if (path === '/_toolreel/status') {
     const tally =
-      id === undefined || gateway.hasOneSession
-        ? gateway.tally
-        : (gateway.find(id)?.tally ?? new SessionTally());
+      id === undefined || gateway.sessions.hasOneSession
+        ? gateway.sessions.tally
+        : (gateway.sessions.find(id)?.tally ?? new SessionTally());
     const status = tally.outcomes.unrecorded > 0 || tally.findings.size > 0 ? 424 : tally.fault ? 507 : 200;
-    sendJson(response, status, { mode: gateway.setup.mode, ...tally.counts });
+    sendJson(response, status, { mode: gateway.plan.mode, ...tally.counts });
   } else {
     sendJson(response, 404, {
       error: { type: 'not_found', message: 'Try /_toolreel/health or /_toolreel/status.' },
@@ -50,7 +58,7 @@ export function answerOwn(
 
 /** The edge for agents that are given a base URL: it finds a request's session, and how origins are swapped. */
 export function serveBaseUrl(
-  gateway: Gateway,
+  gateway: HttpSite,
   address: Address,
   request: IncomingMessage,
   response: ServerResponse,
@@ -68,9 +76,9 @@ export function serveBaseUrl(
 
   const isBadId = id !== undefined && !SESSION_ID.test(id);
   if (!isBadId && target.startsWith('/_toolreel/')) return answerOwn(gateway, target, id, response);
-  if (gateway.isClosing) return refuseAsClosing(response);
+  if (gateway.sessions.isClosing) return refuseAsClosing(response);
 
-  const session = gateway.sessionNamed(isBadId ? undefined : id);
+  const session = gateway.sessions.named(isBadId ? undefined : id);
   const destination: RequestDestination = {
     session,
     resolver: resolverAt(address, gateway, session),
@@ -80,6 +88,6 @@ export function serveBaseUrl(
     destination.unusable = refused('a session id has 1 to 128 letters, digits, "_", ".", ":", "@" and "-".');
   else if (isForeign)
     destination.unusable = refused(`this port serves only the upstream "${address.upstream.name}".`);
-  else destination.rewriting = gateway.addresses.rewriting(address, request.headers.host, prefix, session);
+  else destination.rewriting = gateway.addresses.rewriting(address, request.headers.host, prefix, session.id);
   return serveHttp(request, response, destination, transport);
 }

@@ -10,8 +10,7 @@ import {
   type WireResponse,
   withoutChecksums,
 } from '../../../traffic/calls/wire.js';
-import type { Client } from '../../client.js';
-import type { Transport } from '../../live/dispatcher.js';
+import type { Client } from '../client.js';
 
 /** How answers change on their way to an agent that calls the proxy under its own origin. */
 export interface Rewriting {
@@ -49,7 +48,6 @@ export class HttpClient implements Client {
   constructor(
     private readonly response: ServerResponse,
     private readonly rewriting: Rewriting | undefined,
-    readonly transport: Transport | undefined,
   ) {}
 
   private flatHeaders(headers: readonly Header[]): string[] {

@@ -1,8 +1,9 @@
 import { createServer, type IncomingMessage, METHODS, type Server, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
-import { codeOf, explain, messageOf, ToolreelError } from '../../../base/errors.js';
+import { explain, ToolreelError } from '../../../base/errors.js';
 import type { Transport } from '../../live/dispatcher.js';
+import type { Listener } from './listening.js';
+import { listenOn, NO_SCHEMAS } from './listening.js';
 import { sendJson } from './serve-request.js';
 
 /** `target` is the request line's, untouched. */
@@ -13,34 +14,11 @@ export type Handler = (
   transport: Transport | undefined,
 ) => Promise<void> | void;
 
-export interface Listener {
-  server: Server;
-  port: number;
-  close(): Promise<void>;
-}
-
 const HANDLER = Symbol('handler');
 type Routed = IncomingMessage & { [HANDLER]: Handler };
 const ROUTED_METHODS = METHODS.filter((method) => method !== 'CONNECT');
 
-/** No route has a schema. Saying so spares Fastify from loading two compilers. */
-const unused = (): never => {
-  throw new Error('routes have no schemas');
-};
-const NO_SCHEMAS = { compilersFactory: { buildValidator: unused, buildSerializer: unused } };
-
-function listenFault(error: unknown, host: string, port: number): ToolreelError {
-  const next =
-    codeOf(error) === 'EADDRINUSE'
-      ? 'Stop what is using it, or choose another port.'
-      : 'Check --host and --port.';
-  const cause = codeOf(error) === 'EADDRINUSE' ? `port ${port} is in use` : messageOf(error);
-  return new ToolreelError('cannot_listen', `cannot listen on ${host}:${port}: ${cause}`, next, {
-    cause: error,
-  });
-}
-
-/** The process's one Fastify instance. Every listener shares it, so one more listener costs almost nothing. */
+/** The Fastify instance for agents' calls. Every listener of the process shares it, so one more listener costs almost nothing. */
 export class Router {
   private constructor(private readonly fastify: FastifyInstance) {}
 
@@ -87,17 +65,7 @@ export class Router {
     return createServer(options, route).on('checkExpectation', route);
   }
 
-  async listen(host: string, port: number, handler: Handler): Promise<Listener> {
-    const server = this.server(handler);
-    await new Promise<void>((resolve, reject) => {
-      server.once('error', (error) => reject(listenFault(error, host, port)));
-      server.listen({ host, port, backlog: 4096 }, resolve);
-    });
-    const close = (): Promise<void> =>
-      new Promise((resolve) => {
-        server.close(() => resolve());
-        server.closeAllConnections();
-      });
-    return { server, port: (server.address() as AddressInfo).port, close };
+  listen(host: string, port: number, handler: Handler): Promise<Listener> {
+    return listenOn(this.server(handler), host, port);
   }
 }

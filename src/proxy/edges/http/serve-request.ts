@@ -11,6 +11,7 @@ import {
 } from '../../../traffic/calls/wire.js';
 import { holdsPlaceholder } from '../../../traffic/secrets/placeholder.js';
 import type { Transport } from '../../live/dispatcher.js';
+import type { UnusableRequest } from '../../pipeline.js';
 import { type Arrival, handleCall } from '../../pipeline.js';
 import type { ProxySession } from '../../session/session.js';
 import { HttpClient, type Rewriting } from './http-client.js';
@@ -44,7 +45,7 @@ function swappedBack(request: WireRequest, rewriting: Rewriting | undefined): Wi
   };
 }
 
-function refusalOf(error: unknown): Arrival['unusable'] {
+function whyUnusable(error: unknown): UnusableRequest {
   const tooLarge = error instanceof BodyTooLarge;
   return {
     status: tooLarge ? 413 : 400,
@@ -59,7 +60,7 @@ async function readAndHandle(
   transport: Transport | undefined,
 ): Promise<void> {
   const { session, resolver, target, rewriting, dropped } = destination;
-  const limitBytes = session.setup.project.config.limits.bodyMb * 2 ** 20;
+  const limitBytes = session.plan.project.config.limits.bodyMb * 2 ** 20;
   const sent: WireRequest = {
     method: incoming.method ?? 'GET',
     target,
@@ -84,7 +85,7 @@ async function readAndHandle(
     // A client that left before its request was whole has made no call.
     if (incoming.errored) return;
     decoded = { ...sent, body: NO_BYTES };
-    unusable ??= refusalOf(error);
+    unusable ??= whyUnusable(error);
   }
   if (/websocket/i.test(incoming.headers.upgrade ?? '')) {
     unusable ??= {
@@ -101,11 +102,11 @@ async function readAndHandle(
   if (onward) onward.body = sent.body;
   return handleCall(
     session,
-    { resolver, request, onward, unusable, dropped },
-    new HttpClient(response, rewriting, transport),
+    { resolver, request, onward, transport, unusable, dropped },
+    new HttpClient(response, rewriting),
   );
 }
 
 /** Reads one HTTP request and takes it through the pipeline. */
 export const serveHttp: typeof readAndHandle = (incoming, response, destination, transport) =>
-  destination.session.receive(readAndHandle(incoming, response, destination, transport));
+  destination.session.inFlight.receive(readAndHandle(incoming, response, destination, transport));

@@ -3,10 +3,10 @@ import type { Socket } from 'node:net';
 import { codeOf } from '../../../base/errors.js';
 import type { Resolver } from '../../../traffic/calls/resolver.js';
 import { NO_BYTES, type WireResponse } from '../../../traffic/calls/wire.js';
-import type { Client } from '../../client.js';
-import type { Gateway } from '../../gateway.js';
 import { handleCall } from '../../pipeline.js';
+import type { SessionRegistry } from '../../session/registry.js';
 import type { ProxySession } from '../../session/session.js';
+import type { Client } from '../client.js';
 
 /** A connection that Node's HTTP server has given up on. It can only be told why. */
 function bareClient(socket: Socket): Client {
@@ -22,7 +22,7 @@ function bareClient(socket: Socket): Client {
 /** Node answers some requests by itself, before any handler. They must be logged, or their miss would be swallowed. */
 export function refuseUnreadable(
   server: Server,
-  gateway: Gateway,
+  sessions: SessionRegistry,
   resolverFor: (session: ProxySession) => Resolver,
 ): void {
   const refused = new WeakSet<Socket>();
@@ -33,7 +33,7 @@ export function refuseUnreadable(
     const request = { method, target: '/', headers: [], body: NO_BYTES };
     const unusable = { status: 400, message: `Toolreel refused the request: ${why}.` };
     try {
-      const session = gateway.isClosing ? undefined : gateway.defaultSession;
+      const session = sessions.isClosing ? undefined : sessions.defaultSession;
       if (session)
         void handleCall(session, { resolver: resolverFor(session), request, unusable }, bareClient(socket));
     } catch {

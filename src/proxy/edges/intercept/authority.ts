@@ -7,7 +7,8 @@ import { createSecureContext, type SecureContext } from 'node:tls';
 import * as x509 from '@peculiar/x509';
 import { codeOf, messageOf, ToolreelError } from '../../../base/errors.js';
 import { writeAtomically } from '../../../base/files/atomic.js';
-import { displayPath, readText } from '../../../base/files/text.js';
+import { displayPath } from '../../../base/files/display-path.js';
+import { readText } from '../../../base/files/text.js';
 import { remembering } from '../../../base/remember.js';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };

@@ -3,15 +3,15 @@ import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { remembering } from '../../../base/remember.js';
 import { Resolver } from '../../../traffic/calls/resolver.js';
-import type { Gateway } from '../../gateway.js';
 import type { Transport } from '../../live/dispatcher.js';
-import type { Runtime } from '../../runtime.js';
 import { SESSION_ID } from '../../session/session.js';
 import { reachableHost } from '../http/addresses.js';
+import type { HttpSite } from '../http/base-url.js';
 import { answerOwn, refuseAsClosing, serveBaseUrl } from '../http/base-url.js';
+import type { Router } from '../http/router.js';
 import { type RequestDestination, sendJson, serveHttp } from '../http/serve-request.js';
 import { refuseUnreadable } from '../http/unreadable.js';
-import { type Authority, openAuthority } from './authority.js';
+import type { Authority } from './authority.js';
 import { interceptVariables } from './environment.js';
 
 const TLS_HANDSHAKE = 0x16;
@@ -21,6 +21,7 @@ export interface ForwardProxy {
   url: string;
   certificateFile: string;
   variables(env: NodeJS.ProcessEnv): Record<string, string>;
+  close(): Promise<void>;
 }
 
 /** What the CONNECT request said, for the requests that follow inside it. */
@@ -30,7 +31,6 @@ interface Tunnel {
 }
 
 const tunnels = new WeakMap<object, Tunnel>();
-const authorities = new WeakMap<Runtime, Promise<Authority>>();
 
 const parseUrl = remembering((origin) => (URL.canParse(origin) ? new URL(origin) : undefined));
 
@@ -62,17 +62,17 @@ function isDropped(patterns: readonly string[], { hostname, host }: URL): boolea
   });
 }
 
-function toStranger({ setup }: Gateway, url: URL): Omit<RequestDestination, 'session' | 'target'> {
+function toStranger({ plan }: HttpSite, url: URL): Omit<RequestDestination, 'session' | 'target'> {
   const resolver = strangerAt(url.host);
-  if (isDropped(setup.project.config.drop, url)) return { resolver, dropped: true };
+  if (isDropped(plan.project.config.drop, url)) return { resolver, dropped: true };
   const lines = `upstreams: { ${url.hostname.replace(/[^a-z\d]+/g, '-').replace(/^-|-$/g, '')}: { url: "${url.origin}" } }  # or, for telemetry, drop: ["${url.hostname}"]`;
   const refusal = `Toolreel did not connect to ${url.origin}: it is not one of the upstreams.`;
-  if (setup.mode === 'replay') return { resolver, unusable: { status: 424, message: refusal, fix: lines } };
+  if (plan.rules.isOffline) return { resolver, unusable: { status: 424, message: refusal, fix: lines } };
   return { resolver, unusable: { status: 403, message: `${refusal} Add to toolreel.yaml: ${lines}` } };
 }
 
 function forward(
-  gateway: Gateway,
+  gateway: HttpSite,
   url: URL,
   target: string,
   request: IncomingMessage,
@@ -86,10 +86,10 @@ function forward(
       String(port) === url.port && [reachableHost(addresses.host), 'localhost'].includes(url.hostname),
   );
   if (own) return serveBaseUrl(gateway, own, request, response, target, transport);
-  if (gateway.isClosing) return refuseAsClosing(response);
+  if (gateway.sessions.isClosing) return refuseAsClosing(response);
 
-  const session = gateway.sessionNamed(sessionOf(request) ?? tunnels.get(request.socket)?.session);
-  const atOrigin = [...session.setup.resolvers.values()].filter(
+  const session = gateway.sessions.named(sessionOf(request) ?? tunnels.get(request.socket)?.session);
+  const atOrigin = [...session.plan.resolvers.values()].filter(
     ({ upstream }) => upstream.origin === url.origin,
   );
   const under = atOrigin.filter(({ upstream }) => target.startsWith(upstream.basePath));
@@ -104,24 +104,21 @@ function forward(
   );
 }
 
-export function authorityOf(runtime: Runtime): Promise<Authority> {
-  // Opening the journal makes the data folder, private and ignored by git, before the key goes in.
-  const opening = authorities.get(runtime) ?? openAuthority(runtime.journal.dataDir);
-  authorities.set(runtime, opening);
-  return opening;
-}
-
 /** The edge for agents whose URLs are hard-coded or signed. It never opens a tunnel to anywhere: it ends each one itself. */
-export async function openForwardProxy(gateway: Gateway, port: number): Promise<ForwardProxy> {
-  const { runtime, addresses } = gateway;
-  const authority = await authorityOf(runtime);
+export async function openForwardProxy(
+  gateway: HttpSite,
+  router: Router,
+  authority: Authority,
+  port: number,
+): Promise<ForwardProxy> {
+  const { addresses } = gateway;
   const sockets = new Set<Socket>();
   const called = new Set<string>();
-  const listener = await runtime.router.listen(addresses.host, port, (request, response, line, transport) => {
+  const listener = await router.listen(addresses.host, port, (request, response, line, transport) => {
     const [, named, rest = line] = ABSOLUTE_TARGET.exec(line) ?? [];
     const url = parseUrl(tunnels.get(request.socket)?.origin ?? named ?? '');
     if (url) {
-      if (gateway.setup.mode === 'replay') called.add(url.origin);
+      if (gateway.plan.rules.isOffline) called.add(url.origin);
       return forward(gateway, url, rest.startsWith('/') ? rest : `/${rest}`, request, response, transport);
     }
     if (line === '/_toolreel/ca.pem') return void response.end(authority.certificate);
@@ -132,12 +129,6 @@ export async function openForwardProxy(gateway: Gateway, port: number): Promise<
         message: 'This is the forward proxy: use it as HTTPS_PROXY, not as a base URL.',
       },
     });
-  });
-  gateway.own({
-    close() {
-      for (const socket of sockets) socket.destroy();
-      return listener.close();
-    },
   });
 
   async function terminate(socket: Socket, first: Buffer, connect: IncomingMessage): Promise<void> {
@@ -167,24 +158,28 @@ export async function openForwardProxy(gateway: Gateway, port: number): Promise<
     else socket.once('data', begin);
   });
 
-  refuseUnreadable(listener.server, gateway, () => strangerAt('unknown'));
+  refuseUnreadable(listener.server, gateway.sessions, () => strangerAt('unknown'));
 
   const url = `http://${reachableHost(addresses.host)}:${listener.port}`;
   return {
     url,
     certificateFile: authority.certificateFile,
     variables: (env) => interceptVariables(url, authority.certificateFile, env),
+    close() {
+      for (const socket of sockets) socket.destroy();
+      return listener.close();
+    },
   };
 }
 
 /** A client that distrusts the CA never sends its call. That must not pass unseen, or the miss would be swallowed. */
-function watchHandshake(socket: Socket, url: URL, gateway: Gateway, called: ReadonlySet<string>): void {
-  if (isDropped(gateway.setup.project.config.drop, url)) return;
+function watchHandshake(socket: Socket, url: URL, gateway: HttpSite, called: ReadonlySet<string>): void {
+  if (isDropped(gateway.plan.project.config.drop, url)) return;
   const onEnd = (error?: Error): void => {
     // Node sends no alert: it finishes the handshake and hangs up. So does a pool with a connection to spare.
-    const isSilent = gateway.setup.mode === 'replay' && !called.has(url.origin);
+    const isSilent = gateway.plan.rules.isOffline && !called.has(url.origin);
     if (!isSilent && !/alert/i.test(error?.message ?? '')) return;
-    gateway.addFinding(
+    gateway.sessions.addFinding(
       `a client refused Toolreel's certificate for ${url.origin}, or hung up, so its call was never seen. Make it trust the file that SSL_CERT_FILE names.`,
     );
   };

@@ -9,7 +9,7 @@ const MAX_AGE_MS = 60_000;
  * era in which the client speaks, so it joins this session's take.
  */
 export function adoptProbe(journal: Journal, session: ProxySession, upstream: string): void {
-  const [recording] = session.setup.about.recordings;
+  const [recording] = session.plan.about.recordings;
   const previous = journal.sessions
     .recent(SESSIONS_SEARCHED)
     .find(

@@ -1,17 +1,16 @@
 import { preview } from '../../../base/json/differences.js';
 import { type Json, valueAt } from '../../../base/json/value.js';
 import { bodyValue } from '../../../traffic/calls/body.js';
+import type { RpcMessage } from '../../../traffic/calls/rpc-message.js';
 import type { WireResponse } from '../../../traffic/calls/wire.js';
 import {
   eventReader,
   isEventStream,
   isReply,
   messagesIn,
-  type RpcMessage,
   rpcMessage,
 } from '../../../traffic/mcp/messages.js';
-import type { Client } from '../../client.js';
-import type { Transport } from '../../live/dispatcher.js';
+import type { Client } from '../client.js';
 
 const INTERNAL_ERROR = -32603;
 
@@ -30,7 +29,6 @@ export class StdioClient implements Client {
   constructor(
     readonly awaited: Set<Json | undefined>,
     private readonly tell: (message: RpcMessage) => void,
-    readonly transport: Transport | undefined,
   ) {
     this.ended = new Promise((resolve) => {
       this.finish = resolve;

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Json, type JsonObject, valueAt } from '../../../base/json/value.js';
+import type { RpcMessage } from '../../../traffic/calls/rpc-message.js';
 import { type Header, headerValue, NO_BYTES, type WireRequest } from '../../../traffic/calls/wire.js';
 import {
   isModern,
@@ -15,10 +16,8 @@ import {
   isRequest,
   paramsOf,
   parseMessages,
-  type RpcMessage,
   rpcMessage,
 } from '../../../traffic/mcp/messages.js';
-import type { Transport } from '../../live/dispatcher.js';
 import { StdioClient } from './stdio-client.js';
 
 /** The official clients drop a progress notification that they read together with the reply. */
@@ -30,7 +29,6 @@ const BAD_GATEWAY = 502;
 /** Where the edge's requests go: into this process's own session, or to the listener of a surrounding one. */
 export interface Way {
   pass(request: Omit<WireRequest, 'target'>, client: StdioClient): void;
-  transport?: Transport;
 }
 
 /** Speaks MCP on this process's stdio, and makes of each message the request that a Streamable HTTP client would send. */
@@ -76,7 +74,7 @@ export class StdioEdge {
     ids: (Json | undefined)[],
     tell: (message: RpcMessage) => void,
   ): StdioClient {
-    const client = new StdioClient(new Set(ids), tell, this.way.transport);
+    const client = new StdioClient(new Set(ids), tell);
     this.way.pass({ method, headers, body }, client);
     return client;
   }

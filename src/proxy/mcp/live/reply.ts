@@ -1,12 +1,7 @@
 import { PassThrough, Readable } from 'node:stream';
+import type { RpcMessage } from '../../../traffic/calls/rpc-message.js';
 import type { Header } from '../../../traffic/calls/wire.js';
-import {
-  eventOf,
-  isReply,
-  JSON_HEADERS,
-  type RpcMessage,
-  STREAM_HEADERS,
-} from '../../../traffic/mcp/messages.js';
+import { eventOf, isReply, JSON_HEADERS, STREAM_HEADERS } from '../../../traffic/mcp/messages.js';
 import type { LiveResponse } from '../../live/dispatcher.js';
 
 export function wholeResponse(status: number, text = '', extra: readonly Header[] = []): LiveResponse {

@@ -4,7 +4,8 @@ import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf } from '../../../base/errors.js';
 import { endProcessTree, OWN_GROUP } from '../../../base/processes/tree.js';
-import { parseMessages, type RpcMessage } from '../../../traffic/mcp/messages.js';
+import type { RpcMessage } from '../../../traffic/calls/rpc-message.js';
+import { parseMessages } from '../../../traffic/mcp/messages.js';
 
 /** How long a server may take to end by itself once its stdin is closed. */
 const EXIT_GRACE_MS = 1000;

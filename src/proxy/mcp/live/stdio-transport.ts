@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { EventEmitter } from 'node:events';
 import type { Json, JsonObject } from '../../../base/json/value.js';
+import type { RpcMessage } from '../../../traffic/calls/rpc-message.js';
 import { headerValue, type WireRequest } from '../../../traffic/calls/wire.js';
 import { isModern, META, metaOf, SESSION_HEADER } from '../../../traffic/mcp/eras.js';
 import {
@@ -9,7 +10,6 @@ import {
   isRequest,
   paramsOf,
   parseMessages,
-  type RpcMessage,
   rpcMessage,
   withId,
   withParams,

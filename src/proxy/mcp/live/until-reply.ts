@@ -1,5 +1,6 @@
 import { PassThrough } from 'node:stream';
-import { eventReader, isEventStream, isReply, type RpcMessage } from '../../../traffic/mcp/messages.js';
+import type { RpcMessage } from '../../../traffic/calls/rpc-message.js';
+import { eventReader, isEventStream, isReply } from '../../../traffic/mcp/messages.js';
 import type { LiveResponse } from '../../live/dispatcher.js';
 
 /** Most servers end the stream at once, which keeps the connection fit for another request. */

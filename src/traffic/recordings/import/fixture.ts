@@ -1,5 +1,5 @@
 import { EXIT_FINDING, ToolreelError } from '../../../base/errors.js';
-import { displayPath } from '../../../base/files/text.js';
+import { displayPath } from '../../../base/files/display-path.js';
 import {
   asText,
   isObject,

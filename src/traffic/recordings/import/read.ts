@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { messageOf, ToolreelError } from '../../../base/errors.js';
+import { displayPath } from '../../../base/files/display-path.js';
 import { parseJsonText } from '../../../base/files/document.js';
-import { decodeText, displayPath, readBytes, readText } from '../../../base/files/text.js';
+import { decodeText, readBytes, readText } from '../../../base/files/text.js';
 import { sha256 } from '../../../base/json/hash.js';
 import { isObject, type Json, stringifyJson, tryParseJson, valueAt } from '../../../base/json/value.js';
 import type { Pin } from '../format.js';

@@ -1,6 +1,6 @@
 import { parse } from 'node:path';
 import { ToolreelError } from '../../../base/errors.js';
-import { displayPath } from '../../../base/files/text.js';
+import { displayPath } from '../../../base/files/display-path.js';
 import { hashJson } from '../../../base/json/hash.js';
 import { plural } from '../../../base/text/figures.js';
 import type { Project } from '../../../project/config/project.js';

@@ -3,7 +3,7 @@ import { tryParseJson } from '../../../base/json/value.js';
 import type { Upstream } from '../../calls/call.js';
 import { modelApiOf } from '../../calls/model/turn.js';
 import type { Pin } from '../format.js';
-import { pinFor } from '../pins.js';
+import { pinFor } from '../format.js';
 import type { EntryRequest } from './entry.js';
 
 const MODEL_HOST =

@@ -1,13 +1,14 @@
-import { describeChange } from '../project/manifest/diff.js';
-import type { Exchange } from './exchange.js';
+import { describeChange } from '../../project/manifest/diff.js';
+import type { Call } from '../../traffic/calls/call.js';
+import type { SessionState } from '../sources/source.js';
 
 /**
  * Holds a call to a model to the tools that were recorded, and notes each difference as a finding. Returns why the call
  * must not go ahead: a take with an edited tool would make the old answers pass for the new tool's.
  */
-export function checkSentTools({ call, session }: Exchange): string | undefined {
-  const { mode, sentTools, about } = session.setup;
-  const isRecording = mode === 'record';
+export function checkSentTools(call: Call, { plan, tally }: SessionState): string | undefined {
+  const { rules, sentTools, about } = plan;
+  const isRecording = rules.savesTakes;
   const changes = sentTools.changesIn(call).filter(({ kind }) => !isRecording || kind === 'changed');
   if (changes.length === 0) return undefined;
   const isEdited = changes.some(({ kind }) => kind === 'changed');
@@ -16,6 +17,6 @@ export function checkSentTools({ call, session }: Exchange): string | undefined 
     ...changes.map(describeChange),
     `Record again with: toolreel record ${about.recordings[0]}${isEdited ? ' --fresh' : ''}`,
   ];
-  session.findings.add(lines.join('\n'));
+  tally.findings.add(lines.join('\n'));
   return isRecording ? 'Toolreel will not add a take under tool definitions that have changed.' : undefined;
 }

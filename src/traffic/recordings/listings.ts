@@ -1,42 +1,30 @@
 import { EXIT_FINDING, ToolreelError } from '../../base/errors.js';
-import { type Json, type JsonObject, tryParseJson } from '../../base/json/value.js';
 import { describeChange, diffManifests } from '../../project/manifest/diff.js';
+import type { ListPage } from '../../project/manifest/listing.js';
+import { firstListing } from '../../project/manifest/listing.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
-import type { Pin, Recording, StoredCall, TakeFile } from '../recordings/format.js';
-import { pinFor } from '../recordings/pins.js';
-import { bodyBytes } from '../recordings/stored-body.js';
-import { responseOf } from '../recordings/stored-call.js';
-import { firstListing, type ListPage, listPage } from './listing.js';
-import { valuesIn } from './messages.js';
+import { PROTOCOLS } from '../calls/protocols.js';
+import type { Pin, Recording, TakeFile } from './format.js';
+import { pinFor } from './format.js';
 
 const MAX_CHANGES_SHOWN = 20;
+const TAKE_READERS = PROTOCOLS.flatMap(({ takes }) => takes ?? []);
 const pagesByTake = new WeakMap<TakeFile, Map<string, ListPage[]>>();
 
-/** The JSON-RPC messages in a stored request, if any. */
-export function rpcValuesOf({ request }: StoredCall): JsonObject[] {
-  const bytes = request.json === undefined && request.text !== undefined ? bodyBytes(request) : undefined;
-  const body = bytes?.includes('"jsonrpc"')
-    ? tryParseJson(bytes.toString())
-    : (request.json as Json | undefined);
-  return body === undefined ? [] : valuesIn(body).filter(({ jsonrpc }) => jsonrpc !== undefined);
-}
-
-/** A take's answers to MCP's `tools/list`, by upstream. */
+/** The pages in which servers listed their tools during a take, by upstream. */
 export function listPagesIn(take: TakeFile): ReadonlyMap<string, ListPage[]> {
   const known = pagesByTake.get(take);
   if (known) return known;
   const pages = new Map<string, ListPage[]>();
   take.calls.forEach((call, position) => {
-    const request = rpcValuesOf(call).find(({ method }) => method === 'tools/list');
-    const response = request && responseOf(take, position);
-    const page = response && listPage(request, response);
+    const page = TAKE_READERS.map((reader) => reader.listPageAt(take, position)).find(Boolean);
     if (page && !pages.get(call.upstream)?.push(page)) pages.set(call.upstream, [page]);
   });
   pagesByTake.set(take, pages);
   return pages;
 }
 
-/** The tools that an MCP server first listed in each take that asked, oldest first. */
+/** The tools that a server first listed in each take that asked, oldest first. */
 export function recordedListings(takes: readonly TakeFile[], upstream: string): Manifest[] {
   return takes.flatMap((take) => firstListing(listPagesIn(take).get(upstream) ?? []) ?? []);
 }

@@ -1,5 +1,4 @@
-import type { WireResponse } from '../traffic/calls/wire.js';
-import type { Transport } from './live/dispatcher.js';
+import type { WireResponse } from '../../traffic/calls/wire.js';
 
 /** The agent's end of one call. Each transport has its own; everything behind it is shared. */
 export interface Client {
@@ -13,6 +12,4 @@ export interface Client {
   reset(): void;
   /** Calls back if the agent leaves before the answer has ended. */
   onGone(listener: () => void): void;
-  /** The way to the live API. A process that only replays has none. */
-  transport?: Transport;
 }

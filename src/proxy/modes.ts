@@ -1,0 +1,40 @@
+import type { Upstream } from '../traffic/calls/call.js';
+import { liveSource } from './sources/live.js';
+import { overrideSource } from './sources/override.js';
+import { recordedSource } from './sources/recorded.js';
+import { reusableSource } from './sources/reusable.js';
+import type { AnswerSource } from './sources/source.js';
+
+export type Mode = 'record' | 'replay' | 'observe';
+
+/** All that sets one mode apart from another. */
+export interface ModeRules {
+  /** Where answers come from. The first source that has one gives it. */
+  sources: readonly AnswerSource[];
+  /** No tool is reached, so what cannot be answered from the recordings is a miss. */
+  isOffline: boolean;
+  /** Each session becomes a take. */
+  savesTakes: boolean;
+  /** The process may run for weeks, so its sessions end by themselves. */
+  rotatesSessions: boolean;
+}
+
+const LIVE = [overrideSource, liveSource];
+const REUSING = [overrideSource, reusableSource, liveSource];
+
+export const MODES: Record<Mode, ModeRules> = {
+  replay: {
+    sources: [overrideSource, recordedSource],
+    isOffline: true,
+    savesTakes: false,
+    rotatesSessions: false,
+  },
+  record: { sources: LIVE, isOffline: false, savesTakes: true, rotatesSessions: false },
+  observe: { sources: LIVE, isOffline: false, savesTakes: false, rotatesSessions: true },
+};
+
+/** The sources of one upstream. They are chosen once, so no call decides for itself whether it goes live. */
+export function sourcesFor(upstream: Upstream, rules: ModeRules, reuse: boolean): readonly AnswerSource[] {
+  if (upstream.liveInReplay) return LIVE;
+  return reuse && rules.savesTakes ? REUSING : rules.sources;
+}
