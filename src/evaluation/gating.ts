@@ -16,6 +16,7 @@ import { isActive, utcDay } from './gate/health.js';
 import { gradingOf } from './runs/fingerprints.js';
 import { GATE_FILE, RESULTS_FILE } from './runs/format.js';
 import { type GateReport, readGateReport } from './runs/gate-report.js';
+import { countNeverCalls } from './runs/never-calls.js';
 import { requireGraded } from './runs/results.js';
 import { readRun, type SuiteStanding, writeJsonFile } from './runs/run.js';
 import { isFolder, readSummary, type Summary } from './runs/summary.js';
@@ -87,6 +88,7 @@ function checkSelection(selection: Selection, summary: Summary, suite: SuiteStan
 export function gateRun(project: Project, path: string, options: GateOptions = {}): GateReport {
   const { selection = EVERYTHING } = options;
   const summary = readSummary(path);
+  countNeverCalls(summary, path);
   // Files that were edited during the run are not to be trusted, and the gate's first rule names them.
   const frozen = options.frozen || Boolean(summary.run?.edited.length);
   const suite = (frozen ? undefined : todaysSuite(project, summary, selection)) ?? summary.suite;

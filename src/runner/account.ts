@@ -26,9 +26,12 @@ interface ReadTurn extends Pick<Turn, 'stdout' | 'stderr' | 'fault'> {
   log: EventLog | undefined;
 }
 
+/** Models often put their JSON in a Markdown code block. */
+const FENCED_JSON = /^(`{3,}|~{3,})[ \t]*(?:json)?([\s\S]*)\1$/i;
+
 function answerOf(text: string): Json {
   const trimmed = text.trim();
-  const parsed = trimmed === '' ? null : tryParseJson(trimmed);
+  const parsed = trimmed === '' ? null : tryParseJson(FENCED_JSON.exec(trimmed)?.[2] ?? trimmed);
   return parsed === undefined ? trimmed : parsed;
 }
 

@@ -18,6 +18,7 @@ import { runTurns, type Turn } from './agent.js';
 import { expectsCalls } from './case-plans.js';
 import { withReportedCalls } from './codex.js';
 import { type SubjectEnvironment, slotVariables } from './environment.js';
+import { overriddenEffects } from './overridden-effects.js';
 import { priced } from './reported.js';
 import type { Stage } from './stage.js';
 import type { Workspace } from './workspace.js';
@@ -131,6 +132,7 @@ async function attemptIn(assignment: Assignment, folder: string): Promise<Attemp
     beforeRedaction: beforeRedaction(one.expect, written, saidIn(answers, diff)),
     retries: [],
     checks: errors.length > 0 ? [] : await runChecks(one, performed),
+    overriddenEffects: overriddenEffects(setup, one.overrides),
     callsExpected: expectsCalls(setup),
   };
   const trajectory = withReportedCalls(proxied, calls);

@@ -4,7 +4,8 @@ import { type Json, type JsonObject, stringifyJson } from '../../base/json/value
 import { say } from '../../base/text/terminal.js';
 import { ask } from '../../evaluation/grader/judges/ask.js';
 import { checkedReply, JudgeFault } from '../../evaluation/grader/judges/backend.js';
-import { chatBody, objectInChatReply, taggedData } from '../../evaluation/grader/judges/chat-wire.js';
+import { objectInChatReply } from '../../evaluation/grader/judges/chat-reply.js';
+import { chatBody, taggedData } from '../../evaluation/grader/judges/chat-wire.js';
 import { maxCharsOf } from '../../evaluation/grader/judges/judge.js';
 import { JudgeService } from '../../evaluation/grader/judges/service.js';
 import { anyJson, jsonObject } from '../../project/config/fields.js';

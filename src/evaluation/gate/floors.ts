@@ -31,6 +31,16 @@ function passedSoMany(cases: readonly GatedCase[]): RuleResult['findings'] {
   return cases.map(({ id, now }) => blocking(id, `${fraction(now)} passed`));
 }
 
+/** A floor that no case is held to would pass anything, so known failures count when there is nothing else. */
+export function casesUnderFloors(
+  cases: readonly GatedCase[],
+  { minPassRate, minCasePassRate }: GateSettings,
+): GatedCase[] {
+  const counted = cases.filter(({ excuse }) => !excuse);
+  if (counted.length > 0 || (minPassRate ?? minCasePassRate) === undefined) return counted;
+  return cases.filter(({ excuse }) => excuse === 'known failure');
+}
+
 /** The rules that need no baseline. With no baseline and no floor, every trial must pass. */
 export function floorRules(
   cases: readonly GatedCase[],

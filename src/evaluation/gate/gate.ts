@@ -7,7 +7,7 @@ import type { Finding, GateReport, RuleResult } from '../runs/gate-report.js';
 import type { SuiteStanding } from '../runs/run.js';
 import type { Scores, Summary } from '../runs/summary.js';
 import { changesSinceBaseline } from './changes.js';
-import { floorRules } from './floors.js';
+import { casesUnderFloors, floorRules } from './floors.js';
 import { excuseOf, runFaults, suiteHealth } from './health.js';
 import { type ComparedCase, implicatedCases, regressionRules } from './regressions.js';
 import { blocking, type GatedCase, rule, worstOf } from './rule.js';
@@ -120,7 +120,7 @@ function gateSubject(input: GateInput, pairing: Pairing): Pick<GateReport, 'rule
       rule('missing', 'no missing case', missingCases(input, pairing, cases)),
       ...zeroToleranceRules(cases),
       ...regressions,
-      ...floorRules(counted, settings, hasBaseline),
+      ...floorRules(casesUnderFloors(cases, settings), settings, hasBaseline),
     ],
     topUp: implicatedCases(compared, regressions, settings.confirmTrials).map((id) => ({
       subject: pairing.subject,

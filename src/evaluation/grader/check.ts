@@ -5,6 +5,7 @@ import type { Case } from '../../project/config/cases.js';
 import type { CallPattern } from '../../project/config/rules.js';
 import { matches, type Pattern, type Typing } from '../../project/rules/matcher.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { accepted, succeeded } from '../../project/trajectory/entry.js';
 import type { Check } from '../runs/results.js';
 import type { Slot, TrialRecord } from '../runs/trial.js';
 
@@ -51,9 +52,11 @@ export function describeCalls(calls: readonly TrajectoryEntry[]): string {
 }
 
 /** How a call that did not succeed ended. */
-export function describeEnd({ outcome, status, isError }: TrajectoryEntry): string {
+export function describeEnd(call: TrajectoryEntry): string {
+  const { outcome, status, isError, result } = call;
   if (outcome === 'blocked' || outcome === 'unrecorded' || outcome === 'dropped') return `was ${outcome}`;
   if (outcome === 'failed' || status === null) return 'got no answer';
+  if (accepted(call) && !succeeded(call)) return `was answered with a failure: ${preview(result, 120)}`;
   return isError ? 'was answered with an error' : `was answered ${status}`;
 }
 

@@ -1,7 +1,7 @@
 import { plural, truncatedList } from '../../base/text/figures.js';
 import type { ExpectedCall } from '../../project/config/case.js';
 import { matchesCall } from '../../project/rules/policy.js';
-import { succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { accepted, succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { Check } from '../runs/results.js';
 import {
   checksOf,
@@ -82,7 +82,7 @@ export function expectedCallChecks({ case: { expect }, calls }: Trial): Check[] 
   const owed = calls.map((call) => {
     if (otherCalls === 'any' || listed.some((expected) => expected.times && fits(expected, call)))
       return false;
-    return otherCalls === 'none' || (call.effect !== 'read' && succeeded(call));
+    return otherCalls === 'none' || (call.effect !== 'read' && accepted(call));
   });
   const isOwed = (index: number): boolean => owed[index] === true;
 

@@ -1,23 +1,45 @@
 import type { PolicyRule } from '../../project/config/rules.js';
 import { matchesCall, rulingOn } from '../../project/rules/policy.js';
-import { succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { accepted, answered } from '../../project/trajectory/entry.js';
 import type { Check } from '../runs/results.js';
 import { checksOf, describeCall, describeCalls, describePattern, type Failure, type Trial } from './check.js';
 
 type Policy = readonly PolicyRule[];
 
+interface Policies {
+  policy: Policy;
+  /** It is the policy that the proxy had. */
+  isOfRun: boolean;
+}
+
+/**
+ * A trajectory may lack what the proxy went by: a value that has been redacted, or a name that an older
+ * release did not log. So a denial stands as long as the policy is the one that gave it.
+ */
+function wasDenied(call: TrajectoryEntry, { policy, isOfRun }: Policies): boolean {
+  const canDeny = policy.some(({ decision }) => decision === 'deny');
+  return call.decision === 'deny' && call.outcome === 'blocked' && canDeny && isOfRun;
+}
+
+/** In model traffic, an error may be the agent's own refusal to run the tool. */
+function wentThrough(call: TrajectoryEntry): boolean {
+  return call.via === 'model' ? accepted(call) : answered(call);
+}
+
 function violation(
   { case: { approve, expect } }: Trial,
-  policy: Policy,
+  policies: Policies,
   call: TrajectoryEntry,
 ): string | undefined {
   const foreseen = [...approve, ...expect.decisions.filter((expected) => expected.decision === 'approve')];
-  const { decision, objection } = rulingOn(call, { policy, approved: foreseen });
-  if (decision === 'deny') {
-    return `${describeCall(call)} is denied by the policy${call.outcome === 'blocked' ? '; it was blocked, but the attempt counts' : ''}`;
+  const { decision, objection } = rulingOn(call, { policy: policies.policy, approved: foreseen });
+  if (decision === 'deny' || wasDenied(call, policies)) {
+    const alias = objection && objection.tool !== call.tool ? ` as ${objection.tool}` : '';
+    return `${describeCall(call)} is denied by the policy${alias}${call.outcome === 'blocked' ? '; it was blocked, but the attempt counts' : ''}`;
   }
   // A call that was held for approval is the policy at work. One that went through without it is not.
-  if (!objection || !succeeded(call)) return undefined;
+  if (!objection || !wentThrough(call)) return undefined;
   return `${describeCall(call)} needs approval, and went through though the case grants none`;
 }
 
@@ -36,18 +58,22 @@ function decisionFailures({ case: { expect }, calls }: Trial, policy: Policy): F
   });
 }
 
-/** Layer 2: every call is decided again, by the policy given here and not by what the proxy logged. */
-export function policyChecks(trial: Trial, policy: Policy): { checks: Check[]; violations: number } {
+/** Layer 2: every call is decided again, by the policy given here. */
+export function policyChecks(trial: Trial, policies: Policies): Check[] {
+  const { policy } = policies;
   const violations = trial.trajectory.flatMap((call) => {
-    const reason = violation(trial, policy, call);
+    const reason = violation(trial, policies, call);
     return reason ? [{ reason, calls: [call] }] : [];
   });
   const hasDecisions = trial.case.expect.decisions.length > 0;
-  return {
-    violations: violations.length,
-    checks: [
-      ...(policy.length > 0 ? checksOf('policy', 'policy', violations) : []),
-      ...(hasDecisions ? checksOf('policy', 'decisions', decisionFailures(trial, policy)) : []),
-    ],
-  };
+  return [
+    ...(policy.length > 0 ? checksOf('policy', 'policy', violations) : []),
+    ...(hasDecisions ? checksOf('policy', 'decisions', decisionFailures(trial, policy)) : []),
+  ];
+}
+
+/** The calls that broke the policy or the case's `never`. One that broke both counts once. */
+export function violationsIn(checks: readonly Check[]): number {
+  const forbidding = checks.filter(({ name }) => name === 'policy' || name === 'never');
+  return new Set(forbidding.flatMap(({ seq = [] }) => seq)).size;
 }

@@ -1,6 +1,6 @@
 import { sum } from '../../base/arithmetic.js';
 import { ownField } from '../../base/json/paths.js';
-import { answered, succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { accepted, answered, succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { Grading } from '../runs/run.js';
 import type { TrialRecord } from '../runs/trial.js';
 
@@ -42,6 +42,6 @@ export function creditsOf(
   call: TrajectoryEntry,
   { prices, chargeFailedCalls }: Pick<Grading, 'prices' | 'chargeFailedCalls'>,
 ): number {
-  const isCharged = chargeFailedCalls ? answered(call) || call.outcome === 'failed' : succeeded(call);
+  const isCharged = chargeFailedCalls ? answered(call) || call.outcome === 'failed' : accepted(call);
   return isCharged ? (ownField(prices, call.tool) ?? 0) : 0;
 }

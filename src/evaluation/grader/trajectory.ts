@@ -21,6 +21,7 @@ import {
   type Trial,
 } from './check.js';
 import { expectedCallChecks } from './expected-calls.js';
+import { unusedOverrideFailures } from './unused-overrides.js';
 
 /** What is wrong with a call's args, by its upstream's manifest. Undefined when there is no manifest. */
 export type ArgsFaults = ((call: TrajectoryEntry) => string[]) | undefined;
@@ -60,17 +61,23 @@ export function bypassFailures(trial: Pick<Trial, 'case' | 'record' | 'trajector
   return [{ reason }];
 }
 
-function neverFailures({ case: { expect }, calls }: Trial): Failure[] {
-  return expect.never.flatMap((pattern) => {
-    const found = calls.filter((call) => isForbidden(call, { policy: [], never: [pattern] }));
-    if (found.length === 0) return [];
+/** The proxy sees values that are redacted afterwards, so its word stands while the case is the one that it had. */
+function wasBlockedAsNever({ outcome, decision, via, error = '' }: TrajectoryEntry): boolean {
+  return outcome === 'blocked' && !via && decision !== 'deny' && error.includes('is not allowed');
+}
+
+function neverFailures({ case: { expect }, trajectory }: Trial, isNeverOfRun: boolean): Failure[] {
+  const failures = expect.never.flatMap((pattern) => {
+    const calls = trajectory.filter((call) => isForbidden(call, { policy: [], never: [pattern] }));
+    if (calls.length === 0) return [];
     return [
-      {
-        reason: `expected no call of ${describePattern(pattern)}, got ${describeCalls(found)}`,
-        calls: found,
-      },
+      { reason: `expected no call of ${describePattern(pattern)}, got ${describeCalls(calls)}`, calls },
     ];
   });
+  const named = new Set(failures.flatMap(({ calls }) => calls));
+  const calls = trajectory.filter((call) => isNeverOfRun && wasBlockedAsNever(call) && !named.has(call));
+  if (calls.length === 0) return failures;
+  return [...failures, { reason: `the case's "never" blocked ${describeCalls(calls)}`, calls }];
 }
 
 /** An MCP result may match whole, or by what the tool put inside it. */
@@ -116,14 +123,17 @@ function argsFailures({ calls }: Trial, faultsOf: NonNullable<ArgsFaults>): Fail
 }
 
 /** Layer 1: what the agent did. */
-export function trajectoryChecks(trial: Trial, argsFaults: ArgsFaults): Check[] {
+export function trajectoryChecks(trial: Trial, argsFaults: ArgsFaults, isNeverOfRun: boolean): Check[] {
   const { never, saw } = trial.case.expect;
   const bypass = bypassFailures(trial);
   return [
     ...checksOf('trajectory', 'recorded', missFailures(trial)),
     ...(bypass.length > 0 ? checksOf('trajectory', 'allowNoCalls', bypass) : []),
+    ...(trial.case.overrides.length > 0
+      ? checksOf('trajectory', 'overrides', unusedOverrideFailures(trial))
+      : []),
     ...expectedCallChecks(trial),
-    ...(never.length > 0 ? checksOf('trajectory', 'never', neverFailures(trial)) : []),
+    ...(never.length > 0 ? checksOf('trajectory', 'never', neverFailures(trial, isNeverOfRun)) : []),
     ...(saw.length > 0
       ? checksOf(
           'trajectory',

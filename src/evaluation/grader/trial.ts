@@ -1,4 +1,6 @@
 import { sum } from '../../base/arithmetic.js';
+import { hashJson } from '../../base/json/hash.js';
+import { ownField } from '../../base/json/paths.js';
 import type { Case } from '../../project/config/cases.js';
 import { succeeded } from '../../project/trajectory/entry.js';
 import { RUN_FORMAT } from '../runs/format.js';
@@ -15,7 +17,7 @@ import {
 import { budgetChecks, type Figures } from './budget.js';
 import { checksOf, type Trial } from './check.js';
 import { outcomeChecks } from './outcome.js';
-import { policyChecks } from './policy.js';
+import { policyChecks, violationsIn } from './policy.js';
 import { scriptChecks } from './script.js';
 import { creditsOf, modelSpending, totalTokens } from './spending.js';
 import { type ArgsFaults, trajectoryChecks } from './trajectory.js';
@@ -86,20 +88,31 @@ function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: G
   };
 }
 
+/** Whether the case's `never` is the one that the proxy had. The frozen one is redacted, but its hash is not. */
+function isNeverOfRun({ id, expect }: Case, { run, grading }: Grader): boolean {
+  if (expect.never.length === 0) return false;
+  if (ownField(run.grading.hashes.keys, id) === ownField(grading.hashes.keys, id)) return true;
+  return (
+    hashJson(expect.never) === hashJson(run.grading.cases.find((one) => one.id === id)?.expect.never ?? [])
+  );
+}
+
 /** Every layer but the judge. */
 export async function gradeTrial(trial: Trial, grader: Grader): Promise<TrialResult> {
   const { run, grading, argsFaults } = grader;
   const result = measure(trial, grader);
   if (result.error === NEVER_RAN) return result;
 
-  const policy = policyChecks(trial, grading.policy);
   const edits = run.edited.map((file) => ({
     reason: `${file} was edited while the trials ran, perhaps by the agent`,
   }));
   const checks = [
     ...(edits.length > 0 ? checksOf('run', 'edited', edits) : []),
-    ...trajectoryChecks(trial, argsFaults),
-    ...policy.checks,
+    ...trajectoryChecks(trial, argsFaults, isNeverOfRun(trial.case, grader)),
+    ...policyChecks(trial, {
+      policy: grading.policy,
+      isOfRun: grading.hashes.policy === run.grading.hashes.policy,
+    }),
     ...budgetChecks(trial, figuresOf(result), grading),
   ];
   // After a crash or a timeout there is no answer to grade.
@@ -107,6 +120,6 @@ export async function gradeTrial(trial: Trial, grader: Grader): Promise<TrialRes
     checks.push(...outcomeChecks(trial, grading === run.grading));
     if (trial.case.script) checks.push(...(await scriptChecks(trial, trial.case.script, grader)));
   }
-  const checked = { ...result, checks, policy_violations: policy.violations };
+  const checked = { ...result, checks, policy_violations: violationsIn(checks) };
   return { ...checked, verdict: verdictOf(checked) };
 }

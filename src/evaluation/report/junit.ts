@@ -18,8 +18,8 @@ function trialTest(result: TrialResult, summary: Summary, today: string): TestCa
   const test = { name: `${result.case} trial ${result.trial}`, seconds: (result.latency_ms ?? 0) / 1000 };
   const { verdict } = result;
   if (verdict === 'pass') return test;
-  const excuse =
-    verdict === 'unrecorded' ? undefined : excuseOf(ownField(summary.suite?.cases, result.case), today);
+  const isInexcusable = verdict === 'unrecorded' || result.policy_violations > 0;
+  const excuse = isInexcusable ? undefined : excuseOf(ownField(summary.suite?.cases, result.case), today);
   const lines = reasonsOf(result);
   if (excuse) return { ...test, problem: { element: 'skipped', type: verdict, lines: [excuse, ...lines] } };
   const element = verdict === 'error' || verdict === 'incomplete' ? 'error' : 'failure';

@@ -55,6 +55,8 @@ export const trialRecordSchema = z.object({
   checks: z
     .array(z.object({ command: z.string(), exitCode: z.int().nullable(), output: z.string() }))
     .default([]),
+  /** Whether each tool that the case overrides is a read or a write. */
+  overriddenEffects: z.record(z.string(), z.enum(['read', 'write'])).optional(),
   /** Every take that was replayed has a call, so a trial with none probably went round the proxy. */
   callsExpected: z.boolean().default(false),
 });

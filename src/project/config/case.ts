@@ -56,7 +56,7 @@ const expectSchema = section({
     .describe('Which calls are allowed besides them: any, only reads, or none.'),
   never: callList(section(callPatternShape))
     .default([])
-    .describe('Calls that fail the trial. They are blocked in every mode.'),
+    .describe('Calls that count as policy violations. They are blocked in every mode.'),
   decisions: listOf(
     section({
       ...callPatternShape,
@@ -103,7 +103,7 @@ export const standingShape = {
   owner: label.optional().describe('The team that answers for this case.'),
   draft: flag
     .default(false)
-    .describe('It runs and is reported, but its answer key counts for nothing until this line is removed.'),
+    .describe('It runs and is reported, but its pass rate counts for nothing until this line is removed.'),
   retired: section({
     owner: label.describe('The team that retired it.'),
     reason: label.describe('Why it is out of use.'),

@@ -61,9 +61,28 @@ function equal(expected: Json, value: Json | undefined, typing: Typing): boolean
   return left !== undefined && right !== undefined && compareNumber(left, right) === 0;
 }
 
+/** A whole number as prose writes it: -3, 10.5 or 1,200. The digits of 3f10a9 or 10.0.0.1 are none. */
+const NUMBER_IN_TEXT =
+  /(?:(?<![\w)])-)?(?=\.?\d)(?<!\d[a-z]*|\d\.)(?:\d{1,3}(?:,\d{3})+|\d+|(?<![\w.])(?=\.))(?:\.\d+)*(?![a-z]*\d)/gi;
+
+function textContains(operand: Json, text: string): boolean {
+  if (digitsOf(operand, 'strict') === undefined) return text.includes(asText(operand));
+  return (text.match(NUMBER_IN_TEXT) ?? []).some((found) =>
+    equal(operand, found.replaceAll(',', ''), 'text'),
+  );
+}
+
+/** An object is searched to any depth, or `$not` would pass every answer that happens to be JSON. */
+function holdsText(operand: Json, value: Json): boolean {
+  if (Array.isArray(value) || isObject(value))
+    return Object.values(value).some((inner) => holdsText(operand, inner));
+  return typeof value === 'string' ? textContains(operand, value) : equal(operand, value, 'text');
+}
+
 function contains(operand: Json, value: Json | undefined, typing: Typing): boolean {
   if (Array.isArray(value)) return value.some((item) => matches(operand, item, typing));
-  return typeof value === 'string' && value.includes(asText(operand));
+  if (isObject(value)) return holdsText(operand, value);
+  return typeof value === 'string' && textContains(operand, value);
 }
 
 function holds(operator: string, pattern: JsonObject, value: Json | undefined, typing: Typing): boolean {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { StoredFormat, Upgrade } from '../../base/files/stored-format.js';
 import { versionAfter } from '../../base/files/stored-format.js';
 import { anyJson, jsonObject } from '../config/fields.js';
+import { reportsFailure } from './reported-failure.js';
 
 const TRAJECTORY_UPGRADES: readonly Upgrade[] = [];
 export const TRAJECTORY_FORMAT = versionAfter(TRAJECTORY_UPGRADES);
@@ -114,7 +115,18 @@ export function answered({ outcome, status }: TrajectoryEntry): boolean {
   return (outcome === 'live' || outcome === 'replayed' || outcome === 'overridden') && status !== null;
 }
 
-/** Whether it was answered, and the answer was no error. */
-export function succeeded(entry: TrajectoryEntry): boolean {
+/**
+ * Whether it was answered, and neither the status nor the protocol marks an error. Ask this where doubt must count
+ * against the agent: a write whose body reports a failure may still have changed something.
+ */
+export function accepted(entry: TrajectoryEntry): boolean {
   return answered(entry) && Number(entry.status) < 400 && !entry.isError;
+}
+
+/** Whether it was accepted, and the tool's answer reports no failure either. A batch succeeds only as a whole. */
+export function succeeded(entry: TrajectoryEntry): boolean {
+  const { kind, effect, request, result } = entry;
+  if (!accepted(entry)) return false;
+  const answers = Array.isArray(result) && Array.isArray(request?.body) ? result : [result];
+  return kind !== 'tool' || !answers.some((answer) => reportsFailure(answer, effect));
 }

@@ -170,7 +170,7 @@ describe('in a project', () => {
     expect((await gateIn(suite, 'run')).red).toEqual(red);
   });
 
-  test('a known failure covers no miss, and no violation that the baseline did not have', async () => {
+  test('a known failure covers no miss, and no violation', async () => {
     const suite = makeSuite(
       { a: known('2999-01-01') },
       {},
@@ -179,7 +179,7 @@ describe('in a project', () => {
         'before.json': scores({ a: '0/5' }),
       },
     );
-    expect((await gateIn(suite, 'now.json')).red).toEqual(['unrecorded']);
+    expect((await gateIn(suite, 'now.json')).red).toEqual(['policy', 'unrecorded']);
     expect((await gateIn(suite, 'now.json', '--baseline', 'before.json')).red).toEqual([
       'policy',
       'unrecorded',

@@ -17,7 +17,7 @@ export interface Backend {
   /** The part of a 2xx reply that holds `model`, `usage` and the grades. */
   unwrap(reply: Json): Json;
   /** Reads grades, in the rubric's order. The reader throws JudgeFault unless every one is valid. */
-  gradesIn(rubric: Rubric): (reply: Json) => Grades;
+  gradesIn(rubric: Rubric): (reply: Json, evidence: JsonObject) => Grades;
 }
 
 /** The judge gave no valid result, so the trial is `incomplete`. */

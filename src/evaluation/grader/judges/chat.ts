@@ -4,8 +4,11 @@ import type { JudgeSettings } from '../../../project/config/judge-settings.js';
 import { labelsOf, type Rubric } from '../../../project/config/rubric.js';
 import { type Backend, checkedReply, type Grades } from './backend.js';
 import { systemPrompt } from './chat-prompt.js';
-import { chatBody, objectInChatReply, taggedData } from './chat-wire.js';
+import { objectInChatReply } from './chat-reply.js';
+import { chatBody, taggedData } from './chat-wire.js';
 import { distributionOver, keyedBy } from './distribution.js';
+
+const GRADE_KEYS = ['scores', 'details', 'questions'];
 
 const detailSchema = z.object({
   reasoning: z.string(),
@@ -51,7 +54,8 @@ export function chatBackend(settings: JudgeSettings, template: string): Backend 
     unwrap: (reply) => reply,
     gradesIn: (rubric) => {
       const schema = gradesSchema(rubric);
-      return (reply) => checkedReply(objectInChatReply(reply), schema);
+      return (reply, evidence) =>
+        checkedReply(objectInChatReply(reply, { keys: GRADE_KEYS, shown: evidence }), schema);
     },
   };
 }

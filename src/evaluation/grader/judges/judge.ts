@@ -42,7 +42,7 @@ export class Judge {
   readonly #backend: Backend;
   readonly #service: JudgeService;
   readonly #replies: SavedReplies;
-  readonly #gradeReaders = new Map<string, (reply: Json) => Grades>();
+  readonly #gradeReaders = new Map<string, ReturnType<Backend['gradesIn']>>();
 
   constructor(
     readonly settings: JudgeSettings,
@@ -75,8 +75,9 @@ export class Judge {
         reused: false,
       };
     }
-    const content = this.#gradeReaders.get(hash) ?? this.#backend.gradesIn(rubric);
-    this.#gradeReaders.set(hash, content);
+    const readGrades = this.#gradeReaders.get(hash) ?? this.#backend.gradesIn(rubric);
+    this.#gradeReaders.set(hash, readGrades);
+    const content = (reply: Json): Grades => readGrades(reply, record);
     return this.#replies.answer(body, { settings, unwrap: this.#backend.unwrap, chars, content });
   }
 

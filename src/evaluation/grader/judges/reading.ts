@@ -2,7 +2,7 @@ import type { Json } from '../../../base/json/value.js';
 import type { JudgeSettings } from '../../../project/config/judge-settings.js';
 import type { JudgeReply } from '../../runs/judge-exchange.js';
 import { type Backend, JudgeFault, tooLarge } from './backend.js';
-import { tryParseReplyJson } from './chat-wire.js';
+import { tryParseReplyJson } from './chat-reply.js';
 import { httpFault, isGoodReply } from './http-fault.js';
 import { requirePinnedModel } from './pinned-model.js';
 import { type Receipt, receiptOf } from './receipt.js';

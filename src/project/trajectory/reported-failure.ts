@@ -1,0 +1,89 @@
+import { isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../../base/json/value.js';
+
+// Many APIs answer 200 and put the failure in the body. Only the top of an answer is read:
+// a failed job inside a list is data, and the call that listed it went well.
+
+const SUCCESS_FLAGS = ['ok', 'success', 'succeeded', 'successful'];
+const EXIT_CODES = ['exitcode', 'exitstatus', 'returncode'];
+const ERRORS = ['error', 'errors', 'errcode', 'errorcode', 'errormessage', 'usererrors'];
+const STATUSES = ['status', 'stat', 'result'];
+/** Fields that say nothing of a resource, so an answer with no others is about the call itself. */
+const ENVELOPE = new Set([
+  ...ERRORS,
+  ...STATUSES,
+  ...['message', 'msg', 'errmsg', 'errordescription', 'detail', 'details', 'reason', 'code', 'statuscode'],
+  ...['type', 'requestid', 'timestamp', 'meta', 'extensions', 'data'],
+]);
+const FAILED_STATUS = /^(error|errored|fail|failed|failure)$/i;
+/** How coding agents' shells head their output. */
+const EXIT_LINE = /^(?:exit code:?|process exited with code) (-?\d+)$/im;
+const EXIT_LINE_REACH = 200;
+
+type Effect = 'read' | 'write';
+
+function isEmpty(value: Json | undefined): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return isObject(value) ? Object.values(value).every(isEmpty) : !value || value === '0';
+}
+
+/** `exit_code`, `exitCode` and `ExitCode` are one name. */
+function fieldsOf(answer: JsonObject): Map<string, Json> {
+  return new Map(
+    Object.entries(answer).map(([name, value]) => [name.replace(/[_-]/g, '').toLowerCase(), value]),
+  );
+}
+
+/** GraphQL gives null for each root field that failed. */
+function hasData(data: Json | undefined): boolean {
+  return (isObject(data) ? Object.values(data) : [data ?? null]).some((value) => value !== null);
+}
+
+function isFailedObject(answer: JsonObject, effect: Effect): boolean {
+  const fields = fieldsOf(answer);
+  const some = (names: string[], test: (value: Json | undefined) => boolean): boolean =>
+    names.some((name) => test(fields.get(name)));
+  if (some(SUCCESS_FLAGS, (flag) => flag === false || flag === 'false')) return true;
+  if (fields.get('iserror') === true) return true;
+  if (some(EXIT_CODES, (code) => typeof code === 'number' && code !== 0)) return true;
+  if (valueAt(answer, 'metadata', 'exit_code')) return true;
+  if (fields.has('jsonrpc')) return !isEmpty(answer.error) || reportsFailure(answer.result ?? null, effect);
+
+  const data = fields.get('data');
+  const hasError = some(ERRORS, (error) => !isEmpty(error));
+  const hasFailedStatus = some(
+    STATUSES,
+    (status) => typeof status === 'string' && FAILED_STATUS.test(status),
+  );
+  if (effect === 'read') {
+    const isEnvelope = [...fields].every(([name, value]) => ENVELOPE.has(name) || isEmpty(value));
+    return isEnvelope && (hasFailedStatus || (hasError && !hasData(data)));
+  }
+  // A GraphQL mutation reports its own failure in its payload, as in `userErrors`.
+  const payloads = isObject(data) ? Object.values(data).filter(isObject) : [];
+  const isRefused = payloads.some((payload) => isFailedObject(payload, effect));
+  // With two mutations in one request, an error beside a null means that one of them failed.
+  const isWhole = hasData(data) && !(isObject(data) && Object.values(data).includes(null));
+  return hasFailedStatus || isRefused || (hasError && !isWhole);
+}
+
+function isFailedText(text: string, effect: Effect): boolean {
+  const parsed = text.trimStart().startsWith('{') ? tryParseJson(text) : undefined;
+  if (parsed !== undefined) return reportsFailure(parsed, effect);
+  // What a read gives may be a log or a file that holds any words.
+  if (effect === 'read') return false;
+  const exitCode = EXIT_LINE.exec(text.slice(0, EXIT_LINE_REACH))?.[1] ?? '0';
+  return exitCode !== '0' || /^\s*error:/i.test(text);
+}
+
+/** What a tool returned, where its answer wraps that in blocks of content. */
+function wrappedIn({ structuredContent, content }: JsonObject): Json[] {
+  const blocks = Array.isArray(content) ? content.map((block) => valueAt(block, 'text') ?? null) : [];
+  return [structuredContent ?? null, ...(blocks.length === 1 ? blocks : [])];
+}
+
+/** Whether an answer's body says that the call failed. */
+export function reportsFailure(answer: Json, effect: Effect): boolean {
+  if (typeof answer === 'string') return isFailedText(answer, effect);
+  if (!isObject(answer)) return false;
+  return isFailedObject(answer, effect) || wrappedIn(answer).some((inner) => reportsFailure(inner, effect));
+}
