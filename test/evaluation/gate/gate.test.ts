@@ -1,16 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { makeProject } from '../../support/project.js';
 import { call, makeGradedRun, makeSuite, modelTurn } from '../../support/runs.js';
-
-/** "3/5", or ["3/5", { credits: 50 }]. */
-function scores(cases) {
-  const tallies = Object.entries(cases).map(([id, value]) => {
-    const [rate, more] = [value].flat();
-    const [pass, runs] = rate.split('/').map(Number);
-    return [id, { pass, runs, ...more }];
-  });
-  return { cases: Object.fromEntries(tallies) };
-}
+import { scores } from '../../support/scores.js';
 
 async function gateIn(project, ...args) {
   const { code, stdout, stderr } = await project.run(['gate', '--json', ...args]);
@@ -38,40 +29,6 @@ describe('hand-written files, and no config', () => {
   });
 
   test.each([
-    ['a missing case', { a: '5/5' }, { a: '5/5', b: '0/5' }, ['missing']],
-    ['a case with no trial', { a: '5/5', b: '0/0' }, { a: '5/5' }, ['missing']],
-    ['no case at all', {}, undefined, ['missing']],
-    ['a policy violation', { a: ['5/5', { policyViolations: 1 }] }, { a: '20/20' }, ['policy']],
-    ['an unrecorded call', { a: ['5/5', { unrecorded: 1 }] }, { a: '20/20' }, ['unrecorded']],
-    ['an ungraded trial', { a: ['4/5', { ungraded: 1 }] }, { a: '4/5' }, ['ungraded']],
-    ['credits per run up 15%', { a: ['10/10', { credits: 230 }] }, { a: ['5/5', { credits: 100 }] }, []],
-    [
-      'credits per run up 16%',
-      { a: ['5/5', { credits: 116 }] },
-      { a: ['5/5', { credits: 100 }] },
-      ['credits'],
-    ],
-    ['credits up from none', { a: ['5/5', { credits: 1 }] }, { a: ['5/5', { credits: 0 }] }, ['credits']],
-    [
-      'credits up, with no variance kept',
-      { a: ['5/5', { credits: 50 }] },
-      { a: ['20/20', { credits: 100 }] },
-      ['credits'],
-    ],
-    ['tokens on one side only', { a: ['5/5', { tokens: 2000 }] }, { a: ['5/5', { tokens: null }] }, []],
-    ['tokens up', { a: ['5/5', { tokens: 2000 }] }, { a: ['5/5', { tokens: 1000 }] }, ['tokens']],
-    ['a stable case at exactly 0.8', { a: '4/5', b: '5/5' }, { a: '5/5', b: '4/5' }, []],
-    ['a fall in a case that was not stable', { a: '1/5', b: '4/5' }, { a: '4/5', b: '1/5' }, []],
-    ['an overall fall of exactly 3 points', { a: '57/100' }, { a: '6/10' }, []],
-    ['an overall fall of 4 points', { a: '56/100' }, { a: '6/10' }, ['overall-rate']],
-    ['a new hard case', { a: '5/5', constructor: '1/5' }, { a: '5/5' }, []],
-    ['a new case that never passes', { a: '5/5', b: '0/5' }, { a: '5/5' }, ['new-cases']],
-    ['one failure with no baseline or floor', { a: '4/5' }, undefined, ['every-trial']],
-  ])('%s', async (_, now, before, red) => {
-    expect(await gateFiles(now, before)).toMatchObject({ red, code: red.length > 0 ? 1 : 0 });
-  });
-
-  test.each([
     [['--min-pass-rate', '0.7'], []],
     [['--min-pass-rate', '71%'], ['min-pass-rate']],
     [['--min-case-pass-rate', '0.5'], ['min-case-pass-rate']],
@@ -92,46 +49,6 @@ describe('hand-written files, and no config', () => {
       code: 2,
       stderr: expect.stringContaining(message),
     });
-  });
-});
-
-describe('against a baseline of 20 trials', () => {
-  const before = { a: '19/20', b: '10/20' };
-
-  test('a tripped rule is red and asks for a top-up of its case', async () => {
-    expect(await gateFiles({ a: '3/5', b: '5/5' }, before)).toMatchObject({
-      code: 1,
-      verdict: 'confirm',
-      topUp: [{ subject: 'agent', case: 'a', trials: 20 }],
-    });
-  });
-
-  test('after the top-up, only a fall beyond chance blocks', async () => {
-    expect((await gateFiles({ a: '15/20', b: '5/5' }, before)).verdict).toBe('pass');
-    expect((await gateFiles({ a: '12/20', b: '5/5' }, before)).verdict).toBe('block');
-  });
-
-  test('the overall rate implicates every case', async () => {
-    expect((await gateFiles({ a: '5/5', b: '0/5' }, before)).topUp.map((line) => line.case)).toEqual([
-      'a',
-      'b',
-    ]);
-  });
-
-  test('nothing is topped up when another rule blocks anyway', async () => {
-    expect(await gateFiles({ a: ['3/5', { unrecorded: 1 }], b: '5/5' }, before)).toMatchObject({
-      verdict: 'block',
-      topUp: [],
-    });
-  });
-
-  test('a rise in cost is weighed against its variance', async () => {
-    const costing = (runs, mean, variance) => ({
-      a: [`${runs}/${runs}`, { credits: runs * mean, perRun: { credits: { runs, mean, variance } } }],
-    });
-    expect((await gateFiles(costing(5, 12, 0), costing(20, 10, 0))).verdict).toBe('confirm');
-    expect((await gateFiles(costing(20, 12, 0), costing(20, 10, 0))).verdict).toBe('block');
-    expect((await gateFiles(costing(20, 12, 36), costing(20, 10, 36))).verdict).toBe('pass');
   });
 });
 
