@@ -1,4 +1,7 @@
-import type { Protocol } from '../traffic/calls/call.js';
+import type { Json } from '../base/json/value.js';
+import type { Project } from '../project/config/project.js';
+import type { Protocol, Upstream } from '../traffic/calls/call.js';
+import type { WireRequest, WireResponse } from '../traffic/calls/wire.js';
 import type { AnswerSource } from './sources/source.js';
 
 /** What a protocol adds to the sources of one session, where a call is more than a request and its answer. */
@@ -12,6 +15,24 @@ export interface ProtocolDriver {
 /** By protocol. Each is loaded on the first call that needs it. */
 const DRIVERS: Record<string, () => Promise<ProtocolDriver>> = {
   mcp: async () => new (await import('./mcp/driver.js')).McpDriver(),
+};
+
+/** Sends a protocol's calls to a live server outside any session, over connections of its own. */
+export interface ProtocolClient {
+  /** A recorded request, less what tied it to the connection of that time. */
+  withoutConnection(recorded: WireRequest): WireRequest;
+  send(upstream: Upstream, request: WireRequest): Promise<WireResponse>;
+  /** `like` is any request to the server. It is not sent. */
+  listTools(upstream: Upstream, like: WireRequest): Promise<Json[]>;
+  close(): Promise<void>;
+}
+
+/** By protocol. `server` is the command of a server that has none in the config. */
+export const PROTOCOL_CLIENTS: Record<
+  string,
+  (project: Project, server: string[]) => Promise<ProtocolClient>
+> = {
+  mcp: async (...given) => new (await import('./mcp/live/client.js')).LiveMcpClient(...given),
 };
 
 /** The drivers of one session. */

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { preview } from '../../base/json/differences.js';
 import type { Project } from '../../project/config/project.js';
 import { type PlanOptions, planSessions, type SessionPlan } from '../../proxy/session/plan.js';
-import { mcpResultOf } from '../../traffic/mcp/results.js';
+import { PROTOCOLS } from '../../traffic/calls/protocols.js';
 import type { Pin, Recording, StoredCall, Take } from '../../traffic/recordings/format.js';
 import { recordingDir, recordingNames, takeIds, takePath } from '../../traffic/recordings/read.js';
 import { recountOverlaps } from '../../traffic/recordings/stored-call.js';
@@ -59,14 +59,9 @@ export function rewriteTakes({ dir, takes: before }: Recording, takes: readonly 
     if (!kept.some((take) => take.id === id)) rmSync(takePath(dir, id));
 }
 
-/**
- * Whether some MCP calls of the take make sense only together: a question and its answer, a chain of requests, or what
- * came over a listening stream. No single call can be taken out of such a take and leave the rest as it was.
- */
+/** Whether some calls of the take make sense only together, so that no single one can be taken out. */
 export function isInterwoven({ unfolded, file }: IndexedTake): boolean {
-  return [...unfolded].some(([position, { asides, response }]) => {
-    const { request } = file.calls[position] as StoredCall;
-    const wasResumed = request.method === 'GET' && request.headers?.['last-event-id'] !== undefined;
-    return asides.length > 0 || wasResumed || mcpResultOf(response).isInterim === true;
-  });
+  return [...unfolded].some(([position, call]) =>
+    PROTOCOLS.some(({ takes }) => takes?.dependsOnOthers(file.calls[position] as StoredCall, call)),
+  );
 }

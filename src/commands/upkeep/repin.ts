@@ -57,7 +57,7 @@ function hasNothingToPin({ recording, pins }: Repinning): boolean {
   return pins.length === 0 && !recording.takes.some(hasList);
 }
 
-/** A pin moves last, be it the head or an MCP listing. Until then, running again finds the same changes. */
+/** A pin moves last, be it the head or a server's own list of tools. Until then, running again finds the same changes. */
 function apply({ recording, pins, takes }: Repinning): void {
   const { dir, head } = recording;
   if (takes.some(hasList)) for (const take of takes) if (!hasList(take)) writeTake(dir, take);

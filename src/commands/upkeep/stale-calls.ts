@@ -11,7 +11,7 @@ export interface Cleaned {
 }
 
 /**
- * Without its definition, or the MCP exchanges around it, a write may read as harmless, and then nothing can mark where it stood.
+ * Without its definition, or the exchanges around it, a write may read as harmless, and then nothing can mark where it stood.
  * Every call on its upstream that was not over by then goes with it.
  */
 function cutAfterLostWrites(before: IndexedTake, after: IndexedTake, stale: Set<number>): void {

@@ -1,40 +1,33 @@
 import { messageOf } from '../../base/errors.js';
-import { isObject, type JsonObject } from '../../base/json/value.js';
+import type { JsonObject } from '../../base/json/value.js';
 import { diffManifests, type ManifestChange } from '../../project/manifest/diff.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
-import { manifestFromTools } from '../../project/manifest/tools.js';
 import type { Upstream } from '../../traffic/calls/call.js';
 import type { Pin, Recording, Take } from '../../traffic/recordings/format.js';
 import { pinFor } from '../../traffic/recordings/format.js';
-import { listingPins, recordedListings } from '../../traffic/recordings/listings.js';
+import { listingPins } from '../../traffic/recordings/listings.js';
 import type { LiveApis } from './live-apis.js';
-import { hasOwnPin, type ListEdit, lastRequestTo, withListsEdited } from './mcp-takes.js';
+import { changesAtServer } from './mcp/server-tools.js';
+import { withListsEdited } from './mcp/takes.js';
+import type { ToolChanges } from './tool-changes.js';
+import { hasOwnPin, toolsWithChange } from './tool-changes.js';
 
 /** How a recording's tools differ from today's. */
 export interface Move {
   /** By upstream. */
   changes: Map<string, ManifestChange[]>;
-  /** The takes, with today's tools in their MCP lists. */
+  /** The takes, with today's tools in the lists that servers gave. */
   takes: Take[];
-  /** MCP servers that could not be asked for their tools. */
+  /** Servers that could not be asked for their tools. */
   faults: string[];
 }
 
-interface Found {
-  changes: ManifestChange[];
-  edit: ListEdit;
-}
-
-function namesOf(changes: readonly ManifestChange[], kind: ManifestChange['kind']): Set<unknown> {
-  return new Set(changes.filter((change) => change.kind === kind).map(({ tool }) => tool));
-}
-
-function fromFile(pinned: Manifest, current: Manifest, isOwn: boolean): Found {
+function fromFile(pinned: Manifest, current: Manifest, isOwn: boolean): ToolChanges {
   const changes = diffManifests(pinned, current);
   const [added, changed, removed] = [
-    namesOf(changes, 'added'),
-    namesOf(changes, 'changed'),
-    namesOf(changes, 'removed'),
+    toolsWithChange(changes, 'added'),
+    toolsWithChange(changes, 'changed'),
+    toolsWithChange(changes, 'removed'),
   ];
   const tools = new Map<unknown, JsonObject>(
     current.tools.map(({ name, description, inputSchema, outputSchema }) => [
@@ -51,26 +44,6 @@ function fromFile(pinned: Manifest, current: Manifest, isOwn: boolean): Found {
     changes,
     edit: { replace, added: isOwn ? [...tools.values()].filter(({ name }) => added.has(name)) : [] },
   };
-}
-
-async function fromServer(
-  { takes }: Recording,
-  upstream: Upstream,
-  live: LiveApis,
-): Promise<Found | undefined> {
-  const request = lastRequestTo(takes, upstream);
-  if (!request) return undefined;
-  const listed = (await live.listTools(upstream, request)).filter(isObject);
-  const manifest = manifestFromTools(listed);
-  // Every take's list, not only the newest: a repin that was interrupted has moved some.
-  const changes = recordedListings(takes, upstream.name).flatMap((listing) =>
-    diffManifests(listing, manifest),
-  );
-  const removed = namesOf(changes, 'removed');
-  const tools = new Map(listed.map((tool) => [tool.name, tool]));
-  const replace = (tool: JsonObject): JsonObject[] =>
-    removed.has(tool.name) ? [] : [tools.get(tool.name) ?? tool];
-  return { changes, edit: { replace, added: listed } };
 }
 
 /** A manifest file speaks for the tools that it has. Only a server that is pinned by its recorded list is asked. */
@@ -91,7 +64,8 @@ export async function moveOf(
     const earlier = pinned?.manifest ?? (isOwn ? pinnedByList.get(name) : undefined);
     let found = earlier && current && fromFile(earlier, current.manifest, isOwn);
     try {
-      if (pinnedByList.has(name) && !(found && isOwn)) found = await fromServer(recording, upstream, live);
+      if (pinnedByList.has(name) && !(found && isOwn))
+        found = await changesAtServer(recording, upstream, live);
     } catch (error) {
       move.faults.push(`the tools of "${name}" stay as they were recorded: ${messageOf(error)}`);
     }

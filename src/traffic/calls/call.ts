@@ -125,6 +125,8 @@ export interface TakeReader {
   mayOwn(stored: StoredCall): boolean;
   /** Its calls by position, in the form that replay looks them up. `positions` are theirs. */
   unfold(take: TakeFile, positions: readonly number[]): Map<number, UnfoldedCall>;
+  /** Whether an unfolded call makes sense only together with other calls of its take. */
+  dependsOnOthers(stored: StoredCall, call: UnfoldedCall): boolean;
   /** The tools that the server listed in this call's answer, if it did. */
   listPageAt(take: TakeFile, position: number): ListPage | undefined;
 }

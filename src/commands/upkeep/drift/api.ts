@@ -24,9 +24,10 @@ async function choose(reads: readonly Read[], options: Cap & { yes?: boolean }):
   const all = reads.map((read) => ({ ...read }));
   applyCap(all, options);
   const unsure = all.filter((read) => !read.skipped && isUndeclared(read));
+  // On a connection every call has the same URL, which would tell the user nothing.
   const lines = new Set(
     unsure.map(({ upstream, call, subject }) =>
-      call.protocol.name === 'mcp'
+      call.protocol.keepsConnection
         ? `${upstream.name}: ${subject}`
         : `${call.request.method} ${upstream.origin}${call.request.target}`,
     ),

@@ -75,3 +75,10 @@ export function showChecks(checks: readonly DriftCheck[], asJson: boolean): void
   });
   print([...sections, conclusion(checks)]);
 }
+
+/** How a pin compares with today's tools. */
+export type PinFinding = Pick<DriftCheck, 'status' | 'subject' | 'details'>;
+
+export function pinFinding(subject: string, details: string[]): PinFinding {
+  return { subject, details, status: details.length > 0 ? 'drift' : 'same' };
+}

@@ -14,7 +14,7 @@ interface Place {
   inner: Map<string, Place>;
 }
 
-/** JSON inside a string, as in an MCP text result, has a shape too. */
+/** JSON inside a string, as in a tool's text result, has a shape too. */
 export function unwrapped(value: Json): Json {
   if (Array.isArray(value)) return value.map(unwrapped);
   if (isObject(value)) {

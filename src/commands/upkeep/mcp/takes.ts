@@ -1,20 +1,13 @@
-import { objectAt, objectsAt, textAt } from '../../base/json/paths.js';
-import type { JsonObject } from '../../base/json/value.js';
-import type { Upstream } from '../../traffic/calls/call.js';
-import type { WireRequest } from '../../traffic/calls/wire.js';
-import { capabilitiesIn } from '../../traffic/mcp/eras.js';
-import { isReply, messagesIn, rpcMessage, withMessages } from '../../traffic/mcp/messages.js';
-import { rpcValuesOf } from '../../traffic/mcp/stored.js';
-import type { RecordingHead, Take } from '../../traffic/recordings/format.js';
-import { pinFor } from '../../traffic/recordings/format.js';
-import { listPagesIn } from '../../traffic/recordings/listings.js';
-import { requestOf, responseOf, storeCall } from '../../traffic/recordings/stored-call.js';
-
-/** A manifest that several upstreams share holds tools that one server never had. */
-export function hasOwnPin({ pins, upstreams }: RecordingHead, upstream: string): boolean {
-  const isOnly = upstreams.filter(({ kind }) => kind !== 'model').length === 1;
-  return isOnly || pinFor(pins, upstream)?.upstream !== undefined;
-}
+import { objectAt, objectsAt, textAt } from '../../../base/json/paths.js';
+import type { Upstream } from '../../../traffic/calls/call.js';
+import type { WireRequest } from '../../../traffic/calls/wire.js';
+import { capabilitiesIn } from '../../../traffic/mcp/eras.js';
+import { isReply, messagesIn, rpcMessage, withMessages } from '../../../traffic/mcp/messages.js';
+import { rpcValuesOf } from '../../../traffic/mcp/stored.js';
+import type { Take } from '../../../traffic/recordings/format.js';
+import { listPagesIn } from '../../../traffic/recordings/listings.js';
+import { requestOf, responseOf, storeCall } from '../../../traffic/recordings/stored-call.js';
+import type { ListEdit } from '../tool-changes.js';
 
 /** The newest message that went to the server, to reach it in the same way: if possible, one with the client's capabilities. */
 export function lastRequestTo(takes: readonly Take[], { name }: Upstream): WireRequest | undefined {
@@ -23,12 +16,6 @@ export function lastRequestTo(takes: readonly Take[], { name }: Upstream): WireR
     .filter((call) => call.upstream === name && rpcValuesOf(call).length > 0);
   const call = sent.findLast((one) => rpcValuesOf(one).some(capabilitiesIn)) ?? sent.at(-1);
   return call && requestOf(call);
-}
-
-export interface ListEdit {
-  /** What stands in a listed tool's place: itself, its new definition, or nothing. */
-  replace(tool: JsonObject): JsonObject[];
-  added: JsonObject[];
 }
 
 /** The take with every answer to `tools/list` edited. A later list keeps the tools that only it had. */
