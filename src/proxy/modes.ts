@@ -17,6 +17,8 @@ export interface ModeRules {
   savesTakes: boolean;
   /** The process may run for weeks, so its sessions end by themselves. */
   rotatesSessions: boolean;
+  /** A forbidden call fails the session. In front of a live API, to block one is the proxy's ordinary work. */
+  failsOnViolation: boolean;
 }
 
 const LIVE = [overrideSource, liveSource];
@@ -28,9 +30,22 @@ export const MODES: Record<Mode, ModeRules> = {
     isOffline: true,
     savesTakes: false,
     rotatesSessions: false,
+    failsOnViolation: true,
   },
-  record: { sources: LIVE, isOffline: false, savesTakes: true, rotatesSessions: false },
-  observe: { sources: LIVE, isOffline: false, savesTakes: false, rotatesSessions: true },
+  record: {
+    sources: LIVE,
+    isOffline: false,
+    savesTakes: true,
+    rotatesSessions: false,
+    failsOnViolation: false,
+  },
+  observe: {
+    sources: LIVE,
+    isOffline: false,
+    savesTakes: false,
+    rotatesSessions: true,
+    failsOnViolation: false,
+  },
 };
 
 /** The sources of one upstream. They are chosen once, so no call decides for itself whether it goes live. */

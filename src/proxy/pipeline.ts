@@ -70,7 +70,9 @@ function guard(exchange: Exchange): Answer | undefined {
   const { decision, objection } = rulingOn(call, session.guards);
   exchange.decision = decision;
   if (objection) {
-    const why = objection.cause === 'unapproved' ? 'needs approval, which was not given' : 'is not allowed';
+    const isHeld = objection.cause === 'unapproved';
+    if (!isHeld && session.plan.rules.failsOnViolation) session.tally.addViolation(objection.tool);
+    const why = isHeld ? 'needs approval, which was not given' : 'is not allowed';
     return refusalOf(call, {
       status: 403,
       outcome: 'blocked',

@@ -7,6 +7,7 @@ import { recoverInterrupted } from './journal/recovery.js';
 import { MODES } from './modes.js';
 import type { RuntimeOptions } from './runtime.js';
 import { Runtime } from './runtime.js';
+import { checkPolicyNames, checkSessionRuleNames } from './session/known-names.js';
 import type { PlanOptions, SessionPlan } from './session/plan.js';
 import { planSessions } from './session/plan.js';
 
@@ -25,10 +26,13 @@ export async function startProxy(project: Project, options: StartOptions): Promi
   recoverInterrupted(project);
   const load = (): Promise<SessionPlan> => planSessions(project, options);
   const plan = await (options.isOwnProcess && MODES[options.mode].isOffline ? loadFrugally(load) : load());
+  const doubtfulNames = checkPolicyNames([plan], options.onlyNamed);
   const runtime = await Runtime.start(project, [plan], options);
   try {
-    const gateway = await Gateway.open(runtime, plan, options.gateway(runtime));
-    for (const note of plan.notes) say(note);
+    const gatewayOptions = options.gateway(runtime);
+    doubtfulNames.push(...checkSessionRuleNames(plan, gatewayOptions.rules ?? {}));
+    const gateway = await Gateway.open(runtime, plan, gatewayOptions);
+    for (const note of [...plan.notes, ...doubtfulNames]) say(note);
     return gateway;
   } catch (error) {
     await runtime.close();

@@ -6,7 +6,7 @@ import { coverCommand } from '../evaluation/runs/advice.js';
 import type { Slot } from '../evaluation/runs/trial.js';
 import type { Case } from '../project/config/cases.js';
 import { SessionTally } from '../proxy/session/tally.js';
-import { describeCounts, describeMisses } from '../proxy/session/wording.js';
+import { describeCounts, describeFindings, describeMisses } from '../proxy/session/wording.js';
 import type { Attempt } from './attempt.js';
 import type { RunOptions } from './options.js';
 
@@ -43,7 +43,7 @@ export class BatchResult {
     return this.tally.outcomes.unrecorded > 0;
   }
 
-  /** An agent's crash is for the grader, but one while recording leaves a take that cannot be trusted. */
+  /** A crash or a violation is for the gate, but a crash while recording leaves a take that cannot be trusted. */
   get exitCode(): number {
     if (this.signal) return exitCodeOf(this.signal);
     const isBadTake = this.options.record && this.errors + this.tally.outcomes.failed > 0;
@@ -58,7 +58,7 @@ export class BatchResult {
     return [
       `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
       ...(this.hasMisses ? [describeMisses(this.tally, command)] : []),
-      ...this.tally.findings,
+      ...describeFindings(this.tally),
     ];
   }
 }

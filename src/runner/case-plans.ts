@@ -69,14 +69,9 @@ export class CasePlans {
     return [...this.known.values()];
   }
 
-  /** The case's plan as `load` made it. */
-  loadedFor(one: Case): SessionPlan {
-    return this.known.get(one.recordings.join()) as SessionPlan;
-  }
-
   /** While recording, each case reads its recordings anew: an earlier case may have added to them. */
   async of(one: Case): Promise<SessionPlan> {
-    if (!this.options.record) return this.loadedFor(one);
+    if (!this.options.record) return this.known.get(one.recordings.join()) as SessionPlan;
     if (this.current?.id !== one.id) this.current = { id: one.id, setup: await this.prepare(one) };
     this.begun.add(one.recordings[0]);
     return this.current.setup;

@@ -19,11 +19,11 @@ import { recoverInterrupted } from '../proxy/journal/recovery.js';
 import { Runtime } from '../proxy/runtime.js';
 import { Batch, concurrencyOf, type RunContext } from './batch.js';
 import { BatchResult } from './batch-result.js';
-import { checkCaseNames } from './case-names.js';
 import { CasePlans } from './case-plans.js';
 import { describeWithheld } from './environment.js';
 import type { RunOptions } from './options.js';
 import { checkRunOptions, earlierRun, trialsOf } from './plan.js';
+import { checkSuiteNames } from './suite-names.js';
 
 const MAX_NOTES_SHOWN = 3;
 
@@ -50,7 +50,7 @@ export async function readyRun(project: Project, given: RunOptions): Promise<Rea
   recoverInterrupted(project);
   const setups = new CasePlans(project, options);
   await setups.load(selected);
-  const misspelt = selected.flatMap((one) => checkCaseNames(one, setups.loadedFor(one)));
+  const misspelt = checkSuiteNames(selected, setups.all);
   const notes = [...new Set([...misspelt, ...setups.all.flatMap((setup) => setup.notes)])];
   for (const note of notes.slice(0, MAX_NOTES_SHOWN)) say(note);
   if (notes.length > MAX_NOTES_SHOWN) say(`and ${plural(notes.length - MAX_NOTES_SHOWN, 'more such note')}`);

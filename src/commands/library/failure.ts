@@ -2,7 +2,7 @@ import { preview } from '../../base/json/differences.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { describeMiss } from '../../project/trajectory/wording.js';
 import type { SessionTally } from '../../proxy/session/tally.js';
-import { describeMisses } from '../../proxy/session/wording.js';
+import { describeFindings, describeMisses } from '../../proxy/session/wording.js';
 
 const MAX_MISSES_SHOWN = 5;
 const HOW_TO_RECORD = "start the session with { mode: 'record', reuse: true }";
@@ -19,7 +19,7 @@ export function describeFailure(tally: SessionTally, trajectory: readonly Trajec
   return [
     ...(tally.outcomes.unrecorded > 0 ? [describeMisses(tally, HOW_TO_RECORD)] : []),
     ...misses.slice(0, MAX_MISSES_SHOWN),
-    ...tally.findings,
+    ...describeFindings(tally),
     ...(tally.fault ? [tally.fault] : []),
   ].join('\n');
 }

@@ -1,6 +1,6 @@
 import { say } from '../../base/text/terminal.js';
 import type { ProxySession } from '../../proxy/session/session.js';
-import { describeCounts } from '../../proxy/session/wording.js';
+import { describeCounts, describeFindings } from '../../proxy/session/wording.js';
 
 const open = new Set<ProxySession>();
 
@@ -8,9 +8,10 @@ function failOnFindings(): void {
   for (const { id, tally } of open) {
     if (tally.exitCode === 0) continue;
     say(
-      [`the session ${id} failed, and was never closed (${describeCounts(tally)})`, ...tally.findings].join(
-        '\n',
-      ),
+      [
+        `the session ${id} failed, and was never closed (${describeCounts(tally)})`,
+        ...describeFindings(tally),
+      ].join('\n'),
     );
     process.exitCode ||= tally.exitCode;
   }

@@ -5,9 +5,10 @@ import { say } from '../../base/text/terminal.js';
 import type { Project } from '../../project/config/project.js';
 import type { Gateway, GatewayOptions } from '../../proxy/gateway.js';
 import type { RuntimeOptions } from '../../proxy/runtime.js';
+import { addModelViolations } from '../../proxy/session/model-violations.js';
 import type { PlanOptions, SessionPlan } from '../../proxy/session/plan.js';
 import type { SessionTally } from '../../proxy/session/tally.js';
-import { describeCounts, describeMisses } from '../../proxy/session/wording.js';
+import { describeCounts, describeFindings, describeMisses } from '../../proxy/session/wording.js';
 import { startProxy } from '../../proxy/start.js';
 import { commentary } from './commentary.js';
 import { TrajectoryFile } from './trajectory-file.js';
@@ -24,6 +25,15 @@ export interface ProxyJob {
   run(gateway: Gateway, stop: Promise<NodeJS.Signals>): Promise<number>;
   /** Says how it went, and gives Toolreel's own exit code. */
   conclude(tally: SessionTally, plan: SessionPlan): number;
+}
+
+async function finalTally({ sessions, plan, runtime }: Gateway): Promise<SessionTally> {
+  const { tally, history } = sessions;
+  const { policy } = plan.project.config;
+  const hasModel = plan.upstreams.some(({ kind }) => kind === 'model');
+  if (!hasModel || policy.length === 0 || !plan.rules.failsOnViolation || tally.fault) return tally;
+  for (const session of history) await addModelViolations(tally, runtime.trajectory(session), { policy });
+  return tally;
 }
 
 /** Runs the proxy for the length of a job, and gives the exit code. */
@@ -50,7 +60,7 @@ export async function runProxy(project: Project, options: ProxyRunOptions, job: 
     } finally {
       await gateway.close(agentCode === 0);
     }
-    const ownCode = job.conclude(gateway.sessions.tally, gateway.plan);
+    const ownCode = job.conclude(await finalTally(gateway), gateway.plan);
     for (const session of gateway.sessions.history) file?.add(session);
     await file?.close();
     return agentCode || ownCode;
@@ -68,6 +78,6 @@ export function concludeSessions(tally: SessionTally, plan: SessionPlan, recordA
       : describeCounts(tally),
   );
   if (tally.outcomes.unrecorded > 0) say(describeMisses(tally, recordAgain));
-  for (const message of [...tally.findings, ...(tally.fault ? [tally.fault] : [])]) say(message);
+  for (const message of [...describeFindings(tally), ...(tally.fault ? [tally.fault] : [])]) say(message);
   return tally.exitCode;
 }

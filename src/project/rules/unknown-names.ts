@@ -4,12 +4,18 @@ import { truncatedList } from '../../base/text/figures.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { CallPattern } from '../config/rules.js';
 
+export interface ToolNames {
+  names: readonly string[];
+  /** No call can have another name. */
+  isWhole: boolean;
+}
+
 /** The names that calls are known to go by. */
 export interface KnownNames {
   /** Undefined when there may be any others. */
   upstreams: readonly string[] | undefined;
-  /** The tools on one upstream, or on all. Unless the list is whole, a call may have another name. */
-  toolsOn(upstream: string | undefined): { names: readonly string[]; isWhole: boolean };
+  /** The tools on one upstream, or on all. */
+  toolsOn(upstream: string | undefined): ToolNames;
 }
 
 /** The tools that a pattern names outright; none when it picks calls in another way. */

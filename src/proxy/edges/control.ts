@@ -5,13 +5,16 @@ import * as z from 'zod';
 import { explain, ToolreelError } from '../../base/errors.js';
 import { sha256 } from '../../base/json/hash.js';
 import { tryParseJson } from '../../base/json/value.js';
+import { say } from '../../base/text/terminal.js';
 import { listOf, section } from '../../project/config/fields.js';
 import { sessionRulesShape } from '../../project/config/rules.js';
 import { trajectoryLines } from '../../project/trajectory/lines.js';
 import type { Gateway } from '../gateway.js';
+import { checkSessionRuleNames } from '../session/known-names.js';
 import type { SessionPlan } from '../session/plan.js';
 import type { ProxySession } from '../session/session.js';
 import { SESSION_ID } from '../session/session.js';
+import { describeFindings } from '../session/wording.js';
 import type { Listener } from './http/listening.js';
 import { listenOn, NO_SCHEMAS } from './http/listening.js';
 
@@ -68,6 +71,7 @@ function addSessionRoutes(api: FastifyInstance, gateway: Gateway, { planFor }: C
     if (!opening.success) throw new HttpFault(400, z.prettifyError(opening.error));
     const { id, recording, ...rules } = opening.data;
     const plan = recording ? await planFor(recording) : gateway.plan;
+    for (const note of checkSessionRuleNames(plan, rules)) say(note);
     if (id && sessions.find(id)) throw new HttpFault(409, `The session "${id}" is already open.`);
     return reply.code(201).send(describe(gateway, sessions.open(id, rules, plan)));
   });
@@ -80,7 +84,13 @@ function addSessionRoutes(api: FastifyInstance, gateway: Gateway, { planFor }: C
     const { id, tally, saved } = await sessions.close(found(sessions.find(params.id)));
     if (tally.fault) throw new HttpFault(507, tally.fault);
     const take = saved && { recording: saved.take.recording, id: saved.take.id };
-    return { id, ...tally.counts, misses: [...tally.misses.values()], findings: [...tally.findings], take };
+    return {
+      id,
+      ...tally.counts,
+      misses: [...tally.misses.values()],
+      findings: describeFindings(tally),
+      take,
+    };
   });
 
   api.get('/sessions/:id/trajectory', ({ params: { id } }: SessionRequest, reply) => {

@@ -108,11 +108,7 @@ function notesOn(
   const bound = Object.entries(config.tools).flatMap(([name, tool]) =>
     tool.http || tool.when ? [name] : [],
   );
-  for (const name of new Set([
-    ...config.policy.map(({ tool }) => tool),
-    ...Object.keys(config.tools),
-    ...touched,
-  ])) {
+  for (const name of new Set([...Object.keys(config.tools), ...touched])) {
     if (typeof name !== 'string' || name.includes(' /') || listed.includes(name) || bound.includes(name))
       continue;
     const suggestion = didYouMean(name, listed);

@@ -30,7 +30,9 @@ export class SessionTally {
   /** Writes that were served from a recording; recording the same path again would run them for real. */
   readonly writes = new Set<string>();
   readonly misses = new Map<string, MissGroup>();
-  /** Reasons, other than misses, to exit 1. */
+  /** The tools of the calls that were denied, or named under `never`. */
+  readonly violations = new Set<string>();
+  /** Reasons, other than misses and violations, to exit 1. */
   readonly findings = new Set<string>();
   /** Why Toolreel itself could not do its job. */
   fault: string | undefined;
@@ -55,11 +57,16 @@ export class SessionTally {
     if (this.writes.size < MAX_GROUPS) this.writes.add(tool);
   }
 
+  addViolation(tool: string): void {
+    if (this.violations.size < MAX_GROUPS) this.violations.add(tool);
+  }
+
   add(other: SessionTally): void {
     this.calls += other.calls;
     for (const [outcome, count] of Object.entries(other.outcomes)) this.outcomes[outcome as Outcome] += count;
     for (const miss of other.misses.values()) this.addMiss(miss);
     for (const tool of other.writes) this.addWrite(tool);
+    for (const tool of other.violations) this.addViolation(tool);
     for (const finding of other.findings) this.findings.add(finding);
     this.fault ??= other.fault;
   }
@@ -69,9 +76,14 @@ export class SessionTally {
     return this.calls === this.outcomes.dropped;
   }
 
+  /** Whether the agent did something that fails a test. */
+  get isRed(): boolean {
+    return this.outcomes.unrecorded > 0 || this.violations.size > 0 || this.findings.size > 0;
+  }
+
   get exitCode(): number {
     if (this.fault) return EXIT_COULD_NOT_RUN;
-    return this.outcomes.unrecorded > 0 || this.findings.size > 0 ? EXIT_FINDING : 0;
+    return this.isRed ? EXIT_FINDING : 0;
   }
 
   get counts(): Record<Outcome | 'calls', number> {

@@ -44,6 +44,12 @@ export function describeCounts({ calls, outcomes }: SessionTally): string {
   return `${plural(calls, 'call')}${counts.length > 0 ? `: ${counts.join(', ')}` : ''}`;
 }
 
+/** Each reason to fail, other than misses. */
+export function describeFindings({ violations, findings }: SessionTally): string[] {
+  const forbidden = violations.size > 0 ? [`the agent made forbidden calls: ${some([...violations])}`] : [];
+  return [...forbidden, ...findings];
+}
+
 /** The misses by tool and cause, and the one command that records them. */
 export function describeMisses(
   { outcomes, misses, writes }: Pick<SessionTally, 'outcomes' | 'misses' | 'writes'>,

@@ -47,7 +47,7 @@ export function answerOwn(
       id === undefined || gateway.sessions.hasOneSession
         ? gateway.sessions.tally
         : (gateway.sessions.find(id)?.tally ?? new SessionTally());
-    const status = tally.outcomes.unrecorded > 0 || tally.findings.size > 0 ? 424 : tally.fault ? 507 : 200;
+    const status = tally.isRed ? 424 : tally.fault ? 507 : 200;
     sendJson(response, status, { mode: gateway.plan.mode, ...tally.counts });
   } else {
     sendJson(response, 404, {

@@ -1,0 +1,15 @@
+import type { Guards } from '../../project/rules/policy.js';
+import { isForbidden } from '../../project/rules/policy.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { SessionTally } from './tally.js';
+
+/** A tool call that only model traffic shows cannot be blocked, but a forbidden one is a violation all the same. */
+export async function addModelViolations(
+  tally: SessionTally,
+  trajectory: AsyncIterable<TrajectoryEntry> | Iterable<TrajectoryEntry>,
+  guards: Guards,
+): Promise<void> {
+  for await (const entry of trajectory) {
+    if (entry.via === 'model' && isForbidden(entry, guards)) tally.addViolation(entry.tool);
+  }
+}
