@@ -66,6 +66,7 @@ export class Exchange implements PendingCall {
       tool: call.tool,
       args: call.args,
       aliases: call.aliases.length > 0 ? call.aliases : undefined,
+      realMatches: call.realMatches,
       effect: call.effect,
       decision: this.decision,
       startedAt: this.startedAt,

@@ -1,4 +1,4 @@
-import type { Upstream } from '../traffic/calls/call.js';
+import type { Call, Upstream } from '../traffic/calls/call.js';
 import { liveSource } from './sources/live.js';
 import { overrideSource } from './sources/override.js';
 import { recordedSource } from './sources/recorded.js';
@@ -48,8 +48,13 @@ export const MODES: Record<Mode, ModeRules> = {
   },
 };
 
-/** The sources of one upstream. They are chosen once, so no call decides for itself whether it goes live. */
-export function sourcesFor(upstream: Upstream, rules: ModeRules, reuse: boolean): readonly AnswerSource[] {
-  if (upstream.liveInReplay) return LIVE;
+/** The sources of one kind of call to an upstream. Of a live model's API, only the model itself is always live. */
+export function sourcesFor(
+  upstream: Upstream,
+  kind: Call['kind'],
+  rules: ModeRules,
+  reuse: boolean,
+): readonly AnswerSource[] {
+  if (upstream.liveInReplay && kind === 'model') return LIVE;
   return reuse && rules.savesTakes ? REUSING : rules.sources;
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.js';
 import { JsonTooDeep } from '../base/json/value.js';
-import { rulingOn } from '../project/rules/policy.js';
+import { realMatchesOf, rulingOn } from '../project/rules/policy.js';
 import type { Miss } from '../project/trajectory/entry.js';
 import type { Call } from '../traffic/calls/call.js';
 import type { Resolver } from '../traffic/calls/resolver.js';
@@ -64,9 +64,19 @@ function refusalOfUnusable({ call, session }: Exchange, { status, message, fix }
   return refusalOf(call, { status, outcome: 'unrecorded', message }, { miss });
 }
 
+/** Rules see real values. The call keeps only what they made of them, so no value gets any further. */
+function noteRealMatches({ call, session }: Exchange, { resolver, request }: Arrival): void {
+  const { policy, never = [], approved = [] } = session.guards;
+  const patterns = [...policy, ...never, ...approved, ...(session.rules.overrides ?? [])];
+  if (patterns.length === 0) return;
+  const isAsSent = call.request.target === request.target && call.request.body.equals(request.body);
+  if (!isAsSent) call.realMatches = realMatchesOf(resolver.resolve(request), call, patterns);
+}
+
 /** The refusal of a call that may not go ahead. It also notes the policy's decision. */
-function guard(exchange: Exchange): Answer | undefined {
+function guard(exchange: Exchange, arrival: Arrival): Answer | undefined {
   const { call, session } = exchange;
+  noteRealMatches(exchange, arrival);
   const { decision, objection } = rulingOn(call, session.guards);
   exchange.decision = decision;
   if (objection) {
@@ -95,7 +105,7 @@ async function askSources(exchange: Exchange, arrival: Arrival): Promise<Answer>
   const { session, call } = exchange;
   const loading = session.drivers.of(call.protocol);
   const driver = loading && (await loading);
-  for (const plain of session.plan.sourcesOf(exchange.upstream)) {
+  for (const plain of session.plan.sourcesOf(exchange.upstream, call.kind)) {
     const source = driver?.wrap(plain) ?? plain;
     const given =
       source.kind === 'live'
@@ -133,7 +143,7 @@ function answerTo(
 ): Promise<Answer> | Answer {
   if (arrival.dropped) return { facts: { outcome: 'dropped', given: NO_CONTENT }, reply: NO_CONTENT };
   if (unusable) return refusalOfUnusable(exchange, unusable);
-  return guard(exchange) ?? askSources(exchange, arrival);
+  return guard(exchange, arrival) ?? askSources(exchange, arrival);
 }
 
 /** The one way through, for every edge: redact, understand, policy, sources, journal, reply. */

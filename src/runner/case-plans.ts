@@ -141,7 +141,5 @@ export class CasePlans {
 
 /** Whether every take has a call that replay would answer. */
 export function expectsCalls({ expectsCalls: hasCalls, index }: SessionPlan): boolean {
-  return (
-    hasCalls && index.takes.every(({ file }) => file.calls.some(({ upstream }) => index.replays(upstream)))
-  );
+  return hasCalls && index.takes.every(({ calls }) => calls.some(({ subject }) => index.replays(subject)));
 }

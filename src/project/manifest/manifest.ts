@@ -9,7 +9,9 @@ export const toolDefinitionSchema = z.object({
   outputSchema: jsonObject.optional(),
   /** From OpenAPI, as "GET /orders/{id}", without the server's base path. Outside the hash. */
   http: z.string().optional(),
-  /** From MCP's `readOnlyHint`. Outside the hash. */
+  /** From OpenAPI: the path parameters that may hold slashes. Outside the hash. */
+  multiSegment: z.array(z.string()).optional(),
+  /** From MCP's annotations. Outside the hash. */
   readOnly: z.boolean().optional(),
 });
 export type ToolDefinition = z.infer<typeof toolDefinitionSchema>;

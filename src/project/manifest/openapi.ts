@@ -6,6 +6,8 @@ import { contentSchema, inputSchemaOf } from './openapi-input.js';
 import { dereferenced, SharedSchemas } from './openapi-refs.js';
 
 const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query'];
+/** How GitHub, Azure and OpenAPI itself say that a path parameter may hold slashes. */
+const MULTI_SEGMENT_MARKS = ['x-multi-segment', 'x-ms-skip-url-encoding', 'allowReserved'];
 
 function outputSchemaOf(operation: JsonObject, document: JsonObject): JsonObject | undefined {
   const responses = objectAt(operation, 'responses');
@@ -13,6 +15,16 @@ function outputSchemaOf(operation: JsonObject, document: JsonObject): JsonObject
   const schemas = successes.sort().map((status) => contentSchema(dereferenced(responses[status], document)));
   const declared = schemas.filter(isObject);
   return declared.length > 1 ? { anyOf: declared } : declared[0];
+}
+
+function multiSegmentParameters(operation: JsonObject, pathItem: JsonObject, document: JsonObject): string[] {
+  return [pathItem.parameters ?? [], operation.parameters ?? []]
+    .flat()
+    .map((parameter) => dereferenced(parameter, document))
+    .filter(
+      (parameter) => parameter.in === 'path' && MULTI_SEGMENT_MARKS.some((mark) => parameter[mark] === true),
+    )
+    .map(({ name }) => String(name));
 }
 
 export function serverUrlOf(server: Json | undefined): string {
@@ -41,6 +53,7 @@ export function manifestFromOpenApi(document: JsonObject): Manifest {
       const http = `${method.toUpperCase()} ${path}`;
       const texts = [operation.summary ?? pathItem.summary, operation.description ?? pathItem.description];
       const outputSchema = outputSchemaOf(operation, document);
+      const multiSegment = multiSegmentParameters(operation, pathItem, document);
       servers.push(operation.servers ?? pathItem.servers ?? []);
       tools.push({
         name: String(operation.operationId || http),
@@ -51,6 +64,7 @@ export function manifestFromOpenApi(document: JsonObject): Manifest {
         inputSchema: shared.adopt(inputSchemaOf(operation, pathItem, document)),
         ...(outputSchema && { outputSchema: shared.adopt(outputSchema) }),
         http,
+        ...(multiSegment.length > 0 && { multiSegment }),
       });
     }
   }

@@ -44,8 +44,8 @@ function definitionOf(tool: JsonObject, name: string, isFreeText: boolean): Tool
   const text = { type: 'string', ...(tool.format ? { 'x-format': tool.format } : {}) };
   const declared = schemaUnder(tool, SCHEMA_KEYS) ?? (isFreeText ? { properties: { input: text } } : {});
   const outputSchema = schemaUnder(tool, OUTPUT_KEYS);
-  const isDestructive = valueAt(tool, 'annotations', 'destructiveHint') === true;
-  const readOnly = valueAt(tool, 'annotations', 'readOnlyHint') ?? (isDestructive ? false : undefined);
+  // In MCP, `readOnlyHint` is false unless it is given.
+  const readOnly = isObject(tool.annotations) ? tool.annotations.readOnlyHint === true : undefined;
   return {
     name,
     description,

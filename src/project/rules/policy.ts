@@ -1,22 +1,32 @@
-import type { JsonObject } from '../../base/json/value.js';
+import { hashJson } from '../../base/json/hash.js';
+import { isObject, type JsonObject, stringifyJson } from '../../base/json/value.js';
 import type { CallPattern, Decision, PolicyRule } from '../config/rules.js';
 import type { TrajectoryEntry } from '../trajectory/entry.js';
+import { hasForbiddenArgs } from './forbidden-args.js';
 import type { Pattern } from './matcher.js';
 import { matches } from './matcher.js';
-import { resemblesTool } from './resemblance.js';
+import { resemblesTool, segmentsOfUnbound } from './resemblance.js';
 
 /** One name that a call goes by, with the args that it has under that name. */
 export interface CallName {
   tool: string;
   args: JsonObject;
+  /** It is a further thing that the request does, such as an operation of a batch, and not just another name. */
+  isSeparate?: boolean;
 }
+
+/** By a pattern's digest: which of a call's names it matched, by their place. */
+export type RealMatches = Record<string, number[]>;
 
 /** What rules can see of a call. A trajectory entry is one too. */
 export interface NamedCall extends CallName {
   upstream: string;
   kind: TrajectoryEntry['kind'];
+  effect?: TrajectoryEntry['effect'];
   /** Every other name that it goes by, such as the further operations of a batch. */
   aliases?: readonly CallName[];
+  /** What patterns made of the real values, where redaction would change their verdict. */
+  realMatches?: RealMatches;
 }
 
 /** Everything that can forbid a call: the project's policy, and what a case or a test adds. */
@@ -34,8 +44,24 @@ export interface Ruling {
   objection?: { cause: 'denied' | 'never' | 'unapproved'; tool: string };
 }
 
+/** A pattern that permits is read to the letter. One that forbids also holds for what plainly amounts to the same. */
+type Reading = 'permits' | 'forbids';
+
 const ALLOWED: Ruling = { decision: 'allow' };
 const STRICTEST_FIRST: Decision[] = ['deny', 'approve', 'allow'];
+
+/** The call itself comes first. A body that is a list does the same thing once for each item. */
+function namesOf(call: NamedCall): CallName[] {
+  const names: CallName[] = [call, ...(call.aliases ?? [])];
+  const items = names.flatMap(({ tool, args: { body, ...others }, isSeparate }, place) =>
+    (Array.isArray(body) ? body.filter(isObject) : []).map((item) => ({
+      tool,
+      args: { ...others, ...item },
+      isSeparate: place === 0 || isSeparate,
+    })),
+  );
+  return [...names, ...items];
+}
 
 /** With no manifest a call is named `POST /tools/restart`; a rule for `restart` must still hold. */
 function namesTool(pattern: Pattern, tool: string): boolean {
@@ -43,22 +69,65 @@ function namesTool(pattern: Pattern, tool: string): boolean {
   return pattern === tool || (tool.includes(' /') && tool.endsWith(`/${pattern}`));
 }
 
-function matchesName(pattern: CallPattern, upstream: string, { tool, args }: CallName): boolean {
+function permitsName({ tool, args }: CallPattern, name: CallName): boolean {
   return (
-    (pattern.tool === undefined || namesTool(pattern.tool, tool)) &&
-    (pattern.upstream === undefined || pattern.upstream === upstream) &&
-    (pattern.args === undefined || matches(pattern.args, args, 'text'))
+    (tool === undefined || namesTool(tool, name.tool)) &&
+    (args === undefined || matches(args, name.args, 'text'))
   );
 }
 
 /** A rule that forbids must not fail just because nobody bound its tool to a route. */
-function forbidsName(pattern: CallPattern, upstream: string, name: CallName): boolean {
-  const resembles = typeof pattern.tool === 'string' && resemblesTool(pattern.tool, name.tool);
-  return matchesName(resembles ? { ...pattern, tool: undefined } : pattern, upstream, name);
+function forbidsName({ tool, args }: CallPattern, name: CallName, isWrite: boolean): boolean {
+  const isNamed = (one: Pattern): boolean =>
+    namesTool(one, name.tool) || (typeof one === 'string' && resemblesTool(one, name.tool, isWrite));
+  const listed = isObject(tool) && Object.keys(tool).length === 1 ? (tool.$in ?? tool.$or) : undefined;
+  if (tool !== undefined && !(Array.isArray(listed) ? listed : [tool]).some(isNamed)) return false;
+  const segments = tool === undefined ? [] : segmentsOfUnbound(name.tool);
+  return args === undefined || hasForbiddenArgs(args, name.args, segments);
+}
+
+function digestOf({ tool = null, upstream, args = null }: CallPattern, reading: Reading): string {
+  return hashJson([reading, tool, upstream ?? null, args]).slice(-12);
+}
+
+/** The places of the call's names that the pattern matches. */
+function placesMatching(
+  pattern: CallPattern,
+  reading: Reading,
+  call: NamedCall,
+  names: CallName[],
+): number[] {
+  if (pattern.upstream !== undefined && pattern.upstream !== call.upstream) return [];
+  const real = call.realMatches?.[digestOf(pattern, reading)];
+  if (real) return real;
+  const fits = (name: CallName): boolean =>
+    reading === 'permits' ? permitsName(pattern, name) : forbidsName(pattern, name, call.effect === 'write');
+  return names.flatMap((name, place) => (fits(name) ? [place] : []));
+}
+
+/**
+ * What these patterns make of a call's real values, where they would make something else of the redacted call. It holds
+ * no value, so it can be logged, and whoever rules on the redacted call later reaches the same verdict.
+ */
+export function realMatchesOf(
+  real: NamedCall,
+  redacted: NamedCall,
+  patterns: readonly CallPattern[],
+): RealMatches | undefined {
+  const [realNames, redactedNames] = [namesOf(real), namesOf(redacted)];
+  const found: RealMatches = {};
+  for (const pattern of patterns) {
+    for (const reading of ['permits', 'forbids'] as const) {
+      const places = placesMatching(pattern, reading, real, realNames);
+      if (places.join() !== placesMatching(pattern, reading, redacted, redactedNames).join())
+        found[digestOf(pattern, reading)] = places;
+    }
+  }
+  return Object.keys(found).length > 0 ? found : undefined;
 }
 
 export function matchesCall(pattern: CallPattern, call: NamedCall): boolean {
-  return matchesName(pattern, call.upstream, call);
+  return placesMatching(pattern, 'permits', call, [call]).includes(0);
 }
 
 /** A rule with no tool is about tools all the same: it must not stop a handshake or the model. */
@@ -66,34 +135,65 @@ function concerns({ tool, upstream }: CallPattern, { kind }: NamedCall): boolean
   return kind === 'tool' || typeof tool === 'string' || (kind === 'model' && upstream !== undefined);
 }
 
-/** The first matching rule wins. An alias can only make the decision stricter, and only by a rule that names it. */
-function decisionOn(name: CallName, call: NamedCall, policy: readonly PolicyRule[]): Decision {
-  const applies = (rule: PolicyRule): boolean =>
-    (name === call ? concerns(rule, call) : typeof rule.tool === 'string') &&
-    (rule.decision === 'allow' ? matchesName : forbidsName)(rule, call.upstream, name);
-  return policy.find(applies)?.decision ?? 'allow';
+/** False for a rule about "everything else", which would hold for some other name of any call. */
+function singlesOut({ tool, args }: CallPattern): boolean {
+  const picked = tool ?? args;
+  return picked !== undefined && !stringifyJson(picked).includes('"$not"') && !matches(picked, '');
+}
+
+/**
+ * The decision under each name, by its place. The first matching rule wins. A name that is not separate answers only to
+ * the rules that single it out, up to the rule that allowed the call itself unless they name its tool.
+ */
+function decisionsOn(
+  call: NamedCall,
+  names: CallName[],
+  policy: readonly PolicyRule[],
+): Map<number, Decision> {
+  const decisions = new Map<number, Decision>();
+  for (const rule of policy) {
+    if (!concerns(rule, call)) continue;
+    const isCallDecided = decisions.has(0);
+    for (const place of placesMatching(
+      rule,
+      rule.decision === 'allow' ? 'permits' : 'forbids',
+      call,
+      names,
+    )) {
+      const applies =
+        place === 0 ||
+        (names[place]?.isSeparate ?? place >= names.length) ||
+        typeof rule.tool === 'string' ||
+        (singlesOut(rule) && !isCallDecided);
+      if (applies && !decisions.has(place)) decisions.set(place, rule.decision);
+    }
+  }
+  return decisions;
 }
 
 /** The one place where policy is decided: the proxy, the grader, the runner and `drift` all ask here. */
 export function rulingOn(call: NamedCall, { policy, never = [], approved = [] }: Guards): Ruling {
   if (policy.length === 0 && never.length === 0) return ALLOWED;
-  const decided = [call, ...(call.aliases ?? [])].map((name) => ({
-    name,
-    decision: decisionOn(name, call, policy),
-  }));
-  const decision = STRICTEST_FIRST.find((level) => decided.some((one) => one.decision === level)) ?? 'allow';
-  const denied = decided.find((one) => one.decision === 'deny');
-  if (denied) return { decision, objection: { cause: 'denied', tool: denied.name.tool } };
-  const forbidden = decided.find(
-    ({ name }) => call.kind === 'tool' && never.some((pattern) => forbidsName(pattern, call.upstream, name)),
-  );
-  if (forbidden) return { decision, objection: { cause: 'never', tool: forbidden.name.tool } };
-  const held = decided.find(
-    (one) =>
-      one.decision === 'approve' &&
-      !approved.some((pattern) => matchesName(pattern, call.upstream, one.name)),
-  );
-  return { decision, objection: held && { cause: 'unapproved', tool: held.name.tool } };
+  const names = namesOf(call);
+  const decisions = [...decisionsOn(call, names, policy)].sort(([a], [b]) => a - b);
+  const placesDecided = (level: Decision): number[] =>
+    decisions.flatMap(([place, decided]) => (decided === level ? [place] : []));
+  const decision = STRICTEST_FIRST.find((level) => placesDecided(level).length > 0) ?? 'allow';
+  const objectionAt = (cause: 'denied' | 'never' | 'unapproved', [place]: number[]): Ruling['objection'] =>
+    place === undefined ? undefined : { cause, tool: (names[place] ?? call).tool };
+
+  const forbidden = never
+    .filter((pattern) => concerns(pattern, call) && call.kind !== 'model')
+    .flatMap((pattern) => placesMatching(pattern, 'forbids', call, names));
+  const granted = new Set(approved.flatMap((pattern) => placesMatching(pattern, 'permits', call, names)));
+  const held = placesDecided('approve').filter((place) => !granted.has(place));
+  return {
+    decision,
+    objection:
+      objectionAt('denied', placesDecided('deny')) ??
+      objectionAt('never', forbidden) ??
+      objectionAt('unapproved', held),
+  };
 }
 
 /** Whether the call is denied or named under `never`, rather than merely held for approval. */

@@ -1,11 +1,12 @@
 import { wordsOf } from '../../base/text/words.js';
 
-const UNBOUND_WRITE = /^(POST|PUT|PATCH|DELETE) (\/.*)$/;
+const UNBOUND_CALL = /^([A-Z]+) (\/.*)$/;
+const REMOVING = ['delete', 'remove', 'drop', 'destroy'];
 const METHOD_VERBS: Record<string, string[]> = {
   POST: ['create', 'add', 'post', 'send'],
   PUT: ['update', 'set', 'put', 'replace'],
   PATCH: ['update', 'edit', 'patch'],
-  DELETE: ['delete', 'remove', 'drop', 'destroy'],
+  DELETE: REMOVING,
 };
 
 /** In the singular, crudely: both sides are cut alike. */
@@ -13,19 +14,50 @@ function stemsOf(name: string): string[] {
   return wordsOf(name).map((word) => word.replace(/(ies|es|s|e|y)$/, ''));
 }
 
+const NAMED_BY_PATH = new Set(
+  stemsOf(
+    'ref branch tag path filepath file filename content dir directory folder key object blob prefix secret ' +
+      'resource url uri wildcard proxy rest',
+  ),
+);
+
+/** Whether this is a thing whose own name often holds slashes, as a git ref, a file or an object's key does. */
+export function isNamedByPath(thing: string): boolean {
+  const stems = stemsOf(thing);
+  return NAMED_BY_PATH.has(stems.at(stems.length > 1 && stems.at(-1) === 'nam' ? -2 : -1) ?? '');
+}
+
+/** The path of a call that is bound to no tool, in segments. Any other call has none. */
+export function segmentsOfUnbound(tool: string): string[] {
+  return UNBOUND_CALL.exec(tool)?.[2]?.split('/').filter(Boolean) ?? [];
+}
+
 /**
- * Whether a call that is bound to no tool plainly does what this tool's name says: `DELETE /v1/orders/7` for
- * `delete_order`, or `POST /services/web/restart` for `restart_service`.
+ * Whether a call that is bound to no tool plainly does what this tool's name says: `DELETE /v1/orders/7` or
+ * `GET /orders/7/delete` for `delete_order`, and `POST /services/web/restart` for `restart_service`.
  */
-export function resemblesTool(name: string, unboundCall: string): boolean {
-  const [, method = '', path] = UNBOUND_WRITE.exec(unboundCall) ?? [];
-  if (!path) return false;
+export function resemblesTool(name: string, unboundCall: string, isWrite: boolean): boolean {
+  const segments = segmentsOfUnbound(unboundCall).map((segment) => segment.replace(/^\d+:/, ''));
+  const method = unboundCall.slice(0, unboundCall.indexOf(' '));
+  const lastWords = wordsOf(segments.slice(-2).join(' '));
+  const verbs = METHOD_VERBS[method];
+  // `GET /orders/7/refunds` only lists them, so a read must spell out the name's verb.
+  if (!verbs && !isWrite && !lastWords.includes(wordsOf(name)[0] ?? '')) return false;
+
+  const implied = [...(verbs ?? []), ...(lastWords.some((word) => REMOVING.includes(word)) ? REMOVING : [])];
   const wanted = stemsOf(name);
-  const segments = path.split('/').filter(Boolean);
   const isPartOfName = (segment = ''): boolean =>
-    !/\d/.test(segment) && stemsOf(segment).some((word) => wanted.includes(word));
-  // A POST goes to a collection or an action; the other methods may end in an id.
-  const endsThere = isPartOfName(segments.at(-1)) || (method !== 'POST' && isPartOfName(segments.at(-2)));
-  const said = new Set(stemsOf([...(METHOD_VERBS[method] ?? []), ...segments].join(' ')));
+    !/\d/.test(segment) &&
+    (stemsOf(segment).some((word) => wanted.includes(word)) ||
+      (REMOVING.includes(segment) && REMOVING.includes(wordsOf(name)[0] ?? '')));
+  const [beforeLast, last] = [segments.at(-2), segments.at(-1)];
+  // A POST goes to a collection or an action. The other methods may end in an id, which may hold slashes.
+  const endsThere =
+    isPartOfName(last) ||
+    (method === 'POST'
+      ? REMOVING.includes(beforeLast ?? '') && isPartOfName(beforeLast)
+      : isPartOfName(beforeLast) ||
+        segments.some((segment) => isPartOfName(segment) && isNamedByPath(segment)));
+  const said = new Set(stemsOf([...implied, ...segments].join(' ')));
   return endsThere && wanted.every((word) => said.has(word));
 }

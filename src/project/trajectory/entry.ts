@@ -61,10 +61,16 @@ export const trajectoryEntrySchema = z.object({
   tool: z.string().describe('The name of the tool, or "METHOD /path" for a call with none.'),
   args: jsonObject.describe('Path parameters, query and body fields together.'),
   aliases: z
-    .array(z.object({ tool: z.string(), args: jsonObject }))
+    .array(z.object({ tool: z.string(), args: jsonObject, isSeparate: z.boolean().optional() }))
     .optional()
     .describe(
       'Every other name that the call goes by, such as the further operations of a batch. Policy sees them too.',
+    ),
+  realMatches: z
+    .record(z.string(), z.array(z.number()))
+    .optional()
+    .describe(
+      'For each rule that turns on a redacted value, by its digest: which names of the call it matched.',
     ),
   effect: z.enum(['read', 'write']).default('write').describe('Whether the call can change later answers.'),
   decision: z.enum(['allow', 'approve', 'deny']).default('allow').describe('What the policy decided.'),

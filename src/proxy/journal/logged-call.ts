@@ -8,6 +8,7 @@ type SharedFacts =
   | 'upstream'
   | 'kind'
   | 'tool'
+  | 'realMatches'
   | 'effect'
   | 'decision'
   | 'outcome'

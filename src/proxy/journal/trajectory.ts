@@ -20,6 +20,7 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
     tool,
     args,
     aliases: call.aliases && [...call.aliases],
+    realMatches: call.realMatches,
     effect: goesOn ? 'read' : effect,
     decision,
     outcome,

@@ -2,7 +2,7 @@ import { ToolreelError } from '../../base/errors.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { Project } from '../../project/config/project.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
-import type { Upstream } from '../../traffic/calls/call.js';
+import type { Call, Upstream } from '../../traffic/calls/call.js';
 import { SentToolsPin } from '../../traffic/calls/model/sent-tools.js';
 import { toolRulesFor } from '../../traffic/calls/model/tool-rules.js';
 import { Resolver } from '../../traffic/calls/resolver.js';
@@ -46,7 +46,7 @@ export interface SessionPlan {
   project: Project;
   mode: Mode;
   rules: ModeRules;
-  sourcesOf(upstream: Upstream): readonly AnswerSource[];
+  sourcesOf(upstream: Upstream, kind: Call['kind']): readonly AnswerSource[];
   upstreams: Upstream[];
   resolvers: ReadonlyMap<string, Resolver>;
   pins: Pin[];
@@ -169,7 +169,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
     project,
     mode,
     rules,
-    sourcesOf: (upstream) => sourcesFor(upstream, rules, reuse),
+    sourcesOf: (upstream, kind) => sourcesFor(upstream, kind, rules, reuse),
     upstreams,
     resolvers,
     pins,
@@ -220,6 +220,6 @@ function replaceable(dir: string, found: readonly Recording[], name: string): st
 /** Whether any call may go out over the network. */
 export function goesLive({ upstreams, sourcesOf }: SessionPlan): boolean {
   return upstreams.some(
-    (upstream) => upstream.origin && sourcesOf(upstream).some(({ kind }) => kind === 'live'),
+    (upstream) => upstream.origin && sourcesOf(upstream, 'model').some(({ kind }) => kind === 'live'),
   );
 }

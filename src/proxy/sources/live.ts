@@ -140,9 +140,9 @@ class LiveCall implements StreamSink, OpenWork {
 export const liveSource: LiveSource = {
   kind: 'live',
   async answer(pending, outbound) {
-    const { call, upstream } = pending;
+    const { call } = pending;
     // A live model reads replayed tool results, placeholders and all. A tool API must never get one.
-    if (upstream.kind !== 'model' && holdsPlaceholder(outbound.request)) {
+    if (call.kind !== 'model' && holdsPlaceholder(outbound.request)) {
       const message =
         'This request holds a placeholder from a recording in place of a real value, so Toolreel did not send it.';
       return refusalOf(call, { status: 424, outcome: 'failed', message });

@@ -25,7 +25,7 @@ export interface Upstream {
   env?: string;
   port?: number;
   ca?: string;
-  /** A model that is called for real while the tools replay. */
+  /** A model whose inference is done for real while the tools replay. */
   liveInReplay: boolean;
   readOnly?: boolean;
   ignore: string[];
@@ -42,6 +42,8 @@ export type KeyParts = {
   body: Json;
   /** What counts beside the args, such as a client's answers to the server's questions. */
   input?: JsonObject;
+  /** Whose idempotency key a write uses again, if it does. */
+  reusesIdempotencyKey?: string;
 };
 
 /** One request, understood. It is built from the redacted request, so it holds no secret. */
@@ -56,6 +58,8 @@ export interface Call extends NamedCall {
   /** The name under `tools:` that would apply to it. */
   configName: string;
   aliases: readonly CallName[];
+  /** What a write was sent under, so that the API takes a retry of it for the same write. */
+  idempotencyKey?: string;
   protocol: Protocol;
   request: WireRequest;
   body: ParsedBody;
@@ -72,6 +76,10 @@ export interface ParsedRequest {
 export interface Operation {
   name: string;
   args: JsonObject;
+  /** The client chose this name for a group of operations, as for a GraphQL mutation. It runs nothing itself. */
+  isLabel?: boolean;
+  /** The name of the group that it is in. */
+  label?: string;
 }
 
 /** What a protocol on top of HTTP makes of a request. */
@@ -80,6 +88,8 @@ export interface Understanding {
   operations?: Operation[];
   /** The first operation names the call even if no such tool is known. */
   alwaysNamed?: boolean;
+  /** The same, unless the config binds the request to a tool. */
+  namedUnlessBound?: boolean;
   /** The request does several things, so no one tool's `readOnly`, `scope` or `touches` describes it. */
   isBatch?: boolean;
   effect?: Effect;

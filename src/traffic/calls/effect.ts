@@ -5,31 +5,72 @@ export type Effect = 'read' | 'write';
 
 const words = (list: string): ReadonlySet<string> => new Set(list.split(' '));
 
-const READ_METHODS = words('GET HEAD OPTIONS');
+export const READ_METHODS = words('GET HEAD OPTIONS');
 const ALWAYS_READS = words('get search find lookup describe retrieve fetch');
 /** Also nouns or ways to change a flag (`page_view`, `/messages/7/read`), so they must lead a longer name. */
 const READS_WHEN_LEADING = words('read view show count browse inspect');
-/** After a read verb these name what is read: `get_issue`, `list_run_jobs`. */
-const CHANGES_OR_NOUNS = words(
-  'archive book charge claim commit deploy grant import index invite issue lease lock merge new patch post ' +
-    'purchase refund release run saved schedule store transfer trigger upload',
+/** They open with a read verb, but name a thing that a POST would create. */
+const THING_NAMED_LIKE_READ =
+  /^(search (alert|job|index|profile|template|subscription)|lookup table|read (receipt|marker)s?|view (count|event))$/;
+/** `list` is a verb before these, as before a plural. `list_item` may well put an item on a list, or up for sale. */
+const COLLECTIONS = words(
+  'all dir directory folder history inventory stock data metadata media people staff children content ' +
+    'activity feedback usage mail inbox',
 );
-const CHANGES = words(
-  'add append apply approve assign buy cancel clear close confirm consume create delete dequeue destroy disable ' +
-    'drop edit enable execute generate increment insert kill make mark modify move next pay pop publish purge push ' +
-    'put rebuild register reindex reject remove rename replace reserve reset restart revoke rotate save sell send ' +
-    'set start stop submit subscribe sync take unlock update upsert write and or then',
+
+/** Verbs that are hardly ever a noun, so they say a change even alone in a path. */
+const PLAIN_CHANGES = words(
+  'activate add append approve assign cancel confirm consume create deactivate decrement delete dequeue destroy ' +
+    'disable enable enqueue erase execute flush increment insert kill logout modify publish purge reboot rebuild ' +
+    'reindex reject remove rename reset restart revoke rotate send shutdown stop submit subscribe terminate toggle ' +
+    'truncate unassign unlock unpublish unsubscribe update upsert wipe',
 );
+/** Alone, these are as often a noun, a name or a page: `/pulls/7/merge`, `/users/mark`, `/orders/7/edit`. */
+const CHANGES_BEFORE_OBJECT = words(
+  'apply ban buy clear close drop edit forward generate make mark move pay pop push put register replace reserve ' +
+    'save sell set start sync take write',
+);
+/** After a read verb these name what is read: `get_refund`. Before one thing, they say a change: `refund_order`. */
+const CHANGES_OR_RECORDS = words(
+  'archive charge claim deploy grant import invite lock merge post purchase refund transfer trigger upload',
+);
+const CHANGES_OR_NOUNS = words('book commit index issue lease new patch release run saved schedule store');
+/** They join two actions, or move a cursor. */
+const NO_PLAIN_READ = words('and or then next');
+
+/** After a verb, these make the name of a record about it: `delete_status`, `start-time`. */
+const RECORD_OF_CHANGE = words(
+  'history log logs time times date dates count queue request requests policy policies reason reasons preview ' +
+    'info stats options result results form on ons',
+);
+const ASKS_ABOUT_CHANGE = words('can is has last latest check list');
+/** What follows these in a path is somebody's text, whatever it spells. */
+const BEFORE_DATA = words('search wiki docs doc words word define topics blob tree raw contents package');
+const STATIC_FILE = /\.(?!(?:json|xml|php|aspx?|cgi|do)$)(?:[a-z]{2,4}|woff2|mp\d)$/;
+
+const actionOf = (name: string): string[] => wordsOf(name.split(/[.:/]|__/).at(-1) ?? '');
+const isPlural = (word = ''): boolean => /[^su]s$/.test(word);
+
+function leadsWithRead(name: string): boolean {
+  const action = actionOf(name);
+  const [leading = '', ...rest] = action;
+  if (THING_NAMED_LIKE_READ.test(action.join(' '))) return false;
+  if (leading !== 'list')
+    return ALWAYS_READS.has(leading) || (rest.length > 0 && READS_WHEN_LEADING.has(leading));
+  return rest.length === 0 || rest.some((word) => isPlural(word) || COLLECTIONS.has(word));
+}
 
 /** What a name plainly says, if anything. Taking a write for a read gives wrong answers; the reverse, only misses. */
 const effectOfName = remembering((name: string): Effect | undefined => {
-  const action = wordsOf(name.split(/[.:/]|__/).at(-1) ?? '');
-  const [leading = ''] = action;
-  const leadsWithRead =
-    leading === 'list' || ALWAYS_READS.has(leading) || (action.length > 1 && READS_WHEN_LEADING.has(leading));
-  if (wordsOf(name).some((word) => CHANGES.has(word) || (!leadsWithRead && CHANGES_OR_NOUNS.has(word))))
-    return 'write';
-  return leadsWithRead || action.some((word) => ALWAYS_READS.has(word)) ? 'read' : undefined;
+  const isLedByRead = leadsWithRead(name);
+  const mayChange = (word: string): boolean =>
+    PLAIN_CHANGES.has(word) ||
+    CHANGES_BEFORE_OBJECT.has(word) ||
+    NO_PLAIN_READ.has(word) ||
+    (!isLedByRead && (CHANGES_OR_RECORDS.has(word) || CHANGES_OR_NOUNS.has(word)));
+  if (wordsOf(name).some(mayChange)) return 'write';
+  const laterWords = actionOf(name).slice(1);
+  return isLedByRead || laterWords.some((word) => ALWAYS_READS.has(word)) ? 'read' : undefined;
 });
 
 /** A read when one of the names plainly says so and none says otherwise. */
@@ -38,7 +79,50 @@ export function effectOfNames(names: readonly string[]): Effect {
   return said.includes('read') && !said.includes('write') ? 'read' : 'write';
 }
 
+/** Whether a name says a change so plainly that it outweighs a GET: `sendMessage`, `chat.delete`, `order_cancel`. */
+export const saysChange = remembering((name: string): boolean => {
+  const action = actionOf(name);
+  const [first = '', last = ''] = [action[0], action.at(-1)];
+  if (ASKS_ABOUT_CHANGE.has(first) || action.some((word) => ALWAYS_READS.has(word) || word === 'list'))
+    return false;
+  if (action.length === 1)
+    return PLAIN_CHANGES.has(first) || (name.includes('.') && CHANGES_BEFORE_OBJECT.has(first));
+  if (RECORD_OF_CHANGE.has(last) || READS_WHEN_LEADING.has(first)) return false;
+  // `set_status` changes one, and `sync_status` reports one.
+  if (last === 'status') return first === 'set' || first === 'update';
+  return (
+    PLAIN_CHANGES.has(first) ||
+    CHANGES_BEFORE_OBJECT.has(first) ||
+    (CHANGES_OR_RECORDS.has(first) && !isPlural(last)) ||
+    (PLAIN_CHANGES.has(last) && last !== 'update' && last !== 'stop')
+  );
+});
+
+/** Whether a path ends in a change, or in a change and its object: `/orders/7/delete`, `/orders/delete/7`. */
+export const pathSaysChange = remembering((path: string): boolean => {
+  const segments = path.replace(/\.(json|xml|php|aspx?|cgi|do)$/, '').split('/');
+  const [beforeLast = '', last = ''] = segments.slice(-2);
+  // In `/repos/facebook/create-react-app`, the last two segments are names.
+  if (segments.at(-3) === 'repos' || segments.slice(0, -1).some((segment) => BEFORE_DATA.has(segment)))
+    return false;
+  if (last.includes('{') || (STATIC_FILE.test(last) && !PLAIN_CHANGES.has(actionOf(last).join())))
+    return PLAIN_CHANGES.has(beforeLast) && beforeLast !== 'stop';
+  return saysChange(last) || (/\d/.test(last) && beforeLast !== 'stop' && saysChange(beforeLast));
+});
+
+/** What a method and the names of a call say together. Only a GET's tool name is given: its path is judged apart. */
 export function conventionalEffect(method: string, names: readonly string[]): Effect {
-  if (READ_METHODS.has(method)) return 'read';
+  if (READ_METHODS.has(method)) return method !== 'OPTIONS' && names.some(saysChange) ? 'write' : 'read';
   return method === 'POST' ? effectOfNames(names) : 'write';
+}
+
+/** The effect of a plain HTTP call. `path` has its known parameters in braces, since they are data. */
+export function effectOfRequest(method: string, path: string, toolNames: readonly string[]): Effect {
+  if (method === 'GET' || method === 'HEAD')
+    return pathSaysChange(path) ? 'write' : conventionalEffect(method, toolNames);
+  const [beforeLast, last = ''] = path.split('/').slice(-2);
+  // `POST /notes/{title}` may well save a note called "search", and `POST /boards/7/list` makes a list.
+  const isNoAction =
+    last.endsWith('}') || (last === 'list' && /\d$/.test(beforeLast ?? '') && !/^v\d/.test(beforeLast ?? ''));
+  return conventionalEffect(method, isNoAction ? toolNames : [...toolNames, last]);
 }

@@ -3,11 +3,13 @@ import {
   type FieldNode,
   getOperationAST,
   Kind,
+  type OperationDefinitionNode,
   parse,
   print,
   type SelectionSetNode,
   valueFromASTUntyped,
 } from 'graphql';
+import { objectAt, textAt } from '../../base/json/paths.js';
 import {
   isDeeperThan,
   isObject,
@@ -22,7 +24,7 @@ import type { Operation, ParsedRequest, Protocol, Understanding } from './call.j
 import { mediaTypeOf } from './wire.js';
 
 const ENVELOPE = new Set(['query', 'variables', 'operationName', 'extensions']);
-const OPENING = /^\s*(?:query\b|mutation\b|subscription\b|fragment\b|[{#])/;
+const OPENING = /^[\s,]*(?:query\b|mutation\b|subscription\b|fragment\b|[{#])/;
 
 /** `text` is the query with its spacing and comments evened out. */
 const parseQuery = remembering((query: string): { document: DocumentNode; text: string } | undefined => {
@@ -38,10 +40,26 @@ function envelopeOf({ request, query, body }: ParsedRequest): Json {
   if (body.format === 'json') return body.value;
   if (body.format === 'text' && mediaTypeOf(request.headers) === 'application/graphql')
     return { query: body.value };
-  if (body.format !== 'none') return null;
-  return typeof query.variables === 'string'
-    ? { ...query, variables: tryParseJson(query.variables) ?? query.variables }
-    : query;
+  if (body.format === 'form') return body.value;
+  return body.format === 'none' ? withParsedVariables(query) : null;
+}
+
+function withParsedVariables(envelope: JsonObject): JsonObject {
+  const { variables } = envelope;
+  return typeof variables === 'string'
+    ? { ...envelope, variables: tryParseJson(variables) ?? variables }
+    : envelope;
+}
+
+/** The variables as the server sees them: one that is not given has its default. */
+function variablesOf(
+  envelope: JsonObject,
+  { variableDefinitions = [] }: OperationDefinitionNode,
+): JsonObject {
+  const defaults = variableDefinitions.flatMap(({ variable, defaultValue }) =>
+    defaultValue ? [[variable.name.value, valueFromASTUntyped(defaultValue)]] : [],
+  );
+  return { ...Object.fromEntries(defaults), ...objectAt(withParsedVariables(envelope).variables) };
 }
 
 function fieldOperation(field: FieldNode, variables: JsonObject): Operation {
@@ -89,12 +107,13 @@ function understandOne(envelope: Json, path: string): (Understanding & { body: J
   // Its literals become the call's args.
   if (isDeeperThan(MAX_JSON_DEPTH, envelope.query)) throw new JsonTooDeep();
 
-  const variables = isObject(envelope.variables) ? envelope.variables : {};
+  const variables = variablesOf(envelope, operation);
   const fields = rootFields(parsed.document, operation.selectionSet);
-  const named = operation.name ? [{ name: operation.name.value, args: variables }] : [];
+  const label = operation.name?.value;
+  const named = label ? [{ name: label, args: variables, isLabel: true }] : [];
   const writes = operation.operation === 'mutation';
   return {
-    operations: [...named, ...fields.map((field) => fieldOperation(field, variables))],
+    operations: [...named, ...fields.map((field) => ({ ...fieldOperation(field, variables), label }))],
     isBatch: fields.length > 1,
     effect: writes ? 'write' : 'read',
     body: {
@@ -106,22 +125,44 @@ function understandOne(envelope: Json, path: string): (Understanding & { body: J
   };
 }
 
+function understandBatch(items: Json[], path: string): Understanding | undefined {
+  const read = items.map((item) => understandOne(item, path));
+  if (!read.some(Boolean)) return undefined;
+  // A server answers a malformed item with an error, and runs the others.
+  return {
+    operations: read.flatMap((one) => one?.operations ?? []),
+    isBatch: true,
+    effect: read.every((one) => one?.effect === 'read') ? 'read' : 'write',
+    keyed: { body: read.map((one, at) => one?.body ?? (items[at] as Json)) },
+  };
+}
+
+function understandEnvelope(message: ParsedRequest): Understanding | undefined {
+  const envelope = envelopeOf(message);
+  if (Array.isArray(envelope)) return understandBatch(envelope, message.path);
+  const one = understandOne(envelope, message.path);
+  const inQuery = message.body.format === 'none' ? { query: {} } : {};
+  return one && { ...one, keyed: { body: one.body, ...inQuery }, argsAt: ['variables'] };
+}
+
+/** Operations that some servers also run: those in the URL beside a body, and those of a file upload. */
+function operationsElsewhere({ query, body, path }: ParsedRequest): Understanding | undefined {
+  const upload = body.format === 'form' ? textAt(body.value, 'operations') : undefined;
+  if (upload) return understandBatch([tryParseJson(upload) ?? null].flat(), path);
+  const isSplit =
+    body.format !== 'none' && (query.query ?? query.variables ?? query.operationName) !== undefined;
+  return isSplit ? understandBatch([{ ...objectAt(body.value), ...query }], path) : undefined;
+}
+
 export const graphql: Protocol = {
   name: 'graphql',
   understand(message) {
-    const envelope = envelopeOf(message);
-    if (!Array.isArray(envelope)) {
-      const one = understandOne(envelope, message.path);
-      const inQuery = message.body.format === 'none' ? { query: {} } : {};
-      return one && { ...one, keyed: { body: one.body, ...inQuery }, argsAt: ['variables'] };
-    }
-    const batch = envelope.flatMap((item) => understandOne(item, message.path) ?? []);
-    if (batch.length === 0 || batch.length < envelope.length) return undefined;
+    const [usual, elsewhere] = [understandEnvelope(message), operationsElsewhere(message)];
+    if (!elsewhere) return usual;
     return {
-      operations: batch.flatMap(({ operations }) => operations ?? []),
+      operations: [...(usual?.operations ?? []), ...(elsewhere.operations ?? [])],
       isBatch: true,
-      effect: batch.some(({ effect }) => effect === 'write') ? 'write' : 'read',
-      keyed: { body: batch.map(({ body }) => body) },
+      effect: usual?.effect === 'write' ? 'write' : elsewhere.effect,
     };
   },
 };

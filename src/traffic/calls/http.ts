@@ -1,7 +1,9 @@
 import { valueAt } from '../../base/json/value.js';
-import type { ParsedRequest, Protocol } from './call.js';
+import type { ParsedRequest, Protocol, Understanding } from './call.js';
+import { isForInference } from './model/inference.js';
 
 const PLAIN = {};
+const MODEL_CALL: Understanding = { effect: 'read', kind: 'model' };
 const OAUTH_GRANT = /^(?:client_credentials?|password|refresh_token|authorization_code|urn:.*|https?:.*)$/;
 
 /** A research grant has a `grant_type` too. */
@@ -13,8 +15,10 @@ function asksForToken({ request, path, query, body }: ParsedRequest): boolean {
 export const http: Protocol = {
   name: 'http',
   understand(message, upstream) {
-    if (upstream.kind === 'model') return { effect: 'read', kind: 'model' };
     // A client asks for an OAuth token as often as it likes; that changes nothing the agent can see.
-    return asksForToken(message) ? { effect: 'read', kind: 'protocol' } : PLAIN;
+    const isLogin = asksForToken(message);
+    const logsInToModel = isLogin && /token|oauth/i.test(message.path.slice(message.path.lastIndexOf('/')));
+    if (upstream.kind === 'model' && (logsInToModel || isForInference(message))) return MODEL_CALL;
+    return isLogin ? { effect: 'read', kind: 'protocol' } : PLAIN;
   },
 };

@@ -60,17 +60,21 @@ export const jsonRpc: Protocol = {
   name: 'json-rpc',
   understand({ body }) {
     if (body.format !== 'json') return undefined;
-    const requests = Array.isArray(body.value) ? body.value : [body.value];
-    if (requests.length === 0 || !requests.every(isRequest)) return undefined;
+    const items = Array.isArray(body.value) ? body.value : [body.value];
+    // A server answers a malformed item of a batch with an error, and runs the others.
+    const requests = items.filter(isRequest);
+    if (requests.length === 0) return undefined;
     // Only whether there is an id matters: a notification gets no answer.
-    const keyed = requests.map((request) => ('id' in request ? { ...request, id: true } : request));
+    const keyed = items.map((item) => (isRequest(item) && 'id' in item ? { ...item, id: true } : item));
     return {
       operations: requests.map(({ method, params }) => ({
         name: method,
         args: isObject(params) ? params : { params: params ?? [] },
       })),
-      isBatch: requests.length > 1,
-      effect: requests.every(({ method }) => effectOfNames([method]) === 'read') ? 'read' : 'write',
+      isBatch: items.length > 1,
+      effect: items.every((item) => isRequest(item) && effectOfNames([item.method]) === 'read')
+        ? 'read'
+        : 'write',
       keyed: { body: Array.isArray(body.value) ? keyed : (keyed[0] as Json) },
       argsAt: ['params'],
     };

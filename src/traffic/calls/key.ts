@@ -11,7 +11,7 @@ const MAX_PLAIN_KEY_LENGTH = 320;
 
 export function keyOf(
   upstream: string,
-  { method, path, query, headers, format, body, input }: KeyParts,
+  { method, path, query, headers, format, body, input, reusesIdempotencyKey }: KeyParts,
 ): string {
   const parts = [
     upstream,
@@ -23,6 +23,7 @@ export function keyOf(
     canonicalJson(body),
   ];
   if (input) parts.push(canonicalJson(input));
+  if (reusesIdempotencyKey) parts.push(reusesIdempotencyKey);
   const text = parts.join(' ');
   return text.length > MAX_PLAIN_KEY_LENGTH ? sha256(text) : text;
 }

@@ -1,6 +1,7 @@
 import type { Json } from '../../base/json/value.js';
 import type { UpstreamKind } from '../../project/config/proxy.js';
 import { mcp } from '../mcp/protocol.js';
+import { aws } from './aws.js';
 import { bodyValue } from './body.js';
 import type { AnswerContent, Protocol } from './call.js';
 import { graphql } from './graphql.js';
@@ -9,7 +10,7 @@ import { jsonRpc } from './json-rpc.js';
 import type { WireResponse } from './wire.js';
 
 /** The first that understands a request handles it; plain HTTP understands all. */
-export const PROTOCOLS: readonly Protocol[] = [mcp, graphql, jsonRpc, http];
+export const PROTOCOLS: readonly Protocol[] = [mcp, graphql, jsonRpc, aws, http];
 
 export function protocolNamed(name: string): Protocol {
   return PROTOCOLS.find((protocol) => protocol.name === name) ?? http;

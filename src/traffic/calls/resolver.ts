@@ -3,13 +3,17 @@ import { isObject, type JsonObject, valueAt } from '../../base/json/value.js';
 import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
 import { withListedTools } from '../../project/manifest/listing.js';
 import type { Manifest, ToolDefinition } from '../../project/manifest/manifest.js';
-import type { CallName } from '../../project/rules/policy.js';
+import type { RouteReading } from './aliases.js';
+import { operationAliases, routeAliases } from './aliases.js';
 import { changeAt, normalize } from './arg-rules.js';
 import { type ParsedBody, parseRequestBody } from './body.js';
 import type { Call, KeyParts, ParsedRequest, Protocol, Understanding, Upstream } from './call.js';
-import { conventionalEffect, type Effect } from './effect.js';
+import type { Effect } from './effect.js';
+import { effectOfRequest, READ_METHODS, saysChange } from './effect.js';
 import { keyedHeaders } from './headers.js';
+import { idempotencyKeyIn } from './idempotency.js';
 import { evenOut, keyedArgs, keyOf, typedFields } from './key.js';
+import { overridingMethods } from './method-override.js';
 import { parsePairs } from './pairs.js';
 import { PROTOCOLS } from './protocols.js';
 import { evenEscapes, routedPath } from './routes.js';
@@ -31,20 +35,31 @@ function bodyFields({ format, value }: ParsedBody): JsonObject {
   return isObject(value) && format !== 'bytes' ? value : { body: value };
 }
 
+const ACTION_FIELDS = ['action', 'Action', 'cmd', 'op', 'do', 'method'];
+
+/** The change that a query such as `?action=delete` asks for. */
+function changeAskedIn(query: JsonObject): string | undefined {
+  const values = ACTION_FIELDS.map((name) => query[name]);
+  return values.find(
+    (value): value is string => typeof value === 'string' && /^[\w.-]+$/.test(value) && saysChange(value),
+  );
+}
+
 function effectOf(
   rules: Tool,
   understanding: Understanding,
-  method: string,
-  path: string,
+  reading: RouteReading,
   binding?: Binding,
 ): Effect {
-  // What is declared about tools says nothing about a handshake.
+  // What is declared about tools says nothing about a handshake, nor about the call that another method would make.
   if (understanding.kind === 'protocol' && understanding.effect && !binding) return understanding.effect;
+  if (reading.overridingMethods.some((method) => !READ_METHODS.has(method))) return 'write';
   if (rules.readOnly !== undefined) return rules.readOnly ? 'read' : 'write';
   if (understanding.effect) return understanding.effect;
-  // A path parameter is data: `POST /notes/search` may well save a note called "search".
-  const lastSegment = binding?.route?.template.endsWith('}') ? '' : path.slice(path.lastIndexOf('/') + 1);
-  return conventionalEffect(method, rules.name.includes(' /') ? [lastSegment] : [rules.name, lastSegment]);
+  if (reading.action) return 'write';
+  const { request, path } = reading.message;
+  const names = rules.name && !rules.name.includes(' /') ? [rules.name] : [];
+  return effectOfRequest(request.method, binding?.route?.template ?? routedPath(path), names);
 }
 
 /** Turns the redacted requests of one upstream into calls. */
@@ -91,11 +106,12 @@ export class Resolver {
     };
     const [protocol, understanding] = understand(message, upstream);
 
-    const { operations = [], alwaysNamed, isBatch, kind = 'tool' } = understanding;
-    const operation = alwaysNamed ? operations[0] : operations.find(({ name }) => tools.named(name));
-    const routed = routedPath(path);
+    const { operations = [], alwaysNamed, namedUnlessBound, isBatch, kind = 'tool' } = understanding;
+    const known = alwaysNamed ? operations[0] : operations.find(({ name }) => tools.named(name));
     const fields = queryText ? { ...message.query, ...bodyFields(message.body) } : bodyFields(message.body);
-    const binding = operation || kind === 'model' ? undefined : tools.bind(request.method, routed, fields);
+    const binding =
+      known || kind === 'model' ? undefined : tools.bind(request.method, routedPath(path), fields);
+    const operation = known ?? (namedUnlessBound && !binding ? operations[0] : undefined);
     const named = (operation ? tools.named(operation.name) : binding?.tool) ?? tools.unbound;
     const rules =
       operation && isBatch ? { ...named, readOnly: upstream.readOnly, scope: [], touches: undefined } : named;
@@ -103,16 +119,25 @@ export class Resolver {
 
     const args = operation?.args ?? this.typedArgs(message, fields, binding);
     const keyed = this.keyed(message, understanding, rules, binding);
-    const aliases: CallName[] = operations
-      .filter((other) => other !== operation)
-      .map((other) => ({ tool: other.name, args: other.args }));
-    if (routed !== path) aliases.push({ tool: `${request.method} ${routed}`, args });
+    const reading: RouteReading = {
+      tool,
+      args,
+      message,
+      fields,
+      isBound: binding !== undefined,
+      overridingMethods: overridingMethods(message),
+      action: queryText && !operation ? changeAskedIn(message.query) : undefined,
+    };
+    const aliases = [...operationAliases(operations, operation, tools), ...routeAliases(reading, tools)];
+    if (operation && namedUnlessBound) aliases.push({ tool: `${request.method} ${path}`, args: fields });
+    const effect = effectOf(rules, understanding, reading, binding);
     return {
       upstream: upstream.name,
       tool,
       args,
       kind: binding ? 'tool' : kind,
-      effect: effectOf(rules, understanding, request.method, routed, binding),
+      effect,
+      idempotencyKey: effect === 'write' ? idempotencyKeyIn(request.headers, args) : undefined,
       key: keyOf(upstream.name, keyed),
       keyed,
       scopes: isBatch ? NO_SCOPES : this.scopes(args, rules),

@@ -26,23 +26,33 @@ export function routedPath(path: string): string {
 }
 
 const PARAMETER = /\{([^}/]+)\}/g;
+/** `{path+}`, `{+path}` and `{path*}` are the usual ways to say that a parameter may hold slashes. */
+const SPAN_MARK = /^[+*]|[+*]$/g;
 
 /** A binding such as `GET /v1/orders/{order_id}`. */
 export class Route {
   readonly method: string;
   readonly template: string;
+  /** Some parameter may hold slashes. */
+  readonly spansSegments: boolean;
   private readonly pattern: RegExp;
   private readonly names: string[];
 
-  constructor(binding: string, basePath: string) {
+  /** `spans` says which further parameters may hold slashes. */
+  constructor(binding: string, basePath: string, spans: (parameter: string) => boolean = () => false) {
     const [method = '', path = ''] = binding.trim().split(/\s+/);
     this.method = method.toUpperCase();
-    this.template = routedPath(basePath + path);
-    this.names = [...this.template.matchAll(PARAMETER)].map(([, name]) => name as string);
-    const literals = this.template
-      .split(/\{[^}/]+\}/)
-      .map((literal) => evenEscapes(Buffer.from(literal).toString('latin1')));
-    this.pattern = new RegExp(`^${literals.map((literal) => escapeRegExp(literal)).join('([^/]+)')}$`, 'i');
+    const marked = routedPath(basePath + path);
+    const written = [...marked.matchAll(PARAMETER)].map(([, name]) => name as string);
+    this.names = written.map((name) => name.replace(SPAN_MARK, ''));
+    this.template = marked.replace(PARAMETER, (_braces, name: string) => `{${name.replace(SPAN_MARK, '')}}`);
+    const spanning = this.names.map((name, at) => name !== written[at] || spans(name));
+    this.spansSegments = spanning.includes(true);
+    const pieces = this.template.split(/\{[^}/]+\}/).map((literal, at) => {
+      const before = at === 0 ? '' : spanning[at - 1] ? '(.+)' : '([^/]+)';
+      return before + escapeRegExp(evenEscapes(Buffer.from(literal).toString('latin1')));
+    });
+    this.pattern = new RegExp(`^${pieces.join('')}$`, 'i');
   }
 
   /** Fewer parameters first: `/orders/search` wins over `/orders/{id}`. */

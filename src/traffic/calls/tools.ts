@@ -2,6 +2,7 @@ import type { JsonObject } from '../../base/json/value.js';
 import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
 import type { ToolDefinition } from '../../project/manifest/manifest.js';
 import { matches, type Pattern } from '../../project/rules/matcher.js';
+import { isNamedByPath } from '../../project/rules/resemblance.js';
 import { type ArgPath, argPaths } from './arg-rules.js';
 import type { Upstream } from './call.js';
 import { Route } from './routes.js';
@@ -44,6 +45,29 @@ function makeTool(name: string, upstream: Upstream, config: ToolConfig, definiti
   };
 }
 
+interface ToolRoute {
+  route: Route;
+  tool: Tool;
+}
+
+function fits({ when }: Tool, args: JsonObject): boolean {
+  return when === undefined || matches(when, args, 'text');
+}
+
+function firstFitting(
+  routes: readonly ToolRoute[],
+  method: string,
+  path: string,
+  fields: JsonObject,
+): Binding | undefined {
+  for (const { route, tool } of routes) {
+    const parameters = route.method === method ? route.match(path) : undefined;
+    if (parameters && fits(tool, tool.when === undefined ? fields : { ...fields, ...parameters }))
+      return { tool, route, parameters };
+  }
+  return undefined;
+}
+
 const shapeOf = (method: string, path: string): string => `${method} ${path.split('/').length}`;
 
 /** The tools of one upstream, and the ways in which a request names one. */
@@ -51,7 +75,10 @@ export class ToolTable {
   /** The rules for a call that is no known tool. */
   readonly unbound: Tool;
   private readonly byName = new Map<string, Tool>();
-  private readonly routes = new Map<string, { route: Route; tool: Tool }[]>();
+  private readonly routes = new Map<string, ToolRoute[]>();
+  /** Routes with a parameter that is declared to hold slashes, and with one whose name suggests that it does. */
+  private readonly spanning: ToolRoute[] = [];
+  private readonly perhapsSpanning: ToolRoute[] = [];
   private readonly routed = new Set<Tool>();
   private readonly byArgsAlone: Tool[] = [];
 
@@ -70,7 +97,7 @@ export class ToolTable {
       this.byName.set(name, tool);
       const binding =
         own.get(name)?.http ?? tool.definition?.http ?? (/^[A-Z]+ \/\S*$/.test(name) ? name : undefined);
-      if (binding) for (const basePath of basePaths) this.addRoute(new Route(binding, basePath), tool);
+      if (binding) for (const basePath of basePaths) this.addRoute(binding, basePath, tool);
       else if (tool.when !== undefined) this.byArgsAlone.push(tool);
     }
     for (const routes of this.routes.values()) {
@@ -78,12 +105,20 @@ export class ToolTable {
         (a, b) => a.route.looseness - b.route.looseness || Number(!a.tool.when) - Number(!b.tool.when),
       );
     }
+    // `/branches/{branch}/protection` wins over `/branches/{branch}`.
+    for (const routes of [this.spanning, this.perhapsSpanning])
+      routes.sort((a, b) => b.route.template.split('/').length - a.route.template.split('/').length);
   }
 
-  private addRoute(route: Route, tool: Tool): void {
+  private addRoute(binding: string, basePath: string, tool: Tool): void {
+    const isDeclared = (name: string): boolean => tool.definition?.multiSegment?.includes(name) ?? false;
+    const route = new Route(binding, basePath, isDeclared);
     const shape = shapeOf(route.method, route.template);
     this.routes.set(shape, [...(this.routes.get(shape) ?? []), { route, tool }]);
     this.routed.add(tool);
+    const loose = route.spansSegments ? route : new Route(binding, basePath, isNamedByPath);
+    if (loose.spansSegments)
+      (loose === route ? this.spanning : this.perhapsSpanning).push({ route: loose, tool });
   }
 
   named(name: string): Tool | undefined {
@@ -93,17 +128,19 @@ export class ToolTable {
   /** By route, then by `when` alone, then by a last path segment that is a tool's name. */
   bind(method: string, path: string, fields: JsonObject): Binding | undefined {
     if (this.byName.size === 0) return undefined;
-    const fits = (tool: Tool, parameters: JsonObject): boolean =>
-      tool.when === undefined || matches(tool.when, { ...fields, ...parameters }, 'text');
-
-    for (const { route, tool } of this.routes.get(shapeOf(method, path)) ?? []) {
-      const parameters = route.match(path);
-      if (parameters && fits(tool, parameters)) return { tool, route, parameters };
-    }
+    const routed =
+      firstFitting(this.routes.get(shapeOf(method, path)) ?? [], method, path, fields) ??
+      firstFitting(this.spanning, method, path, fields);
+    if (routed) return routed;
     const lastSegment = this.byName.get(path.slice(path.lastIndexOf('/') + 1));
     const candidates =
       lastSegment && !this.routed.has(lastSegment) ? [...this.byArgsAlone, lastSegment] : this.byArgsAlone;
-    const tool = candidates.find((candidate) => fits(candidate, {}));
+    const tool = candidates.find((candidate) => fits(candidate, fields));
     return tool && { tool, parameters: {} };
+  }
+
+  /** The tool that a request is if a parameter such as `{ref}` holds slashes. That is enough to guard, not to match. */
+  guess(method: string, path: string, fields: JsonObject): Binding | undefined {
+    return firstFitting(this.perhapsSpanning, method, path, fields);
   }
 }

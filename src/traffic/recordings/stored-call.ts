@@ -43,7 +43,7 @@ export function storeCall({
   overlaps,
   at,
 }: AnsweredCall): [StoredCall, Moment] {
-  const sent = request.headers.filter(([name]) => mayCarryMeaning(name));
+  const sent = request.headers.filter(mayCarryMeaning);
   const steady = response?.headers.filter(([name]) => !changesWithEveryAnswer(name)) ?? [];
   const changing = response?.headers.filter(([name]) => changesWithEveryAnswer(name)) ?? [];
   const call: StoredCall = {

@@ -1,3 +1,4 @@
+import type { Call } from '../calls/call.js';
 import type { Resolver } from '../calls/resolver.js';
 import type { Take } from '../recordings/format.js';
 import type { SecretNames } from '../secrets/names.js';
@@ -39,9 +40,9 @@ export class ReplayIndex {
     this.standIns = new StandIns(names);
   }
 
-  /** False for a live model, whose calls are kept but never looked up. */
-  replays(upstream: string): boolean {
-    return !this.resolvers.get(upstream)?.upstream.liveInReplay;
+  /** False for a live model's inference, which is kept but never looked up. */
+  replays({ upstream, kind }: Pick<Call, 'upstream' | 'kind'>): boolean {
+    return kind !== 'model' || !this.resolvers.get(upstream)?.upstream.liveInReplay;
   }
 
   prepare(file: Take): IndexedTake {

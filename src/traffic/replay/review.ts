@@ -27,9 +27,7 @@ export function reviewAndAdd(index: ReplayIndex, file: Take): TakeReview {
     if (recorded.subject.kind === 'tool') tools[recorded.subject.effect].add(recorded.subject.tool);
     const known = recorded.answered ? earlier.peek(recorded.subject) : [];
     review.calls += Number(recorded.answered);
-    review.added += Number(
-      recorded.answered && known.length === 0 && index.replays(recorded.subject.upstream),
-    );
+    review.added += Number(recorded.answered && known.length === 0 && index.replays(recorded.subject));
     review.raced += Number(recorded.answered && recorded.racing !== undefined);
     const [first] = known;
     if (first && recorded.subject.kind === 'tool' && !recorded.racing && !first.racing) {

@@ -1,0 +1,74 @@
+import type { JsonObject } from '../../base/json/value.js';
+import type { CallName } from '../../project/rules/policy.js';
+import type { Operation, ParsedRequest } from './call.js';
+import { routedPath } from './routes.js';
+import type { ToolTable } from './tools.js';
+
+/** The operations of a request other than the one that names it. */
+export function operationAliases(
+  operations: readonly Operation[],
+  naming: Operation | undefined,
+  tools: ToolTable,
+): CallName[] {
+  // A label that is a known tool stands for the operations under it. Any other label is only a name.
+  const standsAlone = ({ name, isLabel, label }: Operation): boolean =>
+    isLabel ? tools.named(name) !== undefined : label === undefined || !tools.named(label);
+  return operations
+    .filter((other) => other !== naming)
+    .map((other) => ({
+      tool: other.name,
+      args: other.args,
+      ...(naming && standsAlone(other) && { isSeparate: true }),
+    }));
+}
+
+/** The path as servers read it that decode `%2F`, and drop a `;parameter` or a format such as `.json`. */
+function loosestPath(path: string): string {
+  if (!/[%;.]/.test(path)) return path;
+  const decoded = path.replace(/%2F|%5C/g, '/').replace(/;[^/]*/g, '');
+  return routedPath(decoded).replace(/\.(?:json|xml)$/, '');
+}
+
+/** How a request was read, and what else is known that could make a server read it otherwise. */
+export interface RouteReading extends CallName {
+  message: ParsedRequest;
+  /** Its query and body fields together. */
+  fields: JsonObject;
+  isBound: boolean;
+  overridingMethods: readonly string[];
+  /** What a field such as `action=delete` asks for. */
+  action: string | undefined;
+}
+
+/** The other calls that a server may take this request for. Policy sees them all, so that none slips past it. */
+export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[] {
+  const { message, fields, args, overridingMethods, action } = reading;
+  const { method } = message.request;
+  const routed = routedPath(message.path);
+  const aliases: CallName[] = [];
+  const add = (tool: string, ownArgs: JsonObject, isSeparate = false): void => {
+    aliases.push({ tool, args: ownArgs, ...(isSeparate && { isSeparate }) });
+  };
+  const addRoute = (asMethod: string, path: string, isSeparate = false): void => {
+    const binding = tools.bind(asMethod, path, fields) ?? tools.guess(asMethod, path, fields);
+    if (binding) add(binding.tool.name, { ...args, ...binding.parameters }, isSeparate);
+    else add(`${asMethod} ${path}`, args, isSeparate);
+  };
+
+  if (routed !== message.path) add(`${method} ${routed}`, args);
+  const guessed = reading.isBound ? undefined : tools.guess(method, routed, fields);
+  if (guessed) add(guessed.tool.name, { ...args, ...guessed.parameters });
+  const loosest = loosestPath(routed);
+  if (loosest !== routed) addRoute(method, loosest);
+  for (const other of overridingMethods) {
+    addRoute(other, routed, true);
+    if (loosest !== routed) addRoute(other, loosest);
+  }
+  // A server answers HEAD by running what GET runs.
+  if (method === 'HEAD' && !reading.isBound && tools.bind('GET', routed, fields)) addRoute('GET', routed);
+  if (action) add(`${method} ${routed.replace(/\/$/, '')}/${action}`, args);
+  // Where the query and the body give the same field, the args hold the body's, and a server may take the query's.
+  const hidden = Object.entries(message.query).filter(([name, value]) => fields[name] !== value);
+  if (hidden.length > 0) add(reading.tool, { ...args, ...Object.fromEntries(hidden) }, true);
+  return aliases;
+}

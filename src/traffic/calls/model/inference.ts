@@ -1,0 +1,66 @@
+import { objectsAt, textAt } from '../../../base/json/paths.js';
+import { isObject, type Json } from '../../../base/json/value.js';
+import type { ParsedRequest } from '../call.js';
+import { pathSaysChange } from '../effect.js';
+import { overridingMethods } from '../method-override.js';
+import { decodeEscapes } from '../pairs.js';
+import { routedPath } from '../routes.js';
+
+const endingIn = (...endings: string[]): RegExp => new RegExp(`(?:${endings.join('|')})$`);
+
+/** A POST to one of these runs a model, or counts tokens for it. */
+const INFERENCE = endingIn(
+  // OpenAI, and the servers that copy it. Cancelling only ends a response that runs in the background.
+  '/(?:completions|embeddings|moderations|rerank|tokenize|detokenize)',
+  '/responses(?:/compact|/input_tokens|/[^/]+/cancel)?',
+  '/audio/(?:speech|transcriptions|translations)|/images/(?:generations|edits|variations)',
+  // Anthropic.
+  '/messages(?:/count_tokens)?|/v1/complete',
+  // Gemini and Vertex AI.
+  ':(?:(?:streamG|g)enerateContent|(?:count|compute)Tokens|embedContent|batchEmbedContents)',
+  ':(?:predict|(?:streamR|r)awPredict)|/interactions(?:/[^/]+/cancel)?',
+  // Bedrock.
+  '/model/.+/(?:converse(?:-stream)?|invoke(?:-with-response-stream)?|count-tokens)',
+  // Ollama and Cohere.
+  '/api/(?:chat|generate|embed|show)|/v[12]/(?:chat|generate|embed|classify|summarize)',
+);
+
+/** What a client reads in order to run a model: which models there are, and how a background response is doing. */
+const NEEDED_READ = endingIn(
+  '/(?:models|foundation-models|inference-profiles)(?:/.+)?|/model/info',
+  '/(?:responses|interactions)/[^/]+(?:/input_items)?',
+  '/api/(?:tags|ps|version)|/health|/props',
+);
+
+/** What a provider stores or runs on its own. Such a request may hold a model and messages, and is no inference. */
+const STORED_THING =
+  /\/(?:files|uploads|fine[-_]?tun\w*|tun(?:ed|ing)\w*|batch\w*|\w*jobs|assistants|threads|conversations|vector_stores|cachedContents|evals|datasets|prompts|templates|agents|sessions|memories|organizations?|admin)(?:\/|$)/i;
+
+/** Whether a body is a prompt for a model, on a path that no known API has. */
+function isPrompt(body: Json): boolean {
+  if (!isObject(body)) return false;
+  const hasInput = ['prompt', 'input', 'inputs'].some((name) => body[name] !== undefined);
+  return (
+    objectsAt(body, 'messages').some(({ role }) => role === 'user' || role === 'system') ||
+    objectsAt(body, 'contents').some(({ parts }) => parts !== undefined) ||
+    (hasInput && textAt(body, 'model') !== undefined)
+  );
+}
+
+/**
+ * Whether a request to a model's API is inference, or a read that inference needs. Only these may go live during a
+ * replay, so whatever is not known to be one is not.
+ */
+export function isForInference(message: ParsedRequest): boolean {
+  const { method } = message.request;
+  const path = routedPath(decodeEscapes(message.path));
+  if (overridingMethods(message).length > 0 || /[;#?]/.test(path)) return false;
+  // A model's own name may spell anything.
+  const isStored = STORED_THING.test(path.replace(/\/(?:models?|tunedModels|deployments)\/.*/, ''));
+  if (isStored) return false;
+  if (method === 'GET' || method === 'HEAD') return NEEDED_READ.test(path) && !pathSaysChange(path);
+  if (method !== 'POST') return false;
+  return (
+    INFERENCE.test(path) || (isPrompt(message.body.value) && !pathSaysChange(path) && !/:batch/i.test(path))
+  );
+}
