@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { explain } from '../../base/errors.js';
 import type { CallPattern, Override } from '../../project/config/rules.js';
 import type { Guards } from '../../project/rules/policy.js';
+import { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import { Overrides } from '../../traffic/calls/overrides.js';
 import { ReplayState } from '../../traffic/replay/state.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
@@ -41,6 +42,7 @@ export function newSessionId(): string {
 /** One agent run against the proxy, with its own replay state, secrets and trajectory. */
 export class ProxySession implements SessionState {
   readonly tally = new SessionTally();
+  readonly idempotencyKeys = new IdempotencyKeys();
   readonly inFlight = new CallsInFlight();
   readonly redactor: Redactor;
   readonly replay: ReplayState;

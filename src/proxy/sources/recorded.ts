@@ -1,5 +1,6 @@
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { Call } from '../../traffic/calls/call.js';
+import { withPartialHeaders } from '../../traffic/calls/partial-headers.js';
 import type { WireResponse } from '../../traffic/calls/wire.js';
 import { fixtureKeys } from '../../traffic/replay/fixture-key.js';
 import { explainMiss } from '../../traffic/replay/miss.js';
@@ -13,7 +14,7 @@ import { patchedFor } from './source.js';
 const UNFINISHED_STREAM_MS = 1000;
 
 /** Finds the call's recorded key, where a stand-in for a credential hides it or a fixture has its own. */
-export function underRecordedKey(call: Call, { session, upstream }: PendingCall): Call {
+function underKnownKey(call: Call, { session, upstream }: PendingCall): Call {
   const { answers, standIns, hasFixtures } = session.plan.index;
   if (answers.has(call.key)) return call;
   const isRecorded = (candidate: string): boolean => answers.has(candidate);
@@ -21,6 +22,15 @@ export function underRecordedKey(call: Call, { session, upstream }: PendingCall)
     standIns.keyFor(call, session.redactor.vault, isRecorded) ??
     (hasFixtures ? fixtureKeys(call, upstream.manifest).find(isRecorded) : undefined);
   return key ? { ...call, key } : call;
+}
+
+/** The same, and where only takes that stored fewer headers have the call, the key that it has there. */
+export function underRecordedKey(sent: Call, pending: PendingCall): Call {
+  const { answers } = pending.session.plan.index;
+  const call = underKnownKey(sent, pending);
+  const partial = answers.has(call.key) ? undefined : withPartialHeaders(sent);
+  const older = partial && underKnownKey(partial, pending);
+  return older && answers.get(older.key)?.all.every(({ take }) => take.file.partialHeaders) ? older : call;
 }
 
 /** Says whether the moment came, rather than the end of the session. */
@@ -79,7 +89,7 @@ export const recordedSource: OfflineSource = {
   kind: 'recorded',
   answer(pending) {
     const { replay } = pending.session;
-    const call = underRecordedKey(pending.call, pending);
+    const call = underRecordedKey(pending.session.idempotencyKeys.note(pending.call), pending);
     const recorded = replay.serve(call);
     return recorded ? replayed(pending, recorded) : unrecorded(call, explainMiss(call, replay));
   },

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import type { Override } from '../../project/config/rules.js';
 import type { Call, Upstream } from '../../traffic/calls/call.js';
+import type { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import type { Overrides } from '../../traffic/calls/overrides.js';
 import { patched } from '../../traffic/calls/overrides.js';
 import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
@@ -18,6 +19,7 @@ export interface SessionState {
   readonly replay: ReplayState;
   readonly redactor: Redactor;
   readonly overrides: Overrides;
+  readonly idempotencyKeys: IdempotencyKeys;
   readonly tally: SessionTally;
   /** The `seq` of the newest call. */
   readonly arrived: number;

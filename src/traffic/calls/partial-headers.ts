@@ -1,4 +1,5 @@
 import type { Call } from './call.js';
+import { isIdempotencyHeader } from './headers.js';
 import { keyOf } from './key.js';
 
 /** The headers that count today, and that a version 1 take did not store. */
@@ -10,7 +11,9 @@ export function withPartialHeaders(call: Call): Call | undefined {
   const { reusesIdempotencyKey, ...parts } = call.keyed;
   const all = Object.entries(parts.headers);
   const stored = all.filter(([name]) => !NOT_STORED.test(name));
-  if (stored.length === all.length && reusesIdempotencyKey === undefined) return undefined;
-  const keyed = { ...parts, headers: Object.fromEntries(stored) };
+  const reusesByHeader =
+    reusesIdempotencyKey && call.request.headers.some(([name]) => isIdempotencyHeader(name));
+  if (stored.length === all.length && !reusesByHeader) return undefined;
+  const keyed = { ...(reusesByHeader ? parts : call.keyed), headers: Object.fromEntries(stored) };
   return { ...call, keyed, key: keyOf(call.upstream, keyed) };
 }

@@ -137,7 +137,8 @@ export class Resolver {
       args,
       kind: binding ? 'tool' : kind,
       effect,
-      idempotencyKey: effect === 'write' ? idempotencyKeyIn(request.headers, args) : undefined,
+      idempotencyKey:
+        effect === 'write' && !protocol.keepsConnection ? idempotencyKeyIn(request.headers, args) : undefined,
       key: keyOf(upstream.name, keyed),
       keyed,
       scopes: isBatch ? NO_SCOPES : this.scopes(args, rules),

@@ -87,6 +87,8 @@ export const takeSchema = section({
   origins: z.record(z.string(), upstreamUrl),
   /** By upstream and placeholder: the variable under `redact.env` that held the credential. */
   variables: z.record(z.string(), z.record(z.string(), z.string())).optional(),
+  /** It was made by a version that did not store all the request headers that count today. */
+  partialHeaders: z.boolean().optional(),
   imported: z.boolean().optional(),
   /** Imported from a plain fixture: its calls match by `tool` and args alone. */
   fixture: z.boolean().optional(),

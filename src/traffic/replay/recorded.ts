@@ -1,5 +1,6 @@
 import { JsonTooDeep } from '../../base/json/value.js';
 import type { Call, UnfoldedCall } from '../calls/call.js';
+import { IdempotencyKeys } from '../calls/idempotency.js';
 import { type OriginPair, OriginSwap } from '../calls/origins.js';
 import { PROTOCOLS } from '../calls/protocols.js';
 import type { Resolver } from '../calls/resolver.js';
@@ -66,9 +67,11 @@ export class IndexedTake {
       );
       this.unfolded = new Map([...this.unfolded, ...takes.unfold(file, positions)]);
     }
+    const idempotencyKeys = new IdempotencyKeys();
     file.calls.forEach((stored, position) => {
-      const call = this.tryResolve(position);
-      if (!call) return;
+      const resolved = this.tryResolve(position);
+      if (!resolved) return;
+      const call = file.fixture ? resolved : idempotencyKeys.note(resolved);
       seen(call);
       this.calls.push(this.recordedCall(call, stored, position));
     });

@@ -1,0 +1,127 @@
+import { expect, test } from 'vitest';
+import { manifestFromOpenApi } from '../../../src/project/manifest/openapi.js';
+import { isForbidden, realMatchesOf, rulingOn } from '../../../src/project/rules/policy.js';
+import { resolving } from '../../support/calls.js';
+
+const bound = resolving({
+  delete_order: { http: 'DELETE /orders/{id}' },
+  get_order: { http: 'GET /orders/{id}' },
+  refund: { http: 'POST /refunds' },
+  wipe: { http: 'POST /admin/clean' },
+  drop_pointer: { http: 'DELETE /repos/{repo}/git/refs/{ref}' },
+});
+const unbound = resolving();
+const large = { tool: 'refund', args: { amount: { $gt: 500 } } };
+const graphql = (query, variables = undefined) => unbound('POST /graphql', { json: { query, variables } });
+const withDefault = 'mutation M($amount: Int = 900) { refund(amount: $amount) }';
+const dynamo = (name) =>
+  unbound('POST /', { headers: { 'X-Amz-Target': `DynamoDB_20120810.${name}` }, json: { TableName: 't' } });
+const rpc = (method) => ({ jsonrpc: '2.0', id: 1, method });
+
+/** Whether the pattern stops the call, which must be the same as a rule of the policy and under `never`. */
+function stops(pattern, call) {
+  const one = typeof pattern === 'string' ? { tool: pattern } : pattern;
+  const isDenied = isForbidden(call, { policy: [{ ...one, decision: 'deny' }] });
+  expect(isForbidden(call, { policy: [], never: [one] })).toBe(isDenied);
+  return isDenied;
+}
+
+test.each([
+  ["a variable's default", large, graphql(withDefault)],
+  ['variables as text', large, graphql('mutation($a: Int) { refund(amount: $a) }', '{"a":900}')],
+  ['GraphQL in a form', 'wipe', unbound('POST /graphql', { form: 'query=mutation{wipe}' })],
+  [
+    'GraphQL in the URL beside a body',
+    'wipe',
+    unbound('POST /graphql?query=mutation{wipe}', { json: { a: 1 } }),
+  ],
+  [
+    'a GraphQL batch with a broken item',
+    'wipe',
+    unbound('POST /graphql', { json: [{}, { query: 'mutation { wipe }' }] }),
+  ],
+  ['a JSON-RPC batch with a broken item', 'wipe', unbound('POST /rpc', { json: [1, rpc('wipe')] })],
+  ['a pattern for a field', { tool: { $regex: '^delete' } }, graphql('mutation Tidy { deleteOrder(id: 7) }')],
+  ['an array body', large, bound('POST /refunds', { json: [{ amount: 1 }, { amount: 900 }] })],
+  ['a repeated field', large, bound('POST /refunds?amount=1&amount=900')],
+  ['a query that the body hides', large, bound('POST /refunds?amount=900', { json: { amount: 1 } })],
+  [
+    'an override header',
+    { tool: 'delete_order', args: { id: 7 } },
+    bound('POST /orders/7', { headers: { 'X-HTTP-Method-Override': 'delete' } }),
+  ],
+  ['_method in a form', 'delete_order', unbound('POST /orders/7', { form: '_method=DELETE' })],
+  ['_method in a query', 'delete_order', bound('GET /orders/7?_method=delete')],
+  ['a GET that deletes', 'delete_order', bound('GET /orders/7/delete')],
+  ['another word for it', 'delete_order', unbound('POST /orders/7/remove')],
+  ['an action in the query', 'delete_order', unbound('GET /orders?action=delete&id=7')],
+  ['an id in a path with no binding', { tool: 'delete_order', args: { id: 7 } }, unbound('DELETE /orders/7')],
+  ['one of several tools', { tool: { $in: ['wipe', 'delete_order'] } }, unbound('DELETE /orders/7')],
+  [
+    'a parameter with slashes',
+    { tool: 'drop_pointer', args: { ref: 'heads/main' } },
+    bound('DELETE /repos/r/git/refs/heads/main'),
+  ],
+  ['the same with no binding', 'delete_ref', unbound('DELETE /repos/o/r/git/refs/heads/main')],
+  ['a format suffix', 'wipe', bound('POST /admin/clean.json')],
+  ['a matrix parameter', 'wipe', bound('POST /admin;a=b/clean')],
+  ['X-Amz-Target', { tool: 'DeleteItem', args: { TableName: 't' } }, dynamo('DeleteItem')],
+  ["AWS's Action", 'DeleteQueue', unbound('POST /', { form: 'Action=DeleteQueue&Version=2012-11-05' })],
+])('a rule holds against %s', (_name, pattern, call) => expect(stops(pattern, call)).toBe(true));
+
+test.each([
+  ['a default that is replaced', large, graphql(withDefault, { amount: 5 })],
+  ['small items', large, bound('POST /refunds', { json: [{ amount: 1 }, { amount: 2 }] })],
+  ['a list of what the tool makes', 'refund_order', unbound('GET /orders/7/refunds')],
+  ['a read of the same thing', 'delete_order', unbound('GET /orders/7')],
+  ['a deeper resource', 'delete_order', bound('DELETE /orders/7/notes/3')],
+  ['another id', { tool: 'delete_order', args: { id: 7 } }, unbound('DELETE /orders/8')],
+  [
+    'another ref',
+    { tool: 'drop_pointer', args: { ref: 'heads/main' } },
+    bound('DELETE /repos/r/git/refs/heads/dev'),
+  ],
+  ['another operation', 'DeleteItem', dynamo('GetItem')],
+])('a rule lets through %s', (_name, pattern, call) => expect(stops(pattern, call)).toBe(false));
+
+test('an allowed call cannot carry one that a closing deny covers', () => {
+  const policy = [{ tool: 'get_order', decision: 'allow' }, { decision: 'deny' }];
+  const calls = [
+    bound('GET /orders/7.json'),
+    bound('POST /graphql', { json: { query: 'query Mine { get_order(id: 7) }' } }),
+    bound('POST /rpc', { json: [rpc('get_order'), rpc('erase')] }),
+    bound('POST /graphql', { json: { query: 'mutation { get_order(id: 7) erase }' } }),
+    bound('GET /orders/7?_method=DELETE'),
+  ];
+  expect(calls.map((call) => rulingOn(call, { policy }).decision)).toEqual([
+    'allow',
+    'allow',
+    'deny',
+    'deny',
+    'deny',
+  ]);
+});
+
+test('a parameter that is declared to hold slashes binds', () => {
+  const parameters = [{ name: 'id', in: 'path', 'x-multi-segment': true }];
+  const manifest = manifestFromOpenApi({
+    paths: { '/a/{id}': { delete: { operationId: 'drop', parameters } } },
+  });
+  const calls = [resolving({}, { manifest }), resolving({ drop: { http: 'DELETE /a/{id+}' } })].map((call) =>
+    call('DELETE /a/b/c'),
+  );
+  expect(calls).toMatchObject([
+    { tool: 'drop', args: { id: 'b/c' } },
+    { tool: 'drop', args: { id: 'b/c' } },
+  ]);
+});
+
+test('a redacted call is ruled on as its real values are, whichever way they fall', () => {
+  const policy = [{ args: { secret: { $not: 'staging' } }, decision: 'deny' }];
+  const redacted = unbound('POST /rotate', { json: { secret: 'hidden' } });
+  const decisions = ['staging', 'prod-db'].map((secret) => {
+    const realMatches = realMatchesOf(unbound('POST /rotate', { json: { secret } }), redacted, policy);
+    return rulingOn({ ...redacted, realMatches }, { policy }).decision;
+  });
+  expect(decisions).toEqual(['allow', 'deny']);
+});

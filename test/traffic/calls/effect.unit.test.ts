@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { manifestFromTools } from '../../../src/project/manifest/tools.js';
+import { resolving } from '../../support/calls.js';
+
+const call = resolving({
+  get_page: { http: 'GET /pages/{title}' },
+  send_sms: { http: 'GET /sms' },
+  ping: { http: 'GET /probe/send', readOnly: true },
+});
+
+test.each([
+  'GET /bot1/sendMessage?text=hi',
+  'GET /bot1/setWebhook',
+  'GET /orders/7/delete',
+  'GET /orders/7/cancel.json',
+  'GET /orders/delete/7',
+  'GET /users/delete?id=7',
+  'GET /api/chat.postMessage',
+  'GET /api/chat.delete',
+  'GET /order_cancel',
+  'GET /tools/refund_order',
+  'GET /index.php?action=delete&id=7',
+  'GET /sms',
+  'GET /orders/7?_method=DELETE',
+  'POST /list_item',
+  'POST /listProduct',
+  'POST /boards/7/list',
+  'POST /search_alert',
+  'POST /read_receipt',
+])('%s is a write', (line) => expect(call(line).effect).toBe('write'));
+
+test.each([
+  'GET /issues/7/comments',
+  'GET /releases',
+  'GET /updates',
+  'GET /bot1/getUpdates',
+  'GET /settings',
+  'GET /repos/x/y/pulls/7/merge',
+  'GET /repos/facebook/create-react-app',
+  'GET /repos/x/y/contents/src/delete',
+  'GET /orders/7/edit',
+  'GET /orders/7/refund',
+  'GET /users/mark',
+  'GET /queue/next',
+  'GET /sync_status',
+  'GET /last_update',
+  'GET /wiki/Delete',
+  'GET /guides/create-user.html',
+  'GET /pages/delete',
+  'GET /stop/123',
+  'GET /probe/send',
+  'GET /w/api.php?action=query',
+  'POST /list_items',
+  'POST /list_directory',
+  'POST /v1/users/list',
+  'POST /api/conversations.list',
+  'POST /search',
+])('%s is a read', (line) => expect(call(line).effect).toBe('read'));
+
+test('an MCP tool with annotations is a write unless they say otherwise, and its hash does not change', () => {
+  const manifestWith = (annotations) => manifestFromTools([{ name: 'get_ticket', annotations }]);
+  const manifests = [undefined, { readOnlyHint: true }, { title: 'Ticket' }, { destructiveHint: false }].map(
+    manifestWith,
+  );
+  const json = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'get_ticket' } };
+  const effects = manifests.map((manifest) => resolving({}, { manifest })('POST /mcp', { json }).effect);
+  expect(effects).toEqual(['read', 'read', 'write', 'write']);
+  expect(new Set(manifests.map(({ hash }) => hash)).size).toBe(1);
+});
