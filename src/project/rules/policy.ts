@@ -100,8 +100,11 @@ function placesMatching(
   if (pattern.upstream !== undefined && pattern.upstream !== call.upstream) return [];
   const real = call.realMatches?.[digestOf(pattern, reading)];
   if (real) return real;
+  // A model's `POST /v1/messages` only looks like a tool called `send_message`.
   const fits = (name: CallName): boolean =>
-    reading === 'permits' ? permitsName(pattern, name) : forbidsName(pattern, name, call.effect === 'write');
+    reading === 'permits' || call.kind === 'model'
+      ? permitsName(pattern, name)
+      : forbidsName(pattern, name, call.effect === 'write');
   return names.flatMap((name, place) => (fits(name) ? [place] : []));
 }
 

@@ -81,6 +81,7 @@ test.each([
     { tool: 'drop_pointer', args: { ref: 'heads/main' } },
     bound('DELETE /repos/r/git/refs/heads/dev'),
   ],
+  ['a model turn', 'send_message', resolving({}, { kind: 'model' })('POST /v1/messages', { json: {} })],
   ['another operation', 'DeleteItem', dynamo('GetItem')],
 ])('a rule lets through %s', (_name, pattern, call) => expect(stops(pattern, call)).toBe(false));
 
