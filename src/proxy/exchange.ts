@@ -1,4 +1,4 @@
-import { messageOf } from '../base/errors.js';
+import { explain } from '../base/errors.js';
 import type { Decision, Override } from '../project/config/rules.js';
 import type { Call, Upstream } from '../traffic/calls/call.js';
 import type { Client } from './edges/client.js';
@@ -88,7 +88,7 @@ export class Exchange implements PendingCall {
     try {
       await session.log.write(logged, this.redactedAt);
     } catch (error) {
-      throw new JournalFailed(`the journal cannot be written (${messageOf(error)})`);
+      throw new JournalFailed(`the journal cannot be written (${explain(error)})`);
     }
     if (facts.isOpen) return;
     // A chain of requests is one call, so it uses an override once.

@@ -5,6 +5,7 @@ import { resolverAt, serveBaseUrl } from './edges/http/base-url.js';
 import type { Listener } from './edges/http/listening.js';
 import { refuseUnreadable } from './edges/http/unreadable.js';
 import type { ForwardProxy } from './edges/intercept/forward-proxy.js';
+import { refuseRunningLoopback } from './edges/intercept/loopback.js';
 import type { Runtime } from './runtime.js';
 import type { SessionPlan } from './session/plan.js';
 import type { RegistryOptions } from './session/registry.js';
@@ -17,6 +18,8 @@ export interface GatewayOptions extends RegistryOptions {
   port?: number;
   /** Also listen as a forward proxy, on the port after the upstreams'. */
   intercept?: boolean;
+  /** Replay through the forward proxy even while an upstream on this machine is running. */
+  allowLoopback?: boolean;
   /** The agent arrives by an edge that is not HTTP, so no port is opened. */
   withoutListeners?: boolean;
 }
@@ -59,8 +62,11 @@ export class Gateway implements HttpSite {
   private async listen({
     port = 0,
     intercept = this.plan.project.config.intercept,
+    allowLoopback = this.plan.project.config.allowLoopback,
   }: GatewayOptions): Promise<void> {
     const { runtime, addresses } = this;
+    if (intercept && this.plan.rules.isOffline && !allowLoopback)
+      await refuseRunningLoopback(this.plan.upstreams);
     // Making a CA takes a moment, and no listener may report health before the forward proxy can serve.
     const authority = intercept ? await runtime.authority() : undefined;
     let next = port;

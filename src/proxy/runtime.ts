@@ -3,6 +3,7 @@ import type { Project } from '../project/config/project.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { Router } from './edges/http/router.js';
 import type { Authority } from './edges/intercept/authority.js';
+import { namingDamage } from './journal/database.js';
 import { Journal } from './journal/journal.js';
 import type { LoggedCall } from './journal/logged-call.js';
 import { trajectoryOf } from './journal/trajectory.js';
@@ -69,8 +70,12 @@ export class Runtime {
     return this.openingAuthority;
   }
 
-  trajectory(session: { key: number; id: string }): AsyncGenerator<TrajectoryEntry> {
-    return trajectoryOf(this.journal, session);
+  async *trajectory(session: { key: number; id: string }): AsyncGenerator<TrajectoryEntry> {
+    try {
+      yield* trajectoryOf(this.journal, session);
+    } catch (error) {
+      throw namingDamage(this.project.dataDir, error);
+    }
   }
 
   logCall(call: LoggedCall, { key, id: session }: { key: number; id: string }): void {

@@ -7,6 +7,7 @@ import { expectsNoCalls } from '../project/config/case.js';
 import type { Case } from '../project/config/cases.js';
 import type { Project } from '../project/config/project.js';
 import { readManifest } from '../project/manifest/read.js';
+import type { FateOfTake } from '../proxy/session/old-takes.js';
 import { planSessions, type SessionPlan } from '../proxy/session/plan.js';
 import { pinFor } from '../traffic/recordings/format.js';
 import { recordingDir, recordingNames, takeIds } from '../traffic/recordings/read.js';
@@ -46,18 +47,22 @@ function requireRecordings(project: Project, cases: readonly Case[], options: Ru
 /** What each case's sessions are served from. Cases on the same recordings share it. */
 export class CasePlans {
   private readonly known = new Map<string, SessionPlan>();
-  /** Recordings that this command has begun to add to; `--fresh` replaces each only once. */
-  private readonly begun = new Set<string | undefined>();
+  /** Cases that this command has begun to record; `--fresh` replaces each one's takes only once. */
+  private readonly begun = new Set<string>();
+  private selected = new Set<string>();
   private readonly readManifest = remembering(readManifest);
   private current: { id: string; setup: SessionPlan } | undefined;
 
   constructor(
     private readonly project: Project,
     private readonly options: RunOptions,
+    /** Every case of the project, selected or not. */
+    private readonly cases: readonly Case[],
   ) {}
 
   /** Reads every recording and checks its pin, so that no fault waits until trials have been paid for. */
   async load(cases: readonly Case[]): Promise<void> {
+    this.selected = new Set(cases.map(({ id }) => id));
     if (!this.options.record) requireRecordings(this.project, cases, this.options);
     for (const one of cases) {
       const key = one.recordings.join();
@@ -73,13 +78,29 @@ export class CasePlans {
   async of(one: Case): Promise<SessionPlan> {
     if (!this.options.record) return this.known.get(one.recordings.join()) as SessionPlan;
     if (this.current?.id !== one.id) this.current = { id: one.id, setup: await this.prepare(one) };
-    this.begun.add(one.recordings[0]);
+    this.begun.add(one.id);
     return this.current.setup;
   }
 
   /** The case's recordings as they are now, for a replay in the midst of recording. */
   replaying(one: Case): Promise<SessionPlan> {
     return this.prepare(one, false);
+  }
+
+  /** In a recording that cases share, `--fresh` replaces a take only along with the case that needs it. */
+  private fateOfTakes(one: Case): FateOfTake {
+    const sharers = this.cases
+      .filter(({ id, recordings }) => id !== one.id && recordings[0] === one.recordings[0])
+      .map(({ id }) => id);
+    const isAwaited = (id: string): boolean => this.selected.has(id) && !this.begun.has(id);
+    return (take, all) => {
+      if (take.case === one.id) return 'replaced';
+      if (take.case && sharers.includes(take.case)) return isAwaited(take.case) ? 'awaited' : 'kept';
+      // A take that names no case may be any sharer's.
+      const needing = sharers.filter((id) => !(this.begun.has(id) && all.some((other) => other.case === id)));
+      if (needing.length === 0) return 'replaced';
+      return needing.every(isAwaited) ? 'awaited' : 'kept';
+    };
   }
 
   private async prepare(one: Case, record = this.options.record): Promise<SessionPlan> {
@@ -97,7 +118,9 @@ export class CasePlans {
       mode: 'record',
       upstreams: upstream,
       reuse,
-      fresh: fresh && !this.begun.has(one.recordings[0]),
+      fresh: fresh && !this.begun.has(one.id),
+      fateOf: this.fateOfTakes(one),
+      case: one.id,
       mayBeMissing: mayGoUnrecorded(one),
     } as const;
     try {
@@ -105,6 +128,7 @@ export class CasePlans {
         this.project,
         record && one.recordings.length > 0 ? recording : replaying,
       );
+      if (setup.rules.savesTakes && mayGoUnrecorded(one)) setup.expectsCalls = false;
       if (setup.upstreams.length > 0) return setup;
       return await planSessions(this.project, { ...replaying, upstreams: [NO_UPSTREAM] });
     } catch (error) {
@@ -140,6 +164,6 @@ export class CasePlans {
 }
 
 /** Whether every take has a call that replay would answer. */
-export function expectsCalls({ expectsCalls: hasCalls, index }: SessionPlan): boolean {
-  return hasCalls && index.takes.every(({ calls }) => calls.some(({ subject }) => index.replays(subject)));
+export function expectsCalls({ expectsCalls: hasCalls, index, rules }: SessionPlan): boolean {
+  return rules.isOffline && hasCalls && index.takes.every(({ calls }) => calls.some(({ subject }) => index.replays(subject)));
 }

@@ -20,6 +20,7 @@ export interface RunOptions extends JudgeFlags, Launch {
   upstream?: string[];
   ca?: string;
 
+  allowLoopback?: boolean;
   concurrency?: number;
   timeout?: number;
   maxUsd?: number;

@@ -48,7 +48,7 @@ export async function readyRun(project: Project, given: RunOptions): Promise<Rea
     ? cases.filter(({ id }) => Object.hasOwn(earlier.run.hashes.tasks, id))
     : selectCases(cases, options.selection);
   recoverInterrupted(project);
-  const setups = new CasePlans(project, options);
+  const setups = new CasePlans(project, options, cases);
   await setups.load(selected);
   const misspelt = checkSuiteNames(selected, setups.all);
   const notes = [...new Set([...misspelt, ...setups.all.flatMap((setup) => setup.notes)])];

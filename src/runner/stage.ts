@@ -23,6 +23,15 @@ function rulesOf({ overrides, expect, approve }: Case): SessionRules {
   return { overrides, never: expect.never, approved: approve };
 }
 
+/** A trial that records nothing has probably gone round the proxy. In replay, the grader judges that. */
+function checkedForCalls(closed: ClosedSession, { rules, expectsCalls }: SessionPlan): ClosedSession {
+  if (rules.savesTakes && expectsCalls && closed.tally.isIdle)
+    closed.tally.findings.add(
+      'the agent made no call through the proxy, so nothing was recorded. Point it at TOOLREEL_URL, or set allowNoCalls in the case.',
+    );
+  return closed;
+}
+
 /** Each trial has listeners of its own, on free ports. */
 function separateStage(runtime: Runtime, options: GatewayOptions): Stage {
   return {
@@ -31,7 +40,7 @@ function separateStage(runtime: Runtime, options: GatewayOptions): Stage {
       try {
         const session = gateway.sessions.defaultSession;
         const close = (endedWell: boolean): Promise<ClosedSession> =>
-          gateway.close(endedWell).then(() => session.close());
+          gateway.close(endedWell).then(async () => checkedForCalls(await session.close(), setup));
         return { gateway, session, close };
       } catch (error) {
         await gateway.close(false);
@@ -71,14 +80,22 @@ function attachedStage(runtime: Runtime, options: GatewayOptions): Stage {
       const gateway = await gatewayFor(setup);
       await closeStrays(gateway);
       const session = gateway.sessions.openDefault(rulesOf(one), setup);
-      return { gateway, session, close: (endedWell) => gateway.sessions.close(session, endedWell) };
+      return {
+        gateway,
+        session,
+        close: async (endedWell) => checkedForCalls(await gateway.sessions.close(session, endedWell), setup),
+      };
     },
     close,
   };
 }
 
-export function openStage(runtime: Runtime, { attach, host, port, intercept }: RunOptions): Stage {
-  const options = { host, intercept, oneSession: true };
+export function openStage(
+  runtime: Runtime,
+  { attach, host, port, intercept, allowLoopback, record }: RunOptions,
+): Stage {
+  // A run that records needs its upstreams running, also for the replays in between.
+  const options = { host, intercept, allowLoopback: record || allowLoopback, oneSession: true };
   if (!attach) return separateStage(runtime, options);
   return attachedStage(runtime, { ...options, port: port ?? runtime.project.config.port ?? DEFAULT_PORT });
 }

@@ -91,14 +91,18 @@ test('record loses no answered call, also when the recovery is killed in turn', 
 
 test('record --fresh gives up the old takes only for a whole new one', async () => {
   const [api, project, random] = [await startApi(shop), makeProject(), seeded(2)];
-  let kept = [];
+  let [stored, kept] = ['', []];
   await untilKilled(KILLS.fresh, async (round) => {
     const args = ['record', '--fresh', '--upstream', api.url];
     // One session, since the first take of a fresh recording replaces the old ones.
     const calls = (worker, n) => callOf(round, 'b', `${worker}${n}`);
     const result = await killedRound(project, args, random, calls);
     expect(unreadableFiles(project)).toEqual([]);
-    kept = [...(result.wasStopping ? [] : kept.slice(-30)), ...result.answered];
+    // A take that was cut short is set aside, unless the recording had none.
+    const takes = () => project.files('.').filter((file) => /^recordings.*takes\/\w+\.json$/.test(file));
+    await project.run(['trajectory', '--list']);
+    const now = takes().map(project.read).join();
+    if (now !== stored) [stored, kept] = [now, result.answered];
     await expectReplayed(project, kept);
     return result;
   });

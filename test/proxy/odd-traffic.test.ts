@@ -38,7 +38,7 @@ test('a request that is not even HTTP as Node knows it is still a miss', async (
 test('so is one that comes through the forward proxy', async () => {
   const { replay } = await recorded(echo, inTurn('/a'));
   const act = ({ urls }) => sendRaw({ url: urls['forward proxy'] }, 'BREW /pot HTTP/1.1\r\n\r\n');
-  expect(await replay(act, '--intercept')).toMatchObject({ code: 1 });
+  expect(await replay(act, '--intercept', '--allow-loopback')).toMatchObject({ code: 1 });
 });
 
 test('a call that the agent fires as it exits is still a miss', async () => {

@@ -10,5 +10,6 @@ export function replayCommand(): Command {
         'recorded',
       ]),
     )
+    .option('--allow-loopback', 'with --intercept, replay even while an upstream on this machine is running')
     .option('--allow-no-calls', 'do not fail when the command makes no call');
 }

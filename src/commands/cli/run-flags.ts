@@ -42,6 +42,10 @@ export function addTrialFlags(command: Command, usualTrials: string): Command {
     maxUsdOption(),
     new Option('--attach', 'the agent is a running service: fixed ports, one trial at a time'),
     new Option('--intercept', 'also be a forward proxy, for agents whose URLs are hard-coded or signed'),
+    new Option(
+      '--allow-loopback',
+      'with --intercept, replay even while an upstream on this machine is running',
+    ),
     setting('--host <address>', 'the address to bind (default: 127.0.0.1)'),
     setting('--port <n>', "with --attach, the first upstream's port (default: 8700)").argParser(
       wholeNumber(0, 65535),

@@ -22,6 +22,7 @@ const shape = {
   reuse: onOrOff,
   timing: z.enum(['instant', 'recorded']).optional(),
   intercept: onOrOff,
+  allowLoopback: onOrOff,
   allowNoCalls: onOrOff,
   ...sessionRulesShape,
 } satisfies Record<keyof SessionOptions, z.ZodType>;

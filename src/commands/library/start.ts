@@ -9,7 +9,7 @@ import { RunningSession } from './running-session.js';
 import type { Session, SessionOptions } from './types.js';
 
 async function open(options: CheckedOptions): Promise<Session> {
-  const { cwd, manifest, ca, intercept, overrides, never, approved } = options;
+  const { cwd, manifest, ca, intercept, allowLoopback, overrides, never, approved } = options;
   // A proxy of its own: a session that replays has no way out, even beside one that records.
   const gateway = await startProxy(await loadProject(options), {
     ...options,
@@ -17,7 +17,13 @@ async function open(options: CheckedOptions): Promise<Session> {
     upstreams: options.upstream,
     manifest: manifest && resolve(cwd, manifest),
     ca: ca && resolve(cwd, ca),
-    gateway: () => ({ intercept, rules: { overrides, never, approved }, oneSession: true, ...commentary() }),
+    gateway: () => ({
+      intercept,
+      allowLoopback,
+      rules: { overrides, never, approved },
+      oneSession: true,
+      ...commentary(),
+    }),
   });
   try {
     return new RunningSession(gateway, options);

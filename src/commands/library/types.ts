@@ -44,6 +44,8 @@ export interface SessionOptions {
   timing?: 'instant' | 'recorded';
   /** Also be a forward proxy, for a child process that is given `env`. */
   intercept?: boolean;
+  /** With `intercept`, replay even while an upstream on this machine is running. */
+  allowLoopback?: boolean;
   /** Do not fail when no call is made. */
   allowNoCalls?: boolean;
   overrides?: readonly Override[];

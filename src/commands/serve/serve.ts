@@ -22,6 +22,7 @@ export interface ServeOptions extends ProjectOptions, ProxyRunOptions {
   idleSeconds?: number;
   sessionCalls?: number;
   intercept?: boolean;
+  allowLoopback?: boolean;
 }
 
 async function openControl(gateway: Gateway, port: number, options: ServeOptions): Promise<string> {
@@ -74,10 +75,11 @@ function conclude(
   plan: SessionPlan,
   { command, allowNoCalls, recordings, intercept }: ServeOptions,
 ): number {
-  if (command.length > 0 && tally.isIdle && plan.expectsCalls && !allowNoCalls) {
+  const { savesTakes } = plan.rules;
+  if ((command.length > 0 || savesTakes) && tally.isIdle && plan.expectsCalls && !allowNoCalls) {
     tally.findings.add(
-      'the command made no call through the proxy, although every take has some: it may have called the live API.\n' +
-        'Point the agent at TOOLREEL_URL, or use --intercept. If no call is right, pass --allow-no-calls.',
+      `the command made no call through the proxy${savesTakes ? '' : ', although every take has some'}: it may have called the live API.\n` +
+        `Point the agent at TOOLREEL_URL${intercept ? '' : ', or use --intercept'}. If no call is right, pass --allow-no-calls.`,
     );
   }
   const again = shellWords([
@@ -93,7 +95,7 @@ function conclude(
 
 /** `record`, `replay` and `observe`: around a command, or until a signal. Gives the exit code. */
 export async function serve(options: ServeOptions): Promise<number> {
-  const { mode, command, host, intercept, idleSeconds, sessionCalls } = options;
+  const { mode, command, host, intercept, allowLoopback, idleSeconds, sessionCalls } = options;
   if (options.controlPort !== undefined && !process.env.TOOLREEL_CONTROL_TOKEN)
     throw new ToolreelError(
       'usage',
@@ -106,7 +108,7 @@ export async function serve(options: ServeOptions): Promise<number> {
     ? { idleSeconds, sessionCalls, pooled: command.length === 0 }
     : undefined;
   return runProxy(project, options, {
-    gateway: { host, intercept, port, rotation },
+    gateway: { host, intercept, allowLoopback, port, rotation },
     run: (gateway, stop) => run(gateway, options, stop),
     conclude: (tally, plan) => conclude(tally, plan, options),
   });

@@ -4,13 +4,14 @@ import { type Json, parseJson, stringifyJson } from '../../base/json/value.js';
 import type { Project } from '../../project/config/project.js';
 import type { ProtocolClient } from '../../proxy/drivers.js';
 import { PROTOCOL_CLIENTS } from '../../proxy/drivers.js';
+import { unmounted } from '../../proxy/edges/http/login-servers.js';
 import { capture } from '../../proxy/live/capture.js';
 import { Dispatcher } from '../../proxy/live/dispatcher.js';
 import type { Call, Protocol, Upstream } from '../../traffic/calls/call.js';
 import { headerValue, NO_BYTES, type WireRequest, type WireResponse } from '../../traffic/calls/wire.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
 import { secretRules, withCredentialsIn } from '../../traffic/secrets/rules.js';
-import { Credentials } from './credentials.js';
+import { Credentials, MissingCredential } from './credentials.js';
 
 /** A read that takes longer is not worth holding up the others for. */
 const MAX_WAIT_SECONDS = 60;
@@ -90,6 +91,10 @@ export class LiveApis {
 
   /** Throws MissingCredential before anything is sent, or a ToolreelError when no answer comes. */
   async send(upstream: Upstream, call: Call): Promise<WireResponse> {
+    const loginServer = unmounted(call.request.target)?.origin;
+    // A recording must not choose where a credential goes.
+    if (loginServer)
+      throw new MissingCredential(`${loginServer} is no upstream, so it gets no credential`, false);
     const client = await this.clientOf(call.protocol);
     const request = this.filled(upstream, client?.withoutConnection(call.request) ?? call.request);
     const response = await this.redactingErrors(() =>

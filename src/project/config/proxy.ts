@@ -144,6 +144,9 @@ export const proxyShape = {
   intercept: flag
     .optional()
     .describe('Also be a forward proxy, for agents whose URLs are hard-coded or signed.'),
+  allowLoopback: flag
+    .optional()
+    .describe('With `intercept`, replay even while an upstream on this machine is running.'),
   timing: word(['instant', 'recorded'])
     .optional()
     .describe('Whether replay answers at once (the default), or at the recorded pace.'),

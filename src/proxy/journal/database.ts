@@ -10,6 +10,7 @@ export type Database = Sqlite.Database;
 /** The first turns version 1 into version 2, and so on. */
 const JOURNAL_UPGRADES: readonly ((database: Database) => void)[] = [];
 const JOURNAL_FORMAT = versionAfter(JOURNAL_UPGRADES);
+const MOVE_AWAY = 'Move the file away; recordings do not depend on it.';
 const BUSY_WAIT_MS = 30_000;
 
 /** A call's row id is its session's key times this, plus its `seq`: one index serves both. */
@@ -84,6 +85,17 @@ function isNotBuilt(error: unknown): boolean {
   return codeOf(error) === 'ERR_DLOPEN_FAILED' || messageOf(error).includes('locate the bindings file');
 }
 
+/** Damage shows only when its page is read, which may be at any step. Any other error is given back as it is. */
+export function namingDamage(dataDir: string, error: unknown): unknown {
+  if (!/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '') && !(error instanceof SyntaxError)) return error;
+  return new ToolreelError(
+    'journal_unusable',
+    `${displayPath(journalFile(dataDir))}: the journal is damaged (${messageOf(error)})`,
+    MOVE_AWAY,
+    { cause: error },
+  );
+}
+
 export function openDatabase(dataDir: string): Database {
   const file = journalFile(dataDir);
   try {
@@ -106,9 +118,7 @@ export function openDatabase(dataDir: string): Database {
     throw new ToolreelError(
       'journal_unusable',
       `${displayPath(file)}: the journal cannot be opened (${messageOf(error)})`,
-      isDamaged
-        ? 'Move the file away; recordings do not depend on it.'
-        : 'Give Toolreel a writable folder that has room, with --data-dir.',
+      isDamaged ? MOVE_AWAY : 'Give Toolreel a writable folder that has room, with --data-dir.',
       { cause: error },
     );
   }

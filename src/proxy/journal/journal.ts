@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers';
 import { type Resolvers, withResolvers } from '../../base/promise.js';
 import type { Project } from '../../project/config/project.js';
 import { CallTable, type StoredBodies } from './calls.js';
-import { type Database, journalFile, openDatabase } from './database.js';
+import { type Database, journalFile, namingDamage, openDatabase } from './database.js';
 import type { LoggedCall } from './logged-call.js';
 import { becomeOwner, type Owner } from './owners.js';
 import { enforceLimit } from './retention.js';
@@ -65,7 +65,7 @@ export class Journal {
       this.writeAll(batch.calls);
       batch.committed.resolve();
     } catch (error) {
-      batch.committed.reject(error);
+      batch.committed.reject(namingDamage(this.dataDir, error));
     }
   }
 

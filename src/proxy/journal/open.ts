@@ -1,6 +1,7 @@
 import { ToolreelError } from '../../base/errors.js';
 import { displayPath } from '../../base/files/display-path.js';
 import type { Project } from '../../project/config/project.js';
+import { namingDamage } from './database.js';
 import { Journal } from './journal.js';
 import { recoverInterrupted } from './recovery.js';
 import type { LoggedSession } from './sessions.js';
@@ -22,6 +23,8 @@ export async function withJournal<T>(
   const journal = new Journal(project);
   try {
     return await read(journal);
+  } catch (error) {
+    throw namingDamage(project.dataDir, error);
   } finally {
     journal.close();
   }

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { codeOf } from '../../base/errors.js';
 
+const TURN_WAIT_MS = 120_000;
+
 /**
  * A process shows that it is alive by holding a file lock, which the system drops when it dies. A process id would
  * not do: ids are reused, and mean nothing between containers that share a folder.
@@ -44,5 +46,16 @@ export function succeedOwner(dataDir: string, id: string): Owner | undefined {
   } catch (error) {
     if (codeOf(error) === 'SQLITE_BUSY') return undefined;
     throw error;
+  }
+}
+
+/** Does the work while no other process of the project is in here. */
+export function oneAtATime<T>(dataDir: string, work: () => T): T {
+  const database = new Sqlite(join(dataDir, 'takes.lock'), { timeout: TURN_WAIT_MS });
+  try {
+    database.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    return work();
+  } finally {
+    database.close();
   }
 }

@@ -2,6 +2,8 @@ import { explain } from '../../base/errors.js';
 import { plural } from '../../base/text/figures.js';
 import { say } from '../../base/text/terminal.js';
 import type { Project } from '../../project/config/project.js';
+import { describeSetAside } from '../session/wording.js';
+import { namingDamage } from './database.js';
 import { Journal } from './journal.js';
 import { succeedOwner } from './owners.js';
 import type { LoggedSession } from './sessions.js';
@@ -11,13 +13,14 @@ function recoverSession(journal: Journal, { key, id, plan, startedAt }: LoggedSe
   try {
     const take = plan && saveSessionTake(plan, journal.calls.readWithoutArgs(key), startedAt);
     journal.sessions.close(key);
-    if (take)
+    if (take && plan?.isSetAside) say(describeSetAside(plan.name, plan.dir));
+    else if (take)
       say(
         `recovered the interrupted session ${id} as a take of "${take.recording}" (${plural(take.calls.length, 'call')})`,
       );
   } catch (error) {
     say(
-      `the interrupted session ${id} stays in the journal, and the next command will try again: ${explain(error)}`,
+      `the interrupted session ${id} stays in the journal, and the next command will try again: ${explain(namingDamage(journal.dataDir, error))}`,
     );
   }
 }
@@ -33,6 +36,8 @@ export function recoverInterrupted(project: Project): void {
       for (const session of journal.sessions.openOf(id)) recoverSession(journal, session);
       successor.release();
     }
+  } catch (error) {
+    throw namingDamage(project.dataDir, error);
   } finally {
     journal.close();
   }

@@ -9,13 +9,7 @@ import { Resolver } from '../../traffic/calls/resolver.js';
 import { asFixedTime, HEAD_FORMAT, type Pin, type Recording } from '../../traffic/recordings/format.js';
 import { checkListings, listingPins, listPagesIn } from '../../traffic/recordings/listings.js';
 import { checkPins, currentPins } from '../../traffic/recordings/pins.js';
-import {
-  findRecording,
-  oldestFirst,
-  readRecording,
-  recordingDir,
-  takeIds,
-} from '../../traffic/recordings/read.js';
+import { findRecording, oldestFirst, readRecording, recordingDir } from '../../traffic/recordings/read.js';
 import type { TakeDestination } from '../../traffic/recordings/write.js';
 import { ReplayIndex } from '../../traffic/replay/index.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
@@ -24,6 +18,8 @@ import type { SessionAbout } from '../journal/sessions.js';
 import type { Mode, ModeRules } from '../modes.js';
 import { MODES, sourcesFor } from '../modes.js';
 import type { AnswerSource } from '../sources/source.js';
+import type { FateOfTake } from './old-takes.js';
+import { keptOf, OldTakes } from './old-takes.js';
 import { asRecorded, chooseUpstreams, type UpstreamChoice } from './upstreams.js';
 
 export interface PlanOptions extends UpstreamChoice {
@@ -35,6 +31,10 @@ export interface PlanOptions extends UpstreamChoice {
   /** For a caller that prepares many recordings on one manifest. */
   readManifest?(file: string): Promise<Manifest>;
   fresh?: boolean;
+  /** Under `fresh`, what becomes of each old take. By default all are replaced. */
+  fateOf?: FateOfTake;
+  /** The case that is being recorded. */
+  case?: string;
   reuse?: boolean;
   timing?: 'instant' | 'recorded';
   /** For upkeep: these recordings under these pins, whether or not they were made with them. */
@@ -57,7 +57,9 @@ export interface SessionPlan {
   timing: 'instant' | 'recorded';
   /** Where takes go. `replaces` lasts until a take has replaced them. */
   target: Omit<TakeDestination, 'id'> | undefined;
-  /** Every take has a call, so an agent that makes none has probably gone round the proxy. */
+  /** What `--fresh` found when it began. */
+  oldTakes: OldTakes | undefined;
+  /** This records, or every take has a call. So an agent that makes none has probably gone round the proxy. */
   expectsCalls: boolean;
   /** What the user should hear before anything runs. */
   notes: string[];
@@ -124,7 +126,10 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
   const rules = MODES[mode];
   const [name] = options.recordings;
   const found = options.given?.recordings ?? loadRecordings(project, options);
-  const kept = found.filter((recording) => !(fresh && recording.name === name));
+  const renewed = fresh ? found.find((recording) => recording.name === name) : undefined;
+  const kept = found.flatMap((recording) =>
+    recording === renewed ? keptOf(recording, options.fateOf) : recording,
+  );
   const recordedPins = found.toReversed().flatMap(({ head }) => head.pins);
   const pins =
     options.given?.pins ?? (await currentPins(project, options.manifest, recordedPins, options.readManifest));
@@ -165,6 +170,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
   const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));
   const now = kept[0]?.takes[0]?.now ?? asFixedTime(new Date().toISOString());
   const dir = rules.savesTakes && name !== undefined ? recordingDir(project, name) : undefined;
+  const oldTakes = fresh && dir ? new OldTakes(dir, renewed, options.fateOf) : undefined;
   return {
     project,
     mode,
@@ -195,11 +201,14 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
             dir,
             now,
             head: { format: HEAD_FORMAT, upstreams: recorded, pins },
-            replaces: fresh ? replaceable(dir, found, name) : undefined,
+            case: options.case,
+            replaces: oldTakes?.replaced,
           }
         : undefined,
+    oldTakes,
     expectsCalls:
-      rules.isOffline && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0),
+      rules.savesTakes ||
+      (rules.isOffline && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0)),
     notes: notesOn(project, kept, upstreams, options),
   };
 }
@@ -210,11 +219,6 @@ function sentToolsIn({ takes }: ReplayIndex): SentToolsPin {
     for (const call of take.calls) if (call.subject.kind === 'model') pin.add(take.resolve(call));
   }
   return pin;
-}
-
-/** Oldest first, where the order can be read. */
-function replaceable(dir: string, found: readonly Recording[], name: string): string[] {
-  return found.find((recording) => recording.name === name)?.takes.map(({ id }) => id) ?? takeIds(dir);
 }
 
 /** Whether any call may go out over the network. */

@@ -1,4 +1,5 @@
-import { ToolreelError } from '../../base/errors.js';
+import { explain, ToolreelError } from '../../base/errors.js';
+import { namingDamage } from '../journal/database.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 import type { Runtime } from '../runtime.js';
 import type { SessionPlan } from './plan.js';
@@ -66,8 +67,9 @@ export class SessionRegistry {
       if (this.rotation) this.rotation.opened(session);
       else this.history.push({ key: session.key, id });
       return session;
-    } catch (error) {
-      this.closedTally.fault ??= `the journal cannot be written (${String(error)})`;
+    } catch (thrown) {
+      const error = namingDamage(this.runtime.project.dataDir, thrown);
+      this.closedTally.fault ??= `the journal cannot be written (${explain(error)})`;
       if (error instanceof ToolreelError) throw error;
       throw new ToolreelError('journal_unusable', this.closedTally.fault, 'Check that the disk has room.', {
         cause: error,

@@ -7,6 +7,7 @@ import { Overrides } from '../../traffic/calls/overrides.js';
 import { ReplayState } from '../../traffic/replay/state.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
 import { SessionDrivers } from '../drivers.js';
+import { namingDamage } from '../journal/database.js';
 import type { Journal } from '../journal/journal.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 import type { SessionState } from '../sources/source.js';
@@ -120,7 +121,8 @@ export class ProxySession implements SessionState {
       this.journal.sessions.close(key);
     } catch (error) {
       const kept = '\nThe calls are safe in the journal, and the next toolreel command writes the take.';
-      tally.fault ??= explain(error) + (this.takeWriter ? kept : '');
+      const named = namingDamage(this.journal.dataDir, error);
+      tally.fault ??= explain(named) + (this.takeWriter && named === error ? kept : '');
     }
     return closed;
   }

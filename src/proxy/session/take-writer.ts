@@ -1,11 +1,15 @@
+import { join } from 'node:path';
+import { displayPath } from '../../base/files/display-path.js';
 import type { Take } from '../../traffic/recordings/format.js';
 import { listingChanges, listingPins } from '../../traffic/recordings/listings.js';
+import { takeIds } from '../../traffic/recordings/read.js';
 import type { TakeDestination } from '../../traffic/recordings/write.js';
 import { newTakeId } from '../../traffic/recordings/write.js';
 import type { TakeReview } from '../../traffic/replay/review.js';
 import { reviewAndAdd } from '../../traffic/replay/review.js';
 import type { Redactor } from '../../traffic/secrets/redactor.js';
 import type { Journal } from '../journal/journal.js';
+import { oneAtATime } from '../journal/owners.js';
 import { saveSessionTake } from '../journal/takes.js';
 import type { SessionPlan } from './plan.js';
 import type { SessionTally } from './tally.js';
@@ -15,8 +19,8 @@ export interface SavedTake {
   review: TakeReview;
   /** The recording that it was meant for. */
   askedFor: string;
-  /** `--fresh` was asked for, but the old takes stay. */
-  keptOld: boolean;
+  /** `--fresh` was asked for, but the old takes stay. The new one is in this folder, where no replay reads it. */
+  setAsideIn: string | undefined;
 }
 
 interface WrittenSession {
@@ -27,40 +31,70 @@ interface WrittenSession {
 
 /** Turns one session's part of the journal into a take. */
 export class TakeWriter {
-  /** An interrupted take never replaces anything: `replaces` is added only when the session ends well. */
+  /** Where the take goes if this process dies. Under `--fresh` that is aside, or it would shadow the whole takes. */
   readonly destination: TakeDestination;
+  private readonly added: TakeDestination;
 
   constructor(
     private readonly plan: SessionPlan,
     private readonly target: Omit<TakeDestination, 'id'>,
     private readonly journal: Journal,
   ) {
-    this.destination = { ...target, id: newTakeId(), replaces: undefined };
+    const id = newTakeId();
+    this.added = { ...target, id, replaces: undefined };
+    const aside = join(journal.dataDir, 'set-aside', `${target.name}-${id}`);
+    this.destination = this.isRenewing ? { ...this.added, dir: aside, isSetAside: true } : this.added;
+  }
+
+  /** Whether `--fresh` has yet to put a take into a recording that has some. */
+  private get isRenewing(): boolean {
+    return this.target.replaces !== undefined && takeIds(this.target.dir).length > 0;
+  }
+
+  private isRefused({ key, tally }: WrittenSession): boolean {
+    const upstream = this.plan.oldTakes?.refusingUpstream(this.journal.calls.readWithoutArgs(key));
+    if (upstream === undefined) return false;
+    tally.findings.add(
+      `"${upstream}" turned down every call, so --fresh kept the old takes. Check its credentials and that it is up.\n` +
+        `If those answers are what you want, delete ${displayPath(this.target.dir)} and record again.`,
+    );
+    return true;
+  }
+
+  private replacing(): TakeDestination {
+    const { oldTakes } = this.plan;
+    const replaces = oldTakes?.untouched(oldTakes.replaced) ?? [];
+    const outdates = oldTakes?.untouched(oldTakes.awaited);
+    // Taking over the newest take's file makes the diff show what changed, rather than two whole files.
+    return { ...this.added, id: replaces.at(-1) ?? this.added.id, replaces, outdates };
+  }
+
+  private write(session: WrittenSession, destination: TakeDestination): Take | undefined {
+    const { key, redactor } = session;
+    if (destination !== this.destination) this.journal.sessions.replan(key, destination);
+    return saveSessionTake(
+      { ...destination, variables: this.credentialVariables(redactor) },
+      this.journal.calls.readWithoutArgs(key),
+      new Date().toISOString(),
+    );
   }
 
   /** Undefined when the API answered no call. */
-  save({ key, redactor, tally }: WrittenSession, mayReplace: boolean): SavedTake | undefined {
-    const { target, journal } = this;
-    const old = target.replaces ?? [];
-    const replaces = old.length > 0 && mayReplace;
-    // Taking over the newest take's file makes the diff show what changed, rather than two whole files.
-    const destination = replaces
-      ? { ...this.destination, id: old.at(-1) as string, replaces: old }
-      : this.destination;
-    if (replaces) journal.sessions.replan(key, destination);
-    const take = saveSessionTake(
-      { ...destination, variables: this.credentialVariables(redactor) },
-      journal.calls.readWithoutArgs(key),
-      new Date().toISOString(),
-    );
+  save(session: WrittenSession, mayReplace: boolean): SavedTake | undefined {
+    const { target, isRenewing } = this;
+    const isSetAside = isRenewing && this.destination.isSetAside && (this.isRefused(session) || !mayReplace);
+    const take =
+      isRenewing && !isSetAside
+        ? oneAtATime(this.journal.dataDir, () => this.write(session, this.replacing()))
+        : this.write(session, isSetAside ? this.destination : this.added);
     if (!take) return undefined;
-    if (replaces) target.replaces = undefined;
-    if (take.recording !== target.name) this.noteOtherListing(take, tally);
+    if (!isSetAside) target.replaces = undefined;
+    if (take.recording !== target.name) this.noteOtherListing(take, session.tally);
     return {
       take,
       review: reviewAndAdd(this.plan.index, take),
       askedFor: target.name,
-      keptOld: old.length > 0 && !mayReplace,
+      setAsideIn: isSetAside ? this.destination.dir : undefined,
     };
   }
 

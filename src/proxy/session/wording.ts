@@ -1,3 +1,4 @@
+import { displayPath } from '../../base/files/display-path.js';
 import { plural, truncatedItems } from '../../base/text/figures.js';
 import { listPagesIn } from '../../traffic/recordings/listings.js';
 import type { SavedTake } from './take-writer.js';
@@ -9,8 +10,13 @@ function some(items: readonly string[], separator = ', '): string {
   return truncatedItems(items, MAX_LISTED).join(separator);
 }
 
+export function describeSetAside(recording: string, dir: string): string {
+  return `the session did not end well, so --fresh kept the old takes of "${recording}". What it recorded is set aside in ${displayPath(dir)}`;
+}
+
 /** What a take added, what was taken for a read or a write, and where it disagrees with earlier takes. */
-export function describeTake({ take, review, keptOld, askedFor }: SavedTake): string {
+export function describeTake({ take, review, setAsideIn, askedFor }: SavedTake): string {
+  if (setAsideIn) return describeSetAside(askedFor, setAsideIn);
   const { calls, added, raced, effects, disagreements } = review;
   const unpinned = take.manifests.length + listPagesIn(take).size === 0 ? ', unpinned' : '';
   const lines = [
@@ -18,7 +24,6 @@ export function describeTake({ take, review, keptOld, askedFor }: SavedTake): st
   ];
   if (take.recording !== askedFor)
     lines.push(`"${askedFor}" has takes of another manifest, so this one became a recording of its own`);
-  if (keptOld) lines.push('the session did not end well, so --fresh kept the old takes');
   if (effects.read.length > 0) lines.push(`reads: ${some(effects.read)}`);
   if (effects.write.length > 0) lines.push(`writes: ${some(effects.write)}`);
   if (raced > 0)

@@ -11,14 +11,16 @@ export interface OriginPair {
 
 /** A namespace looks like a link, but it is a name: change it and the document means something else. */
 const BEFORE_NAMESPACE = /(?:xmlns(?::[\w.-]+)?|namespace)\s*=\s*\\?["']$/i;
-const SCHEME = /http/i;
+/** `//host` is no link of its own after another scheme, as in `wss://host`, or inside a path. */
+const BEFORE_OTHER_URL = /(?:[a-z\d](?::|%3A)|\/|%2F)$/i;
+const SCHEME = /^https?/i;
 const CONTEXT_LENGTH = 80;
 const ORIGIN_ENDS = '(?![\\w-]|\\.\\w|:\\d|%3A\\d)';
 const LOOKAHEAD = 4;
 
 type Spelling = (origin: string) => string;
-/** A slash as it is, as JSON escapes it, and as JSON inside a JSON string does. */
-const SLASHES = ['/', '\\/', '\\u002F', '\\\\/', '\\\\\\/'];
+/** A slash as it is, as JSON escapes it, as JSON inside a JSON string does, and as HTML may. */
+const SLASHES = ['/', '\\/', '\\u002F', '\\\\/', '\\\\\\/', '&#x2F;', '&#47;'];
 const IN_TEXT = SLASHES.map(
   (slash): Spelling =>
     (origin) =>
@@ -26,9 +28,21 @@ const IN_TEXT = SLASHES.map(
 );
 const IN_URLS: Spelling[] = [encodeURIComponent, (origin) => origin.replaceAll(':', '%3A')];
 
-function withDefaultPort(origin: string): string[] {
-  if (/:\d+(\/|$)/.test(origin)) return [origin];
-  return [origin, `${origin}:${origin.startsWith('https') ? 443 : 80}`];
+function withDefaultPort({ from, ...rest }: OriginPair): OriginPair[] {
+  const withPort = /:\d+(\/|$)/.test(from) ? [] : [`${from}:${from.startsWith('https') ? 443 : 80}`];
+  return [from, ...withPort].map((written) => ({ ...rest, from: written }));
+}
+
+/** Links that lead to the same server all the same: with the other scheme, as behind a load balancer, or with none. */
+function looseForms({ from, to, basePath }: OriginPair): OriginPair[] {
+  const place = from.slice(from.indexOf('//'));
+  const places = /:\d+(\/|$)/.test(place) ? [place] : [place, `${place}:80`, `${place}:443`];
+  return places.flatMap((written) => [
+    { from: `http:${written}`, to, basePath },
+    { from: `https:${written}`, to, basePath },
+    // `//api` is more likely a comment than a link.
+    ...(/[.:]/.test(written) ? [{ from: written, to: to.slice(to.indexOf('//')), basePath }] : []),
+  ]);
 }
 
 interface Search {
@@ -39,12 +53,12 @@ interface Search {
 
 function searchFor(pairs: readonly OriginPair[], alsoPercentEncoded: boolean): Search {
   const targets: Search['targets'] = new Map();
-  for (const { from, to, basePath = '' } of pairs) {
+  const exact = pairs.flatMap(withDefaultPort);
+  const loose = pairs.flatMap(looseForms).filter(({ from }) => !exact.some((pair) => pair.from === from));
+  for (const { from, to, basePath = '' } of [...exact, ...loose]) {
     for (const spell of alsoPercentEncoded ? [...IN_TEXT, ...IN_URLS] : IN_TEXT) {
-      for (const origin of withDefaultPort(from)) {
-        const spelled = spell(origin).toLowerCase();
-        targets.set(spelled, [...(targets.get(spelled) ?? []), { to: spell(to), basePath: spell(basePath) }]);
-      }
+      const spelled = spell(from).toLowerCase();
+      targets.set(spelled, [...(targets.get(spelled) ?? []), { to: spell(to), basePath: spell(basePath) }]);
     }
   }
   for (const sharing of targets.values()) sharing.sort((a, b) => b.basePath.length - a.basePath.length);
@@ -60,15 +74,15 @@ function searchFor(pairs: readonly OriginPair[], alsoPercentEncoded: boolean): S
 export class OriginSwap {
   private readonly changing: OriginPair[];
   private readonly alsoPercentEncoded: boolean;
-  private readonly hosts: string[];
+  /** A quick test that spares most texts the search. */
+  private readonly anyHost: RegExp;
   private built: Search | undefined;
 
   constructor(pairs: readonly OriginPair[], { alsoPercentEncoded = false } = {}) {
     this.changing = pairs.filter(({ from, to }) => from && to && from !== to);
     this.alsoPercentEncoded = alsoPercentEncoded;
-    this.hosts = [
-      ...new Set(this.changing.map(({ from }) => new URL(from).hostname.replace(/^\[.*/, 'http'))),
-    ];
+    const hosts = new Set(this.changing.map(({ from }) => new URL(from).hostname.replace(/^\[.*:|\]$/g, '')));
+    this.anyHost = new RegExp([...hosts].map((host) => escapeRegExp(host)).join('|') || '(?!)', 'i');
   }
 
   /** Built when first needed: every session has its own swaps, and most never meet an origin. */
@@ -79,10 +93,11 @@ export class OriginSwap {
 
   /** `before` is what came just ahead of the text. Only origins that start before `upTo` are swapped. */
   text(text: string, before = '', upTo = text.length): string {
-    if (!this.hosts.some((host) => text.includes(host)) || !SCHEME.test(text)) return text;
+    if (!this.anyHost.test(text)) return text;
     return text.replace(this.search.pattern, (origin, at: number) => {
       const context = (at < CONTEXT_LENGTH ? before : '') + text.slice(Math.max(0, at - CONTEXT_LENGTH), at);
       if (at >= upTo || BEFORE_NAMESPACE.test(context)) return origin;
+      if (!SCHEME.test(origin) && BEFORE_OTHER_URL.test(context)) return origin;
       const targets = this.search.targets.get(origin.toLowerCase()) ?? [];
       return (
         (targets.find(({ basePath }) => text.startsWith(basePath, at + origin.length)) ?? targets.at(-1))
@@ -99,7 +114,7 @@ export class OriginSwap {
 
   /** The same buffer when nothing changes. A file's bytes are not text, even where they hold a link. */
   body(body: Buffer, headers: readonly Header[]): Buffer {
-    if (!this.hosts.some((host) => body.includes(host))) return body;
+    if (body.length === 0) return body;
     const type = mediaTypeOf(headers);
     if (!isTextType(type) && !((type === '' || type.startsWith('multipart/')) && isUtf8(body))) return body;
     const text = body.toString('latin1');
@@ -126,7 +141,7 @@ export class OriginSwap {
       let cut = piece ? Math.max(0, text.length - longest) : text.length;
       while (
         cut < text.length &&
-        !(/h/i.test(text[cut] as string) && undecided(text.slice(cut).toLowerCase()))
+        !(/[h/\\&%]/i.test(text[cut] as string) && undecided(text.slice(cut).toLowerCase()))
       )
         cut++;
       const swapped = this.text(text, before, cut);

@@ -7,10 +7,11 @@ import type { AnswerContent, Protocol } from './call.js';
 import { graphql } from './graphql.js';
 import { http } from './http.js';
 import { jsonRpc } from './json-rpc.js';
+import { oauth } from './oauth.js';
 import type { WireResponse } from './wire.js';
 
 /** The first that understands a request handles it; plain HTTP understands all. */
-export const PROTOCOLS: readonly Protocol[] = [mcp, graphql, jsonRpc, aws, http];
+export const PROTOCOLS: readonly Protocol[] = [mcp, graphql, jsonRpc, aws, oauth, http];
 
 export function protocolNamed(name: string): Protocol {
   return PROTOCOLS.find((protocol) => protocol.name === name) ?? http;

@@ -89,6 +89,8 @@ export const takeSchema = section({
   variables: z.record(z.string(), z.record(z.string(), z.string())).optional(),
   /** It was made by a version that did not store all the request headers that count today. */
   partialHeaders: z.boolean().optional(),
+  /** The case that it was recorded for. `--fresh` on another case leaves it alone. */
+  case: z.string().optional(),
   imported: z.boolean().optional(),
   /** Imported from a plain fixture: its calls match by `tool` and args alone. */
   fixture: z.boolean().optional(),

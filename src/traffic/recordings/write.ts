@@ -28,6 +28,11 @@ export interface TakeDestination {
   id: string;
   /** Takes to delete once this one is written. */
   replaces?: string[];
+  /** Takes to delete as well, if they were made with other tools than this one. */
+  outdates?: string[];
+  /** `dir` is outside the recordings. */
+  isSetAside?: boolean;
+  case?: string;
   variables?: TakeFile['variables'];
   imported?: boolean;
   fixture?: boolean;
@@ -73,6 +78,7 @@ function buildTake(plan: TakeDestination, answered: Iterable<AnsweredCall>, reco
     manifests: pinHashes(plan.head.pins),
     origins: Object.fromEntries(origins),
     variables: plan.variables,
+    case: plan.case,
     imported: plan.imported,
     fixture: plan.fixture,
     calls: stored.map(([call]) => call),
@@ -96,9 +102,14 @@ function withSeenKind(upstream: RecordedUpstream, calls: readonly AnsweredCall[]
   return spoken?.upstreamKind && others.length === 0 ? { ...upstream, kind: spoken.upstreamKind } : upstream;
 }
 
-function listsOtherTools({ name, dir }: TakeDestination, head: RecordingHead, take: Take): boolean {
+function listsOtherTools(
+  { name, dir }: TakeDestination,
+  head: RecordingHead,
+  take: Take,
+  ids: string[],
+): boolean {
   if (listPagesIn(take).size === 0) return false;
-  const earlier = takeIds(dir).flatMap((id) => {
+  const earlier = ids.flatMap((id) => {
     try {
       return readTake(name, dir, head, id);
     } catch {
@@ -114,15 +125,21 @@ function listsOtherTools({ name, dir }: TakeDestination, head: RecordingHead, ta
  * it then becomes a recording of its own, and the result says under which name.
  */
 export function saveTake(plan: TakeDestination, answered: Iterable<AnsweredCall>, recordedAt: string): Take {
-  const { dir, id, replaces } = plan;
-  const earlier = !replaces && takeIds(dir).length > 0 ? readHead(dir) : undefined;
+  const { dir, id, replaces, outdates = [] } = plan;
   const calls = [...answered];
   const take = buildTake(plan, calls, recordedAt);
+  const staying = takeIds(dir).filter((other) => !replaces?.includes(other));
+  const earlier = staying.length > 0 ? readHead(dir) : undefined;
   if (
     earlier &&
-    (pinHashes(earlier.pins).join() !== take.manifests.join() || listsOtherTools(plan, earlier, take))
+    (pinHashes(earlier.pins).join() !== take.manifests.join() ||
+      listsOtherTools(plan, earlier, take, staying))
   ) {
-    return saveTake({ ...plan, name: `${plan.name}-${id}`, dir: `${dir}-${id}` }, calls, recordedAt);
+    const elsewhere =
+      staying.every((other) => other === id || outdates.includes(other)) && replaces
+        ? { replaces: [...replaces, ...staying] }
+        : { name: `${plan.name}-${id}`, dir: `${dir}-${id}`, replaces: undefined };
+    return saveTake({ ...plan, ...elsewhere }, calls, recordedAt);
   }
   const others =
     earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];

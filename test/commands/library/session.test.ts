@@ -135,7 +135,7 @@ test('closed sessions leave no handle, listener or open file behind', async () =
     import { get } from 'node:http';
     import { startSession } from 'toolreel';
     async function round() {
-      for (const options of [{ mode: 'record', upstream: '${api.url}' }, { intercept: true }, {}]) {
+      for (const options of [{ mode: 'record', upstream: '${api.url}' }, { intercept: true, allowLoopback: true }, {}]) {
         const session = await startSession(options);
         await new Promise((done) => get(session.url + '/stock', (reply) => reply.resume().on('end', done)));
         await session.close();

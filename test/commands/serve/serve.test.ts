@@ -125,7 +125,7 @@ test('--fresh keeps the old takes unless the new one ends well, and its diff sho
 
   await project.run(['record', '--fresh', ...nodeAgent('')]);
   await project.run(['record', '--fresh', ...nodeAgent(`await fetch(url + '/d'); process.exit(1)`)]);
-  expect(statuses(await during(project, ['replay'], inTurn('/a', '/d')))).toEqual([200, 200]);
+  expect(statuses(await during(project, ['replay'], inTurn('/a', '/d')))).toEqual([200, 424]);
 });
 
 test.each([

@@ -28,7 +28,10 @@ const clients = (url) => ({
 async function tlsProject(handler, config = '') {
   const project = makeProject();
   const api = await startApi(handler, { tls: privateCertificate(project) });
-  project.write('toolreel.yaml', `upstreams:\n  shop: { url: "${api.url}", ca: api-ca.pem }\n${config}`);
+  project.write(
+    'toolreel.yaml',
+    `upstreams:\n  shop: { url: "${api.url}", ca: api-ca.pem }\nallowLoopback: true\n${config}`,
+  );
   return { project, api };
 }
 

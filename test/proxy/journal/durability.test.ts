@@ -49,7 +49,7 @@ test('a write that was on its way at the kill is in the trajectory, and an inter
     ['GET /new', 'live'],
     ['POST /pay', 'failed'],
   ]);
-  expect(statuses(await during(project, ['replay'], inTurn('/old', '/new')))).toEqual([200, 200]);
+  expect(statuses(await during(project, ['replay'], inTurn('/old', '/new')))).toEqual([200, 424]);
 });
 
 test('when the disk is full no call is answered unlogged, and the take is recovered once there is room', async () => {

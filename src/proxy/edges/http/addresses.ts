@@ -2,6 +2,8 @@ import { remembering } from '../../../base/remember.js';
 import type { Upstream } from '../../../traffic/calls/call.js';
 import { type OriginPair, OriginSwap } from '../../../traffic/calls/origins.js';
 import type { Rewriting } from './http-client.js';
+import { LoginServers } from './login-servers.js';
+import { WriteBack } from './write-back.js';
 
 export interface Address {
   upstream: Upstream;
@@ -24,6 +26,9 @@ export function variableFor({ name }: Pick<Upstream, 'name'>): string {
 /** Where each upstream's listener is, and so how origins are swapped. */
 export class Addresses {
   readonly all: Address[] = [];
+  private readonly loginServers = new LoginServers((origin) =>
+    this.all.some(({ upstream }) => upstream.origin === origin),
+  );
   private readonly rewritings = remembering((key) => this.buildRewriting(key));
 
   /** By session, for its own path prefix. They go with their session, as each may hold 70 KB of compiled patterns. */
@@ -84,9 +89,12 @@ export class Addresses {
         for (const from of new Set([own, own + prefix])) inward.push({ from, to: upstream.origin });
       }
     }
+    const inwardSwap = new OriginSwap(inward, { alsoPercentEncoded: true });
     return {
       outward: new OriginSwap(outward),
-      inward: new OriginSwap(inward, { alsoPercentEncoded: true }),
+      inward: inwardSwap,
+      writeBack: new WriteBack(inwardSwap, inward),
+      loginServers: this.loginServers,
       prefix,
       keepsOrigin:
         [this.host, `[${this.host}]`].some((bound) => LOOPBACK_NAMES.includes(bound)) &&

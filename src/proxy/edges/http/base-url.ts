@@ -7,6 +7,7 @@ import type { SessionRegistry } from '../../session/registry.js';
 import { type ProxySession, SESSION_ID } from '../../session/session.js';
 import { SessionTally } from '../../session/tally.js';
 import type { Address, Addresses } from './addresses.js';
+import { unmounted, withPrefixesFirst } from './login-servers.js';
 import { type RequestDestination, sendJson, serveHttp } from './serve-request.js';
 
 /** What an HTTP edge needs of its gateway. */
@@ -56,6 +57,37 @@ export function answerOwn(
   }
 }
 
+/** A request for a login server that an upstream has named. */
+function serveLoginServer(
+  request: IncomingMessage,
+  response: ServerResponse,
+  destination: RequestDestination,
+  transport: Transport | undefined,
+): Promise<void> | void {
+  const { rewriting, session } = destination;
+  const { origin = '', target = '' } = unmounted(destination.target) ?? {};
+  if (!rewriting?.loginServers.has(origin)) {
+    const unusable = destination.unusable ?? refused(`no upstream has named ${origin} as its login server.`);
+    return serveHttp(request, response, { ...destination, unusable }, undefined);
+  }
+  // A person's login needs the server's own pages and cookies.
+  if (
+    !session.plan.rules.isOffline &&
+    request.method === 'GET' &&
+    request.headers['sec-fetch-mode'] === 'navigate'
+  )
+    return void response.writeHead(302, { location: origin + rewriting.inward.text(target) }).end();
+  const toServer: Transport | undefined =
+    transport &&
+    ((upstream, sent, cancel) =>
+      transport(
+        { ...upstream, origin },
+        { ...sent, target: unmounted(sent.target)?.target ?? target },
+        cancel,
+      ));
+  return serveHttp(request, response, destination, toServer);
+}
+
 /** The edge for agents that are given a base URL: it finds a request's session, and how origins are swapped. */
 export function serveBaseUrl(
   gateway: HttpSite,
@@ -69,8 +101,9 @@ export function serveBaseUrl(
   const [named = ''] = line.startsWith('/') ? [] : (ABSOLUTE_TARGET.exec(line) ?? []);
   const isForeign =
     named !== '' && named.toLowerCase() !== address.upstream.origin && !named.endsWith(`:${address.port}`);
-  const [prefix = '', inPath] = SESSION_PREFIX.exec(line.slice(named.length)) ?? [];
-  const rest = line.slice(named.length + prefix.length);
+  const path = withPrefixesFirst(line.slice(named.length));
+  const [prefix = '', inPath] = SESSION_PREFIX.exec(path) ?? [];
+  const rest = path.slice(prefix.length);
   const target = rest.startsWith('/') ? rest : `/${rest}`;
   const id = inPath ?? (request.headers['x-toolreel-session'] as string | undefined);
 
@@ -89,5 +122,5 @@ export function serveBaseUrl(
   else if (isForeign)
     destination.unusable = refused(`this port serves only the upstream "${address.upstream.name}".`);
   else destination.rewriting = gateway.addresses.rewriting(address, request.headers.host, prefix, session.id);
-  return serveHttp(request, response, destination, transport);
+  return (unmounted(target) ? serveLoginServer : serveHttp)(request, response, destination, transport);
 }

@@ -11,11 +11,15 @@ import {
   withoutChecksums,
 } from '../../../traffic/calls/wire.js';
 import type { Client } from '../client.js';
+import type { LoginServers } from './login-servers.js';
+import type { WriteBack } from './write-back.js';
 
 /** How answers change on their way to an agent that calls the proxy under its own origin. */
 export interface Rewriting {
   outward: OriginSwap;
   inward: OriginSwap;
+  writeBack: WriteBack;
+  loginServers: LoginServers;
   /** `/_session/<id>`, or empty. */
   prefix: string;
   /** A loopback listener was called under another name, as a page does by DNS rebinding. The API must see its `Origin`. */
@@ -35,6 +39,8 @@ function rewriteHeaders(headers: readonly Header[], { outward, prefix }: Rewriti
     if (isNamed(header, 'set-cookie')) value = forProxyOrigin(value, prefix);
     // A path from the root would lead out of the session.
     else if (prefix && isNamed(header, 'location')) value = value.replace(/^(?=\/(?!\/))/, prefix);
+    else if (prefix && isNamed(header, 'refresh'))
+      value = value.replace(/(?<=url=['"]?)(?=\/(?!\/))/i, prefix);
     else if (prefix && isNamed(header, 'link')) value = value.replace(/<(?=\/(?!\/))/g, `<${prefix}`);
     flat.push(header[0], value);
   }

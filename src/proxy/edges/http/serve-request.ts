@@ -15,7 +15,9 @@ import type { UnusableRequest } from '../../pipeline.js';
 import { type Arrival, handleCall } from '../../pipeline.js';
 import type { ProxySession } from '../../session/session.js';
 import { HttpClient, type Rewriting } from './http-client.js';
+import { LoginClient } from './login-client.js';
 import { readBody } from './request-body.js';
+import { AddressStuck } from './write-back.js';
 
 const ENCODING: ReadonlySet<string> = new Set(['content-encoding']);
 
@@ -31,21 +33,31 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
   response.writeHead(status, { 'content-type': 'application/json' }).end(`${JSON.stringify(body)}\n`);
 }
 
-function swappedBack(request: WireRequest, rewriting: Rewriting | undefined): WireRequest {
+/** Throws AddressStuck. A model stores nothing, so only plain text is swapped for it. */
+function swappedBack(request: WireRequest, { rewriting, resolver }: RequestDestination): WireRequest {
   if (!rewriting) return request;
-  const { inward, keepsOrigin } = rewriting;
+  const { inward, writeBack, keepsOrigin } = rewriting;
+  const isModel = resolver.upstream.kind === 'model';
   const headers = inward.headers(request.headers);
   return {
     method: request.method,
-    target: inward.text(request.target),
+    target: isModel ? inward.text(request.target) : writeBack.target(request.target),
     headers: keepsOrigin
       ? request.headers.map((sent, at) => (isNamed(sent, 'origin') ? sent : (headers[at] ?? sent)))
       : headers,
-    body: inward.body(request.body, request.headers),
+    body: (isModel ? inward : writeBack).body(request.body, request.headers),
   };
 }
 
+const ADDRESS_STUCK: UnusableRequest = {
+  status: 422,
+  message:
+    "Toolreel refused the request: it holds the proxy's address inside packed or binary data, where the API's own cannot be put back. " +
+    "Use --intercept, and give the agent the API's real URL: nothing is rewritten then.",
+};
+
 function whyUnusable(error: unknown): UnusableRequest {
+  if (error instanceof AddressStuck) return ADDRESS_STUCK;
   const tooLarge = error instanceof BodyTooLarge;
   return {
     status: tooLarge ? 413 : 400,
@@ -69,6 +81,8 @@ async function readAndHandle(
   };
   let { unusable } = destination;
   let decoded = sent;
+  let request: WireRequest;
+  let onward: WireRequest | undefined;
   try {
     sent.body = await readBody(incoming, limitBytes);
     const decoders =
@@ -81,10 +95,13 @@ async function readAndHandle(
         headers: withoutHeaders(sent.headers, ENCODING),
         body: await decompress(sent.body, decoders, limitBytes),
       };
+    request = swappedBack(decoded, destination);
+    if (decoded !== sent && request.body === decoded.body && !holdsPlaceholder(decoded))
+      onward = { ...swappedBack({ ...sent, body: NO_BYTES }, destination), body: sent.body };
   } catch (error) {
     // A client that left before its request was whole has made no call.
     if (incoming.errored) return;
-    decoded = { ...sent, body: NO_BYTES };
+    request = { ...sent, target: rewriting?.inward.text(target) ?? target, body: NO_BYTES };
     unusable ??= whyUnusable(error);
   }
   if (/websocket/i.test(incoming.headers.upgrade ?? '')) {
@@ -96,14 +113,11 @@ async function readAndHandle(
   if (session.isClosing)
     return sendJson(response, 410, { error: { type: 'failed', message: 'The session has ended.' } });
 
-  const request = swappedBack(decoded, rewriting);
-  const isAsCompressed = decoded !== sent && request.body === decoded.body && !holdsPlaceholder(decoded);
-  const onward = isAsCompressed ? swappedBack({ ...sent, body: NO_BYTES }, rewriting) : undefined;
-  if (onward) onward.body = sent.body;
+  const client = new HttpClient(response, rewriting);
   return handleCall(
     session,
     { resolver, request, onward, transport, unusable, dropped },
-    new HttpClient(response, rewriting),
+    rewriting ? new LoginClient(client, rewriting, resolver.upstream, target) : client,
   );
 }
 

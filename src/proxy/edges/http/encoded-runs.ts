@@ -1,0 +1,79 @@
+/** A stretch of text that may be base64 or hex. */
+export interface EncodedRun {
+  /** What it stands for, where it decodes exactly. */
+  bytes: Buffer | undefined;
+  /** Every way to decode it, for a run that other characters are stuck to. */
+  readings(): Buffer[];
+  /** Other bytes, written in the same way. */
+  encode(bytes: Buffer): string;
+}
+
+/** `+` and `/` as JSON and URLs escape them. */
+const ESCAPED = String.raw`\\+/|\\+u002[bf]|%2[bf]`;
+const LINE_BREAK = String.raw`(?:\r?\n|(?:\\r)?\\n|(?:%0d)?%0a|&#1[03];\n?) *`;
+const PADDING = String.raw`(?:=|%3d|\\+u003d){0,2}`;
+/** No address fits into fewer than 16 characters. The `n` of a `\n` starts no run. */
+const RUN = new RegExp(
+  String.raw`(?<!\\|%\w?)(?:[\w+/-]|${ESCAPED}){16}(?:[\w+/-]+|${ESCAPED}|${LINE_BREAK}(?=[\w+/%\\-]))*${PADDING}`,
+  'gi',
+);
+const LINES = new RegExp(`(${LINE_BREAK})`, 'i');
+const HEX = /^[\da-f]+$/i;
+const LEAST_LINE_WIDTH = 60;
+
+function unescaped(line: string): string {
+  return line
+    .replace(/(?:\\+u00|%)([\da-f]{2})/gi, (_, code: string) =>
+      String.fromCharCode(Number.parseInt(code, 16)),
+    )
+    .replaceAll('\\', '');
+}
+
+function runOf(lines: readonly string[], lineBreak: string, isInUrl: boolean): EncodedRun {
+  const text = lines.join('');
+  const digits = text.replace(/=+$/, '');
+  const isUnpadded = text.length % 4 !== 0;
+  const encoding = HEX.test(text) ? 'hex' : /[-_]/.test(text) || isUnpadded ? 'base64url' : 'base64';
+  const written = (bytes: Buffer): string => {
+    const plain = bytes.toString(encoding);
+    if (encoding === 'hex') return /[A-F]/.test(text) ? plain.toUpperCase() : plain;
+    return text.endsWith('=') ? plain.padEnd(Math.ceil(plain.length / 4) * 4, '=') : plain;
+  };
+  const bytes = Buffer.from(text, encoding);
+  return {
+    bytes: written(bytes) === text ? bytes : undefined,
+    readings: () => [bytes, ...[1, 2, 3].map((skipped) => Buffer.from(digits.slice(skipped), encoding))],
+    encode(other) {
+      const whole = written(other);
+      const pieces =
+        lines.length > 1 ? (whole.match(new RegExp(`.{1,${lines[0]?.length}}`, 'g')) ?? []) : [whole];
+      return (isInUrl ? pieces.map(encodeURIComponent) : pieces).join(lineBreak);
+    },
+  };
+}
+
+/** Encoders wrap at one width, which tells their lines from lines that only follow each other. */
+function isWrapped(lines: readonly string[]): boolean {
+  const width = lines[0]?.length ?? 0;
+  const fits = ({ length }: string, at: number): boolean =>
+    at < lines.length - 1 ? length === width : length <= width;
+  return lines.length === 1 || (width >= LEAST_LINE_WIDTH && lines.every(fits));
+}
+
+/** The text with each run replaced by what `replace` gives for it; undefined keeps it. A JWT is signed, so it stays. */
+export function replaceEncodedRuns(
+  text: string,
+  isInUrl: boolean,
+  replace: (run: EncodedRun) => string | undefined,
+): string {
+  return text.replace(RUN, (found, at: number) => {
+    if (found.startsWith('eyJ') && text[at - 1] === '.') return found;
+    const parts = found.split(LINES);
+    const lines = parts.filter((_, index) => index % 2 === 0).map(unescaped);
+    const escapes = isInUrl || found.includes('%');
+    if (isWrapped(lines)) return replace(runOf(lines, parts[1] ?? '', escapes)) ?? found;
+    return parts
+      .map((part, index) => (index % 2 === 0 && replace(runOf([unescaped(part)], '', escapes))) || part)
+      .join('');
+  });
+}

@@ -1,0 +1,69 @@
+import { statSync } from 'node:fs';
+import type { Recording, Take } from '../../traffic/recordings/format.js';
+import { takeIds, takePath } from '../../traffic/recordings/read.js';
+
+/** An `awaited` take is another case's, which this run has yet to record. It goes early only if the tools have changed. */
+export type FateOfTake = (take: Take, all: readonly Take[]) => 'replaced' | 'awaited' | 'kept';
+
+const REPLACE_ALL: FateOfTake = () => 'replaced';
+
+/** What stays of a recording under `--fresh`: itself with fewer takes, or nothing. */
+export function keptOf(recording: Recording, fateOf = REPLACE_ALL): Recording[] {
+  const takes = recording.takes.filter((take) => fateOf(take, recording.takes) === 'kept');
+  return takes.length > 0 ? [{ ...recording, takes }] : [];
+}
+
+interface CallWithStatus {
+  upstream: string;
+  response?: { status: number } | null;
+}
+
+/** A bad key, a rate limit or an outage says nothing of what the API holds. */
+function isServed({ response }: CallWithStatus): boolean {
+  return !!response && response.status < 500 && ![401, 402, 403, 407, 429].includes(response.status);
+}
+
+/** The takes that a recording had when `--fresh` began. */
+export class OldTakes {
+  /** Oldest first, where the order can be read. */
+  readonly replaced: string[];
+  readonly awaited: string[];
+  private readonly stamps: Map<string, string>;
+  private readonly servingUpstreams: Set<string>;
+
+  /** `recording` is undefined when it cannot be read. */
+  constructor(
+    private readonly dir: string,
+    recording: Recording | undefined,
+    fateOf = REPLACE_ALL,
+  ) {
+    const takes = recording?.takes ?? [];
+    const replaced = takes.filter((take) => fateOf(take, takes) === 'replaced');
+    this.replaced = recording ? replaced.map(({ id }) => id) : takeIds(dir);
+    this.awaited = takes.filter((take) => fateOf(take, takes) === 'awaited').map(({ id }) => id);
+    this.stamps = new Map([...this.replaced, ...this.awaited].map((id) => [id, this.stampOf(id)]));
+    this.servingUpstreams = new Set(
+      takes.flatMap(({ calls }) => calls.filter(isServed).map(({ upstream }) => upstream)),
+    );
+  }
+
+  private stampOf(id: string): string {
+    const stats = statSync(takePath(this.dir, id), { throwIfNoEntry: false });
+    return `${stats?.ino} ${stats?.mtimeMs}`;
+  }
+
+  /** Leaves out those that another process has replaced in the meantime. */
+  untouched(ids: readonly string[]): string[] {
+    return ids.filter((id) => this.stamps.get(id) === this.stampOf(id));
+  }
+
+  /** An upstream that served the old takes, and turned down each of these calls. Logging in is not being served. */
+  refusingUpstream(calls: Iterable<CallWithStatus & { kind: string }>): string | undefined {
+    const [refusing, serving] = [new Set<string>(), new Set<string>()];
+    for (const call of calls) {
+      if (call.response && !isServed(call)) refusing.add(call.upstream);
+      else if (call.response && call.kind !== 'protocol') serving.add(call.upstream);
+    }
+    return [...refusing].find((name) => this.servingUpstreams.has(name) && !serving.has(name));
+  }
+}
