@@ -43,12 +43,8 @@ export class TakeWriter {
     const id = newTakeId();
     this.added = { ...target, id, replaces: undefined };
     const aside = join(journal.dataDir, 'set-aside', `${target.name}-${id}`);
-    this.destination = this.isRenewing ? { ...this.added, dir: aside, isSetAside: true } : this.added;
-  }
-
-  /** Whether `--fresh` has yet to put a take into a recording that has some. */
-  private get isRenewing(): boolean {
-    return this.target.replaces !== undefined && takeIds(this.target.dir).length > 0;
+    const mayShadow = plan.oldTakes !== undefined && takeIds(target.dir).length > 0;
+    this.destination = mayShadow ? { ...this.added, dir: aside, isSetAside: true } : this.added;
   }
 
   private isRefused({ key, tally }: WrittenSession): boolean {
@@ -81,10 +77,10 @@ export class TakeWriter {
 
   /** Undefined when the API answered no call. */
   save(session: WrittenSession, mayReplace: boolean): SavedTake | undefined {
-    const { target, isRenewing } = this;
-    const isSetAside = isRenewing && this.destination.isSetAside && (this.isRefused(session) || !mayReplace);
+    const { target } = this;
+    const isSetAside = this.destination.isSetAside && (this.isRefused(session) || !mayReplace);
     const take =
-      isRenewing && !isSetAside
+      target.replaces && !isSetAside
         ? oneAtATime(this.journal.dataDir, () => this.write(session, this.replacing()))
         : this.write(session, isSetAside ? this.destination : this.added);
     if (!take) return undefined;

@@ -101,14 +101,13 @@ test('a session that is still recording is not taken for an interrupted one', as
 
 test('fresh keeps the old takes when the test failed', async () => {
   const { project, record } = await shop();
-  for (const [failed, takes] of [
-    [true, 2],
-    [false, 1],
-  ]) {
+  const takes = () => project.files('recordings/default/takes').map(project.read);
+  const [old] = takes();
+  for (const failed of [true, false]) {
     const session = await record({ fresh: true });
     await stock(session.url);
     await session.close({ failed });
-    expect(project.files('recordings/default/takes')).toHaveLength(takes);
+    expect(takes().map((take) => take === old)).toEqual([failed]);
   }
 });
 

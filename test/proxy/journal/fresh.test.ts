@@ -66,6 +66,13 @@ test("in a shared recording, --fresh replaces a case's take only with a good one
   expect(urls(suite)).toEqual(['/last-a', '/old-b']);
 });
 
+test('a second trial that crashes does not shadow the first', async () => {
+  const suite = await recordedSuite(asking('old'));
+  suite.agent(`await get('/new-' + trial); process.exit(trial)`);
+  await suite.toolreel('run --record --fresh --trials 2');
+  expect(urls(suite)).toEqual(['/new-0']);
+});
+
 test('takes that name no case go only when every case is recorded again', async () => {
   const suite = await recordedSuite(asking('old'), { cases: SHARING });
   for (const file of suite.takes()) suite.write(file, { ...suite.json(file), case: undefined });
