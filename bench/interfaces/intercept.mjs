@@ -47,6 +47,6 @@ export async function measure(size) {
   }
   // With a port of its own, the upstream leaves `--port` to the forward proxy.
   const shop = { url, ca: join(cwd, 'cert.pem'), port: await freePort() };
-  const config = { upstreams: { shop }, intercept: true };
+  const config = { upstreams: { shop }, intercept: true, allowLoopback: true };
   return bothWays(`N HTTPS calls through \`--intercept\`, ${CALLS_PER_TUNNEL} a tunnel`, config, agent);
 }

@@ -165,5 +165,9 @@ export class CasePlans {
 
 /** Whether every take has a call that replay would answer. */
 export function expectsCalls({ expectsCalls: hasCalls, index, rules }: SessionPlan): boolean {
-  return rules.isOffline && hasCalls && index.takes.every(({ calls }) => calls.some(({ subject }) => index.replays(subject)));
+  return (
+    rules.isOffline &&
+    hasCalls &&
+    index.takes.every(({ calls }) => calls.some(({ subject }) => index.replays(subject)))
+  );
 }
