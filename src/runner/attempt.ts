@@ -67,6 +67,7 @@ async function perform(assignment: Assignment, folder: string): Promise<Performa
       ...slotVariables(project, slot),
       PWD: cwd,
     });
+    scene.session.redactor.learnTrial(environment.variables, one.id, one.turns ?? one.input ?? null);
     const program = { cwd, env, seconds, stop, marker: `TOOLREEL_SESSION=${scene.session.id}` };
     const turns = await runTurns(
       assignment.subject.command,

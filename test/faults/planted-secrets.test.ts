@@ -125,6 +125,9 @@ test('planted secrets turn up in no file, log, report, span or judge request', a
     ...collector.env,
     CALLS: suite.path('calls.json'),
     SHOP_API_KEY: secret('env'),
+    // A password matches in replay by the variable that holds it.
+    FIRST: secret('nested'),
+    SECOND: secret('xml'),
   };
   const agent = `-- ${process.execPath} quiet.mjs`;
   suite.write('quiet.mjs', `console.log = console.error = () => {}; await import('./agent.mjs');`);
@@ -141,7 +144,7 @@ test('planted secrets turn up in no file, log, report, span or judge request', a
     ['export a --har a.har', 0],
   ]) {
     const { code, stdout, stderr } = await suite.toolreel(command, { env });
-    expect({ command, code, stderr }).toMatchObject({ code: exitCode });
+    expect(code, `${command}\n${stderr}`).toBe(exitCode);
     places[command] = Buffer.from(stdout + stderr);
   }
   expect(judge.requests.length).toBeGreaterThan(0);

@@ -21,13 +21,19 @@ async function importFrom(
   const { importFiles } = await import('../../traffic/recordings/import/takes.js');
   const project = await loadProject(flags);
   const options = { recordings: [name], upstreams: upstream, manifest, fresh, mayBeMissing: true };
-  const { target: plan, upstreams, secrets } = await planSessions(project, { mode: 'record', ...options });
+  const {
+    target: plan,
+    upstreams,
+    secrets,
+    salt,
+  } = await planSessions(project, { mode: 'record', ...options });
   if (!plan) throw new ToolreelError('usage', '--name is empty', 'Give the recording a name.');
   const done = await importFiles(files, {
     project,
     plan,
     upstreams,
     secrets,
+    salt,
     onlyKnownHosts: upstream.length > 0,
   });
 

@@ -1,7 +1,7 @@
 import { ToolreelError } from '../../base/errors.js';
 import { FORM_TYPE, looksLikeJson } from '../../traffic/calls/body.js';
 import { type Header, mediaTypeOf, type WireRequest } from '../../traffic/calls/wire.js';
-import type { Take } from '../../traffic/recordings/format.js';
+import type { Identities } from '../../traffic/replay/hidden/identities.js';
 import { editBody } from '../../traffic/secrets/body-text.js';
 import {
   holdsPlaceholder,
@@ -37,7 +37,7 @@ function encoderFor({ headers, body }: WireRequest): (value: string) => string {
 
 /** Puts real values, from the environment, where a recorded request has placeholders. */
 export class Credentials {
-  private readonly recorded = new Map<string, string>();
+  private readonly recordings: Identities[] = [];
 
   /** `declared` are the variables under `redact.env`. */
   constructor(
@@ -46,19 +46,25 @@ export class Credentials {
   ) {}
 
   /** A recording can choose only among the declared variables. */
-  learnFrom(takes: readonly Take[]): void {
-    for (const [upstream, names] of takes.flatMap(({ variables = {} }) => Object.entries(variables))) {
-      for (const [placeholder, name] of Object.entries(names))
-        if (this.declared.includes(name)) this.recorded.set(`${upstream} ${placeholder}`, name);
-    }
+  learnFrom(identities: Identities): void {
+    this.recordings.push(identities);
+  }
+
+  private declaredVariable(upstream: string, { text, name, ordinal }: Placeholder): string | undefined {
+    const members = this.recordings.flatMap(
+      (identities) => identities.withAlias(upstream, text)?.members ?? [],
+    );
+    const recorded = members.map(({ entry }) => entry.variable);
+    return (
+      this.declared.find((variable) => recorded.includes(variable)) ??
+      (ordinal === 1 ? this.declared.find((variable) => snakeCase(variable) === name) : undefined)
+    );
   }
 
   private valueOf(upstream: string, placeholder: Placeholder): string {
-    const { text, name, ordinal } = placeholder;
+    const { text, ordinal } = placeholder;
     const own = variableFor(upstream, placeholder);
-    const declared =
-      this.recorded.get(`${upstream} ${text}`) ??
-      (ordinal === 1 ? this.declared.find((variable) => snakeCase(variable) === name) : undefined);
+    const declared = this.declaredVariable(upstream, placeholder);
     const value =
       (ordinal === undefined && this.vault.issuedFor(text)) ||
       process.env[own]?.trim() ||

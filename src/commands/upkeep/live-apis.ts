@@ -10,7 +10,7 @@ import { Dispatcher } from '../../proxy/live/dispatcher.js';
 import type { Call, Protocol, Upstream } from '../../traffic/calls/call.js';
 import { headerValue, NO_BYTES, type WireRequest, type WireResponse } from '../../traffic/calls/wire.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
-import { secretRules, withCredentialsIn } from '../../traffic/secrets/rules.js';
+import { secretRules } from '../../traffic/secrets/rules.js';
 import { Credentials, MissingCredential } from './credentials.js';
 
 /** A read that takes longer is not worth holding up the others for. */
@@ -29,13 +29,10 @@ export class LiveApis {
     project: Project,
     private readonly server: string[],
   ) {
-    const { redact, limits: configured, upstreams } = project.config;
-    const startsServer = server.length > 0 || Object.values(upstreams).some(({ command }) => command);
+    const { redact, limits: configured } = project.config;
     const limits = { ...configured, upstreamSeconds: Math.min(configured.upstreamSeconds, MAX_WAIT_SECONDS) };
     this.project = { ...project, config: { ...project.config, limits } };
-    this.redactor = new Redactor(
-      secretRules(startsServer ? withCredentialsIn(process.env, redact) : redact, process.env),
-    );
+    this.redactor = new Redactor(secretRules(redact, process.env));
     this.credentials = new Credentials(redact.env, this.redactor.vault);
     this.dispatcher = new Dispatcher(limits);
   }

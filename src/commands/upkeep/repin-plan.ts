@@ -68,8 +68,8 @@ export async function planRepin(
 ): Promise<Repinning> {
   const pins = await currentPins(project, manifest, readHead(recordingDir(project, name))?.pins ?? []);
   const recording = readRecording(project, name, pins);
-  live.credentials.learnFrom(recording.takes);
   const before = await planUnder(project, recording, recording.head.pins);
+  live.credentials.learnFrom(before.index.identities);
   const move = await moveOf(recording, before.upstreams, pins, live);
   const after = await planUnder(project, { ...recording, takes: move.takes }, pins);
   const isStale = staleTest(move, before);

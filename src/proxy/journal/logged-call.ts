@@ -2,6 +2,7 @@ import type { JsonObject } from '../../base/json/value.js';
 import type { CallName } from '../../project/rules/policy.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
+import type { HiddenValue } from '../../traffic/secrets/hidden.js';
 
 type SharedFacts =
   | 'seq'
@@ -32,6 +33,8 @@ export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   answeredAfter?: number;
   /** It was sent to the API, and no whole answer came: a write may have happened all the same. */
   inDoubt?: boolean;
+  /** For a take: the secrets that were first sent by the time of this call. */
+  hidden?: HiddenValue[];
   request: WireRequest;
   /** The API's own answer, live or recorded. */
   response?: WireResponse;

@@ -49,7 +49,9 @@ export function saveSessionTake(
   logged: Iterable<CallWithoutArgs>,
   recordedAt: string,
 ): Take | undefined {
-  const calls = answeredCalls(logged);
+  const all = [...logged];
+  const calls = answeredCalls(all);
+  const hidden = all.flatMap((call) => call.hidden ?? []);
   const isRun = calls.some(({ tool, protocol = '' }) => !protocolNamed(protocol).isProbe?.(tool));
-  return isRun ? saveTake(plan, calls, recordedAt) : undefined;
+  return isRun ? saveTake({ ...plan, hidden }, calls, recordedAt) : undefined;
 }

@@ -11,9 +11,11 @@ import { checkListings, listingPins, listPagesIn } from '../../traffic/recording
 import { checkPins, currentPins } from '../../traffic/recordings/pins.js';
 import { findRecording, oldestFirst, readRecording, recordingDir } from '../../traffic/recordings/read.js';
 import type { TakeDestination } from '../../traffic/recordings/write.js';
+import { saltFor } from '../../traffic/replay/hidden/identities.js';
 import { ReplayIndex } from '../../traffic/replay/index.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
-import { type SecretRules, secretRules, withCredentialsIn } from '../../traffic/secrets/rules.js';
+import { type SecretRules, secretRules } from '../../traffic/secrets/rules.js';
+import { loadScanner } from '../../traffic/secrets/scanner.js';
 import type { SessionAbout } from '../journal/sessions.js';
 import type { Mode, ModeRules } from '../modes.js';
 import { MODES, sourcesFor } from '../modes.js';
@@ -51,6 +53,10 @@ export interface SessionPlan {
   resolvers: ReadonlyMap<string, Resolver>;
   pins: Pin[];
   secrets: SecretRules;
+  /** For the fingerprints in a new take. */
+  salt: string;
+  /** Whether any answer may come from the index. */
+  servesRecorded: boolean;
   index: ReplayIndex;
   sentTools: SentToolsPin;
   about: SessionAbout;
@@ -152,19 +158,16 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
       'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.',
     );
   }
-  const hasStdioServer = upstreams.some(({ origin }) => !origin);
-  const secrets = secretRules(
-    hasStdioServer ? withCredentialsIn(process.env, config.redact) : config.redact,
-    process.env,
-  );
+  const secrets = secretRules(config.redact, process.env);
+  if (!rules.isOffline) secrets.scanner = await loadScanner();
   const resolvers = new Map(
     upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]),
   );
-  const index = new ReplayIndex(resolvers, secrets.names);
+  const index = new ReplayIndex(resolvers, secrets.names, reuse);
   const takes = kept.flatMap((recording) => recording.takes).sort(oldestFirst);
   for (const [upstream, pages] of takes.flatMap((take) => [...listPagesIn(take)]))
     resolvers.get(upstream)?.learnTools(pages.flatMap(({ tools }) => tools));
-  for (const take of takes) index.add(index.prepare(take));
+  index.addAll(takes);
 
   const redactor = new Redactor(secrets);
   const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));
@@ -180,6 +183,8 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
     resolvers,
     pins,
     secrets,
+    salt: saltFor(found.flatMap((recording) => recording.takes)),
+    servesRecorded: rules.isOffline || reuse,
     index,
     sentTools: sentToolsIn(index),
     about: {

@@ -1,63 +1,88 @@
+import { stringifyJson } from '../../base/json/value.js';
+import { editBody } from '../../traffic/secrets/body-text.js';
+import type { HiddenValue } from '../../traffic/secrets/hidden.js';
 import type { Redactor } from '../../traffic/secrets/redactor.js';
+import { SeenText } from '../../traffic/secrets/seen-text.js';
 import type { StoredBodies } from '../journal/calls.js';
 import type { Journal } from '../journal/journal.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 
 /** An API that sets a new cookie on every answer must not make a long session spend all its time scrubbing. */
-const SCRUB_PAUSE_FACTOR = 10;
-/** Until this much is spent, a secret is gone from the journal before the call that showed it is answered. */
-const FREE_SCRUB_MS = 500;
+const SCRUBS_BEFORE_FILTER = 8;
 
-/** One session's part of the journal. It keeps earlier calls free of secrets that are learned later. */
+function noteBytes(seen: SeenText, bytes: Buffer): void {
+  editBody(bytes, (text) => {
+    seen.add(text);
+    return text;
+  });
+}
+
+function noteCall(seen: SeenText, { request, response, given, ...facts }: LoggedCall): void {
+  seen.add(stringifyJson(facts));
+  for (const { body, ...head } of [request, response, given].filter((message) => message !== undefined)) {
+    seen.add(JSON.stringify(head));
+    noteBytes(seen, body);
+  }
+}
+
+/**
+ * One session's part of the journal. A secret that is learned late is gone from the earlier calls before the call that
+ * showed it is logged, so that a crash leaves none behind.
+ */
 export class SessionLog {
   private stored: StoredBodies = new WeakMap();
   /** How many secrets were known when the oldest text in the journal was last redacted. */
   private cleanAt = Number.POSITIVE_INFINITY;
-  private nextScrub = 0;
-  private spentMs = 0;
-  private timer: NodeJS.Timeout | undefined;
+  private scrubs = 0;
+  /** All that is logged, once scrubbing has become frequent. A secret that is not in it needs no scrub. */
+  private seen: SeenText | undefined;
+  /** By `seq`. A call that is logged again replaces its row, which must keep them. */
+  private readonly hidden = new Map<number, HiddenValue[]>();
 
+  /** `salt` is given when the session becomes a take, which needs the fingerprints of what it hides. */
   constructor(
     private readonly journal: Journal,
     readonly key: number,
     private readonly redactor: Redactor,
+    private readonly salt?: string,
   ) {}
 
   /** `redactedAt` is how many secrets were known when the call's request was redacted. */
-  write(call: LoggedCall, redactedAt: number): Promise<void> {
-    const committed = this.journal.log(this.key, call, this.stored);
+  async write(call: LoggedCall, redactedAt: number): Promise<void> {
+    const logged = this.salt === undefined ? call : await this.withHidden(call, this.salt);
+    this.scrub();
+    if (this.seen) noteCall(this.seen, call);
+    const committed = this.journal.log(this.key, logged, this.stored);
     this.cleanAt = Math.min(this.cleanAt, redactedAt);
-    return this.isClean ? committed : committed.then(() => this.scrubSoon());
+    await committed;
+    this.scrub();
   }
 
-  private get isClean(): boolean {
-    return this.cleanAt >= this.redactor.vault.copies.size;
-  }
-
-  private scrubSoon(): void {
-    const wait = this.nextScrub - performance.now();
-    if (wait <= 0) this.scrub();
-    else this.timer ??= setTimeout(() => this.tryScrub(), wait).unref();
-  }
-
-  private tryScrub(): void {
-    try {
-      this.scrub();
-    } catch {
-      // The next call, or closing the session, tries again and reports it.
-    }
+  private async withHidden(call: LoggedCall, salt: string): Promise<LoggedCall> {
+    const added = await this.redactor.vault.describeNew(salt);
+    const hidden = [...(this.hidden.get(call.seq) ?? []), ...added];
+    if (hidden.length === 0) return call;
+    this.hidden.set(call.seq, hidden);
+    return { ...call, hidden };
   }
 
   scrub(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    if (this.isClean) return;
-    const started = performance.now();
-    this.journal.scrub(this.key, (bytes) => this.redactor.scrubBytes(bytes));
+    const { size, signs } = this.redactor.vault.copies;
+    if (this.cleanAt >= size) return;
+    const { seen } = this;
+    if (!seen || signs.slice(this.cleanAt).some((texts) => texts.some((text) => seen.mayHold(text))))
+      this.rewrite();
+    this.cleanAt = size;
+  }
+
+  private rewrite(): void {
+    const seen = ++this.scrubs >= SCRUBS_BEFORE_FILTER ? new SeenText() : undefined;
+    this.journal.scrub(this.key, (bytes) => {
+      const scrubbed = this.redactor.scrubBytes(bytes);
+      if (seen) noteBytes(seen, scrubbed);
+      return scrubbed;
+    });
     this.stored = new WeakMap();
-    this.cleanAt = this.redactor.vault.copies.size;
-    const ms = performance.now() - started;
-    this.spentMs += ms;
-    if (this.spentMs > FREE_SCRUB_MS) this.nextScrub = performance.now() + ms * SCRUB_PAUSE_FACTOR;
+    this.seen = seen;
   }
 }

@@ -4,7 +4,9 @@ import type { CallPattern, Override } from '../../project/config/rules.js';
 import type { Guards } from '../../project/rules/policy.js';
 import { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import { Overrides } from '../../traffic/calls/overrides.js';
-import { ReplayState } from '../../traffic/replay/state.js';
+import type { Recognition } from '../../traffic/replay/hidden/recognition.js';
+import { ReindexedState } from '../../traffic/replay/hidden/reindexed-state.js';
+import type { ReplayState } from '../../traffic/replay/state.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
 import { SessionDrivers } from '../drivers.js';
 import { namingDamage } from '../journal/database.js';
@@ -45,14 +47,14 @@ export class ProxySession implements SessionState {
   readonly tally = new SessionTally();
   readonly idempotencyKeys = new IdempotencyKeys();
   readonly inFlight = new CallsInFlight();
-  readonly redactor: Redactor;
-  readonly replay: ReplayState;
+  readonly redactor: Redactor<Recognition>;
   readonly overrides: Overrides;
   readonly guards: Guards;
   readonly log: SessionLog;
   drivers = new SessionDrivers();
   arrived = 0;
   hasWrittenLive = false;
+  private readonly replayState: ReindexedState;
   private hasHandedOver = false;
   private readonly takeWriter: TakeWriter | undefined;
   private closing: Promise<ClosedSession> | undefined;
@@ -65,11 +67,9 @@ export class ProxySession implements SessionState {
     private readonly onCall: (call: LoggedCall, session: ProxySession) => void,
   ) {
     const { mode, about, index, target } = plan;
-    this.redactor = new Redactor(
-      plan.secrets,
-      plan.rules.isOffline ? index.standIns.recordedInPlain : undefined,
-    );
-    this.replay = new ReplayState(index);
+    const recorded = plan.servesRecorded ? index.standIns.forSession(!plan.rules.isOffline) : undefined;
+    this.redactor = new Redactor(plan.secrets, recorded);
+    this.replayState = new ReindexedState(index);
     this.overrides = new Overrides(rules.overrides ?? []);
     this.guards = { policy: plan.project.config.policy, never: rules.never, approved: rules.approved };
     this.takeWriter = target && new TakeWriter(plan, target, journal);
@@ -81,11 +81,15 @@ export class ProxySession implements SessionState {
       owner: journal.owner,
       startedAt: new Date().toISOString(),
     });
-    this.log = new SessionLog(journal, key, this.redactor);
+    this.log = new SessionLog(journal, key, this.redactor, target && plan.salt);
   }
 
   get key(): number {
     return this.log.key;
+  }
+
+  get replay(): ReplayState {
+    return this.replayState.current;
   }
 
   get isClosing(): boolean {

@@ -7,7 +7,6 @@ import type { TakeDestination } from '../../traffic/recordings/write.js';
 import { newTakeId } from '../../traffic/recordings/write.js';
 import type { TakeReview } from '../../traffic/replay/review.js';
 import { reviewAndAdd } from '../../traffic/replay/review.js';
-import type { Redactor } from '../../traffic/secrets/redactor.js';
 import type { Journal } from '../journal/journal.js';
 import { oneAtATime } from '../journal/owners.js';
 import { saveSessionTake } from '../journal/takes.js';
@@ -25,7 +24,6 @@ export interface SavedTake {
 
 interface WrittenSession {
   key: number;
-  redactor: Redactor;
   tally: SessionTally;
 }
 
@@ -66,13 +64,9 @@ export class TakeWriter {
   }
 
   private write(session: WrittenSession, destination: TakeDestination): Take | undefined {
-    const { key, redactor } = session;
+    const { key } = session;
     if (destination !== this.destination) this.journal.sessions.replan(key, destination);
-    return saveSessionTake(
-      { ...destination, variables: this.credentialVariables(redactor) },
-      this.journal.calls.readWithoutArgs(key),
-      new Date().toISOString(),
-    );
+    return saveSessionTake(destination, this.journal.calls.readWithoutArgs(key), new Date().toISOString());
   }
 
   /** Undefined when the API answered no call. */
@@ -104,16 +98,5 @@ export class TakeWriter {
     tally.findings.add(
       [cause, ...changes, `Record again with "toolreel record ${name} --fresh".`].join('\n'),
     );
-  }
-
-  /** It tells `drift` which declared variable goes where. */
-  private credentialVariables({ vault }: Redactor): Take['variables'] {
-    const found: NonNullable<Take['variables']> = {};
-    for (const name of this.plan.project.config.redact.env) {
-      const value = process.env[name];
-      for (const [upstream, placeholder] of value ? vault.suppliedAs(value) : [])
-        found[upstream] = { ...found[upstream], [placeholder]: name };
-    }
-    return Object.keys(found).length > 0 ? found : undefined;
   }
 }

@@ -19,7 +19,7 @@ function underKnownKey(call: Call, { session, upstream }: PendingCall): Call {
   if (answers.has(call.key)) return call;
   const isRecorded = (candidate: string): boolean => answers.has(candidate);
   const key =
-    standIns.keyFor(call, session.redactor.vault, isRecorded) ??
+    standIns.keyFor(call, session.redactor, isRecorded) ??
     (hasFixtures ? fixtureKeys(call, upstream.manifest).find(isRecorded) : undefined);
   return key ? { ...call, key } : call;
 }
@@ -88,8 +88,8 @@ export function replayed(pending: PendingCall, recorded: RecordedCall): Promise<
 export const recordedSource: OfflineSource = {
   kind: 'recorded',
   answer(pending) {
-    const { replay } = pending.session;
     const call = underRecordedKey(pending.session.idempotencyKeys.note(pending.call), pending);
+    const { replay } = pending.session;
     const recorded = replay.serve(call);
     return recorded ? replayed(pending, recorded) : unrecorded(call, explainMiss(call, replay));
   },

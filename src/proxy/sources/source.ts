@@ -5,6 +5,7 @@ import type { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import type { Overrides } from '../../traffic/calls/overrides.js';
 import { patched } from '../../traffic/calls/overrides.js';
 import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
+import type { Recognition } from '../../traffic/replay/hidden/recognition.js';
 import type { ReplayState } from '../../traffic/replay/state.js';
 import type { Redactor } from '../../traffic/secrets/redactor.js';
 import type { LoggedCall } from '../journal/logged-call.js';
@@ -17,7 +18,7 @@ import type { SessionTally } from '../session/tally.js';
 export interface SessionState {
   readonly plan: SessionPlan;
   readonly replay: ReplayState;
-  readonly redactor: Redactor;
+  readonly redactor: Redactor<Recognition>;
   readonly overrides: Overrides;
   readonly idempotencyKeys: IdempotencyKeys;
   readonly tally: SessionTally;

@@ -4,10 +4,12 @@ import { formatField, versionAfter } from '../../base/files/stored-format.js';
 import { section } from '../../project/config/fields.js';
 import { upstreamKind, upstreamName, upstreamUrl, variableName } from '../../project/config/proxy.js';
 import { manifestSchema } from '../../project/manifest/manifest.js';
+import { hiddenValueSchema } from '../secrets/hidden.js';
 import { storedBodyShape } from './stored-body.js';
+import { namingCallersByOrder } from './take-upgrades.js';
 
 const HEAD_UPGRADES: readonly Upgrade[] = [];
-const TAKE_UPGRADES: readonly Upgrade[] = [];
+const TAKE_UPGRADES: readonly Upgrade[] = [namingCallersByOrder];
 export const HEAD_FORMAT = versionAfter(HEAD_UPGRADES);
 export const TAKE_FORMAT = versionAfter(TAKE_UPGRADES);
 export const HEAD_FILE = 'recording.json';
@@ -85,12 +87,12 @@ export const takeSchema = section({
   manifests: z.array(z.string()),
   /** Each upstream's origin at the time; links in the answers point there. */
   origins: z.record(z.string(), upstreamUrl),
-  /** By upstream and placeholder: the variable under `redact.env` that held the credential. */
-  variables: z.record(z.string(), z.record(z.string(), z.string())).optional(),
   /** It was made by a version that did not store all the request headers that count today. */
   partialHeaders: z.boolean().optional(),
   /** The case that it was recorded for. `--fresh` on another case leaves it alone. */
   case: z.string().optional(),
+  /** How to tell again each value that a placeholder in a request hides. */
+  hidden: z.array(hiddenValueSchema).optional(),
   imported: z.boolean().optional(),
   /** Imported from a plain fixture: its calls match by `tool` and args alone. */
   fixture: z.boolean().optional(),

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { TEMPORARY_SUFFIX, writeAtomically } from '../../base/files/atomic.js';
 import { canonicalJson, stringifyJson } from '../../base/json/value.js';
 import { protocolNamed } from '../calls/protocols.js';
+import type { HiddenValue } from '../secrets/hidden.js';
 import {
   HEAD_FILE,
   pinHashes,
@@ -14,6 +15,7 @@ import {
   type Take,
   type TakeFile,
 } from './format.js';
+import { hiddenIn } from './hidden-values.js';
 import { listingChanges, listingPins, listPagesIn } from './listings.js';
 import { readHead, readTake, takeIds, takePath } from './read.js';
 import { type AnsweredCall, storeCall } from './stored-call.js';
@@ -33,7 +35,7 @@ export interface TakeDestination {
   /** `dir` is outside the recordings. */
   isSetAside?: boolean;
   case?: string;
-  variables?: TakeFile['variables'];
+  hidden?: HiddenValue[];
   imported?: boolean;
   fixture?: boolean;
 }
@@ -77,8 +79,11 @@ function buildTake(plan: TakeDestination, answered: Iterable<AnsweredCall>, reco
     now: plan.now,
     manifests: pinHashes(plan.head.pins),
     origins: Object.fromEntries(origins),
-    variables: plan.variables,
     case: plan.case,
+    hidden: hiddenIn(
+      stored.map(([call]) => call),
+      plan.hidden ?? [],
+    ),
     imported: plan.imported,
     fixture: plan.fixture,
     calls: stored.map(([call]) => call),

@@ -2,6 +2,10 @@ import type { Call } from '../calls/call.js';
 import type { Resolver } from '../calls/resolver.js';
 import type { Take } from '../recordings/format.js';
 import type { SecretNames } from '../secrets/names.js';
+import { aliasedTake } from './hidden/aliased-take.js';
+import { CallerComparison } from './hidden/caller-comparison.js';
+import { Identities } from './hidden/identities.js';
+import { withMendedAnswers } from './mended-answers.js';
 import { Neighbours } from './neighbours.js';
 import { IndexedTake, type RecordedCall } from './recorded.js';
 import { StandIns } from './stand-ins.js';
@@ -27,8 +31,11 @@ function addToRuns(runs: Map<number, RecordedCall[][]>, state: number, call: Rec
 export class ReplayIndex {
   readonly takes: IndexedTake[] = [];
   readonly answers = new Map<string, RecordedAnswers>();
+  readonly identities: Identities;
   readonly standIns: StandIns;
-  readonly neighbours = new Neighbours();
+  /** How often it has been built. A session's state belongs to one build. */
+  builds = 1;
+  neighbours = new Neighbours();
   hasFixtures = false;
   /** Some request was turned down for how it was sent. */
   hasRejections = false;
@@ -36,8 +43,11 @@ export class ReplayIndex {
   constructor(
     private readonly resolvers: ReadonlyMap<string, Resolver>,
     names: SecretNames,
+    isForReuse = false,
   ) {
-    this.standIns = new StandIns(names);
+    const comparison = isForReuse ? undefined : new CallerComparison(resolvers);
+    this.identities = new Identities(comparison, () => this.rebuild());
+    this.standIns = new StandIns(names, this.identities);
   }
 
   /** False for a live model's inference, which is kept but never looked up. */
@@ -46,9 +56,25 @@ export class ReplayIndex {
   }
 
   prepare(file: Take): IndexedTake {
-    return new IndexedTake(file, this.takes.length, this.resolvers, (call) =>
+    this.identities.learn([file]);
+    const played = withMendedAnswers(aliasedTake(file, this.identities));
+    return new IndexedTake(file, played, this.takes.length, this.resolvers, (call) =>
       this.standIns.note(call, file.imported === true),
     );
+  }
+
+  /** Oldest first. */
+  addAll(files: readonly Take[]): void {
+    this.identities.learn(files);
+    for (const file of files) this.add(this.prepare(file));
+  }
+
+  private rebuild(): void {
+    const files = this.takes.splice(0).map(({ file }) => file);
+    this.answers.clear();
+    this.neighbours = new Neighbours();
+    this.builds++;
+    this.addAll(files);
   }
 
   /** Takes are prepared and added one by one, oldest first. */

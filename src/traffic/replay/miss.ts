@@ -3,9 +3,9 @@ import { differences } from '../../base/json/differences.js';
 import { asText, type Json } from '../../base/json/value.js';
 import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call, KeyParts } from '../calls/call.js';
-import { findSupplied } from '../secrets/placeholder.js';
 import type { Culprits } from './divergence.js';
 import { fixForDifferences, fixForWrite, readOnlyLine } from './fixes.js';
+import { callerAdvice } from './hidden/caller-advice.js';
 import type { RecordedAnswers } from './index.js';
 import type { RecordedCall } from './recorded.js';
 import type { ReplayState } from './state.js';
@@ -62,15 +62,13 @@ function newCall(call: Call, state: ReplayState): Miss {
     };
   const nearest = recorded.take.resolve(recorded);
   const found = differencesBetween(nearest.keyed, call.keyed);
-  const lacksCredential = found.some(
-    ({ recorded, sent }) => sent === undefined && typeof recorded === 'string' && findSupplied(recorded),
-  );
+  const advice = callerAdvice(call.upstream, found, state.index.identities);
   return {
     reason: 'new',
-    message: `No such call is recorded.${lacksCredential ? ' The nearest one carried a credential: send one, of any value.' : ''}`,
+    message: `No such call is recorded.${advice ? ` ${advice.message}` : ''}`,
     nearest: nearestOf(recorded, nearest),
     differences: found,
-    fix: lacksCredential ? undefined : fixForDifferences(call, nearest, found),
+    fix: advice && !advice.mayIgnore ? undefined : fixForDifferences(call, nearest, found),
   };
 }
 

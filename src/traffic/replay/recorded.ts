@@ -49,6 +49,8 @@ export class IndexedTake {
   /** A higher `rank` is a newer take. `seen` gets each call once, while it is at hand. */
   constructor(
     readonly file: Take,
+    /** The same, as it is served: with the placeholders that all takes share. */
+    private readonly played: Take,
     readonly rank: number,
     private readonly resolvers: ReadonlyMap<string, Resolver>,
     seen: (call: Call) => void,
@@ -65,7 +67,7 @@ export class IndexedTake {
       const positions = [...file.calls.keys()].filter(
         (position) => this.tryResolve(position)?.protocol === protocol,
       );
-      this.unfolded = new Map([...this.unfolded, ...takes.unfold(file, positions)]);
+      this.unfolded = new Map([...this.unfolded, ...takes.unfold(played, positions)]);
     }
     const idempotencyKeys = new IdempotencyKeys();
     file.calls.forEach((stored, position) => {
@@ -132,13 +134,14 @@ export class IndexedTake {
   }
 
   requestAt(position: number): WireRequest {
-    const stored = this.unfolded.get(position)?.request ?? requestOf(this.file.calls[position] as StoredCall);
+    const stored =
+      this.unfolded.get(position)?.request ?? requestOf(this.played.calls[position] as StoredCall);
     const request = swapInto(stored, this.moved);
     return this.moved ? { ...request, target: this.moved.text(request.target) } : request;
   }
 
   responseAt(position: number): WireResponse | undefined {
-    const response = this.unfolded.get(position)?.response ?? responseOf(this.file, position);
+    const response = this.unfolded.get(position)?.response ?? responseOf(this.played, position);
     return response && swapInto(response, this.moved);
   }
 

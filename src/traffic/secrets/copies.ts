@@ -1,8 +1,12 @@
+import escapeRegExp from 'escape-string-regexp';
 import { escapeUnicode } from '../../base/json/escape.js';
 import { base64Cores } from './placeholder.js';
 
 /** Searching for shorter values would corrupt real data: think of `Cookie: seen=1`, or the CI key `test`. */
 export const MIN_COPY_LENGTH = 12;
+
+/** A variable's value is known to be a secret, so a shorter one goes too, where it stands as a whole word. */
+const MIN_WORD_LENGTH = 8;
 
 /** No credential is longer, and each spelling of a whole document would be kept. */
 const MAX_COPY_LENGTH = 16_000;
@@ -89,6 +93,12 @@ const ALPHABETS = [
 export class Copies {
   /** How many values are known; it tells callers when earlier text needs another look. */
   size = 0;
+  /** The placeholders that have been put in a copy's place. */
+  readonly found = new Set<string>();
+  /** For each known value, in order: every text that gives it away. */
+  readonly signs: string[][] = [];
+  private readonly words = new Map<string, string>();
+  private wordPattern: RegExp | undefined;
   private readonly needles = new Map<string, Needle>();
   /** Where a needle that holds this gram would lie. Ten thousand addresses at one domain share a few such spans. */
   private readonly grams = new Map<number, { offset: number; length: number }[]>();
@@ -97,8 +107,24 @@ export class Copies {
     if (value.length < MIN_COPY_LENGTH || value.length > MAX_COPY_LENGTH) return;
     this.size++;
     const cores = new Set([...base64Cores(value, 'base64'), ...base64Cores(value, 'base64url')]);
-    for (const text of spellings(value)) this.index(text, { placeholder, inBase64: false });
+    const spelled = spellings(value);
+    this.signs.push([...spelled, ...cores]);
+    for (const text of spelled) this.index(text, { placeholder, inBase64: false });
     for (const text of cores) this.index(text, { placeholder, inBase64: true });
+  }
+
+  /** For a value too short for `add`, and known before the first call. A plain word would match too much. */
+  addWord(value: string, placeholder: string): void {
+    if (value.length < MIN_WORD_LENGTH || value.length >= MIN_COPY_LENGTH || /^[A-Za-z]+$/.test(value))
+      return;
+    for (const text of spellings(value)) this.words.set(text, placeholder);
+    const words = [...this.words.keys()].map(escapeRegExp).join('|');
+    this.wordPattern = new RegExp(`(?:${words})(?![A-Za-z\\d])`, 'g');
+  }
+
+  private noted(placeholder: string): string {
+    this.found.add(placeholder);
+    return placeholder;
   }
 
   /** By its last characters: tokens of one issuer share their first ones. */
@@ -117,6 +143,12 @@ export class Copies {
   }
 
   scrub(text: string): string {
+    const scrubbed = this.scrubLong(text);
+    if (!this.wordPattern) return scrubbed;
+    return scrubbed.replace(this.wordPattern, (word) => this.noted(this.words.get(word) as string));
+  }
+
+  private scrubLong(text: string): string {
     if (this.size === 0) return text;
     const hits: Hit[] = [];
     let decodedUpTo = 0;
@@ -127,7 +159,8 @@ export class Copies {
         const start = at - offset;
         const needle = start < 0 ? undefined : this.needles.get(text.slice(start, start + length));
         if (!needle) continue;
-        if (!needle.inBase64) hits.push({ start, end: start + length, replacement: needle.placeholder });
+        if (!needle.inBase64)
+          hits.push({ start, end: start + length, replacement: this.noted(needle.placeholder) });
         const hit = needle.inBase64 && start >= decodedUpTo ? this.recode(text, start) : undefined;
         if (!hit) continue;
         hits.push(hit);

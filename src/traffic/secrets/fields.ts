@@ -44,6 +44,12 @@ const PART_TEXT = '([^\\r]*(?:\\r(?!\\n--)[^\\r]*){0,1000})';
 const TRIMMED = '([^<\\s](?:[^<]*[^<\\s])?)';
 /** `"Authorization": ["…"]`, as Go writes headers. A short word there is more likely a scope or a message. */
 const ONLY_ITEM = /(\s*")([^"\\]{12,8192})"\s*\]/y;
+/** A value in a wrapper that states its type, as DynamoDB and Firestore write it. */
+const WRAPPED = /(\s*"(?:S|B|N|stringValue|value)"\s*:\s*")((?:[^"\\]|\\.)+)"/y;
+/** `password=password` and `api_key=config.key` are source code. */
+const CODE = /^[A-Za-z_.]+$|^[\w.]+[([]|^[$%{<]/;
+/** What comes before a setting in a connection string: another setting. */
+const OTHER_SETTING = /\w=[^\s,]*(?:; ?| )$/;
 const NUMBER = /-?\d[\d.eE+-]*/y;
 
 /**
@@ -56,6 +62,8 @@ export class FieldFinder {
   private readonly inUrl: RegExp;
   private readonly inXml: RegExp[];
   private readonly inMultipart: RegExp;
+  private readonly inSettings: RegExp;
+  private readonly inEntries: RegExp[];
 
   constructor(
     hints: string,
@@ -81,6 +89,29 @@ export class FieldFinder {
       new RegExp(`(\\s(?!xmlns)(${xmlName})=\\\\?")([^"<]+?)(?=\\\\?")`, 'gi'),
       new RegExp(`(\\s(?!xmlns)(${xmlName})=')([^"'<]+)(?=')`, 'gi'),
     ];
+    const word = name('\\w./-');
+    this.inSettings = new RegExp(
+      `(?<=^|[;\\s"'+]|\\\\n)((${word})=(?:\\\\?["'](?=[^"'\\s]*\\d))?)((?:[^;\\s"'<>&,\\\\]|\\\\/){1,8192})`,
+      'gi',
+    );
+    // The name is one field's value and the secret another's: `{ name: DB_PASSWORD, value: … }`.
+    const quote = '\\\\{0,3}"';
+    const label = `${quote}(?:name|key|ParameterKey)${quote}\\s*:\\s*${quote}(?<name>${word})${quote}`;
+    const valueStart = `"(?:Parameter)?value(?<escapes>\\\\{0,3})"\\s*:\\s*\\k<escapes>"`;
+    const text = '(?<raw>(?:[^"\\\\]|(?!\\k<escapes>")\\\\.)+)';
+    this.inEntries = [
+      new RegExp(`(?<before>${label}\\s*,[^{}]{0,100}?${valueStart})${text}`, 'gi'),
+      new RegExp(`(?<before>${valueStart})${text}(?=${quote}\\s*,\\s*${label})`, 'gi'),
+      new RegExp(
+        `(?<before>name: ["']?(?<name>${word})["']?(?:,|\\r?\\n\\+?|\\\\n) *value: (?:\\\\?["'])?)(?<raw>[^\\s"'\\\\,}]+)`,
+        'gi',
+      ),
+      // A line of YAML. Without a digit, the value is more likely a type or a sentence.
+      new RegExp(
+        `(?<before>(?:^|\\\\n)[+ ]*(?<name>${word}): ["']?)(?<raw>(?=[^\\s\\\\]*\\d)[^\\s"'\\\\,;()$<{[]+)(?=["']?(?:$|\\\\n))`,
+        'gim',
+      ),
+    ];
     this.inMultipart = new RegExp(
       `(; ?name="?(${name('\\w.\\[\\]-')})"?\\r\\n(?:[^\\r\\n]{1,500}\\r\\n){0,4}\\r\\n)${PART_TEXT}`,
       'gi',
@@ -105,10 +136,37 @@ export class FieldFinder {
     let result = by(this.inJson(text, replace, holdsSchemas), this.inUrl, 'query', (raw) =>
       decodePairPart(raw.replaceAll('\\/', '/')),
     );
+    if (result.includes('=')) result = this.inConnectionStrings(result, replace);
+    if (/value\\*"\s*:|\w: /i.test(result)) result = this.inNamedEntries(result, replace);
     if (/<\\?\/|\/>/.test(result)) {
       for (const pattern of this.inXml) result = by(result, pattern, 'body', fromXml);
     }
     return text.includes('\r\n--') ? by(result, this.inMultipart, 'body', String) : result;
+  }
+
+  /** `AccountKey=…;`, `host=db password=…`, and the lines of a `.env` file. */
+  private inConnectionStrings(text: string, replace: Replace): string {
+    const isJson = isJsonText(text);
+    return text.replace(this.inSettings, (whole, before: string, name: string, raw: string, at: number) => {
+      const isAmongSettings = OTHER_SETTING.test(text.slice(Math.max(0, at - 300), at));
+      if (
+        (isJson && before.endsWith('="')) ||
+        raw.startsWith('=') ||
+        (CODE.test(raw) && !(isAmongSettings && /^\w+$/.test(raw)))
+      )
+        return whole;
+      const replacement = replace(name, raw.replaceAll('\\/', '/'), 'body');
+      return replacement === undefined ? whole : before + replacement;
+    });
+  }
+
+  private inNamedEntries(text: string, replace: Replace): string {
+    const inEntry = (whole: string, ...rest: unknown[]): string => {
+      const { before, name = '', raw = '', escapes = '' } = rest.at(-1) as Record<string, string | undefined>;
+      const replacement = replace(name, unescaped(raw, escapes.length), 'body');
+      return replacement === undefined ? whole : before + replacement;
+    };
+    return this.inEntries.reduce((current, pattern) => current.replace(pattern, inEntry), text);
   }
 
   private inJson(text: string, replace: Replace, holdsSchemas: boolean): string {
@@ -147,6 +205,11 @@ export class FieldFinder {
         const [, lead = '', value] = ONLY_ITEM.exec(text) ?? [];
         const from = start + lead.length;
         if (value && /\d/.test(value)) put(from, from + value.length, replace(name, value, 'body'));
+      } else if (opening === '{' && this.kindOf(name) !== 'declared') {
+        WRAPPED.lastIndex = start;
+        const [, lead = '', raw] = WRAPPED.exec(text) ?? [];
+        const from = start + lead.length;
+        if (raw) put(from, from + raw.length, replace(name, unescaped(raw, 0), 'body'));
       } else if (quoted && !holdsSchemas && this.kindOf(name) === 'declared' && !whole.includes('\\')) {
         if (isSchemaAt(text, start - 1)) continue;
         // Every value under a declared name goes; the shape stays.

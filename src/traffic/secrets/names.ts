@@ -1,6 +1,8 @@
 import escapeRegExp from 'escape-string-regexp';
 import { remembering } from '../../base/remember.js';
 import type { RedactConfig } from '../../project/config/proxy.js';
+import { holdsUuid } from './fingerprint.js';
+import type { SecretRole } from './hidden.js';
 import { snakeCase } from './placeholder.js';
 
 export type ValuePlace = 'header' | 'cookie' | 'query' | 'body';
@@ -16,7 +18,7 @@ const endsWith = (...words: string[]): RegExp => new RegExp(`(?:^|_)(?:${words.j
 const SURE = endsWith(
   '\\w*password|password_confirmation|passwd|passphrase|passcode|\\w*secret|authorization_header',
   '(?:api|secret|access|private|session|auth|app|subscription|signing|license|consumer|functions)_?key',
-  '(?:encryption|master|application|admin|service_role)_key',
+  '(?:encryption|master|application|admin|service_role|account)_key|secret_(?:string|binary)',
   '(?:access|refresh|id|api|auth|authentication|session|bearer|oauth|security|private|csrf|xsrf|bot)_?token',
   'jsessionid|phpsessid|mcp_session_id|rapidapi_key',
 );
@@ -46,6 +48,7 @@ function builtInKind(name: string, place: ValuePlace): NameKind {
   // In a body, `signature` is more often data: a model's reasoning, a commit, an e-mail's footer.
   if (ONCE.test(name)) return place !== 'body' || /assertion|verifier/.test(name) ? 'once' : 'none';
   if (PASSWORD.test(name)) return 'password';
+  if (name === 'secret_id') return 'key';
   if (TOKEN.test(name)) return place === 'header' ? 'sure' : 'token';
   return place !== 'body' && /(?:^|_)key$|^appid$/.test(name) ? 'key' : 'none';
 }
@@ -61,10 +64,59 @@ function looksLikeToken(value: string): boolean {
 }
 
 /** `key` also names cache entries and files, so the value must look machine-made. */
-function looksRandom(value: string): boolean {
+export function looksRandom(value: string): boolean {
   if (!looksLikeToken(value) || /[:/]|\.[a-z\d]{2,4}$/i.test(value)) return false;
+  if (holdsUuid(value)) return true;
   const runs = value.match(/[A-Za-z\d]{12,}/g) ?? [];
   return /secret|^AIza|^[sp]k[-_]/i.test(value) || runs.some((run) => /\d/.test(run) && /[a-z]/i.test(run));
+}
+
+const PASSWORD_WORD = endsWith('\\w*password|password_confirmation|passwd|passphrase|passcode');
+/** In a query or a body, these can mean nothing but a credential. A `key`, a `token` or a `secret` can. */
+const CREDENTIAL = endsWith(
+  '(?:api|secret|access|auth|app|subscription|consumer|functions|master|application|admin|account|rapidapi)_?key',
+  '(?:access|refresh|api|auth|authentication|session|bearer|oauth|security|private|csrf|xsrf|bot)_?token',
+  '(?:client|app|api|consumer)_?secret|authorization(?:_header)?|service_role_key|jsessionid|phpsessid',
+);
+
+export function isPasswordName(name: string): boolean {
+  return [PASSWORD_WORD, PASSWORD].some((pattern) => pattern.test(snakeCase(name)));
+}
+
+/** How a secret under this name matches in replay, as far as the name says. */
+export function roleOf(name: string, place: ValuePlace): SecretRole {
+  const plain = snakeCase(name);
+  if (place === 'cookie') return 'caller';
+  if (isPasswordName(plain)) return 'password';
+  const isCredential = place === 'header' ? builtInKind(plain, place) === 'sure' : CREDENTIAL.test(plain);
+  return isCredential ? 'caller' : 'value';
+}
+
+/** `secret="checkout-tls-cert"` may name a secret rather than be one. */
+export function isLabel(name: string, value: string): boolean {
+  const plain = snakeCase(name);
+  return (
+    /secret$/.test(plain) && !CREDENTIAL.test(plain) && /^[a-z]+(?:[-_./](?:[a-z]+\d?|\d{1,4}))*$/.test(value)
+  );
+}
+
+const SECRET_VARIABLE = endsWith('\\w*(?:token|secret|apikey)|(?:api|access|secret|private)_key');
+const KEY_VARIABLE = endsWith('key|pat|pw|pass|auth|credentials?|secret_id');
+
+/** Such as `TELEGRAM_BOT_TOKEN`, `STRIPE_KEY` and `PGPASSWORD`. `PWD` is a folder, and `drift` learns its own as it uses them. */
+export const isCredentialVariable = remembering((variable: string): boolean => {
+  const name = snakeCase(variable);
+  if (NEVER.test(name) || name === 'pwd' || name.startsWith('toolreel_secret_')) return false;
+  return isPasswordName(name) || SECRET_VARIABLE.test(name) || KEY_VARIABLE.test(name);
+});
+
+/** Whether such a variable's value can be told from data: `S3_KEY=q4.csv` and `PGPASSWORD=postgres` cannot. */
+export function isCredentialValue(variable: string, value: string): boolean {
+  const name = snakeCase(variable);
+  if (/^(?:~|\.{0,2})\/[\w./-]*$|^https?:/.test(value)) return false;
+  if (isPasswordName(name) || SECRET_VARIABLE.test(name))
+    return value.length >= 12 || (value.length >= 8 && /[A-Za-z]/.test(value) && /[^A-Za-z_-]/.test(value));
+  return looksRandom(value) || (value.length >= 32 && /^[A-Za-z\d+/]+=*$/.test(value) && /\d/.test(value));
 }
 
 /** Which named values are secrets: the built-in rules, and what `redact:` adds and excepts. */

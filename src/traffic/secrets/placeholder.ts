@@ -55,6 +55,10 @@ export function replacePlaceholders(text: string, replace: (placeholder: Placeho
   );
 }
 
+export function isIssued(text: string): boolean {
+  return findIssued(text) === text;
+}
+
 export function findIssued(text: string): string | undefined {
   return ISSUED.exec(text)?.[0];
 }

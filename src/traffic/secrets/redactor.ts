@@ -1,3 +1,4 @@
+import type { Json } from '../../base/json/value.js';
 import { decodeEscapes } from '../calls/pairs.js';
 import {
   type Header,
@@ -8,25 +9,18 @@ import {
 } from '../calls/wire.js';
 import { redactMirrors } from '../mcp/mirrors.js';
 import { editBody, moveMarks } from './body-text.js';
-import { MIN_COPY_LENGTH } from './copies.js';
+import { undisguised } from './disguises.js';
+import { IssuedSecrets } from './issued-secrets.js';
 import { quoteBarePlaceholders } from './json-text.js';
-import { isSecret, type NameKind, type ValuePlace } from './names.js';
-import {
-  findIssued,
-  findSupplied,
-  PLACEHOLDER_PREFIX,
-  snakeCase,
-  suppliedPlaceholder,
-} from './placeholder.js';
-import type { SecretRules } from './rules.js';
-import { type Naming, redactCookies, Scan } from './scan.js';
-import { signerOf } from './shapes.js';
+import { isPasswordName } from './names.js';
+import { snakeCase } from './placeholder.js';
+import { Provenance } from './provenance.js';
+import { type SecretRules, secretVariables } from './rules.js';
+import { redactCookies, Scan } from './scan.js';
+import { AUTH_SCHEME, isCertain, type SecretKnowledge, SentSecrets } from './sent-secrets.js';
 import { type Asked, Sightings } from './sightings.js';
-import { Vault } from './vault.js';
+import { type Recognizer, Vault } from './vault.js';
 
-const SCHEME =
-  /^(bearer|basic|token|oauth|api-?key|key|bot|dpop|digest|hawk|signature|sharedkey\w*|negotiate|ntlm|aws[\w-]*|[\w-]*hmac[\w-]*)(?:\s+|$)/i;
-const PROSE = /^[\w',. ]+$/;
 /** Their values are never secret, and they are on every request. */
 const PLAIN_HEADERS = new Set([
   'host',
@@ -38,88 +32,65 @@ const PLAIN_HEADERS = new Set([
   'date',
 ]);
 
-const isCertain = (kind: NameKind): boolean => kind === 'sure' || kind === 'declared';
-const sentBackAs = (name: string, value: string, place: ValuePlace): string =>
-  place === 'cookie' && value.length < MIN_COPY_LENGTH ? `${name}=${value}` : value;
+/** What a session that is served from a recording knows of it. */
+export interface RecordedSecrets<R extends Recognizer = Recognizer> {
+  recognizerFor(provenance: Provenance): R;
+  /** The values that the recording shows to be no secret. Absent where a call may still go live. */
+  recordedInPlain?: ReadonlySet<string>;
+}
 
 /** Replaces the secrets of one session by placeholders. */
-export class Redactor {
-  readonly vault = new Vault();
-  private readonly sightings = new Sightings();
-  /** Declared values too short to search for; they are replaced where they are a whole path segment. */
+export class Redactor<R extends Recognizer = Recognizer> {
+  readonly vault: Vault;
+  readonly recognizer: R | undefined;
+  private readonly known: SecretKnowledge;
+  /** Values too short to search for; they are replaced where they are a whole path segment. */
   private readonly shortValues = new Map<string, string>();
-  private readonly requestScans = new Map<string, [Scan, Naming]>();
+  private readonly requestScans = new Map<string, [Scan, SentSecrets]>();
 
-  /** In replay, `recordedInPlain` holds the values that the recording shows to be no secret. */
   constructor(
     private readonly rules: SecretRules,
-    private readonly recordedInPlain?: ReadonlySet<string>,
+    recorded?: RecordedSecrets<R>,
   ) {
-    for (const [name, value] of rules.variables) {
-      const placeholder = suppliedPlaceholder(snakeCase(name), 1);
-      this.vault.learn(value, placeholder);
-      if (!recordedInPlain) this.shortValues.set(value, placeholder);
+    const provenance = new Provenance(rules.env, rules.config.env);
+    this.recognizer = recorded?.recognizerFor(provenance);
+    this.vault = new Vault(provenance, this.recognizer);
+    const { recordedInPlain } = recorded ?? {};
+    this.known = { rules, vault: this.vault, sightings: new Sightings(), provenance, recordedInPlain };
+    this.learnVariables(rules.variables);
+  }
+
+  private learnVariables(variables: SecretRules['variables']): void {
+    for (const [variable, value] of variables) {
+      const name = snakeCase(variable);
+      const role = isPasswordName(name) ? 'password' : 'caller';
+      const placeholder = this.vault.supply({ upstream: '', name, role, value, identity: value });
+      this.vault.copies.addWord(value, placeholder);
+      if (!this.known.recordedInPlain) this.shortValues.set(value, placeholder);
     }
   }
 
-  private isSecret(kind: NameKind, value: string, isHandedOut = false): boolean {
-    if (!isSecret(kind, value, isHandedOut) || this.rules.publicValues.has(value)) return false;
-    return isCertain(kind) || !(this.sightings.pageTokens.has(value) || this.recordedInPlain?.has(value));
+  /** Tells it, before the first call, what a trial's agent is given beyond Toolreel's own variables. */
+  learnTrial(variables: NodeJS.ProcessEnv, caseId: string, input: Json): void {
+    this.known.provenance.addVariables(variables);
+    this.known.provenance.setInput(caseId, input);
+    this.learnVariables(secretVariables(variables, this.rules.config));
   }
 
-  private supplied(upstream: string, name: string, value: string, place: ValuePlace): string | undefined {
-    const kind = this.rules.names.kindOf(name, place);
-    if (kind === 'none') return undefined;
-    const issued = this.vault.issuedAs(sentBackAs(name, value, place));
-    if (issued) return issued;
-    if (value.includes(PLACEHOLDER_PREFIX)) {
-      // Another name's placeholder stands for a value that this name counts on its own.
-      const other = findSupplied(value);
-      if (!other || other.before || other.after || other.name === snakeCase(name)) return undefined;
-    } else if (!this.isSecret(kind, value) || (value === '' && place === 'body')) return undefined;
-    const isNew =
-      kind !== 'once' &&
-      kind !== 'declared' &&
-      value.length >= MIN_COPY_LENGTH &&
-      !this.vault.placeholderOf(value);
-    const shown = isNew ? this.sightings.find(value) : undefined;
-    // A `key` from a list names an item. Whatever else the API showed must not pass for just any first credential.
-    if (shown?.byGet && shown.inList && kind === 'key') return undefined;
-    if (shown && !(shown.byGet && kind === 'sure'))
-      return this.vault.issue(snakeCase(name), value, shown.source);
-    return this.vault.supply(upstream, snakeCase(name), value, kind === 'once' ? '' : undefined);
-  }
-
-  private authorization(upstream: string, name: string, header: string): string {
-    const [prefix = '', scheme = ''] = SCHEME.exec(header) ?? [];
-    const value = header.slice(prefix.length);
-    const withScheme = (placeholder: string): string => (scheme ? `${scheme} ${placeholder}` : placeholder);
-    const signer = signerOf(scheme, value);
-    if (signer !== undefined) return withScheme(this.vault.supply(upstream, snakeCase(name), value, signer));
-
-    const isBasic = /^basic$/i.test(scheme) && !value.includes(PLACEHOLDER_PREFIX);
-    const login = isBasic
-      ? (/^([^:]*):(.*)$/s.exec(Buffer.from(value, 'base64').toString())?.slice(1) ?? [])
-      : [];
-    const issued = login.map((part) => this.vault.issuedAs(part) ?? findIssued(part)).find(Boolean);
-    const placeholder = issued ?? this.supplied(upstream, name, value, 'header') ?? value;
-    // Some APIs take the key as the user name, with no password to speak of.
-    const [user = '', password = ''] = login;
-    this.vault.learn(password.length > 1 ? password : user, placeholder);
-    return withScheme(placeholder);
-  }
-
-  private requestScan(upstream: string): [Scan, Naming] {
+  private requestScan(upstream: string): [Scan, SentSecrets] {
     let known = this.requestScans.get(upstream);
     if (!known) {
-      const naming: Naming = {
-        field: (name, value, place) => this.supplied(upstream, name, value, place),
-        bare: (name, value) => this.vault.supply(upstream, name, value),
-      };
+      const naming = new SentSecrets(upstream, this.known);
       known = [new Scan(this.rules, this.vault, naming), naming];
       this.requestScans.set(upstream, known);
     }
     return known;
+  }
+
+  private segment(segment: string, scan: Scan): string {
+    const placeholder = this.shortValues.get(segment);
+    if (placeholder) this.vault.copies.found.add(placeholder);
+    return placeholder ?? scan.encoded(segment, decodeEscapes);
   }
 
   private path(path: string, scan: Scan): string {
@@ -127,7 +98,7 @@ export class Redactor {
     if (!scanned.includes('%') && this.shortValues.size === 0) return scanned;
     return scanned
       .split('/')
-      .map((segment) => this.shortValues.get(segment) ?? scan.encoded(segment, decodeEscapes))
+      .map((segment) => this.segment(segment, scan))
       .join('/');
   }
 
@@ -140,12 +111,13 @@ export class Redactor {
 
   request(upstream: string, request: WireRequest): WireRequest {
     const [scan, naming] = this.requestScan(upstream);
+    naming.begin(request);
     const header = ([anyCase, value]: Header): Header => {
       const name = anyCase.toLowerCase();
       if (PLAIN_HEADERS.has(name)) return [name, value];
       if (name === 'cookie') return [name, redactCookies(value, naming.field)];
       if (isCertain(this.rules.names.kindOf(name, 'header')))
-        return [name, this.authorization(upstream, name, value)];
+        return [name, naming.authorization(name, value)];
       return [name, naming.field(name, value, 'header') ?? scan.text(value)];
     };
     const pass = ({ method, target, headers: sent, body }: WireRequest): WireRequest => {
@@ -163,42 +135,23 @@ export class Redactor {
         target: this.path(path, scan) + redactedQuery,
       };
     };
-    return this.settled(pass, request, (redacted) => ({
-      ...this.withoutCopies(redacted),
-      target: this.scrub(redacted.target),
+    const redacted = this.settled(pass, undisguised(request), (again) => ({
+      ...this.withoutCopies(again),
+      target: this.scrub(again.target),
     }));
+    // A copy in base64 has just become a placeholder in base64.
+    return this.vault.hasIssued ? undisguised(redacted) : redacted;
   }
 
   response(asked: Asked, response: WireResponse, holdsSchemas = false): WireResponse {
-    const requestKey = asked.key;
-    this.sightings.note(asked, response);
-    const naming: Naming = {
-      holdsSchemas,
-      bare: (name, value) => this.vault.issue(name, value, requestKey),
-      field: (name, value, place) => {
-        const kind = this.rules.names.kindOf(name, place);
-        if (value === '' || !this.isSecret(kind, value, true) || value.includes(PLACEHOLDER_PREFIX))
-          return undefined;
-        // In an error, `"password": "must be longer"` is a message.
-        if (response.status >= 400 && kind !== 'declared' && value.includes(' ') && PROSE.test(value))
-          return undefined;
-        const placeholder = this.vault.issue(
-          snakeCase(name),
-          value,
-          requestKey,
-          sentBackAs(name, value, place),
-        );
-        if (place !== 'cookie' && value.length < MIN_COPY_LENGTH && /token/i.test(name))
-          this.shortValues.set(value, placeholder);
-        return placeholder;
-      },
-    };
+    this.known.sightings.note(asked, response);
+    const naming = new IssuedSecrets(asked, response.status, this.known, this.shortValues, holdsSchemas);
     const scan = new Scan(this.rules, this.vault, naming);
     const header = ([name, value]: Header): Header => {
       const lowerCase = name.toLowerCase();
       if (PLAIN_HEADERS.has(lowerCase)) return [name, value];
       if (lowerCase === 'set-cookie') return [name, redactCookies(value, naming.field, 1)];
-      const [prefix = ''] = SCHEME.exec(value) ?? [];
+      const [prefix = ''] = AUTH_SCHEME.exec(value) ?? [];
       const placeholder = lowerCase.startsWith('access-control-')
         ? undefined
         : naming.field(name, value.slice(prefix.length), 'header');

@@ -4,6 +4,7 @@ import { type Header, isTextType, mediaTypeOf } from '../calls/wire.js';
 import { editBody } from './body-text.js';
 import { MIN_COPY_LENGTH } from './copies.js';
 import { redactAcrossEvents } from './deltas.js';
+import { type Hide, hideInDocuments } from './documents.js';
 import type { Replace } from './fields.js';
 import { isJsonText, quoteBarePlaceholders, replaceInJson } from './json-text.js';
 import { PLACEHOLDER_PREFIX } from './placeholder.js';
@@ -15,8 +16,12 @@ import type { Vault } from './vault.js';
 export interface Naming {
   field: Replace;
   holdsSchemas?: boolean;
-  /** For a value that was told by its form alone. */
-  bare(name: string, value: string): string;
+  inDocument: Hide;
+  /** For a credential that was told by its form alone. */
+  shaped(value: string): string;
+  /** For a match of `redact.patterns`. */
+  declared(name: string, value: string): string;
+  urlPassword(value: string, user: string): string;
 }
 
 /** One pass over the texts of one message. */
@@ -27,29 +32,45 @@ export class Scan {
     private readonly naming: Naming,
   ) {}
 
-  private bare(name: string, value: string): string {
+  /** For a value that has no name. */
+  private bare(value: string, name: (value: string) => string): string {
     if (value === '' || value.includes(PLACEHOLDER_PREFIX) || this.rules.publicValues.has(value))
       return value;
-    return this.vault.placeholderOf(value) ?? this.naming.bare(name, value);
+    return this.vault.placeholderOf(value) ?? name(value);
+  }
+
+  /** The scanner has the last word. What it finds is learned, and goes as any other copy does. */
+  private byScanner(text: string): string {
+    const found = text.length < MIN_COPY_LENGTH ? [] : (this.rules.scanner?.(text) ?? []);
+    for (const value of found) this.bare(value, (secret) => this.naming.shaped(secret));
+    return found.length > 0 ? this.vault.copies.scrub(text) : text;
   }
 
   text(text: string, withFields = true): string {
     const { fields, patterns } = this.rules;
-    let result = withFields ? fields.replaceAll(text, this.naming.field, this.naming.holdsSchemas) : text;
-    result = replaceShapes(this.vault.copies.scrub(result), (value) => this.bare('token', value));
+    const { naming } = this;
+    let result = withFields
+      ? fields.replaceAll(hideInDocuments(text, naming.inDocument), naming.field, naming.holdsSchemas)
+      : text;
+    result = replaceShapes(this.vault.copies.scrub(result), (value) =>
+      this.bare(value, (secret) => naming.shaped(secret)),
+    );
     if (result.includes('@'))
       result = result.replace(
         URL_PASSWORD,
-        (_, before: string, value: string) => before + this.bare('password', value),
+        (_, before: string, value: string) =>
+          before + this.bare(value, (secret) => naming.urlPassword(secret, before)),
       );
     patterns.forEach((pattern, index) => {
       result = this.byPattern(result, pattern, `pattern${index + 1}`);
     });
+    result = this.byScanner(result);
     return result === text ? text : quoteBarePlaceholders(result);
   }
 
   private byPattern(text: string, pattern: RegExp, name: string): string {
-    const replace = (value: string): string => this.bare(name, value);
+    const replace = (value: string): string =>
+      this.bare(value, (secret) => this.naming.declared(name, secret));
     const isJson = isJsonText(text);
     // Placeholders are stepped over: a pattern for long words would match inside them.
     const pieces = text.split(new RegExp(`(${PLACEHOLDER_PREFIX}\\w+)`)).map((piece, at) => {

@@ -13,11 +13,16 @@ const CREDENTIAL_SHAPES = new RegExp(
     'xox[abeprs]-[\\w-]{10,}',
     '(?:AKIA|ASIA)[A-Z\\d]{16}\\b',
     'AIza[\\w-]{35}(?![\\w+/-])',
+    'hv[sbr]\\.[\\w-]{24,}',
     'ya29\\.[\\w.-]{20,}',
     `-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----${PEM_TEXT}(?:-(?!----)${PEM_TEXT}){0,20}-----END [A-Z ]{0,20}PRIVATE KEY-----`,
   ].join('|'),
   'g',
 );
+
+/** A Telegram bot's token, and the end of a webhook's address at Slack or Discord. */
+const TOKEN_IN_PATH =
+  /(?<=\/bot)\d{5,16}(?::|%3[Aa])[\w-]{20,}|\b\d{6,16}:AA[\w-]{30,}|(?<=\/services\/T\w{6,14}\/B\w{6,14}\/)[A-Za-z\d]{20,}|(?<=\/webhooks\/\d{17,20}\/)[\w-]{60,}/g;
 
 /** The end of a word, but not of an escape such as `\n` or `%20`. */
 const IN_A_WORD = /[A-Za-z\d](?<!\\[nrtbf]|\\u[\da-fA-F]{4}|%[\da-fA-F]{2})$/;
@@ -27,12 +32,18 @@ const UNMISTAKABLE = /^(?:eyJ(?:hbGci|0eXAi|raWQi)|-----)/;
 
 /** `task-…` holds no `sk-` key, and `surveyJanuary.v2.pdf` no JWT. */
 export function replaceShapes(text: string, replace: (credential: string) => string): string {
-  return text.replace(CREDENTIAL_SHAPES, (found, at: number) => {
-    if (found.startsWith('eyJ') && !found.includes('.')) return found;
-    const before = text.slice(Math.max(0, at - 24), at);
-    const isInWord = IN_A_WORD.test(before) || IN_A_BLOB.test(before);
-    return isInWord && !UNMISTAKABLE.test(found) ? found : replace(found);
-  });
+  return text
+    .replace(TOKEN_IN_PATH, (found) => replace(found))
+    .replace(CREDENTIAL_SHAPES, (found, at: number, whole: string) => {
+      if (found.startsWith('eyJ') && !found.includes('.')) return found;
+      const before = whole.slice(Math.max(0, at - 24), at);
+      const isInWord = IN_A_WORD.test(before) || IN_A_BLOB.test(before);
+      return isInWord && !UNMISTAKABLE.test(found) ? found : replace(found);
+    });
+}
+
+export function hasCredentialShape(value: string): boolean {
+  return value !== '' && replaceShapes(value, () => '') === '';
 }
 
 /** The password in `scheme://user:password@host`. */

@@ -1,8 +1,8 @@
 import type { Call } from '../calls/call.js';
 import { parsePairs } from '../calls/pairs.js';
-import { headerValue, splitTarget, type WireResponse } from '../calls/wire.js';
+import { headerValue, splitTarget, type WireRequest, type WireResponse } from '../calls/wire.js';
 
-export type Asked = Pick<Call, 'key'> & Partial<Pick<Call, 'request' | 'kind'>>;
+export type Asked = Pick<Call, 'key'> & Partial<Pick<Call, 'request' | 'kind' | 'upstream'>>;
 
 /** Where an answer showed a value. */
 export interface Sighting {
@@ -30,6 +30,12 @@ function placeOfWhole(body: Buffer, value: string): number | undefined {
     return body.subarray(0, at).reduce((count, byte) => count + Number(byte === 0x22 || byte === 0x3e), 0);
   }
   return undefined;
+}
+
+function holds({ target, headers, body }: WireRequest, value: string): boolean {
+  const inUrl = encodeURIComponent(Buffer.from(value).toString());
+  const inHeader = headers.some(([, text]) => text.includes(value));
+  return inHeader || [value, inUrl].some((text) => target.includes(text) || body.includes(text));
 }
 
 /** What the API has shown a session. A value that comes back from there is not one that the user supplied. */
@@ -61,14 +67,19 @@ export class Sightings {
     }
   }
 
+  /** Whether the agent sent it in a recent request before any answer had it. */
+  wasSent(value: string): boolean {
+    if (++this.searches > MAX_SEARCHES) return false;
+    const first = this.latest.findIndex(({ asked }) => asked.request && holds(asked.request, value));
+    return first !== -1 && !this.latest.slice(0, first).some(({ body }) => body.includes(value));
+  }
+
   /** The first recent answer that has it as a whole value, unless the agent sent it before that. */
   find(value: string): Sighting | undefined {
     if (++this.searches > MAX_SEARCHES) return undefined;
-    const inUrl = encodeURIComponent(Buffer.from(value).toString());
     for (const { asked, body } of this.latest) {
       const { request, key } = asked;
-      if (request?.body.includes(value) || [value, inUrl].some((text) => request?.target.includes(text)))
-        return undefined;
+      if (request && holds({ ...request, headers: [] }, value)) return undefined;
       const place = placeOfWhole(body, value);
       if (place === undefined) continue;
       const at = body.indexOf(value);

@@ -1,7 +1,25 @@
 import { sha256 } from '../../base/json/hash.js';
 import { Copies } from './copies.js';
-import { issuedPlaceholder, PLACEHOLDER_PREFIX, snakeCase, suppliedPlaceholder } from './placeholder.js';
-import { callerOf } from './shapes.js';
+import { fingerprintOf } from './fingerprint.js';
+import { fingerprintedPartOf, type HiddenValue, type SuppliedSecret } from './hidden.js';
+import { Numbering } from './numbering.js';
+import { issuedPlaceholder, PLACEHOLDER_PREFIX } from './placeholder.js';
+import type { Provenance } from './provenance.js';
+
+/** Tells which of a recording's hidden values a session's secret is. */
+export interface Recognizer {
+  /** The recording's placeholders. A secret that it does not know must not get one of them. */
+  numbering: Numbering;
+  placeholderFor(secret: SuppliedSecret): string | undefined;
+}
+
+interface Named {
+  secret: SuppliedSecret;
+  placeholder: string;
+}
+
+const keyOf = ({ upstream, name, role, identity }: SuppliedSecret): string =>
+  role === 'value' ? ` ${identity}` : `${upstream} ${name} ${identity}`;
 
 /** The secrets that one session has seen, and the placeholder of each. It lives in memory only. */
 export class Vault {
@@ -9,8 +27,24 @@ export class Vault {
   private readonly placeholders = new Map<string, string>();
   private readonly issuedValues = new Map<string, string>();
   private readonly issuedCounts = new Map<string, number>();
-  /** For each upstream and name: the identities seen, in order. */
-  private readonly callers = new Map<string, Map<string, number>>();
+  private readonly numbering: Numbering;
+  private readonly supplied = new Map<string, Named>();
+  private readonly secretsByPlaceholder = new Map<string, SuppliedSecret>();
+  /** By upstream and user: the passwords that were tried. */
+  private readonly logins = new Map<string, Set<Named>>();
+  /** Secrets that `describeNew` has not told of yet, or of which there is more to tell. */
+  private readonly undescribed = new Set<Named>();
+
+  constructor(
+    private readonly provenance: Provenance,
+    private readonly recognizer?: Recognizer,
+  ) {
+    this.numbering = new Numbering(recognizer?.numbering);
+  }
+
+  get hasIssued(): boolean {
+    return this.issuedValues.size > 0;
+  }
 
   placeholderOf(value: string): string | undefined {
     return this.placeholders.get(value);
@@ -25,6 +59,14 @@ export class Vault {
     return [...this.placeholders].findLast(([, known]) => known === placeholder)?.[0];
   }
 
+  /** What the agent sent where this placeholder stands. */
+  suppliedFor(upstream: string, placeholder: string): SuppliedSecret | undefined {
+    const { secretsByPlaceholder } = this;
+    return (
+      secretsByPlaceholder.get(`${upstream} ${placeholder}`) ?? secretsByPlaceholder.get(` ${placeholder}`)
+    );
+  }
+
   /** The secrets that were learned last, each with its placeholder. */
   latest(count: number): [value: string, placeholder: string][] {
     return [...this.placeholders].slice(-count);
@@ -37,29 +79,38 @@ export class Vault {
     this.copies.add(value.replace(/^"|"$/g, ''), placeholder);
   }
 
-  /** Each upstream that was given this value as a credential, with the placeholder that it has there. */
-  suppliedAs(value: string): [upstream: string, placeholder: string][] {
-    return [...this.callers].flatMap(([place, seen]): [string, string][] => {
-      const [upstream = '', name = ''] = place.split(' ');
-      const ordinal = seen.get(callerOf(value));
-      return upstream && ordinal ? [[upstream, suppliedPlaceholder(name, ordinal)]] : [];
-    });
+  /** The placeholder of a secret that has one already. */
+  knownAs(secret: SuppliedSecret): string | undefined {
+    return this.supplied.get(keyOf(secret))?.placeholder;
   }
 
-  /** The placeholder that `supply` would give, without taking note of the value. */
-  wouldSupply(upstream: string, name: string, value: string): string {
-    const seen = this.callers.get(`${upstream} ${name}`);
-    return suppliedPlaceholder(snakeCase(name), seen?.get(callerOf(value)) ?? (seen?.size ?? 0) + 1);
+  /** `given` is its placeholder, where that is settled. */
+  supply(secret: SuppliedSecret, given?: string): string {
+    const named = this.supplied.get(keyOf(secret)) ?? this.name(secret, given);
+    if (secret.role === 'password' && secret.user !== undefined) this.noteLogin(named, secret.user);
+    if (!secret.isSignature) this.learn(secret.value, named.placeholder);
+    return named.placeholder;
   }
 
-  /** `name` is in snake case. With a `signer`, the value is a signature: it is neither remembered nor searched for. */
-  supply(upstream: string, name: string, value: string, signer?: string): string {
-    const seen = this.callers.get(`${upstream} ${name}`) ?? new Map<string, number>();
-    const identity = signer ?? callerOf(value);
-    if (!seen.has(identity)) this.callers.set(`${upstream} ${name}`, seen.set(identity, seen.size + 1));
-    const placeholder = suppliedPlaceholder(name, seen.get(identity) as number);
-    if (signer === undefined) this.learn(value, placeholder);
-    return placeholder;
+  private name(secret: SuppliedSecret, given: string | undefined): Named {
+    const upstream = secret.role === 'value' ? '' : secret.upstream;
+    const placeholder =
+      given ?? this.recognizer?.placeholderFor(secret) ?? this.numbering.next(upstream, secret.name);
+    const named = { secret: { ...secret, upstream }, placeholder };
+    this.supplied.set(keyOf(secret), named);
+    this.secretsByPlaceholder.set(`${upstream} ${placeholder}`, secret);
+    this.undescribed.add(named);
+    return named;
+  }
+
+  private noteLogin(named: Named, user: string): void {
+    const login = `${named.secret.upstream} ${user}`;
+    const tried = this.logins.get(login) ?? new Set<Named>();
+    if (tried.has(named)) return;
+    named.secret.user = user;
+    this.logins.set(login, tried.add(named));
+    // With a second password, the first is no longer the only one.
+    for (const changed of tried.size === 2 ? tried : [named]) this.undescribed.add(changed);
   }
 
   /** `sentBackAs` is how to know the value again: a short cookie means something only beside its name. */
@@ -73,5 +124,31 @@ export class Vault {
     this.issuedValues.set(sentBackAs, placeholder);
     this.learn(value, placeholder);
     return placeholder;
+  }
+
+  /** What a take must keep about the secrets that were sent since the last time. A later word on one is the better. */
+  describeNew(salt: string): Promise<HiddenValue[]> {
+    // Most variables are never sent, and their names are nobody's business.
+    const sent = [...this.undescribed].filter(
+      ({ secret, placeholder }) =>
+        secret.upstream || secret.role === 'value' || this.copies.found.has(placeholder),
+    );
+    for (const named of sent) this.undescribed.delete(named);
+    return Promise.all(sent.map((named) => this.describe(named, salt)));
+  }
+
+  private async describe({ secret, placeholder }: Named, salt: string): Promise<HiddenValue> {
+    const { upstream, role, user, identity, held = identity } = secret;
+    const part = fingerprintedPartOf(secret);
+    const hasRival = role === 'password' && this.logins.get(`${upstream} ${user}`)?.size !== 1;
+    return {
+      placeholder,
+      upstream: upstream || undefined,
+      role,
+      fingerprint: part && (await fingerprintOf(part, salt)),
+      variable: role === 'value' ? undefined : this.provenance.variableOf(held),
+      input: role === 'value' ? undefined : this.provenance.placeInInput(held),
+      login: (user !== undefined && !hasRival) || undefined,
+    };
   }
 }

@@ -156,5 +156,9 @@ test('credentials in awkward places reach no file', async () => {
   const planted = requests.map((_, index) => `Planted${index + 1}`);
   expect(filesHolding(project, planted).filter((found) => found.startsWith('recordings'))).toEqual([]);
   expect(filesHolding(project, planted)).toEqual([]);
-  expect(new Set(statuses(await replay(inTurn(...requests))))).toEqual(new Set([200]));
+  const answered = statuses(await replay(inTurn(...requests)));
+  // These are passwords, which come from no variable and log nobody in.
+  expect(planted.filter((_, index) => answered[index] !== 200)).toEqual(
+    [5, 6, 7, 8].map((n) => `Planted${n}`),
+  );
 });

@@ -49,12 +49,12 @@ async function againstRecordings(
   try {
     for (const name of names) {
       const recording = readRecording(project, name);
-      live.credentials.learnFrom(recording.takes);
       const pins = await currentPins(project, options.manifest, recording.head.pins);
       const today = await planUnder(project, recording, pins, {
         upstreams: options.upstream,
         ca: options.ca,
       });
+      live.credentials.learnFrom(today.index.identities);
       // Also for the API alone: it learns which tools a server no longer calls read-only.
       const pinChecks = await manifestDrift(recording, today, live);
       if (kinds.includes('manifest')) checks.push(...pinChecks);

@@ -10,6 +10,7 @@ import {
   type WireResponse,
   withoutFraming,
 } from '../../calls/wire.js';
+import type { HiddenValue } from '../../secrets/hidden.js';
 import { Redactor } from '../../secrets/redactor.js';
 import type { SecretRules } from '../../secrets/rules.js';
 import { type AnsweredCall, recountOverlaps } from '../stored-call.js';
@@ -21,6 +22,7 @@ const MAX_UNORDERED_PAIRS = 4_000_000;
 export interface CallContext {
   resolverFor(url: URL): Resolver | undefined;
   secrets: SecretRules;
+  salt: string;
   limitBytes: number;
 }
 
@@ -98,6 +100,10 @@ export class CallReader {
     return calls.map((call, index) => ({ ...this.scrubbed(call), overlaps: overlaps[index] }));
   }
 
+  hiddenValues(): Promise<HiddenValue[]> {
+    return this.redactor.vault.describeNew(this.context.salt);
+  }
+
   private async add(entry: Entry, position: number): Promise<void> {
     if (!entry.request) throw new Unusable(entry.fault);
     const { method, url } = entry.request;
@@ -122,7 +128,7 @@ export class CallReader {
     // A write stays even without its answer: what came after it must not be served as if it had never been made.
     if (entry.response || (isWrite && entry.inDoubt)) this.calls.push(call);
     call.response = this.redactor.response(
-      { key, request, kind },
+      { key, request, kind, upstream },
       await answerOf(entry, this.context.limitBytes),
     );
   }

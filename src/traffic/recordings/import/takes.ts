@@ -7,6 +7,7 @@ import type { Project } from '../../../project/config/project.js';
 import type { Upstream } from '../../calls/call.js';
 import { Resolver } from '../../calls/resolver.js';
 import { headerValue } from '../../calls/wire.js';
+import type { HiddenValue } from '../../secrets/hidden.js';
 import type { SecretRules } from '../../secrets/rules.js';
 import type { RecordedUpstream, RecordingHead } from '../format.js';
 import { asFixedTime } from '../format.js';
@@ -24,6 +25,7 @@ export interface ImportDestination {
   plan: Omit<TakeDestination, 'id'>;
   upstreams: readonly Upstream[];
   secrets: SecretRules;
+  salt: string;
   /** Leave out the calls to any other host. */
   onlyKnownHosts: boolean;
 }
@@ -39,6 +41,7 @@ export interface Imported {
 interface ReadyTake {
   list: EntryList;
   calls: AnsweredCall[];
+  hidden: HiddenValue[];
 }
 
 const MAX_ID_STEM = 60;
@@ -83,7 +86,12 @@ async function readTake(list: EntryList, context: CallContext): Promise<ReadyTak
   const reader = new CallReader(context);
   try {
     const calls = await reader.read(list);
-    return { list, calls, skipped: reader.skipped.map((line) => `${displayPath(list.file)}: ${line}`) };
+    return {
+      list,
+      calls,
+      hidden: await reader.hiddenValues(),
+      skipped: reader.skipped.map((line) => `${displayPath(list.file)}: ${line}`),
+    };
   } catch (error) {
     if (!(error instanceof Unusable)) throw error;
     throw new ToolreelError(
@@ -100,7 +108,7 @@ export async function importFiles(
   files: readonly string[],
   destination: ImportDestination,
 ): Promise<Imported> {
-  const { project, plan, upstreams: known, secrets } = destination;
+  const { project, plan, upstreams: known, secrets, salt } = destination;
   const { tools, limits } = project.config;
   const { pins } = plan.head;
   const read = files.map((file) => ({
@@ -117,6 +125,7 @@ export async function importFiles(
   const context: CallContext = {
     resolverFor: (url) => resolvers.get(upstreamFor(url, upstreams)),
     secrets,
+    salt,
     limitBytes: limits.bodyMb * 2 ** 20,
   };
   const all = await Promise.all(lists.map((list) => readTake(list, context)));
@@ -147,7 +156,7 @@ export async function importFiles(
     const replaces = index === 0 ? plan.replaces : undefined;
     // A later file is a newer take.
     saveTake(
-      { ...plan, ...own, head, replaces, imported: true },
+      { ...plan, ...own, hidden: take.hidden, head, replaces, imported: true },
       take.calls,
       new Date(started + index).toISOString(),
     );

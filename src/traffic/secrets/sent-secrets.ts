@@ -1,0 +1,189 @@
+import { sha256 } from '../../base/json/hash.js';
+import type { WireRequest } from '../calls/wire.js';
+import { MIN_COPY_LENGTH } from './copies.js';
+import { inBase64, placeholderInBase64, textInBase64 } from './disguises.js';
+import type { SecretRole, SuppliedSecret } from './hidden.js';
+import { userLoggedInBy } from './login.js';
+import { isPasswordName, isSecret, looksRandom, type NameKind, roleOf, type ValuePlace } from './names.js';
+import { findIssued, findSupplied, PLACEHOLDER_PREFIX, snakeCase } from './placeholder.js';
+import type { Provenance } from './provenance.js';
+import type { SecretRules } from './rules.js';
+import type { Naming } from './scan.js';
+import { callerOf, hasCredentialShape, signerOf } from './shapes.js';
+import type { Sightings } from './sightings.js';
+import type { Vault } from './vault.js';
+
+export const AUTH_SCHEME =
+  /^(bearer|basic|token|oauth|api-?key|key|bot|dpop|digest|hawk|signature|sharedkey\w*|negotiate|ntlm|aws[\w-]*|[\w-]*hmac[\w-]*)(?:\s+|$)/i;
+
+/** So many of one request's hidden values get a slow fingerprint of their own. */
+const FIRST_OF_A_BATCH = 32;
+
+export const isCertain = (kind: NameKind): boolean => kind === 'sure' || kind === 'declared';
+
+export const sentBackAs = (name: string, value: string, place: ValuePlace): string =>
+  place === 'cookie' && value.length < MIN_COPY_LENGTH ? `${name}=${value}` : value;
+
+/** What one session knows while it looks for secrets. */
+export interface SecretKnowledge {
+  rules: SecretRules;
+  vault: Vault;
+  sightings: Sightings;
+  provenance: Provenance;
+  /** In replay, the values that the recording shows to be no secret. */
+  recordedInPlain?: ReadonlySet<string>;
+}
+
+export function isSecretHere(
+  { rules, sightings, recordedInPlain }: SecretKnowledge,
+  kind: NameKind,
+  value: string,
+  isHandedOut = false,
+): boolean {
+  if (!isSecret(kind, value, isHandedOut) || rules.publicValues.has(value)) return false;
+  return isCertain(kind) || !(sightings.pageTokens.has(value) || recordedInPlain?.has(value));
+}
+
+/** Gives placeholders to the secrets that the agent sends to one upstream, and decides how each will match. */
+export class SentSecrets implements Naming {
+  /** The request that is being searched. */
+  private request: WireRequest | undefined;
+  private firstSecrets: string[] = [];
+  private batch: string | undefined;
+
+  constructor(
+    private readonly upstream: string,
+    private readonly known: SecretKnowledge,
+  ) {}
+
+  begin(request: WireRequest): void {
+    this.request = request;
+    this.firstSecrets = [];
+    this.batch = undefined;
+  }
+
+  /** Credentials stay out of it, since a stand-in takes their place in replay. */
+  private batchFor(value: string): string | undefined {
+    const { firstSecrets } = this;
+    if (firstSecrets.includes(value)) return undefined;
+    if (firstSecrets.length < FIRST_OF_A_BATCH) firstSecrets.push(value);
+    else this.batch ??= sha256(JSON.stringify(firstSecrets));
+    return this.batch;
+  }
+
+  private secret(name: string, value: string, role: SecretRole): SuppliedSecret {
+    const identity = role === 'caller' ? callerOf(value) : value;
+    return { upstream: this.upstream, name: snakeCase(name), role, value, identity };
+  }
+
+  private get user(): string | undefined {
+    return this.request && userLoggedInBy(this.request);
+  }
+
+  /** Whatever its name, a value in a vendor's shape or from a credential's variable is a credential. */
+  private isCredential(name: string, value: string): boolean {
+    // Vault's AppRole logs in with a `secret_id`; elsewhere that names a secret.
+    if (snakeCase(name) === 'secret_id' && this.user !== undefined) return true;
+    return hasCredentialShape(value) || this.known.provenance.credentialVariableOf(value) !== undefined;
+  }
+
+  private supply(name: string, value: string, role: SecretRole, isPersonal = false): string {
+    const { vault } = this.known;
+    const batch = role === 'value' ? this.batchFor(value) : undefined;
+    const secret = { ...this.secret(name, value, role), isPersonal, batch };
+    if (role === 'password') return vault.supply({ ...secret, user: this.user });
+    if (role === 'caller' || vault.knownAs(secret)) return vault.supply(secret);
+    const asCaller = this.secret(name, value, 'caller');
+    return vault.supply(vault.knownAs(asCaller) || this.isCredential(name, value) ? asCaller : secret);
+  }
+
+  readonly field = (name: string, value: string, place: ValuePlace): string | undefined => {
+    const { rules, vault, sightings } = this.known;
+    const kind = rules.names.kindOf(name, place);
+    if (kind === 'none') return undefined;
+    const issued = vault.issuedAs(sentBackAs(name, value, place));
+    // In replay the agent may know a declared value by itself, such as an address that the API also showed.
+    if (issued && kind === 'declared')
+      return vault.supply(
+        { ...this.secret(name, value, 'value'), isPersonal: true, batch: this.batchFor(value) },
+        issued,
+      );
+    if (issued) return issued;
+    if (value.includes(PLACEHOLDER_PREFIX) || placeholderInBase64(value)) return undefined;
+    if (!isSecretHere(this.known, kind, value) || (value === '' && place === 'body')) return undefined;
+    if (kind === 'once') {
+      // The credential of a presigned URL starts with the key's id.
+      const signer = /credential$/i.test(name) ? (value.split('/')[0] as string) : '';
+      return this.signature(name, value, signer);
+    }
+    const isNew = kind !== 'declared' && value.length >= MIN_COPY_LENGTH && !vault.placeholderOf(value);
+    const shown = isNew ? sightings.find(value) : undefined;
+    // A `key` from a list names an item. Whatever else the API showed must not pass for just any credential.
+    if (shown?.byGet && shown.inList && kind === 'key') return undefined;
+    if (shown && !(shown.byGet && kind === 'sure')) return vault.issue(snakeCase(name), value, shown.source);
+    return this.supply(name, value, roleOf(name, place), kind === 'declared');
+  };
+
+  shaped(value: string): string {
+    return this.supply('token', value, 'caller');
+  }
+
+  declared(name: string, value: string): string {
+    return this.supply(name, value, 'value', true);
+  }
+
+  urlPassword(value: string, user: string): string {
+    return this.known.vault.supply({ ...this.secret('password', value, 'password'), user });
+  }
+
+  readonly inDocument = (name: string, value: string, isEncoded = false): string | undefined => {
+    const { vault } = this.known;
+    const echoed = isEncoded ? placeholderInBase64(value) : undefined;
+    if (echoed || value.includes(PLACEHOLDER_PREFIX)) return undefined;
+    const text = (isEncoded && textInBase64(value)) || value;
+    const issued = vault.issuedAs(value) ?? vault.issuedAs(text);
+    if (issued) return issued;
+    const placeholder = this.supply(name, text, isPasswordName(name) ? 'password' : 'value');
+    return isEncoded ? inBase64(placeholder) : placeholder;
+  };
+
+  private signature(name: string, value: string, signer: string): string {
+    const { vault } = this.known;
+    const named = vault.issuedAs(signer) ?? findIssued(signer) ?? (findSupplied(signer) && signer);
+    return (
+      named || vault.supply({ ...this.secret(name, value, 'caller'), identity: signer, isSignature: true })
+    );
+  }
+
+  private basic(name: string, value: string): string | undefined {
+    const { vault } = this.known;
+    const login = /^([^:]*):(.*)$/s.exec(Buffer.from(value, 'base64').toString());
+    if (!login) return undefined;
+    const [, user = '', password = ''] = login;
+    const named = [password, user]
+      .map((part) => vault.issuedAs(part) ?? findIssued(part) ?? (findSupplied(part) && part))
+      .find(Boolean);
+    // Some APIs take the key as the user name, with no password to speak of.
+    const held = password.length > 1 ? password : user;
+    const isKey = held === user || hasCredentialShape(held) || (held.length >= 32 && looksRandom(held));
+    const placeholder =
+      named ||
+      vault.issuedAs(value) ||
+      vault.supply({ ...this.secret(name, value, 'caller'), held, user: isKey ? undefined : user });
+    vault.learn(held, placeholder);
+    return placeholder;
+  }
+
+  /** A header that is sure to hold a secret. Its scheme stays. */
+  authorization(name: string, header: string): string {
+    const [prefix = '', scheme = ''] = AUTH_SCHEME.exec(header) ?? [];
+    const value = header.slice(prefix.length);
+    const signer = findSupplied(value)?.before === '' ? undefined : signerOf(scheme, value);
+    const isBasic = /^basic$/i.test(scheme) && !value.includes(PLACEHOLDER_PREFIX);
+    const placeholder =
+      signer === undefined
+        ? ((isBasic ? this.basic(name, value) : undefined) ?? this.field(name, value, 'header') ?? value)
+        : this.signature(name, value, signer);
+    return scheme ? `${scheme} ${placeholder}` : placeholder;
+  }
+}

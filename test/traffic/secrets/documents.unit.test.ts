@@ -1,0 +1,99 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { redactSchema } from '../../../src/project/config/proxy.js';
+import { Redactor } from '../../../src/traffic/secrets/redactor.js';
+import { secretRules } from '../../../src/traffic/secrets/rules.js';
+import { SeenText } from '../../../src/traffic/secrets/seen-text.js';
+import { forAll } from '../../support/fuzz.js';
+
+const SECRET = 'Planted7q2Lm9Xc4Vb8Nn1Kd';
+const json = JSON.stringify;
+
+function redacted(text, env = {}) {
+  const redactor = () => new Redactor(secretRules(redactSchema.parse({}), env));
+  const message = { headers: [], body: Buffer.from(text) };
+  return [
+    redactor().request('api', { method: 'POST', target: '/', ...message }),
+    redactor().response({ key: 'k' }, { status: 200, ...message }),
+  ].map(({ body }) => body.toString());
+}
+
+const secretOf = (data) => ({ apiVersion: 'v1', kind: 'Secret', data });
+
+test.each([
+  json({ dsn: `DefaultEndpointsProtocol=https;AccountName=a;AccountKey=${SECRET}==;EndpointSuffix=b` }),
+  json({ dsn: `Endpoint=sb://a/;SharedAccessKeyName=b;SharedAccessKey=${SECRET}` }),
+  json({ dsn: 'host=db user=app password=Planted dbname=shop' }),
+  json({ dsn: 'Server=db;User Id=app;Pwd=PlantedWord;' }),
+  `+++ b/.env\n+DB_PASSWORD=${SECRET}\n+export API_KEY="${SECRET}x"\n`,
+  json({ env: [{ name: 'DB_PASSWORD', value: 'Planted' }] }),
+  json({ env: [{ value: 'Plan"ted Planted', name: 'API_KEY' }] }),
+  json({ applied: json({ env: [{ name: 'DB_PASSWORD', value: 'Planted' }] }) }),
+  json({ Parameter: { Name: '/prod/db/password', Type: 'SecureString', Value: 'Planted' } }),
+  json({ Parameter: { Name: '/prod/db', Type: 'SecureString', Value: 'Planted' } }),
+  'env:\n  - name: DB_PASSWORD\n    value: "Planted"\n',
+  'database:\n  password: Planted99\n',
+  json({ Item: { password: { S: 'Planted' } } }),
+  json({ secret_id: '841771dc-11c9-bbc7-bcac-Planted12345' }),
+  json({ lease_duration: 0, data: { data: { stripe: SECRET } } }),
+  json({ keys: [SECRET], root_token: `${SECRET}x` }),
+  json({ results: [{ key: SECRET, actions: ['search'], indexes: ['*'] }] }),
+  json(secretOf({ 'tls.key': btoa(SECRET), url: btoa('Planted') })),
+  json({ ...secretOf({}), stringData: { url: 'Planted' } }),
+  json({
+    kind: 'SecretList',
+    items: [{ metadata: { annotations: { applied: json(secretOf({ a: btoa('Planted') })) } } }],
+  }),
+  `kind: Secret\ndata:\n  url: ${btoa('Planted')}\ntype: Opaque\n`,
+  'https://api.telegram.org/bot123456:Planted-0123456789abcdefgh/getMe',
+  `https://hooks.slack.com/services/T0123456789/B0123456789/${SECRET}`,
+])('no secret stays in %s', (text) => {
+  for (const result of redacted(text)) {
+    expect(result).not.toMatch(/Planted|UGxhbnRlZ/);
+    if (text.startsWith('{')) expect(() => JSON.parse(result)).not.toThrow();
+  }
+});
+
+test.each([
+  'connect(host=host, password=password, api_key=os.environ["KEY"], token=self.token)',
+  'if (password==other) secret=$SECRET',
+  'interface Login {\n  password: string;\n  apiKey: config.key,\n}\n',
+  json({
+    env: [
+      { name: 'DB_PASSWORD', valueFrom: { secretKeyRef: { name: 'db', key: 'password' } } },
+      { name: 'PORT', value: '80' },
+    ],
+  }),
+  json({ kind: 'ConfigMap', data: { url: 'https://example.com' } }),
+  json({ SecretId: 'prod/db/password' }),
+  json({ lease_duration: 0, data: { data: { host: 'db.internal' } } }),
+])('%s holds no secret', (text) => {
+  expect(redacted(text)).toEqual([text, text]);
+});
+
+test("a Kubernetes Secret's data is still base64", () => {
+  const [, answer] = redacted(json(secretOf({ password: btoa(SECRET) })));
+  expect(atob(JSON.parse(answer).data.password)).toMatch(/^TOOLREEL_REDACTED_password_\w+$/);
+});
+
+test('a variable is a credential by its name and its value together', () => {
+  const plain = {
+    S3_KEY: 'reports/2027/q4.csv',
+    PGPASSWORD: 'postgres',
+    SSH_KEY: '/home/a/.ssh/id_ed25519',
+    CACHE_KEY: SECRET,
+    PWD: '/work/a1b2c3d4e5f6g7',
+  };
+  const text = Object.values(plain).join(' ');
+  expect(redacted(text, plain)).toEqual([text, text]);
+  expect(redacted(`a ${SECRET}`, { GH_PAT: SECRET })[1]).toBe('a TOOLREEL_REDACTED_gh_pat_1');
+});
+
+test('text that has been seen is never denied', () => {
+  const seen = new SeenText();
+  forAll(fc.tuple(fc.string(), fc.string({ minLength: 12 }), fc.string()), ([before, value, after]) => {
+    seen.add(before + value + after);
+    expect(seen.mayHold(value)).toBe(true);
+  });
+  expect(seen.mayHold(SECRET)).toBe(false);
+});
