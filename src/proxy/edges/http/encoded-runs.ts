@@ -19,6 +19,8 @@ const RUN = new RegExp(
 );
 const LINES = new RegExp(`(${LINE_BREAK})`, 'i');
 const HEX = /^[\da-f]+$/i;
+/** Base64 of a port's digits has capitals, so most names and UUIDs need no decoding. */
+const MAY_HOLD_ADDRESS = /[A-Z]|[\da-f]{16}/;
 const LEAST_LINE_WIDTH = 60;
 
 function unescaped(line: string): string {
@@ -67,7 +69,7 @@ export function replaceEncodedRuns(
   replace: (run: EncodedRun) => string | undefined,
 ): string {
   return text.replace(RUN, (found, at: number) => {
-    if (found.startsWith('eyJ') && text[at - 1] === '.') return found;
+    if (!MAY_HOLD_ADDRESS.test(found) || (found.startsWith('eyJ') && text[at - 1] === '.')) return found;
     const parts = found.split(LINES);
     const lines = parts.filter((_, index) => index % 2 === 0).map(unescaped);
     const escapes = isInUrl || found.includes('%');
