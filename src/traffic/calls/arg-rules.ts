@@ -1,20 +1,27 @@
-import { canonicalJson, isObject, type Json, type JsonObject, setField } from '../../base/json/value.js';
+import {
+  canonicalJson,
+  isObject,
+  type Json,
+  type JsonObject,
+  setField,
+  tryParseJson,
+} from '../../base/json/value.js';
 import type { Normalizer } from '../../project/config/proxy.js';
+import { looksLikeJson } from './body.js';
 
 /** The steps of `a.b`. `*` is any one field, `**` any depth; arrays are passed through or indexed. */
 export type ArgPath = readonly string[];
 
-/** A name with dots may be a path, or one field that is called so (`filter.date` in a query). */
+const STEP = /\["((?:[^"\\]|\\.)*)"\]|[^.[\]]+/g;
+
+/** A name may be a path (`a.b`, `a[b]`, `a["b.c"]`), or one field that is called so (`filter[date]` in a query). */
 export function argPaths(name: string): ArgPath[] {
-  const steps = name
-    .replace(/\[(\d+|\*)\]/g, '.$1')
-    .replaceAll('[]', '')
-    .split('.')
-    .filter(Boolean);
+  const steps = [...name.matchAll(STEP)].map(([step, quoted]) => quoted?.replace(/\\(.)/g, '$1') ?? step);
   return steps.length === 0 || steps[0] === name ? [[name]] : [[name], steps];
 }
 
-type Change = (value: Json) => Json | undefined;
+/** `field` is the name that the value stands under. */
+type Change = (value: Json, field: string) => Json | undefined;
 
 function changeFields(
   object: JsonObject,
@@ -28,29 +35,43 @@ function changeFields(
   return changed;
 }
 
+/** A path goes on into JSON that is sent as text. A search at any depth leaves alone the texts where it finds nothing. */
+function changeInText(text: string, path: ArgPath, change: Change): string {
+  const parsed = looksLikeJson(text) ? tryParseJson(text) : undefined;
+  if (parsed === undefined) return text;
+  const changed = canonicalJson(changeAt(parsed, path, change));
+  return path[0] === '**' && changed === canonicalJson(parsed) ? text : changed;
+}
+
+/** How many steps of the path a key stands for. One with dots, such as `app.kubernetes.io/name`, is several. */
+function stepsIn(key: string, path: ArgPath): number {
+  if (path[0] === '*' || path[0] === key) return 1;
+  const count = path.length > 1 && key.includes('.') ? key.split('.').length : 0;
+  return path.slice(0, count).join('.') === key ? count : 0;
+}
+
 /** A copy with `change` applied at the path. A change that gives undefined removes the field. */
-export function changeAt(value: Json, path: ArgPath, change: Change): Json | undefined {
+export function changeAt(value: Json, path: ArgPath, change: Change, field = ''): Json | undefined {
   const [step, ...rest] = path;
-  if (step === undefined) return change(value);
+  if (step === undefined) return change(value, field);
+  if (typeof value === 'string') return changeInText(value, path, change);
   if (Array.isArray(value)) {
     const indexed = step === '*' || /^\d+$/.test(step);
     return value.map((item, index) => {
-      if (!indexed) return changeAt(item, path, change) ?? null;
-      return step === '*' || Number(step) === index ? (changeAt(item, rest, change) ?? null) : item;
+      if (!indexed) return changeAt(item, path, change, field) ?? null;
+      return step === '*' || Number(step) === index ? (changeAt(item, rest, change, field) ?? null) : item;
     });
   }
   if (!isObject(value)) return value;
   if (step === '**') {
-    return changeAt(
-      changeFields(value, (_key, field) => changeAt(field, path, change)),
-      rest,
-      change,
-    );
+    const below = changeFields(value, (key, inner) => changeAt(inner, path, change, key));
+    return changeAt(below, rest, change, field);
   }
-  if (step !== '*' && !Object.hasOwn(value, step)) return value;
-  return changeFields(value, (key, field) =>
-    step === '*' || key === step ? changeAt(field, rest, change) : field,
-  );
+  if (!Object.keys(value).some((key) => stepsIn(key, path) > 0)) return value;
+  return changeFields(value, (key, inner) => {
+    const steps = stepsIn(key, path);
+    return steps > 0 ? changeAt(inner, path.slice(steps), change, key) : inner;
+  });
 }
 
 export function withoutPaths(value: Json, paths: readonly ArgPath[]): Json {

@@ -46,11 +46,24 @@ export type KeyParts = {
   reusesIdempotencyKey?: string;
 };
 
+/** A value that the config's `ignore` took out of a call's key. */
+export interface LoosenedValue {
+  /** The config's entry, as it is written. */
+  name: string;
+  /** The field, path parameter or header that held the value. */
+  field: string;
+  value: Json;
+}
+
 /** One request, understood. It is built from the redacted request, so it holds no secret. */
 export interface Call extends NamedCall {
   effect: Effect;
   key: string;
   keyed: KeyParts;
+  /** Worked out on first use. */
+  readonly loosened: readonly LoosenedValue[];
+  /** The key with the config's `ignore` and `normalize` not applied. */
+  exactKey(): string;
   /** The values of the arguments that some tool names as its `scope`, as text. */
   scopes: ReadonlyMap<string, string>;
   /** How the config and the manifest say to treat it. */

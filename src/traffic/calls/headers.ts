@@ -119,17 +119,13 @@ export function joinHeaders(headers: readonly Header[]): Record<string, string> 
 }
 
 /** The headers that belong in a match key. */
-export function keyedHeaders(
-  headers: readonly Header[],
-  hasBody: boolean,
-  ignored: ReadonlySet<string>,
-): JsonObject {
+export function keyedHeaders(headers: readonly Header[], hasBody: boolean): JsonObject {
   const keyed: JsonObject = {};
   const joined = joinHeaders(
     headers.filter((header) => mayCarryMeaning(header) && !isIdempotencyHeader(header[0])),
   );
   for (const name in joined) {
-    const meaning = ignored.has(name) ? undefined : meaningOf(name, joined[name] as string, hasBody);
+    const meaning = meaningOf(name, joined[name] as string, hasBody);
     if (meaning !== undefined) setField(keyed, name, meaning);
   }
   return keyed;

@@ -35,6 +35,11 @@ export class IdempotencyKeys {
     }
     const whose = first.key === call.key ? `attempt ${first.ordinal} at this write` : 'another write';
     const keyed = { ...call.keyed, reusesIdempotencyKey: `of ${whose}` };
-    return { ...call, keyed, key: keyOf(call.upstream, keyed) };
+    return {
+      ...call,
+      keyed,
+      key: keyOf(call.upstream, keyed),
+      exactKey: () => `${call.exactKey()} ${whose}`,
+    };
   }
 }

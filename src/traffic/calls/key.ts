@@ -2,8 +2,8 @@ import { sha256 } from '../../base/json/hash.js';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json/value.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
 import { asDeclaredType, propertySchema, withoutDefaults } from '../../project/manifest/schema-args.js';
-import { changeAt, normalize, withoutPaths } from './arg-rules.js';
-import type { KeyParts } from './call.js';
+import { changeAt, normalize } from './arg-rules.js';
+import type { KeyParts, LoosenedValue } from './call.js';
 import type { Tool } from './tools.js';
 
 /** Short keys are their own text: hashing them would cost more than it saves. */
@@ -48,9 +48,14 @@ export function typedFields(
   return Object.fromEntries(typed);
 }
 
-/** The value less what `ignore` names, with `normalize` applied. */
-export function evenOut(value: Json, tool: Tool): Json {
-  let evened = withoutPaths(value, tool.ignore);
+/** The value less what `ignore` names, with `normalize` applied. `loosened` collects what is taken out. */
+export function evenOut(value: Json, tool: Tool, loosened?: LoosenedValue[]): Json {
+  let evened = value;
+  for (const { name, paths } of tool.ignoreEntries) {
+    const takeOut = (found: Json, field: string): undefined =>
+      void loosened?.push({ name, field, value: found });
+    for (const path of paths) evened = changeAt(evened, path, takeOut) ?? null;
+  }
   for (const [path, normalizers] of tool.normalize) {
     evened = changeAt(evened, path, (found) => normalize(found, normalizers)) ?? null;
   }
@@ -63,12 +68,14 @@ export function keyedArgs(
   carriedAs: 'json' | 'text',
   tool: Tool,
   manifest: Manifest | undefined,
+  loosened?: LoosenedValue[],
 ): Json {
-  if (!isObject(value) || !tool.definition) return evenOut(value, tool);
-  if (carriedAs === 'json') return evenOut(withoutDefaults(value, tool.definition, manifest), tool);
+  if (!isObject(value) || !tool.definition) return evenOut(value, tool, loosened);
+  if (carriedAs === 'json') return evenOut(withoutDefaults(value, tool.definition, manifest), tool, loosened);
   const kept = withoutDefaults(typedFields(value, tool, manifest), tool.definition, manifest);
   return evenOut(
     Object.fromEntries(Object.entries(value).filter(([name]) => Object.hasOwn(kept, name))),
     tool,
+    loosened,
   );
 }

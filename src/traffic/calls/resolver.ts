@@ -5,14 +5,15 @@ import { withListedTools } from '../../project/manifest/listing.js';
 import type { Manifest, ToolDefinition } from '../../project/manifest/manifest.js';
 import type { RouteReading } from './aliases.js';
 import { operationAliases, routeAliases } from './aliases.js';
-import { changeAt, normalize } from './arg-rules.js';
+import { normalize } from './arg-rules.js';
 import { type ParsedBody, parseRequestBody } from './body.js';
-import type { Call, KeyParts, ParsedRequest, Protocol, Understanding, Upstream } from './call.js';
+import type { Call, ParsedRequest, Protocol, Understanding, Upstream } from './call.js';
 import type { Effect } from './effect.js';
 import { effectOfRequest, READ_METHODS, saysChange } from './effect.js';
-import { keyedHeaders } from './headers.js';
 import { idempotencyKeyIn } from './idempotency.js';
-import { evenOut, keyedArgs, keyOf, typedFields } from './key.js';
+import { keyedArgs, keyOf, typedFields } from './key.js';
+import type { KeySource } from './key-parts.js';
+import { exactKeyOf, keyPartsOf, loosenedValuesOf } from './key-parts.js';
 import { overridingMethods } from './method-override.js';
 import { parsePairs } from './pairs.js';
 import { PROTOCOLS } from './protocols.js';
@@ -21,6 +22,12 @@ import { type Binding, type Tool, ToolTable } from './tools.js';
 import { splitTarget, type WireRequest } from './wire.js';
 
 const NO_SCOPES: ReadonlyMap<string, string> = new Map();
+const NOTHING_LOOSENED: Call['loosened'] = [];
+
+function withLoosenedValues(call: Call, source: KeySource): Call {
+  let loosened: Call['loosened'] | undefined;
+  return Object.defineProperty(call, 'loosened', { get: () => (loosened ??= loosenedValuesOf(source)) });
+}
 
 function understand(message: ParsedRequest, upstream: Upstream): [Protocol, Understanding] {
   for (const protocol of PROTOCOLS) {
@@ -51,6 +58,7 @@ function effectOf(
   reading: RouteReading,
   binding?: Binding,
 ): Effect {
+  if (understanding.kind === 'model') return 'read';
   // What is declared about tools says nothing about a handshake, nor about the call that another method would make.
   if (understanding.kind === 'protocol' && understanding.effect && !binding) return understanding.effect;
   if (reading.overridingMethods.some((method) => !READ_METHODS.has(method))) return 'write';
@@ -109,16 +117,18 @@ export class Resolver {
     const { operations = [], alwaysNamed, namedUnlessBound, isBatch, kind = 'tool' } = understanding;
     const known = alwaysNamed ? operations[0] : operations.find(({ name }) => tools.named(name));
     const fields = queryText ? { ...message.query, ...bodyFields(message.body) } : bodyFields(message.body);
-    const binding =
-      known || kind === 'model' ? undefined : tools.bind(request.method, routedPath(path), fields);
+    const bound = known ? undefined : tools.bind(request.method, routedPath(path), fields);
+    // A route under `tools:` says how to match a model's call, and does not make it a tool's.
+    const binding = kind === 'model' && !bound?.route ? undefined : bound;
     const operation = known ?? (namedUnlessBound && !binding ? operations[0] : undefined);
     const named = (operation ? tools.named(operation.name) : binding?.tool) ?? tools.unbound;
     const rules =
       operation && isBatch ? { ...named, readOnly: upstream.readOnly, scope: [], touches: undefined } : named;
-    const tool = operation?.name ?? (rules.name || `${request.method} ${path}`);
+    const tool = operation?.name ?? ((kind !== 'model' && rules.name) || `${request.method} ${path}`);
 
     const args = operation?.args ?? this.typedArgs(message, fields, binding);
-    const keyed = this.keyed(message, understanding, rules, binding);
+    const source: KeySource = { message, understanding, binding, manifest: upstream.manifest, tool: rules };
+    const keyed = keyPartsOf(source);
     const reading: RouteReading = {
       tool,
       args,
@@ -131,16 +141,18 @@ export class Resolver {
     const aliases = [...operationAliases(operations, operation, tools), ...routeAliases(reading, tools)];
     if (operation && namedUnlessBound) aliases.push({ tool: `${request.method} ${path}`, args: fields });
     const effect = effectOf(rules, understanding, reading, binding);
-    return {
+    const call: Call = {
       upstream: upstream.name,
       tool,
       args,
-      kind: binding ? 'tool' : kind,
+      kind: binding && kind !== 'model' ? 'tool' : kind,
       effect,
       idempotencyKey:
         effect === 'write' && !protocol.keepsConnection ? idempotencyKeyIn(request.headers, args) : undefined,
       key: keyOf(upstream.name, keyed),
       keyed,
+      loosened: NOTHING_LOOSENED,
+      exactKey: () => exactKeyOf(upstream.name, source),
       scopes: isBatch ? NO_SCOPES : this.scopes(args, rules),
       rules,
       configName: rules.name || operations[0]?.name || tool,
@@ -149,6 +161,7 @@ export class Resolver {
       request,
       body: message.body,
     };
+    return rules.ignoreEntries.length > 0 ? withLoosenedValues(call, source) : call;
   }
 
   private typedArgs(
@@ -163,47 +176,6 @@ export class Resolver {
     const parameters = typed(binding.parameters);
     // Path parameters come first, and no field of the same name hides one.
     return { ...parameters, ...typed(query), ...inBody, ...parameters };
-  }
-
-  private keyed(
-    message: ParsedRequest,
-    understanding: Understanding,
-    tool: Tool,
-    binding: Binding | undefined,
-  ): KeyParts {
-    const { request, query, body } = message;
-    const { manifest } = this.upstream;
-    const parameters = binding && evenOut(binding.parameters, tool);
-    const path =
-      binding?.route && isObject(parameters) && parameters !== binding.parameters
-        ? binding.route.fill(parameters)
-        : message.path;
-    const keyed: KeyParts = {
-      method: request.method,
-      path: path.split('/'),
-      query,
-      headers: keyedHeaders(
-        understanding.headers ?? request.headers,
-        body.format !== 'none',
-        tool.ignoredHeaders,
-      ),
-      format: body.format,
-      body: body.value,
-      ...understanding.keyed,
-    };
-    if (request.target.includes('?'))
-      keyed.query = keyedArgs(keyed.query, 'text', tool, manifest) as JsonObject;
-    if (keyed.input)
-      keyed.input = changeAt(keyed.input, ['*', '*'], (round) => evenOut(round, tool)) as JsonObject;
-    if (understanding.argsAt) {
-      const inner = changeAt(keyed.body, understanding.argsAt, (args) =>
-        keyedArgs(args, 'json', tool, manifest),
-      );
-      keyed.body = evenOut(inner ?? null, tool);
-    } else {
-      keyed.body = keyedArgs(keyed.body, body.format === 'form' ? 'text' : 'json', tool, manifest);
-    }
-    return keyed;
   }
 
   private scopes(args: JsonObject, tool: Tool): ReadonlyMap<string, string> {

@@ -17,7 +17,10 @@ export interface Tool {
   touches?: ReadonlySet<string>;
   scope: readonly string[];
   ignore: readonly ArgPath[];
-  ignoredHeaders: ReadonlySet<string>;
+  /** The same paths, under the config's entry that gave each. */
+  ignoreEntries: readonly { name: string; paths: readonly ArgPath[] }[];
+  /** From a header's name in lower case to the config's entry. */
+  ignoredHeaders: ReadonlyMap<string, string>;
   normalize: readonly (readonly [ArgPath, readonly Normalizer[]])[];
 }
 
@@ -38,7 +41,8 @@ function makeTool(name: string, upstream: Upstream, config: ToolConfig, definiti
     touches: config.touches && new Set([name, ...config.touches]),
     scope: config.scope ?? [],
     ignore: ignore.flatMap(argPaths),
-    ignoredHeaders: new Set(ignore.map((entry) => entry.toLowerCase().replace(/^headers\./, ''))),
+    ignoreEntries: ignore.map((entry) => ({ name: entry, paths: argPaths(entry) })),
+    ignoredHeaders: new Map(ignore.map((entry) => [entry.toLowerCase().replace(/^headers\./, ''), entry])),
     normalize: Object.entries(config.normalize ?? {}).flatMap(([path, normalizers]) =>
       argPaths(path).map((steps) => [steps, normalizers] as const),
     ),
