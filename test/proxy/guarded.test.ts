@@ -65,6 +65,6 @@ test('a version 1 take, which lacks headers that count today, replays its own pa
   );
   expect(statuses(await replay(act))).toEqual([424, 424]);
   const file = project.path(project.files().find((name) => name.includes('takes/')));
-  writeFileSync(file, readFileSync(file, 'utf8').replace(/"format": \d+/, '$&, "partialHeaders": true'));
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/"format": \d+/, '"format": 1'));
   expect(statuses(await replay(act))).toEqual([200, 200]);
 });

@@ -9,7 +9,9 @@ import { storedBodyShape } from './stored-body.js';
 import { namingCallersByOrder } from './take-upgrades.js';
 
 const HEAD_UPGRADES: readonly Upgrade[] = [];
-const TAKE_UPGRADES: readonly Upgrade[] = [namingCallersByOrder];
+const TAKE_UPGRADES: readonly Upgrade[] = [
+  (take) => ({ ...namingCallersByOrder(take), partialHeaders: true }),
+];
 export const HEAD_FORMAT = versionAfter(HEAD_UPGRADES);
 export const TAKE_FORMAT = versionAfter(TAKE_UPGRADES);
 export const HEAD_FILE = 'recording.json';
