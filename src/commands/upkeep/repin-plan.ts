@@ -2,6 +2,7 @@ import { canonicalJson } from '../../base/json/value.js';
 import type { Project } from '../../project/config/project.js';
 import { argsChecker } from '../../project/manifest/check-args.js';
 import { describeChange } from '../../project/manifest/diff.js';
+import type { LiveApis } from '../../proxy/live/live-apis.js';
 import type { SessionPlan } from '../../proxy/session/plan.js';
 import type { Call } from '../../traffic/calls/call.js';
 import { toolsText } from '../../traffic/calls/model/sent-tools.js';
@@ -15,7 +16,6 @@ import {
 import { currentPins } from '../../traffic/recordings/pins.js';
 import { readHead, readRecording, recordingDir } from '../../traffic/recordings/read.js';
 import type { IndexedTake, RecordedCall } from '../../traffic/replay/recorded.js';
-import type { LiveApis } from './live-apis.js';
 import { describeRecordedCall, planUnder } from './recordings.js';
 import { withoutStale } from './stale-calls.js';
 import { type Move, moveOf } from './tool-moves.js';

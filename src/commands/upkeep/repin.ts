@@ -4,11 +4,11 @@ import { plural } from '../../base/text/figures.js';
 import { print, say } from '../../base/text/terminal.js';
 import { loadProject, type Project, type ProjectOptions } from '../../project/config/project.js';
 import { recoverInterrupted } from '../../proxy/journal/recovery.js';
+import { LiveApis } from '../../proxy/live/live-apis.js';
 import type { Take } from '../../traffic/recordings/format.js';
 import { listPagesIn } from '../../traffic/recordings/listings.js';
 import { writeHead, writeTake } from '../../traffic/recordings/write.js';
 import { confirm } from './confirm.js';
-import { LiveApis } from './live-apis.js';
 import { describeRecordedCall, namesOrAll, rewriteTakes } from './recordings.js';
 import { planRepin, type Repinning } from './repin-plan.js';
 

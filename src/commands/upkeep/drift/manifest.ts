@@ -1,8 +1,8 @@
+import type { LiveApis } from '../../../proxy/live/live-apis.js';
 import type { SessionPlan } from '../../../proxy/session/plan.js';
 import type { Recording } from '../../../traffic/recordings/format.js';
 import { pinFor } from '../../../traffic/recordings/format.js';
 import { manifestChangesSince } from '../../../traffic/recordings/pins.js';
-import type { LiveApis } from '../live-apis.js';
 import { serverDrift } from '../mcp/server-tools.js';
 import type { DriftCheck, PinFinding } from './report.js';
 import { pinFinding } from './report.js';

@@ -2,16 +2,16 @@ import { EventEmitter } from 'node:events';
 import { codeOf, messageOf, ToolreelError } from '../../base/errors.js';
 import { type Json, parseJson, stringifyJson } from '../../base/json/value.js';
 import type { Project } from '../../project/config/project.js';
-import type { ProtocolClient } from '../../proxy/drivers.js';
-import { PROTOCOL_CLIENTS } from '../../proxy/drivers.js';
-import { unmounted } from '../../proxy/edges/http/login-servers.js';
-import { capture } from '../../proxy/live/capture.js';
-import { Dispatcher } from '../../proxy/live/dispatcher.js';
 import type { Call, Protocol, Upstream } from '../../traffic/calls/call.js';
 import { headerValue, NO_BYTES, type WireRequest, type WireResponse } from '../../traffic/calls/wire.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
 import { secretRules } from '../../traffic/secrets/rules.js';
+import type { ProtocolClient } from '../drivers.js';
+import { PROTOCOL_CLIENTS } from '../drivers.js';
+import { unmounted } from '../edges/http/login-servers.js';
+import { capture } from './capture.js';
 import { Credentials, MissingCredential } from './credentials.js';
+import { Dispatcher } from './dispatcher.js';
 
 /** A read that takes longer is not worth holding up the others for. */
 const MAX_WAIT_SECONDS = 60;
