@@ -78,7 +78,7 @@ function conclude(
   const { savesTakes } = plan.rules;
   if ((command.length > 0 || savesTakes) && tally.isIdle && plan.expectsCalls && !allowNoCalls) {
     tally.findings.add(
-      `the command made no call through the proxy${savesTakes ? '' : ', although every take has some'}: it may have called the live API.\n` +
+      `the ${command.length > 0 ? 'command' : 'agent'} made no call through the proxy${savesTakes ? '' : ', although every take has some'}: it may have called the live API.\n` +
         `Point the agent at TOOLREEL_URL${intercept ? '' : ', or use --intercept'}. If no call is right, pass --allow-no-calls.`,
     );
   }

@@ -84,12 +84,12 @@ describe('API', () => {
   });
 
   test('a read that is not declared is listed, and sent only once confirmed', async () => {
-    const { project, api, drift } = await shop(inTurn('/orders/7', '/unsubscribe?user=1'));
+    const { project, api, drift } = await shop(inTurn('/orders/7', '/newsletter?user=1'));
     const unconfirmed = await drift();
     expect(unconfirmed).toMatchObject({
       code: 0,
       sent: ['GET /orders/7'],
-      stderr: expect.stringContaining('/unsubscribe?user=1'),
+      stderr: expect.stringContaining('/newsletter?user=1'),
     });
     expect(unconfirmed.stdout).toContain('confirm it with --yes');
     for (const [keys, count] of [
@@ -111,7 +111,7 @@ describe('API', () => {
       await fetch(`${proxy.urls.llm}/v1/models`);
       await inTurn('/orders/7', '/stock')(proxy);
     };
-    const { project, api } = await shop(() => {});
+    const [project, api] = [makeProject(), await startApi(() => ({}))];
     project.write('toolreel.yaml', { tools: TOOLS, upstreams: { shop: api.url, ...upstreams } });
     await during(project, ['record'], act);
     const tools = { ...TOOLS, get_stock: { http: 'GET /stock', readOnly: false } };
