@@ -48,14 +48,17 @@ export class SessionLog {
   ) {}
 
   /** `redactedAt` is how many secrets were known when the call's request was redacted. */
-  async write(call: LoggedCall, redactedAt: number): Promise<void> {
-    const logged = this.salt === undefined ? call : await this.withHidden(call, this.salt);
+  write(call: LoggedCall, redactedAt: number): Promise<void> {
+    if (this.salt === undefined) return this.commit(call, redactedAt);
+    return this.withHidden(call, this.salt).then((described) => this.commit(described, redactedAt));
+  }
+
+  private commit(call: LoggedCall, redactedAt: number): Promise<void> {
     this.scrub();
     if (this.seen) noteCall(this.seen, call);
-    const committed = this.journal.log(this.key, logged, this.stored);
+    const committed = this.journal.log(this.key, call, this.stored);
     this.cleanAt = Math.min(this.cleanAt, redactedAt);
-    await committed;
-    this.scrub();
+    return this.cleanAt >= this.redactor.vault.copies.size ? committed : committed.then(() => this.scrub());
   }
 
   private async withHidden(call: LoggedCall, salt: string): Promise<LoggedCall> {

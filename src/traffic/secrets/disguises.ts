@@ -47,7 +47,7 @@ export function placeholderInBase64(value: string): string | undefined {
 }
 
 const holdsDisguise = (text: string | Buffer): boolean =>
-  text.includes(JWT_START) || text.includes(BASE64_START);
+  text.length > BASE64_START.length && (text.includes(JWT_START) || text.includes(BASE64_START));
 
 export function undisguisedText(text: string): string {
   if (!holdsDisguise(text)) return text;

@@ -62,6 +62,9 @@ export class FieldFinder {
   private readonly inUrl: RegExp;
   private readonly inXml: RegExp[];
   private readonly inMultipart: RegExp;
+  /** Quick tests that spare most texts the patterns after them. */
+  private readonly settingSign: RegExp;
+  private readonly entrySign: RegExp;
   private readonly inSettings: RegExp;
   private readonly inEntries: RegExp[];
 
@@ -90,6 +93,9 @@ export class FieldFinder {
       new RegExp(`(\\s(?!xmlns)(${xmlName})=')([^"'<]+)(?=')`, 'gi'),
     ];
     const word = name('\\w./-');
+    const hinted = `(?:${hints})[\\w./%\\[\\]-]{0,48}`;
+    this.settingSign = new RegExp(`=(?<=${hinted}=)`, 'i');
+    this.entrySign = new RegExp(`:(?<=(?:value\\\\{0,3}"? ?|${hinted}):)`, 'i');
     this.inSettings = new RegExp(
       `(?<=^|[;\\s"'+]|\\\\n)((${word})=(?:\\\\?["'](?=[^"'\\s]*\\d))?)((?:[^;\\s"'<>&,\\\\]|\\\\/){1,8192})`,
       'gi',
@@ -133,11 +139,12 @@ export class FieldFinder {
         const replacement = replace(decodePairPart(name), decode(isJson ? unescaped(raw, 0) : raw), place);
         return replacement === undefined ? whole : before + replacement;
       });
-    let result = by(this.inJson(text, replace, holdsSchemas), this.inUrl, 'query', (raw) =>
-      decodePairPart(raw.replaceAll('\\/', '/')),
-    );
-    if (result.includes('=')) result = this.inConnectionStrings(result, replace);
-    if (/value\\*"\s*:|\w: /i.test(result)) result = this.inNamedEntries(result, replace);
+    let result = this.inJson(text, replace, holdsSchemas);
+    if (this.settingSign.test(result)) {
+      result = by(result, this.inUrl, 'query', (raw) => decodePairPart(raw.replaceAll('\\/', '/')));
+      result = this.inConnectionStrings(result, replace);
+    }
+    if (this.entrySign.test(result)) result = this.inNamedEntries(result, replace);
     if (/<\\?\/|\/>/.test(result)) {
       for (const pattern of this.inXml) result = by(result, pattern, 'body', fromXml);
     }

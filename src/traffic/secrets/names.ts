@@ -79,9 +79,9 @@ const CREDENTIAL = endsWith(
   '(?:client|app|api|consumer)_?secret|authorization(?:_header)?|service_role_key|jsessionid|phpsessid',
 );
 
-export function isPasswordName(name: string): boolean {
-  return [PASSWORD_WORD, PASSWORD].some((pattern) => pattern.test(snakeCase(name)));
-}
+export const isPasswordName = remembering((name: string): boolean =>
+  [PASSWORD_WORD, PASSWORD].some((pattern) => pattern.test(snakeCase(name))),
+);
 
 /** How a secret under this name matches in replay, as far as the name says. */
 export function roleOf(name: string, place: ValuePlace): SecretRole {

@@ -49,6 +49,8 @@ export class SentSecrets implements Naming {
   /** The request that is being searched. */
   private request: WireRequest | undefined;
   private firstSecrets: string[] = [];
+  /** Most calls carry the same credential as the one before. */
+  private readonly lastHeaders = new Map<string, { header: string; redacted: string }>();
   private batch: string | undefined;
 
   constructor(
@@ -176,6 +178,15 @@ export class SentSecrets implements Naming {
 
   /** A header that is sure to hold a secret. Its scheme stays. */
   authorization(name: string, header: string): string {
+    const last = this.lastHeaders.get(name);
+    if (last?.header === header) return last.redacted;
+    const redacted = this.newAuthorization(name, header);
+    // What `redact:` declares may be part of this request's batch.
+    if (roleOf(name, 'header') === 'caller') this.lastHeaders.set(name, { header, redacted });
+    return redacted;
+  }
+
+  private newAuthorization(name: string, header: string): string {
     const [prefix = '', scheme = ''] = AUTH_SCHEME.exec(header) ?? [];
     const value = header.slice(prefix.length);
     const signer = findSupplied(value)?.before === '' ? undefined : signerOf(scheme, value);

@@ -23,6 +23,7 @@ const CREDENTIAL_SHAPES = new RegExp(
 /** A Telegram bot's token, and the end of a webhook's address at Slack or Discord. */
 const TOKEN_IN_PATH =
   /(?<=\/bot)\d{5,16}(?::|%3[Aa])[\w-]{20,}|\b\d{6,16}:AA[\w-]{30,}|(?<=\/services\/T\w{6,14}\/B\w{6,14}\/)[A-Za-z\d]{20,}|(?<=\/webhooks\/\d{17,20}\/)[\w-]{60,}/g;
+const PATH_SIGN = /\/(?:bot\d|services\/T|webhooks\/)|:AA/;
 
 /** The end of a word, but not of an escape such as `\n` or `%20`. */
 const IN_A_WORD = /[A-Za-z\d](?<!\\[nrtbf]|\\u[\da-fA-F]{4}|%[\da-fA-F]{2})$/;
@@ -32,14 +33,13 @@ const UNMISTAKABLE = /^(?:eyJ(?:hbGci|0eXAi|raWQi)|-----)/;
 
 /** `task-…` holds no `sk-` key, and `surveyJanuary.v2.pdf` no JWT. */
 export function replaceShapes(text: string, replace: (credential: string) => string): string {
-  return text
-    .replace(TOKEN_IN_PATH, (found) => replace(found))
-    .replace(CREDENTIAL_SHAPES, (found, at: number, whole: string) => {
-      if (found.startsWith('eyJ') && !found.includes('.')) return found;
-      const before = whole.slice(Math.max(0, at - 24), at);
-      const isInWord = IN_A_WORD.test(before) || IN_A_BLOB.test(before);
-      return isInWord && !UNMISTAKABLE.test(found) ? found : replace(found);
-    });
+  const outsidePaths = PATH_SIGN.test(text) ? text.replace(TOKEN_IN_PATH, (found) => replace(found)) : text;
+  return outsidePaths.replace(CREDENTIAL_SHAPES, (found, at: number, whole: string) => {
+    if (found.startsWith('eyJ') && !found.includes('.')) return found;
+    const before = whole.slice(Math.max(0, at - 24), at);
+    const isInWord = IN_A_WORD.test(before) || IN_A_BLOB.test(before);
+    return isInWord && !UNMISTAKABLE.test(found) ? found : replace(found);
+  });
 }
 
 export function hasCredentialShape(value: string): boolean {

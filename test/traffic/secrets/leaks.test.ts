@@ -11,6 +11,7 @@ import {
   texts,
   trajectory,
 } from '../../support/proxy.js';
+import { liveSuite } from '../../support/suite.js';
 
 const VARIABLES = {
   TELEGRAM_BOT_TOKEN: '7012345678:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw9',
@@ -135,4 +136,29 @@ test('HEAD gives the length of the redacted body, and a cookie that was alive st
   expect(
     get.headers['set-cookie'].map((cookie) => Date.parse(cookie.split('Expires=')[1]) > Date.now()),
   ).toEqual([true, false]);
+});
+
+test("a credential variable's value is in no check's output and no diff", async () => {
+  const print = 'Object.values(process.env).join("\\n")';
+  const suite = await liveSuite(`fs.writeFileSync('notes.txt', ${print}); await get('/x');`, {
+    handler: () => ({}),
+    files: { 'start/readme.txt': 'hello' },
+    cases: {
+      a: {
+        workspace: 'start',
+        checks: [
+          [
+            process.execPath,
+            '-p',
+            `(${print}).split('\\n').sort().filter((line) => /AAH|q7Z|pg!/.test(line)).join()`,
+          ],
+        ],
+      },
+    },
+  });
+  expect((await suite.toolreel('run --record --out run', { env: VARIABLES })).code).toBe(0);
+  expect(filesHolding(suite, ['REDACTED_stripe_key']).join()).toMatch(
+    /diff\.patch.*trial\.json|trial\.json.*diff\.patch/,
+  );
+  expect(filesHolding(suite, Object.values(VARIABLES))).toEqual([]);
 });
