@@ -139,26 +139,14 @@ test('HEAD gives the length of the redacted body, and a cookie that was alive st
 });
 
 test("a credential variable's value is in no check's output and no diff", async () => {
-  const print = 'Object.values(process.env).join("\\n")';
-  const suite = await liveSuite(`fs.writeFileSync('notes.txt', ${print}); await get('/x');`, {
+  const values = Object.keys(VARIABLES).map((name) => `env.${name}`);
+  const suite = await liveSuite(`fs.writeFileSync('notes.txt', [${values}].join(' ')); await get('/x');`, {
     handler: () => ({}),
     files: { 'start/readme.txt': 'hello' },
-    cases: {
-      a: {
-        workspace: 'start',
-        checks: [
-          [
-            process.execPath,
-            '-p',
-            `(${print}).split('\\n').sort().filter((line) => /AAH|q7Z|pg!/.test(line)).join()`,
-          ],
-        ],
-      },
-    },
+    cases: { a: { workspace: 'start', checks: ['cat notes.txt'] } },
   });
-  expect((await suite.toolreel('run --record --out run', { env: VARIABLES })).code).toBe(0);
-  expect(filesHolding(suite, ['REDACTED_stripe_key']).join()).toMatch(
-    /diff\.patch.*trial\.json|trial\.json.*diff\.patch/,
-  );
+  expect((await suite.toolreel('run --record --out out', { env: VARIABLES })).code).toBe(0);
+  expect(suite.trial().checks[0].output).toMatch(/^(TOOLREEL_REDACTED_\w+ ?){3}$/);
+  expect(suite.read('out/trials/agent/a/0/diff.patch')).toContain('REDACTED_stripe_key');
   expect(filesHolding(suite, Object.values(VARIABLES))).toEqual([]);
 });

@@ -192,3 +192,26 @@ test('a version 1 take replays its own path, with its callers in order', async (
     expect(answers(result)).toEqual(['user a', 'user b', 'ok', 'ok', 'ok', 'ok']);
   }
 });
+
+test('signed requests are known by their key, and a presigned URL takes any signature', async () => {
+  const signed = (key, signature) => [
+    '/bucket',
+    { headers: { authorization: `AWS4-HMAC-SHA256 Credential=${key}/20270102/s3, Signature=${signature}` } },
+  ];
+  const presigned = (key, signature) =>
+    `/file?X-Amz-Credential=${key}%2F20270102%2Fs3&X-Amz-Signature=${signature.repeat(32)}`;
+  const { record, replay } = await setUp(
+    ({ headers }) => /=(\w+)/.exec(headers.authorization)?.[1].length ?? 0,
+  );
+  await record([signed('one', 'a1'), signed('other', 'a2'), presigned('one', 'a3')], {
+    AWS_ACCESS_KEY_ID: 'one',
+  });
+  const result = await replay([
+    signed('other', 'b1'),
+    signed('one', 'b2'),
+    signed('third', 'b3'),
+    signed('TOOLREEL_REDACTED_authorization_2', 'b4'),
+    presigned('test', 'b5'),
+  ]);
+  expect(answers(result)).toEqual(['5', '3', 'miss', '5', '0']);
+});
