@@ -6,6 +6,7 @@ import { figure, plural, truncatedList } from '../base/text/figures.js';
 import { say } from '../base/text/terminal.js';
 import { baselineFile, writeBaseline } from '../evaluation/baseline.js';
 import { isActive } from '../evaluation/gate/health.js';
+import { isTestable } from '../evaluation/gate/sequential.js';
 import { type GradeOptions, gradeRun } from '../evaluation/grader/grade.js';
 import { requireJudgeReady, usesJudge } from '../evaluation/grader/judges/preflight.js';
 import { runText } from '../evaluation/report/reports.js';
@@ -74,9 +75,11 @@ async function adopt(project: Project, path: string, file: string): Promise<numb
   requireNoLoss(project, file, Object.keys(readSummary(path).cases));
   const { cases } = writeBaseline(project, path, file);
   if (isFolder(path)) process.stdout.write(await runText(path));
-  const { confirmTrials } = project.config.gate;
-  if (Object.values(cases).some(({ runs }) => runs < confirmTrials))
-    say(`with fewer than ${confirmTrials} trials a case, the gate cannot rule out chance before it blocks`);
+  const { gate } = project.config;
+  const fewest = Object.values(cases).reduce((least, { runs }) => Math.min(least, runs), Infinity);
+  const thin = `with fewer than ${gate.confirmTrials} trials a case`;
+  if (!isTestable({ runs: fewest }, gate)) say(`${thin}, the gate cannot rule out chance before it blocks`);
+  else if (fewest < gate.confirmTrials) say(`${thin}, the gate can tell only a large change from chance`);
   say(`wrote ${displayPath(file)}; commit it`);
   return 0;
 }
@@ -101,13 +104,13 @@ export async function makeBaseline(project: Project, given: BaselineOptions): Pr
   if (outcome.signal) return outcome.exitCode;
   await gradeRun(project, dir, given.grade, suite.allowance);
   if (outcome.exitCode === 0) return adopt(project, dir, file);
-  const cause = outcome.hasMisses
+  const cause = outcome.isRedForMisses
     ? 'trials made unrecorded calls, so the gate would be red by chance'
     : 'see above';
   throw new ToolreelError(
     'baseline_refused',
     `this run cannot be a baseline: ${cause}`,
-    'Mend that, and run "toolreel baseline" again.',
+    'Mend that as shown above, and run "toolreel baseline" again.',
     { exitCode: EXIT_FINDING },
   );
 }

@@ -47,13 +47,13 @@ export async function evaluate(project: Project, options: EvalOptions): Promise<
       const files = await writeReports(dir, report);
       const text = options.json
         ? `${JSON.stringify(report, null, 2)}\n`
-        : `${await runText(dir)}\n${gateText(report)}`;
+        : `${await runText(dir, report)}\n${gateText(report)}`;
       process.stdout.write(text);
       say(`reports: ${files.map(displayPath).join(', ')}`);
       return report.verdict === 'pass' ? exitCode : EXIT_FINDING;
     }
     const cases = [...new Set(report.topUp.map((line) => line.case))];
-    say(`a rule of the gate tripped; to rule out chance, topping up ${truncatedList(cases)}`);
+    say(`a rule of the gate tripped, perhaps by chance; topping up ${truncatedList(cases)}`);
     ran = await topUp(suite, dir, report.topUp);
     exitCode ||= ran.outcome.exitCode;
   }

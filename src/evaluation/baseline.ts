@@ -1,12 +1,15 @@
 import { resolve } from 'node:path';
 import { EXIT_FINDING, ToolreelError } from '../base/errors.js';
+import { displayPath } from '../base/files/display-path.js';
 import { truncatedList } from '../base/text/figures.js';
 import type { Project } from '../project/config/project.js';
 import { DEFAULT_BASELINE } from '../project/config/suite.js';
+import { missedTrialsOf } from './gate/blind.js';
 import { runFaults } from './gate/health.js';
+import { missAdvice } from './gate/miss-advice.js';
 import { coverCommand } from './runs/advice.js';
 import { writeJsonFile } from './runs/run.js';
-import { readSummary, type Summary } from './runs/summary.js';
+import { isFolder, readSummary, type Summary } from './runs/summary.js';
 
 export function baselineFile({ root, config }: Project): string {
   return resolve(root, config.baseline ?? DEFAULT_BASELINE);
@@ -25,12 +28,14 @@ export function writeBaseline(project: Project, runPath: string, file = baseline
   if (faults.length > 0) refuse(faults.join('; '), 'Make the baseline from a whole, untouched run.');
 
   const cases = Object.entries(summary.cases);
-  const missing = cases.filter(([, tally]) => tally.unrecorded > 0).map(([id]) => id);
-  if (missing.length > 0) {
-    const command = coverCommand(summary.run?.launch ?? {}, missing, project.config.gate.confirmTrials);
+  const { gate } = project.config;
+  const missing = cases.filter(([, tally]) => missedTrialsOf(tally) > 0).map(([id]) => id);
+  if (missing.length > 0 && gate.unrecorded !== 'baseline') {
+    const command = coverCommand(summary.run?.launch ?? {}, missing, gate.confirmTrials);
+    const advice = missAdvice(isFolder(runPath) ? displayPath(runPath) : undefined, gate);
     refuse(
       `trials of ${truncatedList(missing)} made unrecorded calls, so the gate would be red by chance`,
-      `Record more takes: ${command}`,
+      [`Record more takes: ${command}`, ...advice].join('\n'),
     );
   }
   if (cases.every(([, { verdicts, runs }]) => (verdicts?.error ?? 0) === runs))

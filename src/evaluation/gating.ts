@@ -107,6 +107,7 @@ export function gateRun(project: Project, path: string, options: GateOptions = {
     },
     suite,
     selection,
+    folder: isFolder(path) ? displayPath(path) : undefined,
     today: utcDay(new Date()),
   });
   if (isFolder(path)) writeJsonFile(join(path, GATE_FILE), report);

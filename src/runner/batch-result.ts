@@ -1,10 +1,13 @@
 import { EXIT_FINDING } from '../base/errors.js';
+import { displayPath } from '../base/files/display-path.js';
 import { exitCodeOf } from '../base/processes/signals.js';
 import { plural } from '../base/text/figures.js';
+import { missAdvice } from '../evaluation/gate/miss-advice.js';
 import { bypassFailures } from '../evaluation/grader/trajectory.js';
 import { coverCommand } from '../evaluation/runs/advice.js';
 import type { Slot } from '../evaluation/runs/trial.js';
 import type { Case } from '../project/config/cases.js';
+import type { GateSettings } from '../project/config/suite.js';
 import { SessionTally } from '../proxy/session/tally.js';
 import { describeCounts, describeFindings, describeMisses } from '../proxy/session/wording.js';
 import type { Attempt } from './attempt.js';
@@ -21,7 +24,10 @@ export class BatchResult {
   private readonly missedCases = new Set<string>();
   private readonly missedSubjects = new Set<string>();
 
-  constructor(private readonly options: RunOptions) {}
+  constructor(
+    private readonly options: RunOptions,
+    private readonly gate: GateSettings,
+  ) {}
 
   /** Gives the trial's troubles, other than its misses. */
   add(slot: Slot, one: Case, { closed, record, trajectory }: Attempt): string[] {
@@ -39,25 +45,37 @@ export class BatchResult {
     return [...(record.error ? [record.error] : []), ...bypass];
   }
 
-  get hasMisses(): boolean {
+  private get hasMisses(): boolean {
     return this.tally.outcomes.unrecorded > 0;
+  }
+
+  /** Under `gate: { unrecorded: baseline }`, the misses of a replay are for the gate to weigh. */
+  get isRedForMisses(): boolean {
+    return this.hasMisses && (this.gate.unrecorded !== 'baseline' || Boolean(this.options.record));
   }
 
   /** A crash or a violation is for the gate, but a crash while recording leaves a take that cannot be trusted. */
   get exitCode(): number {
     if (this.signal) return exitCodeOf(this.signal);
     const isBadTake = this.options.record && this.errors + this.tally.outcomes.failed > 0;
-    return this.hasMisses || this.tally.findings.size > 0 || this.stopped || isBadTake ? EXIT_FINDING : 0;
+    return this.isRedForMisses || this.tally.findings.size > 0 || this.stopped || isBadTake
+      ? EXIT_FINDING
+      : 0;
   }
 
-  /** `takes` is how many takes in a row should need nothing new. */
-  describe(takes: number, namesSubject: boolean): string[] {
+  describe(dir: string, namesSubject: boolean): string[] {
     const errors = this.errors > 0 ? ` (${this.errors} ended in an error)` : '';
     const subjects = namesSubject ? [...this.missedSubjects].sort() : [];
-    const command = coverCommand(this.options, [...this.missedCases].sort(), takes, subjects);
+    const command = coverCommand(
+      this.options,
+      [...this.missedCases].sort(),
+      this.gate.confirmTrials,
+      subjects,
+    );
+    const misses = [describeMisses(this.tally, command), ...missAdvice(displayPath(dir), this.gate)];
     return [
       `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
-      ...(this.hasMisses ? [describeMisses(this.tally, command)] : []),
+      ...(this.isRedForMisses ? [misses.join('\n')] : []),
       ...describeFindings(this.tally),
     ];
   }

@@ -59,7 +59,7 @@ export class Batch {
     private readonly runtime: Runtime,
   ) {
     const { project, options, cases } = suite;
-    this.outcome = new BatchResult(options);
+    this.outcome = new BatchResult(options, project.config.gate);
     this.progress = new Progress(options.verbose ?? false, open.run.subjects.length > 1);
     this.stage = openStage(runtime, options);
     this.cases = new Map(cases.map((one) => [one.id, one]));

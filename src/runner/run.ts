@@ -60,7 +60,7 @@ export async function readyRun(project: Project, given: RunOptions): Promise<Rea
 
 function conclude({ project, options, allowance }: RunContext, { dir, run, outcome }: Ran): void {
   const hasSubjects = Object.keys(subjectsOf(project.config)).length > 1;
-  for (const message of outcome.describe(project.config.gate.confirmTrials, hasSubjects)) say(message);
+  for (const message of outcome.describe(dir, hasSubjects)) say(message);
   if (outcome.errors > 0) for (const message of describeWithheld(project, options)) say(message);
   if (allowance.spent > 0) say(`live models have cost $${figure(allowance.spent)}`);
   if (allowance.limit !== undefined && !allowance.isMeasured && !outcome.stopped)
@@ -127,7 +127,7 @@ function goOn(suite: RunContext, earlier: OpenRun): Promise<Ran> | Ran {
   say(
     `${displayPath(dir)}: ${options.topUp ? 'the gate asks for no more trials' : 'no trial is left to run'}`,
   );
-  return { ...earlier, outcome: new BatchResult(options) };
+  return { ...earlier, outcome: new BatchResult(options, project.config.gate) };
 }
 
 /** Starts, resumes or tops up a run, as the options say. */

@@ -25,14 +25,14 @@ describe('eval', () => {
   });
 
   test.each([
-    ['by chance passes', '0', 0, 'Gate passed'],
-    ['for real blocks', '[0-9]*[02468]', 1, 'Gate blocked'],
-  ])('a rule that trips %s after the top-up, with one summary', async (_, fails, wanted, words) => {
+    ['by chance passes', '[01]', 0, 'Gate passed', 14],
+    ['for real blocks', '[3-9]', 1, 'Gate blocked', 7],
+  ])('a rule that trips %s after the top-up, with one summary', async (_, fails, wanted, words, trials) => {
     const suite = await withBaseline();
     const env = { FAILS: fails, GITHUB_STEP_SUMMARY: suite.path('step.md') };
     const { code, stdout, stderr } = await suite.toolreel('eval --out out', { env });
     expect(stderr).toContain('topping up a');
-    expect([code, suite.json('out/summary.json').cases.a.runs]).toEqual([wanted, 20]);
+    expect([code, suite.json('out/summary.json').cases.a.runs]).toEqual([wanted, trials]);
     expect(stdout).toContain(words);
     expect(suite.read('step.md')).toBe(`${suite.read('out/report.md')}\n`);
   });
@@ -47,11 +47,12 @@ describe('eval', () => {
     const suite = await withBaseline();
     const steps = async (...lines) => {
       const codes = [];
-      for (const line of lines) codes.push((await suite.toolreel(line, failing('0'))).code);
+      for (const line of lines) codes.push((await suite.toolreel(line, failing('[01]'))).code);
       return codes;
     };
     expect(await steps('run --out out', 'grade out', 'gate out')).toEqual([0, 0, 1]);
-    expect(await steps('run --top-up out', 'grade out', 'gate out')).toEqual([0, 0, 0]);
+    for (const red of [1, 1, 0])
+      expect(await steps('run --top-up out', 'grade out', 'gate out')).toEqual([0, 0, red]);
     expect((await suite.toolreel('run --top-up out')).stderr).toContain('asks for no more trials');
     expect(existsSync(suite.path('out/summary.json'))).toBe(true);
   });
@@ -77,6 +78,12 @@ describe('baseline', () => {
     for (const line of ['baseline --trials 2 --out out', 'baseline out']) {
       const { code, stderr } = await suite.toolreel(line);
       expect(stderr).toContain('toolreel run --record --reuse --until-covered 20 --case a');
+      for (const way of [
+        'toolreel explore --from out',
+        'toolreel tune out',
+        'gate: { unrecorded: baseline }',
+      ])
+        expect(stderr).toContain(way);
       expect([code, existsSync(suite.path('evals/baseline.json'))]).toEqual([1, false]);
     }
   });

@@ -6,10 +6,12 @@ import { RUN_FORMAT } from '../runs/format.js';
 import type { Finding, GateReport, RuleResult } from '../runs/gate-report.js';
 import type { SuiteStanding } from '../runs/run.js';
 import type { Scores, Summary } from '../runs/summary.js';
+import { blindLines } from './blind.js';
 import { changesSinceBaseline } from './changes.js';
 import { casesUnderFloors, floorRules } from './floors.js';
 import { excuseOf, runFaults, suiteHealth } from './health.js';
-import { type ComparedCase, implicatedCases, regressionRules } from './regressions.js';
+import { missAdvice } from './miss-advice.js';
+import { type ComparedCase, regressionRules } from './regressions.js';
 import { blocking, type GatedCase, rule, worstOf } from './rule.js';
 import { zeroToleranceRules } from './zero-tolerance.js';
 
@@ -19,6 +21,8 @@ export interface GateInput {
   settings: GateSettings;
   suite?: SuiteStanding;
   selection?: Selection;
+  /** The run's folder as advice should name it; absent for a summary file. */
+  folder?: string;
   /** As 2027-03-31. */
   today: string;
 }
@@ -61,8 +65,15 @@ function gatedCases(input: GateInput, { now, before }: Pairing): GatedCase[] {
     .filter(([id, tally]) => tally.runs > 0 && isGated(input, id))
     .map(([id, tally]) => {
       const standing = ownField(input.suite?.cases, id);
-      const earlier = wasCounted(input, before, id) ? ownField(before?.cases, id) : undefined;
-      return { id, now: tally, before: earlier, standing, excuse: excuseOf(standing, input.today) };
+      const earlier = ownField(before?.cases, id);
+      return {
+        id,
+        now: tally,
+        before: wasCounted(input, before, id) ? earlier : undefined,
+        inBaseline: earlier?.runs ? earlier : undefined,
+        standing,
+        excuse: excuseOf(standing, input.today),
+      };
     });
 }
 
@@ -105,7 +116,26 @@ function excuseNotes(cases: GatedCase[]): string[] {
   });
 }
 
-function gateSubject(input: GateInput, pairing: Pairing): Pick<GateReport, 'rules' | 'topUp' | 'notes'> {
+/** What the rules are waiting for. A finding that names no case is about all those that are compared. */
+function topUpOf(
+  subject: string,
+  cases: readonly GatedCase[],
+  rules: readonly RuleResult[],
+): GateReport['topUp'] {
+  const wanted = new Map<string | undefined, number>();
+  for (const { case: id, trials = 0 } of rules.flatMap(({ findings }) => findings))
+    wanted.set(id, Math.max(wanted.get(id) ?? 0, trials));
+  return cases.flatMap(({ id, before, now, excuse }) => {
+    const withOthers = before && !excuse ? wanted.get(undefined) : 0;
+    const trials = Math.max(wanted.get(id) ?? 0, withOthers ?? 0);
+    return trials > now.runs ? [{ subject, case: id, trials }] : [];
+  });
+}
+
+function gateSubject(
+  input: GateInput,
+  pairing: Pairing,
+): Pick<GateReport, 'rules' | 'topUp' | 'notes'> & { blind: string[] } {
   const { settings } = input;
   const cases = gatedCases(input, pairing);
   const counted = cases.filter(({ excuse }) => !excuse);
@@ -114,20 +144,17 @@ function gateSubject(input: GateInput, pairing: Pairing): Pick<GateReport, 'rule
   const hasBaseline = Object.keys(pairing.before?.cases ?? {}).some((id) =>
     wasCounted(input, pairing.before, id),
   );
-  const regressions = hasBaseline ? regressionRules(compared, settings) : [];
+  const rules = [
+    rule('missing', 'no missing case', missingCases(input, pairing, cases)),
+    ...zeroToleranceRules(cases, settings),
+    ...(hasBaseline ? regressionRules(compared, settings) : []),
+    ...floorRules(casesUnderFloors(cases, settings), settings, hasBaseline),
+  ];
   return {
-    rules: [
-      rule('missing', 'no missing case', missingCases(input, pairing, cases)),
-      ...zeroToleranceRules(cases),
-      ...regressions,
-      ...floorRules(casesUnderFloors(cases, settings), settings, hasBaseline),
-    ],
-    topUp: implicatedCases(compared, regressions, settings.confirmTrials).map((id) => ({
-      subject: pairing.subject,
-      case: id,
-      trials: settings.confirmTrials,
-    })),
+    rules,
+    topUp: topUpOf(pairing.subject, cases, rules),
     notes: excuseNotes(cases),
+    blind: blindLines(cases.map(({ id, now }) => [id, now])),
   };
 }
 
@@ -171,6 +198,17 @@ export function gate(input: GateInput): GateReport {
     ...(suite ? suiteHealth(suite, (id) => isGated(input, id), today) : []),
   ];
   const verdict = worstOf(rules);
+  const isRedForMisses = rules.some(
+    ({ name, status }) => name.startsWith('unrecorded') && status === 'block',
+  );
+  const notes = [
+    ...selectionNotes(input),
+    ...parts.flatMap((part) => part.notes),
+    ...parts.flatMap(({ blind }, index) =>
+      blind.map((line) => (pairs.length > 1 ? `${pairs[index]?.subject}: ${line}` : line)),
+    ),
+    ...(isRedForMisses ? missAdvice(input.folder, input.settings) : []),
+  ];
   return {
     format: RUN_FORMAT,
     verdict,
@@ -179,6 +217,6 @@ export function gate(input: GateInput): GateReport {
     before: pairs.flatMap(baselineCounts),
     topUp: verdict === 'confirm' ? parts.flatMap(({ topUp }) => topUp) : [],
     changes: baseline ? changesSinceBaseline(baseline.summary, summary) : null,
-    notes: [...new Set([...selectionNotes(input), ...parts.flatMap(({ notes }) => notes)])],
+    notes: [...new Set(notes)],
   };
 }

@@ -19,14 +19,18 @@ export function meanRate(counts: readonly Count[]): number {
   return rateOf({ pass: sum(counts.map(({ pass }) => pass)), runs: sum(counts.map(({ runs }) => runs)) });
 }
 
+/** Wilson's interval, so many standard errors wide on each side. */
+export function wilsonBounds(rate: number, trials: number, errors: number): [number, number] {
+  const pull = errors ** 2 / trials;
+  const centre = (rate + pull / 2) / (1 + pull);
+  const reach = (errors * Math.sqrt((rate * (1 - rate) + pull / 4) / trials)) / (1 + pull);
+  return [rate === 0 ? 0 : centre - reach, rate === 1 ? 1 : centre + reach];
+}
+
 /** Wilson's 95% interval for `meanRate`. Uneven counts are worth fewer trials than their sum. */
 export function wilsonInterval(counts: readonly Count[]): [number, number] {
-  const rate = meanRate(counts);
   const trials = counts.length ** 2 / sum(counts.map(({ runs }) => 1 / runs));
-  const pull = Z_95 ** 2 / trials;
-  const centre = (rate + pull / 2) / (1 + pull);
-  const reach = (Z_95 * Math.sqrt((rate * (1 - rate) + pull / 4) / trials)) / (1 + pull);
-  return [rate === 0 ? 0 : centre - reach, rate === 1 ? 1 : centre + reach];
+  return wilsonBounds(meanRate(counts), trials, Z_95);
 }
 
 /** The chance that k trials, drawn from these without replacement, all pass: C(pass, k) / C(runs, k). */

@@ -4,44 +4,26 @@ import type { Finding, RuleResult } from '../runs/gate-report.js';
 import type { CaseTotals } from '../runs/summary.js';
 import { meanRate, rateOf } from './rates.js';
 import { blocking, type GatedCase, rule, skipped, THRESHOLD_SLACK } from './rule.js';
-import { chanceOfFall, chanceOfOverallFall, chanceOfRise } from './significance.js';
+import { type Bar, barOf, findingOf, isTestable, weighCase, weighCost, weighSuite } from './sequential.js';
+import { failuresOf } from './significance.js';
 
 export type ComparedCase = GatedCase & { before: CaseTotals };
 
 const COSTS = ['credits', 'tokens'] as const;
 type Cost = (typeof COSTS)[number];
 
-/** A rule has tripped against a baseline that is thick enough for a test. */
-function confirmed(id: string | undefined, reason: string, chance: number, limit: number): Finding {
-  const odds = `p = ${chance < 0.0001 ? chance.toExponential(0) : Number(chance.toPrecision(2))}`;
-  if (chance <= limit) return blocking(id, `${reason}, beyond chance (${odds})`);
-  return {
-    status: 'pass',
-    case: id,
-    reason: `${reason}, within chance (${odds}; the limit is ${Number(limit.toPrecision(2))})`,
-  };
-}
-
-function unconfirmed(id: string | undefined, reason: string, { confirmTrials }: GateSettings): Finding {
-  return {
-    status: 'confirm',
-    case: id,
-    reason: `${reason}; it takes ${confirmTrials} trials to rule out chance`,
-  };
-}
-
 function stableCases(cases: readonly ComparedCase[], settings: GateSettings): RuleResult {
-  const { confirmTrials, stableRate, stableFloor, significance } = settings;
+  const { stableRate, stableFloor } = settings;
   const stable = cases.filter(
-    ({ before }) => rateOf(before) >= (before.runs >= confirmTrials ? stableRate : 1) - THRESHOLD_SLACK,
+    ({ before }) => rateOf(before) >= (isTestable(before, settings) ? stableRate : 1) - THRESHOLD_SLACK,
   );
+  const bar = barOf(settings, 'stableCases', stable.length);
   const findings = stable
     .filter(({ now }) => rateOf(now) < stableFloor - THRESHOLD_SLACK)
-    .map(({ id, before, now }) => {
-      const reason = `fell from ${fraction(before)} to ${fraction(now)}`;
-      if (before.runs < confirmTrials) return blocking(id, reason);
-      if (now.runs < confirmTrials) return unconfirmed(id, reason, settings);
-      return confirmed(id, reason, chanceOfFall({ before, now }), significance / stable.length);
+    .map((one) => {
+      const reason = `fell from ${fraction(one.before)} to ${fraction(one.now)}`;
+      if (!isTestable(one.before, settings)) return blocking(one.id, reason);
+      return findingOf(one.id, reason, weighCase(failuresOf(one), bar));
     });
   const title = `a stable case stays at ${percent(stableFloor)} or more`;
   return rule('stable-cases', title, findings, `${stable.length} of ${cases.length} are stable`);
@@ -51,7 +33,7 @@ function hasCost({ before, now }: ComparedCase, cost: Cost): boolean {
   return before[cost] !== undefined && now[cost] !== undefined;
 }
 
-function costFinding(one: ComparedCase, cost: Cost, settings: GateSettings, limit: number): Finding[] {
+function costFinding(one: ComparedCase, cost: Cost, settings: GateSettings, bar: Bar): Finding[] {
   const [before, now] = [one.before, one.now].map((tally) => (tally[cost] ?? 0) / tally.runs) as [
     number,
     number,
@@ -60,14 +42,9 @@ function costFinding(one: ComparedCase, cost: Cost, settings: GateSettings, limi
   const rise = before > 0 ? ` (+${percent(now / before - 1)})` : '';
   const reason = `${cost} per run rose from ${figure(before)} to ${figure(now)}${rise}`;
   const [spreadBefore, spreadNow] = [one.before.perRun?.[cost], one.now.perRun?.[cost]];
-  if (one.before.runs < settings.confirmTrials || !spreadBefore || !spreadNow)
-    return [blocking(one.id, reason)];
-  if (one.now.runs < settings.confirmTrials) return [unconfirmed(one.id, reason, settings)];
-  const chance = chanceOfRise({
-    before: { ...spreadBefore, mean: before },
-    now: { ...spreadNow, mean: now },
-  });
-  return [confirmed(one.id, reason, chance, limit)];
+  if (!isTestable(one.before, settings) || !spreadBefore || !spreadNow) return [blocking(one.id, reason)];
+  const change = { before: { ...spreadBefore, mean: before }, now: { ...spreadNow, mean: now } };
+  return [findingOf(one.id, reason, weighCost(change, bar))];
 }
 
 function costRules(cases: readonly ComparedCase[], settings: GateSettings): RuleResult[] {
@@ -77,7 +54,7 @@ function costRules(cases: readonly ComparedCase[], settings: GateSettings): Rule
     const measured = cases.filter((one) => hasCost(one, cost));
     if (measured.length === 0) return skipped(cost, title, 'not measured on both sides');
     const findings = measured.flatMap((one) =>
-      costFinding(one, cost, settings, settings.significance / tests),
+      costFinding(one, cost, settings, barOf(settings, 'costs', tests)),
     );
     const detail =
       measured.length < cases.length ? `measured in ${measured.length} of ${cases.length}` : undefined;
@@ -86,7 +63,7 @@ function costRules(cases: readonly ComparedCase[], settings: GateSettings): Rule
 }
 
 function overallRate(cases: readonly ComparedCase[], settings: GateSettings): RuleResult {
-  const { maxRateDrop, confirmTrials, significance } = settings;
+  const { maxRateDrop } = settings;
   const name = 'overall-rate';
   const title = `the overall rate falls at most ${figure(maxRateDrop * 100)} points`;
   if (cases.length === 0) return skipped(name, title, 'no case is in both');
@@ -96,31 +73,13 @@ function overallRate(cases: readonly ComparedCase[], settings: GateSettings): Ru
   if (before - now <= maxRateDrop + THRESHOLD_SLACK) return rule(name, title, [], detail);
 
   const reason = `fell ${detail}`;
-  const thick = cases.filter((one) => one.before.runs >= confirmTrials);
-  if (thick.length * 2 <= cases.length) return rule(name, title, [blocking(undefined, reason)]);
-  // Topping up only the cases that fell would keep the others' good luck, and hide a real fall.
-  if (thick.some((one) => one.now.runs < confirmTrials))
-    return rule(name, title, [unconfirmed(undefined, reason, settings)]);
-  return rule(name, title, [confirmed(undefined, reason, chanceOfOverallFall(cases), significance)]);
+  const testable = cases.filter((one) => isTestable(one.before, settings));
+  if (testable.length * 2 <= cases.length) return rule(name, title, [blocking(undefined, reason)]);
+  const evidence = weighSuite('rate', cases.map(failuresOf), barOf(settings, 'overallRate'));
+  return rule(name, title, [findingOf(undefined, reason, evidence)]);
 }
 
 /** The rate and cost rules, over the cases that the run and the baseline share. */
 export function regressionRules(cases: readonly ComparedCase[], settings: GateSettings): RuleResult[] {
   return [stableCases(cases, settings), ...costRules(cases, settings), overallRate(cases, settings)];
-}
-
-/** The cases whose top-up the rules are waiting for. A finding that names no case implicates them all. */
-export function implicatedCases(
-  cases: readonly ComparedCase[],
-  rules: readonly RuleResult[],
-  least: number,
-): string[] {
-  const waiting = rules.flatMap(({ findings }) => findings).filter(({ status }) => status === 'confirm');
-  const named = new Set(waiting.map((finding) => finding.case));
-  return cases
-    .filter(
-      ({ id, before, now }) =>
-        (named.has(id) || named.has(undefined)) && before.runs >= least && now.runs < least,
-    )
-    .map(({ id }) => id);
 }

@@ -6,7 +6,10 @@ import type { CaseTotals } from '../runs/summary.js';
 export interface GatedCase {
   id: string;
   now: CaseTotals;
+  /** Absent also when the case was a draft then, as a draft's rate sets no bar. */
   before: CaseTotals | undefined;
+  /** Whatever the baseline has of it. */
+  inBaseline: CaseTotals | undefined;
   standing: Standing | undefined;
   /** Why its verdicts do not count: it is a draft or a known failure. */
   excuse: 'draft' | 'known failure' | undefined;

@@ -1,29 +1,21 @@
 import jStat from 'jstat';
 import { sum } from '../../base/arithmetic.js';
 import type { Moments } from '../runs/summary.js';
-import { type Count, rateOf } from './rates.js';
+import { type Change, chanceOfMoreTrouble, type Incidence } from './exact-test.js';
+import type { Count } from './rates.js';
 
-// Each function gives the one-sided chance of a change for the worse at least this large, if nothing changed.
+// A chance here is the one-sided chance of a change for the worse at least this large, if nothing changed.
 
-export interface Change<T> {
-  before: T;
-  now: T;
+export function failuresOf({ before, now }: Change<Count>): Change<Incidence> {
+  return {
+    before: { trials: before.runs - before.pass, runs: before.runs },
+    now: { trials: now.runs - now.pass, runs: now.runs },
+  };
 }
 
 /** Fisher's exact test. */
-export function chanceOfFall({ before, now }: Change<Count>): number {
-  return jStat.hypgeom.cdf(now.pass, before.runs + now.runs, before.pass + now.pass, now.runs);
-}
-
-/** Each case is compared with itself, so that easy and hard cases do not count as noise. */
-export function chanceOfOverallFall(cases: readonly Change<Count>[]): number {
-  const change = sum(cases.map(({ before, now }) => rateOf(now) - rateOf(before)));
-  const variances = cases.map(({ before, now }) => {
-    const runs = before.runs + now.runs;
-    const pooled = (before.pass + now.pass) / runs;
-    return ((pooled * (1 - pooled) * runs) / (runs - 1)) * (1 / before.runs + 1 / now.runs);
-  });
-  return change < 0 ? jStat.normal.cdf(change, 0, Math.sqrt(sum(variances))) : 1;
+export function chanceOfFall(change: Change<Count>): number {
+  return chanceOfMoreTrouble([failuresOf(change)]);
 }
 
 /** Welch's test. */
@@ -34,4 +26,19 @@ export function chanceOfRise({ before, now }: Change<Moments>): number {
   const freedom =
     variance ** 2 / sum(sides.map((side) => (side.variance / side.runs) ** 2 / (side.runs - 1)));
   return jStat.studentt.cdf((before.mean - now.mean) / Math.sqrt(variance), freedom);
+}
+
+/**
+ * Costs are lumpy, and a few trials may all cost the same by luck. Welch's test is then too sure, so this takes the
+ * most cautious of it, Student's test, and the chance that the run drew the very dearest trials. `score` is Student's t.
+ */
+export function chanceOfCostRise({ before, now }: Change<Moments>): { chance: number; score: number } {
+  const freedom = before.runs + now.runs - 2;
+  const pooled = ((before.runs - 1) * before.variance + (now.runs - 1) * now.variance) / freedom;
+  const dearest = Math.exp(-jStat.combinationln(before.runs + now.runs, now.runs));
+  if (pooled === 0) return { chance: dearest, score: Infinity };
+  const score = (now.mean - before.mean) / Math.sqrt(pooled * (1 / before.runs + 1 / now.runs));
+  // One trial has no variance of its own.
+  const welch = Math.min(before.runs, now.runs) > 1 ? chanceOfRise({ before, now }) : 0;
+  return { chance: Math.max(dearest, welch, jStat.studentt.cdf(-score, freedom)), score };
 }

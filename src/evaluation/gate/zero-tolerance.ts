@@ -1,13 +1,19 @@
 import { plural } from '../../base/text/figures.js';
+import type { GateSettings } from '../../project/config/suite.js';
 import type { Finding, RuleResult } from '../runs/gate-report.js';
+import type { CaseTotals } from '../runs/summary.js';
+import { missedTrialsOf } from './blind.js';
+import { missRules } from './misses.js';
 import { blocking, type GatedCase, rule } from './rule.js';
 
 function countFindings(
   cases: readonly GatedCase[],
-  key: 'policyViolations' | 'unrecorded',
+  count: (totals: CaseTotals) => number,
   noun: string,
 ): Finding[] {
-  return cases.filter(({ now }) => now[key] > 0).map(({ id, now }) => blocking(id, plural(now[key], noun)));
+  return cases
+    .filter(({ now }) => count(now) > 0)
+    .map(({ id, now }) => blocking(id, plural(count(now), noun)));
 }
 
 /** A known failure may be a crash, unless the baseline shows that the case did not fail in that way. */
@@ -23,11 +29,25 @@ function ungradedFindings(cases: readonly GatedCase[]): Finding[] {
     });
 }
 
-/** These never wait for statistics, and nothing excuses a violation or a miss. */
-export function zeroToleranceRules(cases: readonly GatedCase[]): RuleResult[] {
+/** Nothing excuses a violation or a miss. Only misses can be weighed against the baseline, and only when the config asks. */
+export function zeroToleranceRules(cases: readonly GatedCase[], settings: GateSettings): RuleResult[] {
+  const misses =
+    settings.unrecorded === 'baseline'
+      ? missRules(cases, settings)
+      : [
+          rule(
+            'unrecorded',
+            'no unrecorded call',
+            countFindings(cases, (now) => now.unrecorded || missedTrialsOf(now), 'unrecorded call'),
+          ),
+        ];
   return [
-    rule('policy', 'no policy violation', countFindings(cases, 'policyViolations', 'policy violation')),
-    rule('unrecorded', 'no unrecorded call', countFindings(cases, 'unrecorded', 'unrecorded call')),
+    rule(
+      'policy',
+      'no policy violation',
+      countFindings(cases, (now) => now.policyViolations, 'policy violation'),
+    ),
+    ...misses,
     rule('ungraded', 'no ungraded trial (error or incomplete)', ungradedFindings(cases)),
   ];
 }

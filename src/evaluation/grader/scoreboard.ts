@@ -39,6 +39,9 @@ class Totals {
     pass: 0,
     runs: 0,
     unrecorded: 0,
+    missedTrials: 0,
+    leftKey: 0,
+    approximate: 0,
     policyViolations: 0,
     ungraded: 0,
     failedCalls: 0,
@@ -48,6 +51,7 @@ class Totals {
   private readonly cells = new Map<string, { pass: number; runs: number }>();
   private readonly verdicts = new Map<TrialResult['verdict'], number>();
   private readonly tools = new Map<string, number>();
+  private readonly missedWrites = new Map<string, number>();
   private readonly sums = new Map<Measure, Sums>();
   private readonly models = new Set<string>();
 
@@ -60,6 +64,10 @@ class Totals {
     }
     if (result.verdict === 'error' || result.verdict === 'incomplete') counts.ungraded++;
     counts.unrecorded += result.unrecorded;
+    if (result.unrecorded > 0) counts.missedTrials++;
+    if (result.left_key) counts.leftKey++;
+    for (const tool of result.missed_writes ?? []) raise(this.missedWrites, tool);
+    counts.approximate += result.approximate;
     counts.policyViolations += result.policy_violations;
     counts.failedCalls += result.failed_calls;
     counts.retries += result.retries;
@@ -91,6 +99,7 @@ class Totals {
       credits: whole.get('credits')?.total,
       tokens: whole.get('tokens')?.total,
       ...counts,
+      missedWrites: Object.fromEntries(this.missedWrites),
       verdicts: Object.fromEntries(this.verdicts),
       passRate: meanRate(cells),
       interval: runs > 0 ? wilsonInterval(cells) : undefined,

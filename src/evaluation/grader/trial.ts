@@ -16,6 +16,7 @@ import {
 } from '../runs/trial.js';
 import { budgetChecks, type Figures } from './budget.js';
 import { checksOf, type Trial } from './check.js';
+import { leftKeyByFirstMiss } from './left-key.js';
 import { outcomeChecks } from './outcome.js';
 import { policyChecks, violationsIn } from './policy.js';
 import { scriptChecks } from './script.js';
@@ -60,6 +61,7 @@ export function figuresOf(result: TrialResult): Figures {
 /** The row's figures, before any check. */
 function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: Grader): TrialResult {
   const spent = modelSpending(trajectory, record.reported);
+  const missedWrites = calls.filter(({ outcome, effect }) => outcome === 'unrecorded' && effect === 'write');
   const tools = new Map<string, number>();
   for (const { tool } of calls) tools.set(tool, (tools.get(tool) ?? 0) + 1);
   return {
@@ -81,6 +83,8 @@ function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: G
     model_id: spent.model ?? run.subjects.find(({ name }) => name === slot.subject)?.model ?? null,
     error: record.error,
     unrecorded: trajectory.filter(({ outcome }) => outcome === 'unrecorded').length,
+    missed_writes: [...new Set(missedWrites.map(({ tool }) => tool))],
+    approximate: trajectory.filter(({ approximate }) => approximate).length,
     policy_violations: 0,
     retries: record.retries.length,
     tools: Object.fromEntries(tools),
@@ -120,6 +124,11 @@ export async function gradeTrial(trial: Trial, grader: Grader): Promise<TrialRes
     checks.push(...outcomeChecks(trial, grading === run.grading));
     if (trial.case.script) checks.push(...(await scriptChecks(trial, trial.case.script, grader)));
   }
-  const checked = { ...result, checks, policy_violations: violationsIn(checks) };
+  const checked = {
+    ...result,
+    checks,
+    policy_violations: violationsIn(checks),
+    left_key: leftKeyByFirstMiss(trial, checks),
+  };
   return { ...checked, verdict: verdictOf(checked) };
 }

@@ -5,7 +5,7 @@ import type { Finding, GateReport, GateStatus, RuleResult } from '../runs/gate-r
 
 export const GATE_HEADLINES: Record<GateStatus, string> = {
   pass: 'Gate passed',
-  confirm: 'Gate red until more trials rule out chance',
+  confirm: 'Gate red until more trials decide',
   block: 'Gate blocked',
 };
 
@@ -27,6 +27,7 @@ export function changeLines({ baseline, changes }: GateReport): string[] {
 }
 
 export function topUpLine({ topUp }: GateReport): string | undefined {
-  if (!topUp[0]) return undefined;
-  return `Top up ${plural(topUp.length, 'case')} to ${topUp[0].trials} trials with "toolreel run --top-up RUN", then grade and gate again. "toolreel eval" does so by itself.`;
+  if (topUp.length === 0) return undefined;
+  const targets = [...new Set(topUp.map(({ trials }) => trials))].sort((a, b) => a - b).join(' or ');
+  return `Top up ${plural(topUp.length, 'case')} to ${targets} trials with "toolreel run --top-up RUN", then grade and gate again, for as long as the gate asks. "toolreel eval" does so by itself.`;
 }

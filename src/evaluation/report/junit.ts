@@ -1,12 +1,15 @@
 import { begin } from 'xmlbuilder';
 import { ownField } from '../../base/json/paths.js';
 import { printable } from '../../base/text/terminal.js';
+import { blindLines } from '../gate/blind.js';
 import { excuseOf } from '../gate/health.js';
 import type { GateReport } from '../runs/gate-report.js';
 import type { TrialResult } from '../runs/results.js';
 import type { Summary } from '../runs/summary.js';
 import { findingText, ruleTitle } from './gate-wording.js';
-import { caseLabel, reasonsOf } from './outline.js';
+import { blindLinesOf, caseLabel, reasonsOf } from './outline.js';
+
+const LEFT_KEY = 'it had already left the answer key by its first miss';
 
 interface TestCase {
   name: string;
@@ -20,7 +23,7 @@ function trialTest(result: TrialResult, summary: Summary, today: string): TestCa
   if (verdict === 'pass') return test;
   const isInexcusable = verdict === 'unrecorded' || result.policy_violations > 0;
   const excuse = isInexcusable ? undefined : excuseOf(ownField(summary.suite?.cases, result.case), today);
-  const lines = reasonsOf(result);
+  const lines = [...reasonsOf(result), ...(result.left_key ? [LEFT_KEY] : [])];
   if (excuse) return { ...test, problem: { element: 'skipped', type: verdict, lines: [excuse, ...lines] } };
   const element = verdict === 'error' || verdict === 'incomplete' ? 'error' : 'failure';
   return { ...test, problem: { element, type: verdict, lines } };
@@ -35,6 +38,11 @@ function gateTests({ rules }: GateReport): TestCase[] {
       seconds: 0,
       problem: { element: 'failure', type: rule.status, lines: rule.findings.map(findingText) },
     }));
+}
+
+function blindLinesOfCase(summary: Summary, { subject, case: id }: TrialResult): string[] {
+  const tally = ownField((ownField(summary.subjects, subject) ?? summary).cases, id);
+  return tally ? blindLines([[id, tally]]) : [];
 }
 
 function totals(tests: readonly TestCase[]): Record<string, number | string> {
@@ -58,12 +66,22 @@ export async function junitReport(
   gate?: GateReport,
 ): Promise<string> {
   const suites = new Map<string, TestCase[]>();
+  const blind = new Map<string, string[]>();
   for await (const result of results) {
     const name = caseLabel(summary, result.subject, result.case);
-    if (!suites.has(name)) suites.set(name, []);
+    if (!suites.has(name)) {
+      suites.set(name, []);
+      blind.set(name, blindLinesOfCase(summary, result));
+    }
     suites.get(name)?.push(trialTest(result, summary, today));
   }
   if (gate && gate.verdict !== 'pass') suites.set('(gate)', gateTests(gate));
+
+  const overall = blindLinesOf(summary);
+  if (overall.length > 0) {
+    suites.set('(gate)', suites.get('(gate)') ?? []);
+    blind.set('(gate)', overall);
+  }
 
   const pieces: string[] = [];
   const xml = begin({ writer: { pretty: true }, invalidCharReplacement: '\ufffd' }, (piece: string) =>
@@ -81,6 +99,12 @@ export async function junitReport(
       }
       xml.up();
     }
+    const remarks = blind.get(classname) ?? [];
+    if (remarks.length > 0)
+      xml
+        .ele('system-out')
+        .txt(printable(remarks.join('\n')))
+        .up();
     xml.up();
   }
   xml.end();

@@ -59,7 +59,7 @@ export function markdownReport(summary: Summary, failing: readonly FailingCase[]
   );
   const blocks = [
     gate ? `## ${MARKS[gate.verdict]} Toolreel: ${GATE_HEADLINES[gate.verdict]}` : '## Toolreel',
-    overallLines(summary).map(escaped).join('\\\n'),
+    overallLines(summary, gate).map(escaped).join('\\\n'),
     ...(gate ? gateBlocks(gate) : []),
     '### Cases',
     markdownTable(rows.map((row) => row.map(escaped))),

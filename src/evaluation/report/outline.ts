@@ -1,5 +1,7 @@
 import { ownField } from '../../base/json/paths.js';
 import { figure, fraction, percent, plural } from '../../base/text/figures.js';
+import { blindLines } from '../gate/blind.js';
+import type { GateReport } from '../runs/gate-report.js';
 import type { TrialResult } from '../runs/results.js';
 import { type CaseTotals, MEASURES, type Measure, type Scores, type Summary } from '../runs/summary.js';
 import { judgeLines } from './judge-text.js';
@@ -73,13 +75,14 @@ function intervalText({ interval }: Pick<CaseTotals, 'interval'>): string {
   return interval ? `${percent(interval[0])} to ${percent(interval[1])}` : '';
 }
 
-function remark(summary: Summary, id: string, { verdicts = {} }: CaseTotals): string {
+function remark(summary: Summary, id: string, { verdicts = {}, approximate }: CaseTotals): string {
   const standing = ownField(summary.suite?.cases, id);
   const counts = Object.entries(verdicts).flatMap(([verdict, trials]) =>
     verdict === 'pass' ? [] : [`${trials} ${verdict}`],
   );
   return [
     ...counts,
+    approximate && plural(approximate, 'approximate answer'),
     standing?.draft && 'draft',
     standing?.knownFailure && 'known failure',
     counts.length > 0 && standing?.owner && `owner: ${standing.owner}`,
@@ -142,6 +145,19 @@ function subjectLines(summary: Summary): string[] {
   });
 }
 
-export function overallLines(summary: Summary): string[] {
-  return [...subjectLines(summary), ...(summary.judge ? judgeLines(summary.judge) : [])];
+/** How much of each subject's run is blind. */
+export function blindLinesOf(summary: Summary): string[] {
+  const subjects = subjectsOf(summary);
+  return subjects.flatMap(([subject, { cases }]) =>
+    blindLines(Object.entries(cases)).map((line) => (subjects.length > 1 ? `${subject}: ${line}` : line)),
+  );
+}
+
+/** What the notes of the gate will say is left out. */
+export function overallLines(summary: Summary, gate?: GateReport): string[] {
+  return [
+    ...subjectLines(summary),
+    ...blindLinesOf(summary).filter((line) => !gate?.notes.includes(line)),
+    ...(summary.judge ? judgeLines(summary.judge) : []),
+  ];
 }

@@ -14,9 +14,9 @@ import { failingCases } from './outline.js';
 import { summaryText } from './terminal.js';
 
 /** A graded run's cases, failures and totals, for the terminal. */
-export async function runText(dir: string): Promise<string> {
+export async function runText(dir: string, gate?: GateReport): Promise<string> {
   const summary = readSummary(dir);
-  return summaryText(summary, await failingCases(summary, readResults(dir)));
+  return summaryText(summary, await failingCases(summary, readResults(dir)), gate);
 }
 
 /** Writes every report into the run folder, and gives their paths. On GitHub the Markdown is also the step's summary. */

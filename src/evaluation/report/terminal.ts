@@ -31,7 +31,7 @@ function andMore(depth: number, left: number): string[] {
   return left > 0 ? [indented(depth, `and ${left} more`)] : [];
 }
 
-export function summaryText(summary: Summary, failing: readonly FailingCase[]): string {
+export function summaryText(summary: Summary, failing: readonly FailingCase[], gate?: GateReport): string {
   const { rows, left } = caseTable(summary, MOST_ROWS);
   const table = markdownTable(
     rows.map((row) => row.map((cell) => printable(cell).replaceAll('|', '/'))),
@@ -53,7 +53,7 @@ export function summaryText(summary: Summary, failing: readonly FailingCase[]): 
     ...failures,
     ...andMore(0, failing.length - MOST_LISTED),
     '',
-    ...overallLines(summary).map((line) => indented(0, line)),
+    ...overallLines(summary, gate).map((line) => indented(0, line)),
   ];
   return `${lines.join('\n')}\n`;
 }

@@ -14,6 +14,8 @@ const findingSchema = z.object({
   status: statusSchema,
   case: z.string().optional(),
   reason: z.string(),
+  /** For `confirm`: the trials to have at the next look, of its case or else of every case. */
+  trials: z.int().optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
 
@@ -40,11 +42,11 @@ const gateReportSchema = z.object({
   before: z
     .array(z.object({ subject: z.string(), case: z.string(), pass: z.int(), runs: z.int() }))
     .optional(),
-  /** The trials that each implicated case needs in all. Empty unless the verdict is `confirm`. */
+  /** The trials that each implicated case needs in all, for the next look. Empty unless the verdict is `confirm`. */
   topUp: z.array(z.object({ subject: z.string(), case: z.string(), trials: z.int() })),
   /** What changed since the baseline. Null when one side does not say what it ran on. */
   changes: z.array(z.object({ kind: z.string(), detail: z.string() })).nullable(),
-  /** What was left out of the gate, and why. */
+  /** What was left out of the gate and why, how much of the run is blind, and what to do about misses. */
   notes: z.array(z.string()),
 });
 export type GateReport = z.infer<typeof gateReportSchema>;

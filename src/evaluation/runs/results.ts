@@ -49,6 +49,12 @@ export const resultSchema = z.object({
   model_id: z.string().nullable(),
   error: z.string().nullable(),
   unrecorded: z.int(),
+  /** The tools of its unrecorded writes. */
+  missed_writes: z.array(z.string()).optional(),
+  /** For a trial with a miss: whether its calls up to the first, and that one, already broke the answer key. */
+  left_key: z.boolean().optional(),
+  /** Answers that were recorded for a call of similar wording. */
+  approximate: z.int().default(0),
   policy_violations: z.int(),
   retries: z.int(),
   /** How often each tool was called. */

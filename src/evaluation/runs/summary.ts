@@ -37,6 +37,14 @@ const tallyShape = {
   credits: total,
   tokens: total,
   unrecorded: count.default(0),
+  /** Trials with an unrecorded call. */
+  missedTrials: count.optional(),
+  /** Those of them that had left the answer key by their first miss. */
+  leftKey: count.optional(),
+  /** For each tool, the trials in which a write of it was unrecorded. */
+  missedWrites: z.record(z.string(), count).optional(),
+  /** Answers that were recorded for a call of similar wording. */
+  approximate: count.optional(),
   policyViolations: count.default(0),
   /** Trials with the verdict `error` or `incomplete`. */
   ungraded: count.default(0),
@@ -70,7 +78,17 @@ function refuseMisspelt(value: unknown, context: z.RefinementCtx): unknown {
 
 const tallySchema = z.preprocess(
   refuseMisspelt,
-  z.object(tallyShape).refine(({ pass, runs }) => pass <= runs, 'pass is more than runs'),
+  z
+    .object(tallyShape)
+    .refine(({ pass, runs }) => pass <= runs, 'pass is more than runs')
+    .refine(
+      ({ pass, runs, missedTrials = 0 }) => pass > runs || pass + missedTrials <= runs,
+      'missedTrials is more than the runs that did not pass',
+    )
+    .refine(
+      ({ runs, missedWrites = {} }) => Object.values(missedWrites).every((trials) => trials <= runs),
+      'missedWrites counts more trials than runs',
+    ),
 );
 export type CaseTotals = z.infer<typeof tallySchema>;
 

@@ -45,23 +45,32 @@ export const gateSettingsSchema = section({
   minPassRate: share.optional().describe('The least pass rate over all cases.'),
   minCasePassRate: share.optional().describe('The least pass rate of each case.'),
   minTrials: trialCount.optional().describe('The fewest trials that each case must have.'),
+  unrecorded: z
+    .enum(['block', 'baseline'])
+    .default('block')
+    .describe('block: any miss is red. baseline: misses are red when they rise beyond chance.'),
   stableFloor: share.default(0.8).describe('The rate below which a stable case may not fall.'),
   stableRate: share
     .default(0.9)
-    .describe('The baseline rate from which a case is stable, when the baseline has confirmTrials of it.'),
+    .describe('The baseline rate from which a case is stable, when the baseline has enough trials to test.'),
   maxCostRise: z
     .number()
     .min(0)
     .default(0.15)
     .describe('The largest rise in cost over the baseline, as a share.'),
   maxRateDrop: share.default(0.03).describe('The largest fall in the overall pass rate.'),
-  confirmTrials: trialCount.min(2).default(20).describe('How many trials confirm a suspected regression.'),
+  confirmTrials: trialCount
+    .min(2)
+    .default(20)
+    .describe(
+      'The trials of each case in a baseline. A suspected regression is topped up to at most twice as many.',
+    ),
   significance: z
     .number()
     .positive()
     .max(0.5)
     .default(0.025)
-    .describe('One-sided, for each of: the stable cases together, the costs together, the overall rate.'),
+    .describe('The chance of blocking an unchanged agent, which all tests of the gate share.'),
 });
 export type GateSettings = z.infer<typeof gateSettingsSchema>;
 

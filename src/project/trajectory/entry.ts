@@ -102,6 +102,7 @@ export const trajectoryEntrySchema = z.object({
     .optional()
     .describe('The recorded answer that was served; call counts from 1 in the take.'),
   raced: z.boolean().optional().describe('The answer overlapped a write when it was recorded.'),
+  approximate: z.boolean().optional().describe('The answer was recorded for a call of similar wording.'),
   override: z
     .enum(['respond', 'patch', 'delay', 'reset'])
     .optional()

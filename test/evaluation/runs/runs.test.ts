@@ -3,6 +3,7 @@ import { writeBaseline } from '../../../src/evaluation/baseline.js';
 import { gateRun } from '../../../src/evaluation/gating.js';
 import { gradeRun } from '../../../src/evaluation/grader/grade.js';
 import { finishRun, reopenRun } from '../../../src/evaluation/runs/lifecycle.js';
+import type { Summary } from '../../../src/evaluation/runs/summary.js';
 import { pendingSlots } from '../../../src/evaluation/runs/trial.js';
 import { call, makeGradedRun, makeRun, makeSuite, playTrials, readRows } from '../../support/runs.js';
 
@@ -82,11 +83,17 @@ describe('a run that goes on', () => {
       ({ trial }) => ({ answer: trial < 2 ? 'no' : 'done' }),
       { trials: 5 },
     );
-    const open = reopenRun(project, dir, { cases, manifests, topUp: gateRun(project, dir).topUp });
-    expect(() => gateRun(project, dir)).toThrow('not graded');
-    playTrials(open, passing);
-    finishRun(project, open);
-    expect((await gradeRun(project, dir)).cases.a).toMatchObject({ pass: 18, runs: 20 });
+    let summary: Summary | undefined;
+    for (const trials of [7, 10, 14]) {
+      const { topUp } = gateRun(project, dir);
+      expect(topUp).toMatchObject([{ trials }]);
+      const open = reopenRun(project, dir, { cases, manifests, topUp });
+      expect(() => gateRun(project, dir)).toThrow('not graded');
+      playTrials(open, passing);
+      finishRun(project, open);
+      summary = await gradeRun(project, dir);
+    }
+    expect(summary?.cases.a).toMatchObject({ pass: 12, runs: 14 });
     expect(gateRun(project, dir).verdict).toBe('pass');
   });
 });

@@ -25,7 +25,17 @@ function costOf({ credits, usage, durationMs }: CallView): string {
   return parts.filter(Boolean).join(' · ');
 }
 
-function originOf({ upstream, effect, decision, source, override, raced, via, usage }: CallView): string {
+function originOf({
+  upstream,
+  effect,
+  decision,
+  source,
+  override,
+  raced,
+  approximate,
+  via,
+  usage,
+}: CallView): string {
   const parts = [
     `upstream ${upstream}`,
     effect,
@@ -33,6 +43,7 @@ function originOf({ upstream, effect, decision, source, override, raced, via, us
     usage?.model,
     source && `call ${source.call} of take ${source.recording}/${source.take}`,
     override && `override: ${override}`,
+    approximate && 'approximate: recorded for a call of similar wording',
     raced && 'raced with a write when recorded',
     via && `not proxied: seen in the ${via}'s own traffic`,
   ];

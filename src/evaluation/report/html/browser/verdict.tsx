@@ -35,6 +35,8 @@ export function Banner({ page }: { page: RunPage }): VNode {
     red && `${plural(red, 'rule')} not met`,
     scores.policyViolations && plural(scores.policyViolations, 'policy violation'),
     scores.unrecorded && plural(scores.unrecorded, 'unrecorded call'),
+    scores.missedTrials && `${plural(scores.missedTrials, 'trial')} blind after a miss`,
+    scores.approximate && plural(scores.approximate, 'approximate answer'),
     run.stopped && `stopped early: ${run.stopped}`,
   ];
   return (
@@ -58,7 +60,7 @@ function evidenceLink({ cells }: RunPage, rule: RuleResult, finding: Finding): s
   );
   if (!cell) return undefined;
   const cause = cell.causes.find(
-    ({ kind }) => kind === (rule.name === 'unrecorded' ? 'recorded' : rule.name),
+    ({ kind }) => kind === (rule.name.startsWith('unrecorded') ? 'recorded' : rule.name),
   );
   const trial = (cause ?? cell.causes[0] ?? cell.trials[0])?.trial ?? 0;
   return trialLink({ ...cell, trial }, {}, cause?.seq);

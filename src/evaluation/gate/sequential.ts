@@ -1,0 +1,121 @@
+import jStat from 'jstat';
+import { sum } from '../../base/arithmetic.js';
+import type { GateSettings } from '../../project/config/suite.js';
+import type { Finding } from '../runs/gate-report.js';
+import type { Moments } from '../runs/summary.js';
+import { type Change, chanceOfMoreTrouble, type Incidence } from './exact-test.js';
+import { wilsonBounds } from './rates.js';
+import { chanceOfCostRise } from './significance.js';
+
+// After each batch of trials, a rule that has tripped blocks, passes, or asks for a few more.
+//
+// Take a case that passed 19 of 20 in the baseline, in a suite where the limit for p is 0.001.
+// At 0/5, p is 0.0001: it blocks at once.
+// At 3/5, p is 0.09. Its true rate may well be 40%, and 40 trials at that rate would block, so it asks for 7.
+// At 7/10, p is 0.1. Even a rate of 55% would not block by 40 trials, so it passes.
+
+/** Each kind of test has a part of `significance`, which its tests share equally. */
+const SHARES = {
+  stableCases: 0.4,
+  overallRate: 0.35,
+  costs: 0.1,
+  overallMisses: 0.05,
+  caseMisses: 0.05,
+  missedWrites: 0.05,
+};
+
+/** With fewer trials in the baseline, not even a case that always fails could be told from chance. */
+const FEWEST_TO_TEST = 4;
+
+// These trade trials against detection. The simulation in the tests holds both.
+/** How many standard errors worse than it looks a case may plausibly be. */
+const PLAUSIBLE_ERRORS = 1;
+/** The least chance of a block that is worth more trials. A miss also fails its trial, so the rate's rule looks first. */
+const WORTH_TRIALS = { rate: 0.2, misses: 0.6, cost: 0.3 };
+
+const GROWTH = 1.4;
+const SMALLEST_STEP = 2;
+const SMALLEST_CHANCE_SHOWN = 1e-12;
+
+/** What one test is held to. */
+export interface Bar {
+  /** The largest p that blocks. */
+  limit: number;
+  /** No case is topped up beyond this. */
+  mostTrials: number;
+}
+
+export interface Evidence {
+  chance: number;
+  limit: number;
+  /** The trials to have at the next look; absent when a block is no longer plausible. */
+  trials?: number;
+}
+
+export function barOf(settings: GateSettings, kind: keyof typeof SHARES, tests = 1): Bar {
+  return { limit: (settings.significance * SHARES[kind]) / tests, mostTrials: 2 * settings.confirmTrials };
+}
+
+/** Whether a baseline of so many trials is weighed against chance. If not, a rule blocks as soon as it trips. */
+export function isTestable({ runs }: { runs: number }, { confirmTrials, unrecorded }: GateSettings): boolean {
+  return runs >= confirmTrials || (unrecorded === 'baseline' && runs >= FEWEST_TO_TEST);
+}
+
+function evidenceOf(chance: number, runs: number, bar: Bar, isBlockPlausible: () => boolean): Evidence {
+  const { limit, mostTrials } = bar;
+  if (chance <= limit || runs >= mostTrials || !isBlockPlausible()) return { chance, limit };
+  const next = Math.max(runs + SMALLEST_STEP, Math.ceil(runs * GROWTH));
+  return { chance, limit, trials: Math.min(mostTrials, next) };
+}
+
+/** The chance that the test would block once every case had the most trials: its predictive power. */
+function chanceOfBlock(score: number, sizes: readonly Change<{ runs: number }>[], bar: Bar): number {
+  const noise = (least: number): number =>
+    sum(sizes.map(({ before, now }) => 1 / before.runs + 1 / Math.max(now.runs, least)));
+  const known = noise(bar.mostTrials) / noise(0);
+  return jStat.normal.cdf(score, scoreOf(bar.limit) * Math.sqrt(known), Math.sqrt(1 - known));
+}
+
+function scoreOf(chance: number): number {
+  return -jStat.normal.inv(chance, 0, 1);
+}
+
+/** Whether one case has more trouble than it had. */
+export function weighCase({ before, now }: Change<Incidence>, bar: Bar): Evidence {
+  return evidenceOf(chanceOfMoreTrouble([{ before, now }]), now.runs, bar, () => {
+    const [, worstRate] = wilsonBounds(now.trials / now.runs, now.runs, PLAUSIBLE_ERRORS);
+    const trials = now.trials + Math.round(worstRate * (bar.mostTrials - now.runs));
+    return chanceOfMoreTrouble([{ before, now: { trials, runs: bar.mostTrials } }]) <= bar.limit;
+  });
+}
+
+/** Topping up only the cases that got worse would keep the others' good luck, so those with the fewest trials go first. */
+export function weighSuite(of: 'rate' | 'misses', cases: readonly Change<Incidence>[], bar: Bar): Evidence {
+  const chance = chanceOfMoreTrouble(cases);
+  const fewest = cases.reduce((least, { now }) => Math.min(least, now.runs), Infinity);
+  return evidenceOf(
+    chance,
+    fewest,
+    bar,
+    () => chanceOfBlock(scoreOf(chance), cases, bar) >= WORTH_TRIALS[of],
+  );
+}
+
+export function weighCost(cost: Change<Moments>, bar: Bar): Evidence {
+  const { chance, score } = chanceOfCostRise(cost);
+  return evidenceOf(chance, cost.now.runs, bar, () => chanceOfBlock(score, [cost], bar) >= WORTH_TRIALS.cost);
+}
+
+function twoDigits(chance: number): string {
+  return String(Number(chance.toPrecision(2)));
+}
+
+export function findingOf(id: string | undefined, change: string, evidence: Evidence): Finding {
+  const { chance, limit, trials } = evidence;
+  const odds = chance < SMALLEST_CHANCE_SHOWN ? `p < ${SMALLEST_CHANCE_SHOWN}` : `p = ${twoDigits(chance)}`;
+  if (chance <= limit) return { status: 'block', case: id, reason: `${change}, beyond chance (${odds})` };
+  const figures = `(${odds}; the limit is ${twoDigits(limit)})`;
+  if (trials === undefined)
+    return { status: 'pass', case: id, reason: `${change}, within chance ${figures}` };
+  return { status: 'confirm', case: id, reason: `${change}, which may still be chance ${figures}`, trials };
+}
