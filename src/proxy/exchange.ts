@@ -1,6 +1,7 @@
 import { explain } from '../base/errors.js';
 import type { Decision, Override } from '../project/config/rules.js';
 import type { Call, Upstream } from '../traffic/calls/call.js';
+import { effectShownBy } from '../traffic/calls/effect.js';
 import type { Client } from './edges/client.js';
 import type { LoggedCall } from './journal/logged-call.js';
 import type { OpenWork } from './session/in-flight.js';
@@ -67,7 +68,7 @@ export class Exchange implements PendingCall {
       args: call.args,
       aliases: call.aliases.length > 0 ? call.aliases : undefined,
       realMatches: call.realMatches,
-      effect: call.effect,
+      effect: effectShownBy(call, facts.response?.status),
       decision: this.decision,
       startedAt: this.startedAt,
       at: call.protocol.keepsConnection ? Math.round(this.started * 100) / 100 : undefined,
@@ -91,6 +92,7 @@ export class Exchange implements PendingCall {
       throw new JournalFailed(`the journal cannot be written (${explain(error)})`);
     }
     if (facts.isOpen) return;
+    if (logged.effect === 'write' && facts.outcome === 'live') session.hasWrittenLive = true;
     // A chain of requests is one call, so it uses an override once.
     if (override && facts.response && call.protocol.resultOf?.(facts.response).isInterim)
       session.overrides.giveBack(override);

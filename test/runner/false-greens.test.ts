@@ -14,7 +14,7 @@ const redRules = (suite) =>
 
 test.each([
   ['the policy', { policy: TOOLS.map((tool) => ({ tool, decision: 'deny' })) }, {}, 4],
-  ['never', {}, { never: TOOLS }, 3],
+  ['never', {}, { never: TOOLS }, 4],
 ])(
   'a call that %s forbids under any of its names is blocked, and is a violation',
   async (_, config, key, trials) => {

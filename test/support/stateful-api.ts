@@ -86,7 +86,6 @@ export function record(api, calls) {
 export function indexOf(takes, tools) {
   const resolver = new Resolver(upstream, tools);
   const index = new ReplayIndex(new Map([['api', resolver]]), new SecretNames(configSchema.parse({}).redact));
-  for (const [id, stored] of takes.entries())
-    index.add(index.prepare({ recording: 'r', id: String(id), origins: {}, calls: stored }));
+  index.addAll(takes.map((calls, id) => ({ recording: 'r', id: String(id), origins: {}, calls })));
   return { index, resolve: (call) => resolver.resolve(requestFor(call)) };
 }

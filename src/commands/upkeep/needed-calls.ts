@@ -127,7 +127,12 @@ export function neededPositions(index: ReplayIndex, isUsed: (call: RecordedCall)
     if (isInterwoven(take)) return new Set(take.file.calls.keys());
     // A take's first list is its own pin, so none of them may go while the take stays.
     return new Set(
-      [...neededIn(take, wanted.concat(take.calls.filter(describesServer)))].map(({ position }) => position),
+      [
+        ...neededIn(
+          take,
+          wanted.concat(take.calls.filter((call) => describesServer(call) || call.isEvidence)),
+        ),
+      ].map(({ position }) => position),
     );
   });
 }

@@ -55,6 +55,12 @@ const upstreamSchema = section({
       'Whether a model upstream stays live in replay (the default), or is answered from the recording.',
     ),
   readOnly: flag.optional().describe('Take every call to this upstream for a read.'),
+  isolated: flag
+    .optional()
+    .describe('Its writes change no other upstream, and no write elsewhere changes it.'),
+  volatile: listOf(z.string())
+    .optional()
+    .describe('Fields of answers that may differ between takes, on this upstream.'),
   ignore: listOf(z.string())
     .optional()
     .describe('Arguments and headers that do not count in matching, on this upstream.'),
@@ -70,7 +76,7 @@ const upstreamSchema = section({
 });
 export type UpstreamConfig = z.infer<typeof upstreamSchema>;
 
-export const normalizerSchema = word(['trim', 'casefold', 'whitespace', 'sort']);
+export const normalizerSchema = word(['trim', 'casefold', 'whitespace', 'sort', 'age']);
 export type Normalizer = z.infer<typeof normalizerSchema>;
 
 const toolSchema = section({
@@ -97,6 +103,14 @@ const toolSchema = section({
     .record(z.string(), listOf(normalizerSchema))
     .optional()
     .describe('For each argument, what is evened out before matching.'),
+  similar: listOf(z.string())
+    .optional()
+    .describe(
+      'Arguments of a read whose wording may differ: the nearest recorded one answers, and is marked approximate.',
+    ),
+  volatile: listOf(z.string())
+    .optional()
+    .describe("Fields of this tool's answers that may differ between takes."),
   price: z.number().min(0).optional().describe('Credits for one call.'),
 });
 export type ToolConfig = z.infer<typeof toolSchema>;
@@ -132,6 +146,7 @@ export const proxyShape = {
     'How each tool is recognised, matched and priced, by name.',
   ),
   ignore: names.describe('Arguments and headers that do not count in matching, on any upstream.'),
+  volatile: names.describe('Fields of answers that may differ between takes, on any upstream.'),
   policy: listOf(policyRuleSchema)
     .default([])
     .describe('Which calls may go ahead. The first match wins; the default is allow.'),

@@ -102,7 +102,11 @@ export const trajectoryEntrySchema = z.object({
     .optional()
     .describe('The recorded answer that was served; call counts from 1 in the take.'),
   raced: z.boolean().optional().describe('The answer overlapped a write when it was recorded.'),
-  approximate: z.boolean().optional().describe('The answer was recorded for a call of similar wording.'),
+  approximate: z.boolean().optional().describe('The answer is that of a recorded call of similar wording.'),
+  renamed: z
+    .boolean()
+    .optional()
+    .describe("Ids, times or made-up values in the answer were replaced by the session's own."),
   override: z
     .enum(['respond', 'patch', 'delay', 'reset'])
     .optional()

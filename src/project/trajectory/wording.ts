@@ -22,7 +22,13 @@ export function describeMiss({ reason, message, nearest, differences, fix }: Mis
 
 export function describeEntry(entry: TrajectoryEntry): string[] {
   const { seq, tool, args, outcome, status, result, miss, error } = entry;
-  const marks = [entry.override, entry.raced && 'raced', entry.via && `via ${entry.via}`]
+  const marks = [
+    entry.override,
+    entry.raced && 'raced',
+    entry.approximate && 'approximate',
+    entry.renamed && 'renamed',
+    entry.via && `via ${entry.via}`,
+  ]
     .filter(Boolean)
     .map((mark) => ` [${mark}]`);
   const head = `${String(seq).padStart(3)}  ${outcome.padEnd(10)} ${status ?? '---'}  ${tool} ${preview(args, 100)}${marks.join('')}`;

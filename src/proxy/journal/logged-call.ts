@@ -16,6 +16,8 @@ type SharedFacts =
   | 'error'
   | 'source'
   | 'raced'
+  | 'approximate'
+  | 'renamed'
   | 'override'
   | 'miss';
 

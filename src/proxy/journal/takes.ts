@@ -10,7 +10,7 @@ import type { CallWithoutArgs } from './logged-call.js';
  */
 export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[] {
   const kept: (AnsweredCall & { position: number; overlaps: number })[] = [];
-  const lastAnswered = new Map<string, number>();
+  let lastAnswered = 0;
   for (const {
     seq,
     upstream,
@@ -22,9 +22,10 @@ export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[]
     answeredAfter,
     protocol,
     at,
+    startedAt,
   } of logged) {
     if (!response && !(inDoubt && effect === 'write')) continue;
-    if (response) lastAnswered.set(upstream, Math.max(answeredAfter ?? seq, lastAnswered.get(upstream) ?? 0));
+    if (response) lastAnswered = Math.max(answeredAfter ?? seq, lastAnswered);
     kept.push({
       upstream,
       tool,
@@ -32,13 +33,12 @@ export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[]
       response,
       protocol,
       at,
+      time: startedAt,
       position: seq,
       overlaps: (answeredAfter ?? Number.MAX_SAFE_INTEGER) - seq,
     });
   }
-  const relevant = kept.filter(
-    ({ response, upstream, position }) => response || position <= (lastAnswered.get(upstream) ?? 0),
-  );
+  const relevant = kept.filter(({ response, position }) => response || position <= lastAnswered);
   const overlaps = recountOverlaps(relevant);
   return relevant.map((call, index) => ({ ...call, overlaps: overlaps[index] }));
 }

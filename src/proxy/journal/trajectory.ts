@@ -38,6 +38,8 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
     },
     source: call.source,
     raced: call.raced,
+    approximate: call.approximate,
+    renamed: call.renamed,
     override: call.override,
     miss: call.miss,
   };

@@ -14,9 +14,8 @@ import {
 } from '../../traffic/mcp/messages.js';
 import { readdressMcp } from '../../traffic/mcp/readdress.js';
 import { afterAnswer } from '../../traffic/mcp/rounds.js';
-import { explainMiss } from '../../traffic/replay/miss.js';
 import type { RecordedCall } from '../../traffic/replay/recorded.js';
-import { answerOf } from '../../traffic/replay/recorded.js';
+import type { ServedAnswer } from '../../traffic/replay/session-replay.js';
 import { sourceOf } from '../sources/recorded.js';
 import { unrecorded } from '../sources/refusal.js';
 import type { Answer, AnswerFacts, PendingCall, StreamStep } from '../sources/source.js';
@@ -31,7 +30,7 @@ interface Round {
   request: JsonObject;
   call: Call;
   /** Undefined when the recording has no such answer from the client. */
-  recorded: RecordedCall | undefined;
+  served: ServedAnswer | undefined;
 }
 
 /** Replays a call that waited for the client: for its answers to the server's questions, or for it to give up. */
@@ -43,33 +42,38 @@ export class Dialogue {
   constructor(
     private readonly pending: PendingCall,
     private readonly conversation: Conversation,
-    private readonly first: RecordedCall,
+    private readonly first: ServedAnswer,
   ) {}
 
   answer(request: JsonObject): Answer {
     const { pending, conversation, first } = this;
     pending.onGone(this.leave);
     conversation.open.set(request.id, this.leave);
-    const facts: AnswerFacts = { outcome: 'replayed', given: HEAD, source: sourceOf(first), isOpen: true };
+    const facts: AnswerFacts = {
+      outcome: 'replayed',
+      given: HEAD,
+      source: sourceOf(first.recorded),
+      isOpen: true,
+    };
     return { facts, reply: HEAD, stream: this.steps(request) };
   }
 
   private async *steps(request: JsonObject): AsyncGenerator<StreamStep> {
     const withdraw = this.pending.cancelOnClose({ cancel: this.leave, isStream: true });
     try {
-      yield* this.play({ request, call: this.pending.call, recorded: this.first });
+      yield* this.play({ request, call: this.pending.call, served: this.first });
     } finally {
       this.conversation.open.delete(request.id);
       withdraw();
     }
   }
 
-  private async *play({ request, call, recorded }: Round): AsyncGenerator<StreamStep> {
+  private async *play({ request, call, served }: Round): AsyncGenerator<StreamStep> {
     const { pending } = this;
-    if (!recorded)
-      return yield* lastSteps(unrecorded(pending.call, explainMiss(call, pending.session.replay)));
+    if (!served) return yield* lastSteps(unrecorded(pending.call, pending.session.replay.explain(call)));
+    const { recorded } = served;
     this.conversation.tellAsides(recorded);
-    const part = readdressMcp(answerOf(recorded), recorded.take.requestAt(recorded.position), pending.call);
+    const part = readdressMcp(served.response, recorded.take.requestAt(recorded.position), pending.call);
     for (const message of messagesIn(part)) {
       this.said.push(message);
       if (isReply(message.value)) return yield* lastSteps(this.whole(recorded));
@@ -100,9 +104,9 @@ export class Dialogue {
     const next = afterAnswer(request, question.value, answer);
     const call = callWith(this.pending, next);
     const isWaiting = this.conversation.open.get(request.id) === this.leave;
-    const recorded = isWaiting ? this.pending.session.replay.serve(call) : undefined;
-    goOn({ request: next, call, recorded });
-    return recorded;
+    const served = isWaiting ? this.pending.session.replay.serve(call) : undefined;
+    goOn({ request: next, call, served });
+    return served?.recorded;
   }
 
   /** All that was said so far, as one answer. */
@@ -114,7 +118,7 @@ export class Dialogue {
         outcome: 'replayed',
         response,
         given,
-        source: sourceOf(this.first),
+        source: sourceOf(this.first.recorded),
         raced: last.racing && true,
       },
       reply: given ?? response,

@@ -12,8 +12,8 @@ import {
   withMessages,
 } from '../../traffic/mcp/messages.js';
 import { ACKNOWLEDGED } from '../../traffic/mcp/threads.js';
-import { explainMiss } from '../../traffic/replay/miss.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
+import { servedAsIs } from '../../traffic/replay/session-replay.js';
 import { replayed, sourceOf } from '../sources/recorded.js';
 import { unrecorded } from '../sources/refusal.js';
 import type { Answer, PendingCall } from '../sources/source.js';
@@ -78,7 +78,7 @@ export function takeAnswer(pending: PendingCall, conversation: Conversation, ans
   const wasAsked = conversation.questions.delete(answer.id);
   if (asker || !wasAsked) return acknowledge(bare(202), asker?.(answer));
   if (inAnyState(pending)) return takeNotifications(pending, conversation, []);
-  return unrecorded(pending.call, explainMiss(pending.call, pending.session.replay));
+  return unrecorded(pending.call, pending.session.replay.explain(pending.call));
 }
 
 /** The stream on which a server speaks of its own accord. `request` is a `subscriptions/listen`; a GET has none. */
@@ -89,7 +89,7 @@ export function listen(
 ): Promise<Answer> | Answer {
   const recorded = inAnyState(pending);
   if (!request && !(recorded && hasGoodAnswer(recorded))) return acknowledge(bare(405), recorded);
-  if (recorded && !hasGoodAnswer(recorded)) return replayed(pending, recorded);
+  if (recorded && !hasGoodAnswer(recorded)) return replayed(pending, servedAsIs(recorded));
 
   const [
     greeting = rpcMessage({

@@ -3,9 +3,10 @@ import { isModern } from '../../traffic/mcp/eras.js';
 import { isQuestion, isReply, isRequest, messagesIn, valuesIn } from '../../traffic/mcp/messages.js';
 import { asksForInput, mcpResultOf } from '../../traffic/mcp/results.js';
 import { inExactForm } from '../../traffic/mcp/rounds.js';
-import { explainMiss } from '../../traffic/replay/miss.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
-import { replayed, underRecordedKey } from '../sources/recorded.js';
+import type { ServedAnswer } from '../../traffic/replay/session-replay.js';
+import { servedAsIs } from '../../traffic/replay/session-replay.js';
+import { replayed } from '../sources/recorded.js';
 import { unrecorded } from '../sources/refusal.js';
 import type { Answer, PendingCall } from '../sources/source.js';
 import type { Conversation, Conversations } from './conversation.js';
@@ -27,10 +28,10 @@ const DESCRIBES_SERVER = /^(tools|prompts|resources\/templates)\/list$|^resource
 const NEEDS_NO_RECORDING = /^(ping|logging\/setLevel)$/;
 
 /** The answer in another state will do, as long as the recording never shows it changing. */
-function unchanging(pending: PendingCall): RecordedCall | undefined {
+function unchanging(pending: PendingCall): ServedAnswer | undefined {
   const all = recordedAs(pending, pending.call);
   const results = new Set(all.map((recorded) => canonicalJson(mcpResultOf(answerOf(recorded)).value)));
-  return results.size === 1 ? all.at(-1) : undefined;
+  return results.size === 1 ? servedAsIs(all.at(-1) as RecordedCall) : undefined;
 }
 
 /** Why this client cannot be given the answer, if so. */
@@ -55,11 +56,12 @@ function replayRequests(
   const { session } = pending;
   const [sent] = requests as [JsonObject];
   const request = requests.length === 1 ? conversation.chains.continued(sent) : sent;
-  const call = request === sent ? underRecordedKey(pending.call, pending) : callWith(pending, request);
-  const recorded =
+  const call = request === sent ? pending.call : callWith(pending, request);
+  const served =
     session.replay.serve(call) ??
     (DESCRIBES_SERVER.test(String(sent.method)) ? unchanging(pending) : undefined);
-  if (!recorded) return unrecorded(pending.call, explainMiss(call, session.replay));
+  if (!served) return unrecorded(pending.call, session.replay.explain(call));
+  const { recorded } = served;
   const message = obstacle(recorded, requests);
   if (message) return unrecorded(pending.call, { reason: 'new', message, nearest: null, differences: [] });
 
@@ -67,10 +69,10 @@ function replayRequests(
   const values = messagesIn(answer).map(({ value }) => value);
   const waitsForClient =
     answer.status === 200 && answer.chunks && (values.some(isQuestion) || !values.some(isReply));
-  if (waitsForClient) return new Dialogue(pending, conversation, recorded).answer(request);
+  if (waitsForClient) return new Dialogue(pending, conversation, served).answer(request);
   for (const value of values) if (asksForInput(value)) conversation.chains.note(request, value);
   conversation.tellAsides(recorded);
-  return replayed(pending, recorded);
+  return replayed(pending, served);
 }
 
 function rejectionOf(pending: PendingCall, request: JsonObject): RecordedCall | undefined {
@@ -93,17 +95,17 @@ export function replayMcp(pending: PendingCall, conversations: Conversations): P
     const answer = messages.find(isReply);
     // A tool call with no id is no notification that may be passed over: a server could act on it.
     if (pending.call.kind === 'tool')
-      return unrecorded(pending.call, explainMiss(pending.call, pending.session.replay));
+      return unrecorded(pending.call, pending.session.replay.explain(pending.call));
     return answer
       ? takeAnswer(pending, conversation, answer)
       : takeNotifications(pending, conversation, messages);
   }
   const rejection = rejectionOf(pending, request);
-  if (rejection) return replayed(pending, rejection);
+  if (rejection) return replayed(pending, servedAsIs(rejection));
   if (requests.every(({ method }) => NEEDS_NO_RECORDING.test(String(method)))) {
     const recorded = inAnyState(pending);
     if (recorded) conversation.tellAsides(recorded);
-    return recorded ? replayed(pending, recorded) : answerEmptily(pending);
+    return recorded ? replayed(pending, servedAsIs(recorded)) : answerEmptily(pending);
   }
   if (messages.length === 1 && isHandshake(request)) return replayHandshake(pending, request, conversations);
   if (messages.length === 1 && request.method === 'subscriptions/listen')

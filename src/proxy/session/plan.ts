@@ -163,7 +163,21 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
   const resolvers = new Map(
     upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]),
   );
-  const index = new ReplayIndex(resolvers, secrets.names, reuse);
+  // A write on an upstream that this process does not serve is part of the state all the same.
+  const unserved =
+    rules.isOffline && options.upstreams
+      ? chooseUpstreams(
+          project,
+          kept.flatMap(({ head }) => head.upstreams),
+          pins,
+          { mode },
+        )
+      : [];
+  const readers = new Map([
+    ...unserved.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)] as const),
+    ...resolvers,
+  ]);
+  const index = new ReplayIndex(readers, secrets.names, reuse);
   const takes = kept.flatMap((recording) => recording.takes).sort(oldestFirst);
   for (const [upstream, pages] of takes.flatMap((take) => [...listPagesIn(take)]))
     resolvers.get(upstream)?.learnTools(pages.flatMap(({ tools }) => tools));

@@ -5,8 +5,7 @@ import type { Guards } from '../../project/rules/policy.js';
 import { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import { Overrides } from '../../traffic/calls/overrides.js';
 import type { Recognition } from '../../traffic/replay/hidden/recognition.js';
-import { ReindexedState } from '../../traffic/replay/hidden/reindexed-state.js';
-import type { ReplayState } from '../../traffic/replay/state.js';
+import { SessionReplay } from '../../traffic/replay/session-replay.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
 import { SessionDrivers } from '../drivers.js';
 import { namingDamage } from '../journal/database.js';
@@ -48,13 +47,14 @@ export class ProxySession implements SessionState {
   readonly idempotencyKeys = new IdempotencyKeys();
   readonly inFlight = new CallsInFlight();
   readonly redactor: Redactor<Recognition>;
+  readonly replay: SessionReplay;
   readonly overrides: Overrides;
   readonly guards: Guards;
   readonly log: SessionLog;
   drivers = new SessionDrivers();
   arrived = 0;
   hasWrittenLive = false;
-  private readonly replayState: ReindexedState;
+
   private hasHandedOver = false;
   private readonly takeWriter: TakeWriter | undefined;
   private closing: Promise<ClosedSession> | undefined;
@@ -69,7 +69,7 @@ export class ProxySession implements SessionState {
     const { mode, about, index, target } = plan;
     const recorded = plan.servesRecorded ? index.standIns.forSession(!plan.rules.isOffline) : undefined;
     this.redactor = new Redactor(plan.secrets, recorded);
-    this.replayState = new ReindexedState(index);
+    this.replay = new SessionReplay(index, this.redactor);
     this.overrides = new Overrides(rules.overrides ?? []);
     this.guards = { policy: plan.project.config.policy, never: rules.never, approved: rules.approved };
     this.takeWriter = target && new TakeWriter(plan, target, journal);
@@ -86,10 +86,6 @@ export class ProxySession implements SessionState {
 
   get key(): number {
     return this.log.key;
-  }
-
-  get replay(): ReplayState {
-    return this.replayState.current;
   }
 
   get isClosing(): boolean {

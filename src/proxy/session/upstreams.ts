@@ -139,6 +139,8 @@ export function toUpstream(
     ca,
     liveInReplay,
     readOnly: config.readOnly,
+    isolated: config.isolated,
+    volatile: [...project.config.volatile, ...(config.volatile ?? [])],
     ignore: [...project.config.ignore, ...(config.ignore ?? [])],
     manifest: kind === 'model' ? undefined : pinFor(pins, name)?.manifest,
   };

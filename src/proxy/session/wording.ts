@@ -1,6 +1,7 @@
 import { displayPath } from '../../base/files/display-path.js';
 import { plural, truncatedItems } from '../../base/text/figures.js';
 import { listPagesIn } from '../../traffic/recordings/listings.js';
+import { describeDifferences } from '../../traffic/replay/world/differences.js';
 import type { SavedTake } from './take-writer.js';
 import type { SessionTally } from './tally.js';
 
@@ -30,10 +31,11 @@ export function describeTake({ take, review, setAsideIn, askedFor }: SavedTake):
     lines.push(`${plural(raced, 'call')} raced with a write, and may replay on either side of it`);
   if (disagreements.length > 0) {
     lines.push(
-      `it disagrees with earlier takes on ${plural(disagreements.length, 'call')} in the same state; was the sandbox reset? The newest answer is served.`,
+      `it disagrees with earlier takes on ${plural(disagreements.length, 'call')} in the same state; was the sandbox reset? No session is served from both. If a field changes by itself, "toolreel tune" offers to declare it volatile.`,
       some(
         disagreements.map(
-          ({ tool, request, take: other }) => `  ${tool} (${request.slice(0, 200)}), against take ${other}`,
+          ({ tool, request, take: other, differences }) =>
+            `  ${tool} (${request.slice(0, 200)}), against take ${other}: ${describeDifferences(differences)}`,
         ),
         '\n',
       ),

@@ -1,37 +1,13 @@
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
-import type { Call } from '../../traffic/calls/call.js';
-import { withPartialHeaders } from '../../traffic/calls/partial-headers.js';
 import type { WireResponse } from '../../traffic/calls/wire.js';
-import { fixtureKeys } from '../../traffic/replay/fixture-key.js';
-import { explainMiss } from '../../traffic/replay/miss.js';
 import type { RecordedCall } from '../../traffic/replay/recorded.js';
-import { answerOf } from '../../traffic/replay/recorded.js';
+import type { ServedAnswer } from '../../traffic/replay/session-replay.js';
 import { unrecorded } from './refusal.js';
 import type { Answer, OfflineSource, PendingCall, StreamStep } from './source.js';
 import { patchedFor } from './source.js';
 
 /** How long a stream that was recorded without its end stays open before it breaks off. */
 const UNFINISHED_STREAM_MS = 1000;
-
-/** Finds the call's recorded key, where a stand-in for a credential hides it or a fixture has its own. */
-function underKnownKey(call: Call, { session, upstream }: PendingCall): Call {
-  const { answers, standIns, hasFixtures } = session.plan.index;
-  if (answers.has(call.key)) return call;
-  const isRecorded = (candidate: string): boolean => answers.has(candidate);
-  const key =
-    standIns.keyFor(call, session.redactor, isRecorded) ??
-    (hasFixtures ? fixtureKeys(call, upstream.manifest).find(isRecorded) : undefined);
-  return key ? { ...call, key } : call;
-}
-
-/** The same, and where only takes that stored fewer headers have the call, the key that it has there. */
-export function underRecordedKey(sent: Call, pending: PendingCall): Call {
-  const { answers } = pending.session.plan.index;
-  const call = underKnownKey(sent, pending);
-  const partial = answers.has(call.key) ? undefined : withPartialHeaders(sent);
-  const older = partial && underKnownKey(partial, pending);
-  return older && answers.get(older.key)?.all.every(({ take }) => take.file.partialHeaders) ? older : call;
-}
 
 /** Says whether the moment came, rather than the end of the session. */
 function waitUntil(pending: PendingCall, ms: number): Promise<boolean> | boolean {
@@ -62,9 +38,9 @@ export function sourceOf({ take, position }: RecordedCall): TrajectoryEntry['sou
 }
 
 /** A recorded answer, fitted to the call that asks for it. */
-export function replayed(pending: PendingCall, recorded: RecordedCall): Promise<Answer> | Answer {
+export function replayed(pending: PendingCall, served: ServedAnswer): Promise<Answer> | Answer {
   const { call, session } = pending;
-  const stored = answerOf(recorded);
+  const { recorded, response: stored, approximate, renamed } = served;
   const response =
     call.protocol.readdress?.(stored, recorded.take.requestAt(recorded.position), call) ?? stored;
   const given = patchedFor(pending, response);
@@ -76,6 +52,8 @@ export function replayed(pending: PendingCall, recorded: RecordedCall): Promise<
       given,
       source: sourceOf(recorded),
       raced: recorded.racing && true,
+      approximate,
+      renamed,
     },
     reply,
     stream: reply.chunks && streamOf(pending, reply),
@@ -88,9 +66,9 @@ export function replayed(pending: PendingCall, recorded: RecordedCall): Promise<
 export const recordedSource: OfflineSource = {
   kind: 'recorded',
   answer(pending) {
-    const call = underRecordedKey(pending.session.idempotencyKeys.note(pending.call), pending);
+    const call = pending.session.idempotencyKeys.note(pending.call);
     const { replay } = pending.session;
-    const recorded = replay.serve(call);
-    return recorded ? replayed(pending, recorded) : unrecorded(call, explainMiss(call, replay));
+    const served = replay.serve(call);
+    return served ? replayed(pending, served) : unrecorded(call, replay.explain(call));
   },
 };

@@ -6,7 +6,7 @@ import type { Overrides } from '../../traffic/calls/overrides.js';
 import { patched } from '../../traffic/calls/overrides.js';
 import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
 import type { Recognition } from '../../traffic/replay/hidden/recognition.js';
-import type { ReplayState } from '../../traffic/replay/state.js';
+import type { SessionReplay } from '../../traffic/replay/session-replay.js';
 import type { Redactor } from '../../traffic/secrets/redactor.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 import type { Transport } from '../live/dispatcher.js';
@@ -17,7 +17,7 @@ import type { SessionTally } from '../session/tally.js';
 /** What a source may use of its session. It has no way to the journal, to the agent or to a live API. */
 export interface SessionState {
   readonly plan: SessionPlan;
-  readonly replay: ReplayState;
+  readonly replay: SessionReplay;
   readonly redactor: Redactor<Recognition>;
   readonly overrides: Overrides;
   readonly idempotencyKeys: IdempotencyKeys;
@@ -49,7 +49,16 @@ export type AnswerFacts = Pick<LoggedCall, 'outcome'> &
   Partial<
     Pick<
       LoggedCall,
-      'response' | 'given' | 'error' | 'source' | 'raced' | 'miss' | 'inDoubt' | 'answeredAfter'
+      | 'response'
+      | 'given'
+      | 'error'
+      | 'source'
+      | 'raced'
+      | 'approximate'
+      | 'renamed'
+      | 'miss'
+      | 'inDoubt'
+      | 'answeredAfter'
     >
   > & {
     /** The answer has only begun. Later facts in its stream take the place of these. */

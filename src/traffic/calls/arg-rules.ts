@@ -7,6 +7,7 @@ import {
   tryParseJson,
 } from '../../base/json/value.js';
 import type { Normalizer } from '../../project/config/proxy.js';
+import { dayIn, momentIn } from '../values/times.js';
 import { looksLikeJson } from './body.js';
 
 /** The steps of `a.b`. `*` is any one field, `**` any depth; arrays are passed through or indexed. */
@@ -74,6 +75,15 @@ export function changeAt(value: Json, path: ArgPath, change: Change, field = '')
   });
 }
 
+export function valuesAt(value: Json, path: ArgPath): Json[] {
+  const found: Json[] = [];
+  changeAt(value, path, (one) => {
+    found.push(one);
+    return one;
+  });
+  return found;
+}
+
 export function withoutPaths(value: Json, paths: readonly ArgPath[]): Json {
   return paths.reduce<Json>((current, path) => changeAt(current, path, () => undefined) ?? null, value);
 }
@@ -83,6 +93,9 @@ function normalizeOnce(value: Json, normalizer: Normalizer): Json {
     if (normalizer !== 'sort') return value.map((item) => normalizeOnce(item, normalizer));
     return value.toSorted((a, b) => (canonicalJson(a) < canonicalJson(b) ? -1 : 1));
   }
+  // Which age it has depends on when the call is sent, so replay adds that to the key.
+  if (normalizer === 'age')
+    return (momentIn(String(value)) ?? dayIn(String(value))) === undefined ? value : 'a time';
   if (typeof value !== 'string') return value;
   switch (normalizer) {
     case 'trim':

@@ -28,7 +28,9 @@ export interface Upstream {
   /** A model whose inference is done for real while the tools replay. */
   liveInReplay: boolean;
   readOnly?: boolean;
+  isolated?: boolean;
   ignore: string[];
+  volatile?: string[];
   manifest?: Manifest;
 }
 
@@ -169,6 +171,8 @@ export interface Protocol {
   listsTools?(call: Call): boolean;
   /** A client makes this call to a short-lived copy of its server, which is no run of the agent. */
   isProbe?(tool: string): boolean;
+  /** A call that is no tool call, and yet reads what a write may change. */
+  readsData?(tool: string): boolean;
   /** The further ways to read a result, such as what a tool put inside the envelope. */
   readingsOf?(result: Json): Json[];
   /** OpenTelemetry's attributes for a request with this body, in place of HTTP's. */

@@ -1,5 +1,6 @@
 import { remembering } from '../../base/remember.js';
 import { wordsOf } from '../../base/text/words.js';
+import type { Call } from './call.js';
 
 export type Effect = 'read' | 'write';
 
@@ -125,4 +126,17 @@ export function effectOfRequest(method: string, path: string, toolNames: readonl
   const isNoAction =
     last.endsWith('}') || (last === 'list' && /\d$/.test(beforeLast ?? '') && !/^v\d/.test(beforeLast ?? ''));
   return conventionalEffect(method, isNoAction ? toolNames : [...toolNames, last]);
+}
+
+/** Whether a name plainly says that it only reads. */
+export function saysRead(name: string): boolean {
+  return effectOfName(name) === 'read';
+}
+
+/** A 201 shows that a call which looked like a read made something. What the user declared stands. */
+export function effectShownBy(
+  { effect, kind, rules }: Pick<Call, 'effect' | 'kind' | 'rules'>,
+  status: number | undefined,
+): Effect {
+  return status === 201 && kind === 'tool' && rules.readOnly !== true ? 'write' : effect;
 }

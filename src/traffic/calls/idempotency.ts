@@ -34,12 +34,13 @@ export class IdempotencyKeys {
       return call;
     }
     const whose = first.key === call.key ? `attempt ${first.ordinal} at this write` : 'another write';
-    const keyed = { ...call.keyed, reusesIdempotencyKey: `of ${whose}` };
-    return {
-      ...call,
-      keyed,
-      key: keyOf(call.upstream, keyed),
-      exactKey: () => `${call.exactKey()} ${whose}`,
-    };
+    return reusingIdempotencyKey(call, `of ${whose}`);
   }
+}
+
+/** The call, marked with whose idempotency key it uses again, if any. */
+export function reusingIdempotencyKey(call: Call, whose: string | undefined): Call {
+  if (whose === undefined) return call;
+  const keyed = { ...call.keyed, reusesIdempotencyKey: whose };
+  return { ...call, keyed, key: keyOf(call.upstream, keyed), exactKey: () => `${call.exactKey()} ${whose}` };
 }

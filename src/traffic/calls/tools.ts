@@ -22,6 +22,12 @@ export interface Tool {
   /** From a header's name in lower case to the config's entry. */
   ignoredHeaders: ReadonlyMap<string, string>;
   normalize: readonly (readonly [ArgPath, readonly Normalizer[]])[];
+  /** The paths among those that have `age`. */
+  aged: readonly ArgPath[];
+  similar: readonly ArgPath[];
+  volatile: readonly ArgPath[];
+  /** Its upstream shares no state with the others. */
+  isIsolated: boolean;
 }
 
 export interface Binding {
@@ -43,6 +49,12 @@ function makeTool(name: string, upstream: Upstream, config: ToolConfig, definiti
     ignore: ignore.flatMap(argPaths),
     ignoreEntries: ignore.map((entry) => ({ name: entry, paths: argPaths(entry) })),
     ignoredHeaders: new Map(ignore.map((entry) => [entry.toLowerCase().replace(/^headers\./, ''), entry])),
+    aged: Object.entries(config.normalize ?? {}).flatMap(([path, steps]) =>
+      steps.includes('age') ? argPaths(path) : [],
+    ),
+    similar: (config.similar ?? []).flatMap(argPaths),
+    volatile: [...(upstream.volatile ?? []), ...(config.volatile ?? [])].flatMap(argPaths),
+    isIsolated: upstream.isolated === true,
     normalize: Object.entries(config.normalize ?? {}).flatMap(([path, normalizers]) =>
       argPaths(path).map((steps) => [steps, normalizers] as const),
     ),

@@ -104,3 +104,8 @@ const CHECKSUM =
 export function withoutChecksums(headers: readonly Header[]): Header[] {
   return headers.filter(([name]) => !CHECKSUM.test(name));
 }
+
+/** An answer that is about the moment, and says nothing about what was asked. */
+export function isPassingFault({ status }: WireResponse): boolean {
+  return status >= 500 || status === 408 || status === 429;
+}

@@ -20,6 +20,7 @@ export const mcp: Protocol = {
   keepsConnection: true,
   takes: { mayOwn: (stored) => rpcValuesOf(stored).length > 0, unfold, dependsOnOthers, listPageAt },
   listsTools: ({ tool }) => tool === 'tools/list',
+  readsData: (tool) => tool === 'resources/read' || tool === 'prompts/get',
   isProbe: (tool) => tool === 'server/discover',
   readingsOf: mcpReadingsOf,
   spanAttributes: (body) => ({ 'mcp.method.name': textAt(body, 'method') }),

@@ -3,7 +3,7 @@ import type { UnfoldedCall } from '../calls/call.js';
 import type { RpcMessage } from '../calls/rpc-message.js';
 import { headerValue, withoutHeaders } from '../calls/wire.js';
 import type { TakeFile } from '../recordings/format.js';
-import { requestOf, responseOf } from '../recordings/stored-call.js';
+import { momentAt, requestOf, responseOf } from '../recordings/stored-call.js';
 import { SESSION_HEADER } from './eras.js';
 import { isQuestion, isReply, isRequest, withMessages } from './messages.js';
 import { asksForInput } from './results.js';
@@ -81,7 +81,7 @@ export function unfold(take: TakeFile, positions: readonly number[]): Map<number
         position,
         end: position + (stored.overlaps ?? 0),
         upstream: stored.upstream,
-        at: take.moments?.length === take.calls.length ? take.moments[position]?.at : undefined,
+        at: momentAt(take, position)?.at,
         request: requestOf(stored),
         sent: values.length === 1 ? (values[0] as JsonObject) : {},
         response,

@@ -74,6 +74,10 @@ export type StoredCall = z.infer<typeof storedCallSchema>;
 const momentSchema = section({
   /** When the call started, in milliseconds. It places what a server said of its own accord between the calls. */
   at: z.number().optional(),
+  /** When the call was sent, in milliseconds since 1970. */
+  time: z.number().optional(),
+  /** The request ids that the client made up, where the answer repeats them. */
+  echoed: headers.optional(),
   ms: z.number().optional(),
   chunks: z.array(z.tuple([z.number(), z.number()])).optional(),
   headers: headers.optional(),

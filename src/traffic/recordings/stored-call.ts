@@ -1,5 +1,6 @@
 import { changesWithEveryAnswer, mayCarryMeaning } from '../calls/headers.js';
 import type { Header, WireRequest, WireResponse } from '../calls/wire.js';
+import { namesMeasurement } from '../values/vocabulary.js';
 import type { Moment, StoredCall, StoredHeaders, TakeFile } from './format.js';
 import { bodyBytes, storeBody } from './stored-body.js';
 
@@ -13,6 +14,7 @@ export interface AnsweredCall {
   overlaps?: number;
   protocol?: string;
   at?: number;
+  time?: number;
 }
 
 function storeHeaders(headers: readonly Header[]): StoredHeaders | undefined {
@@ -25,7 +27,7 @@ function storeHeaders(headers: readonly Header[]): StoredHeaders | undefined {
   return Object.fromEntries(grouped);
 }
 
-function headerList(stored: StoredHeaders | undefined): Header[] {
+export function headerList(stored: StoredHeaders | undefined): Header[] {
   const headers: Header[] = [];
   for (const name in stored) {
     const value = stored[name] as string | string[];
@@ -35,6 +37,16 @@ function headerList(stored: StoredHeaders | undefined): Header[] {
   return headers;
 }
 
+function echoedIds({ headers }: WireRequest, response: WireResponse | undefined): Header[] {
+  const comesBack = (value: string): boolean =>
+    response !== undefined &&
+    (response.headers.some((header) => header[1] === value) || response.body.includes(value));
+  return headers.filter(
+    (header) =>
+      namesMeasurement(header[0]) && !mayCarryMeaning(header) && header[1] !== '' && comesBack(header[1]),
+  );
+}
+
 export function storeCall({
   upstream,
   tool,
@@ -42,6 +54,7 @@ export function storeCall({
   response,
   overlaps,
   at,
+  time,
 }: AnsweredCall): [StoredCall, Moment] {
   const sent = request.headers.filter(mayCarryMeaning);
   const steady = response?.headers.filter(([name]) => !changesWithEveryAnswer(name)) ?? [];
@@ -69,6 +82,8 @@ export function storeCall({
     call,
     {
       at,
+      time,
+      echoed: storeHeaders(echoedIds(request, response)),
       ms: response?.ms,
       chunks: response?.chunks?.map(([ms, end]) => [ms, end]),
       headers: storeHeaders(changing),
@@ -85,11 +100,15 @@ export function requestOf({ request }: StoredCall): WireRequest {
   };
 }
 
-export function responseOf({ calls, moments }: TakeFile, position: number): WireResponse | undefined {
-  const response = calls[position]?.response;
+/** After a call is added or removed by hand, the moments no longer line up, and none is given. */
+export function momentAt({ calls, moments }: TakeFile, position: number): Moment | undefined {
+  return moments?.length === calls.length ? moments[position] : undefined;
+}
+
+export function responseOf(take: TakeFile, position: number): WireResponse | undefined {
+  const response = take.calls[position]?.response;
   if (!response) return undefined;
-  // After a call is added or removed by hand, the moments no longer line up.
-  const moment = moments?.length === calls.length ? moments[position] : undefined;
+  const moment = momentAt(take, position);
   return {
     status: response.status,
     headers: [...headerList(response.headers), ...headerList(moment?.headers)],

@@ -67,7 +67,7 @@ export function writeHead(dir: string, head: RecordingHead): void {
   writeAtomically(join(dir, HEAD_FILE), `${stringifyJson(head, 2)}\n`, { flush: true });
 }
 
-function buildTake(plan: TakeDestination, answered: Iterable<AnsweredCall>, recordedAt: string): Take {
+export function buildTake(plan: TakeDestination, answered: Iterable<AnsweredCall>, recordedAt: string): Take {
   const stored = Array.from(answered, storeCall);
   const used = new Set(stored.map(([call]) => call.upstream));
   const origins = plan.head.upstreams.flatMap(({ name, url }) =>

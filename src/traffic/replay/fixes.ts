@@ -21,6 +21,10 @@ function configLine({ configName }: CallIdentity, setting: string): string {
   return `tools: { ${yamlName(configName)}: { ${setting} } }`;
 }
 
+export function volatileLine(call: CallIdentity, fields: readonly string[]): string {
+  return configLine(call, `volatile: ${yamlList(fields)}`);
+}
+
 export function readOnlyLine(write: CallIdentity): string {
   return configLine(write, 'readOnly: true');
 }

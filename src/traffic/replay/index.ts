@@ -5,10 +5,16 @@ import type { SecretNames } from '../secrets/names.js';
 import { aliasedTake } from './hidden/aliased-take.js';
 import { CallerComparison } from './hidden/caller-comparison.js';
 import { Identities } from './hidden/identities.js';
+import { Ages } from './loosening/ages.js';
+import { DisprovedLines } from './loosening/disproof.js';
+import { SimilarSearches } from './loosening/similar.js';
 import { withMendedAnswers } from './mended-answers.js';
 import { Neighbours } from './neighbours.js';
+import { PlayedTake } from './played-take.js';
+import { PollingSuspects } from './polling.js';
 import { IndexedTake, type RecordedCall } from './recorded.js';
 import { StandIns } from './stand-ins.js';
+import { World } from './world/world.js';
 
 /** All that is recorded for one key. Every list runs from the oldest take to the newest. */
 export interface RecordedAnswers {
@@ -35,13 +41,18 @@ export class ReplayIndex {
   readonly standIns: StandIns;
   /** How often it has been built. A session's state belongs to one build. */
   builds = 1;
+  readonly disproved = new DisprovedLines();
+  readonly suspects = new PollingSuspects();
+  private readonly ages = new Ages();
+  world = new World();
   neighbours = new Neighbours();
+  similar = new SimilarSearches();
   hasFixtures = false;
   /** Some request was turned down for how it was sent. */
   hasRejections = false;
 
   constructor(
-    private readonly resolvers: ReadonlyMap<string, Resolver>,
+    readonly resolvers: ReadonlyMap<string, Resolver>,
     names: SecretNames,
     isForReuse = false,
   ) {
@@ -55,29 +66,51 @@ export class ReplayIndex {
     return kind !== 'model' || !this.resolvers.get(upstream)?.upstream.liveInReplay;
   }
 
-  prepare(file: Take): IndexedTake {
-    this.identities.learn([file]);
-    const played = withMendedAnswers(aliasedTake(file, this.identities));
-    return new IndexedTake(file, played, this.takes.length, this.resolvers, (call) =>
-      this.standIns.note(call, file.imported === true),
+  private indexed(file: Take, rank: number): IndexedTake {
+    const refinedKey = (call: Call, sentAt: number): string =>
+      (call.rules.aged.length > 0 ? this.ages.keyOfRecorded(call, sentAt) : call.key) +
+      this.disproved.suffixFor(call);
+    const played = new PlayedTake(withMendedAnswers(aliasedTake(file, this.identities)), {
+      resolvers: this.resolvers,
+      refinedKey,
+    });
+    return new IndexedTake(file, played, rank, (call) => this.standIns.note(call, file.imported === true));
+  }
+
+  /** The key under which the takes would have a call that is sent now. */
+  keyOfSent(call: Call, now: number): string {
+    return (
+      (call.rules.aged.length > 0 ? this.ages.keyOfSent(call, now) : call.key) +
+      this.disproved.suffixFor(call)
     );
   }
 
-  /** Oldest first. */
+  /** One more take, fitted to those that the index has. `add` makes it servable. */
+  prepare(file: Take): IndexedTake {
+    this.identities.learn([file]);
+    return this.world.join(this.indexed(file, this.takes.length));
+  }
+
+  /** Oldest first. The newest keeps its ids and times, so that its own path replays to the byte. */
   addAll(files: readonly Take[]): void {
     this.identities.learn(files);
-    for (const file of files) this.add(this.prepare(file));
+    let takes = files.map((file, at) => this.indexed(file, this.takes.length + at));
+    if (takes.filter((take) => this.disproved.learnFrom(take)).length > 0)
+      takes = takes.map((take) => take.withCalls(take.played));
+    const joined = takes.toReversed().map((take) => this.world.join(take));
+    for (const take of joined.reverse()) this.add(take);
   }
 
   private rebuild(): void {
     const files = this.takes.splice(0).map(({ file }) => file);
     this.answers.clear();
     this.neighbours = new Neighbours();
+    this.similar = new SimilarSearches();
+    this.world = new World();
     this.builds++;
     this.addAll(files);
   }
 
-  /** Takes are prepared and added one by one, oldest first. */
   add(take: IndexedTake): void {
     this.takes.push(take);
     this.hasFixtures ||= take.file.fixture === true;
@@ -92,6 +125,7 @@ export class ReplayIndex {
       answers = { all: [call], runs: new Map(), raced: undefined };
       this.answers.set(call.subject.key, answers);
       this.neighbours.add(call);
+      this.similar.add(call);
     }
     if (!call.racing) {
       addToRuns(answers.runs, call.state.sum, call);

@@ -2,6 +2,7 @@ import { splitTarget } from '../calls/wire.js';
 import type { StoredCall, StoredHeaders, Take } from '../recordings/format.js';
 import { bodyBytes } from '../recordings/stored-body.js';
 import { holdsPlaceholder } from '../secrets/placeholder.js';
+import { TakeClock } from './world/clock.js';
 
 const DAY_MS = 86_400_000;
 
@@ -22,11 +23,6 @@ function stillAlive(cookie: string, setAt: number): string {
     const [expires, tomorrow] = [Date.parse(date), Date.now() + DAY_MS];
     return expires > setAt && expires < tomorrow ? new Date(tomorrow).toUTCString() : date;
   });
-}
-
-function answeredAt({ moments, recordedAt }: Take, position: number): number {
-  const headers = moments?.[position]?.headers;
-  return Date.parse(String(headers?.Date ?? headers?.date)) || Date.parse(recordedAt);
 }
 
 const objectOf = ({ upstream, request }: StoredCall): string => `${upstream} ${splitTarget(request.url)[0]}`;
@@ -56,7 +52,9 @@ export function withMendedAnswers(take: Take): Take {
     ? getsOfHeads(take.calls)
     : undefined;
   const calls = take.calls.map((call, position) => {
-    const mended = withHeader(call, 'set-cookie', (cookie) => stillAlive(cookie, answeredAt(take, position)));
+    const mended = withHeader(call, 'set-cookie', (cookie) =>
+      stillAlive(cookie, new TakeClock(take).answeredAt(position)),
+    );
     const whole = gets?.get(position)?.response;
     const body = whole && bodyBytes(whole);
     return body && holdsPlaceholder({ headers: [], body })

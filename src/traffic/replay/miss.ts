@@ -7,6 +7,7 @@ import type { Culprits } from './divergence.js';
 import { fixForDifferences, fixForWrite, readOnlyLine } from './fixes.js';
 import { callerAdvice } from './hidden/caller-advice.js';
 import type { RecordedAnswers } from './index.js';
+import { describeObstacle, loosenedDifferences, noteOnLoosening } from './miss-causes.js';
 import type { RecordedCall } from './recorded.js';
 import type { ReplayState } from './state.js';
 
@@ -61,14 +62,18 @@ function newCall(call: Call, state: ReplayState): Miss {
       differences: [],
     };
   const nearest = recorded.take.resolve(recorded);
-  const found = differencesBetween(nearest.keyed, call.keyed);
+  const found = [
+    ...differencesBetween(nearest.keyed, call.keyed),
+    ...loosenedDifferences(nearest, call, state.index),
+  ];
+  const note = noteOnLoosening(call, nearest, state.index);
   const advice = callerAdvice(call.upstream, found, state.index.identities);
   return {
     reason: 'new',
-    message: `No such call is recorded.${advice ? ` ${advice.message}` : ''}`,
+    message: `No such call is recorded.${advice ? ` ${advice.message}` : ''}${note ? ` ${note}` : ''}`,
     nearest: nearestOf(recorded, nearest),
     differences: found,
-    fix: advice && !advice.mayIgnore ? undefined : fixForDifferences(call, nearest, found),
+    fix: note || (advice && !advice.mayIgnore) ? undefined : fixForDifferences(call, nearest, found),
   };
 }
 
@@ -114,17 +119,26 @@ function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pic
     ...(extra.writes.length > 0 ? [`without ${names(extra)} before it, which this session has done`] : []),
   ];
   const extraKeys = new Set(extra.writes.map(({ key }) => key));
-  const answeredOtherwise = missing.writes.find(({ key }) => extraKeys.has(key));
-  const hint = answeredOtherwise
-    ? ` Two takes have different answers to ${answeredOtherwise.tool}; "ignore" can name the field that varies.`
-    : '';
-  return { message: `Recorded, but ${causes.join(', and ')}.${hint}`, fix: fixForWrite(culprit, call) };
+  const disagreement =
+    missing.writes.some(({ key }) => extraKeys.has(key)) && state.disagreementWith(recorded.take);
+  if (disagreement) return describeObstacle({ kind: 'disagrees', recorded, disagreement });
+  return { message: `Recorded, but ${causes.join(', and ')}.`, fix: fixForWrite(culprit, call) };
 }
 
 /** Why the recording has no answer, and what might mend that. This is for people: the agent is never told. */
 export function explainMiss(call: Call, state: ReplayState): Miss {
   const answers = state.index.answers.get(call.key);
   if (!answers) return newCall(call, state);
+  const obstacle = state.obstacleTo(call);
+  if (obstacle) {
+    const { recorded } = obstacle;
+    return {
+      reason: 'state',
+      ...describeObstacle(obstacle),
+      nearest: nearestOf(recorded, recorded.take.resolve(recorded)),
+      differences: [],
+    };
+  }
   const summary = summaryOf(answers);
   const recorded = nearestInState(summary, state.writesTouching(call));
   const same = { nearest: nearestOf(recorded, recorded.take.resolve(recorded)), differences: [] };

@@ -1,15 +1,11 @@
-import { JsonTooDeep } from '../../base/json/value.js';
-import type { Call, UnfoldedCall } from '../calls/call.js';
-import { IdempotencyKeys } from '../calls/idempotency.js';
-import { type OriginPair, OriginSwap } from '../calls/origins.js';
-import { PROTOCOLS } from '../calls/protocols.js';
-import type { Resolver } from '../calls/resolver.js';
+import type { Call } from '../calls/call.js';
 import type { WireRequest, WireResponse } from '../calls/wire.js';
 import type { StoredCall, Take } from '../recordings/format.js';
-import { requestOf, responseOf } from '../recordings/stored-call.js';
-import { fixtureKey } from './fixture-key.js';
 import { Ledger, type WriteTotal } from './ledger.js';
-import { type CallIdentity, callIdentityOf, touches, type Write, writeOf } from './writes.js';
+import type { PlayedAnswer, PlayedTake } from './played-take.js';
+import type { AnsweredInTake } from './world/answered.js';
+import type { AgreedAnswers } from './world/world.js';
+import { type CallIdentity, callIdentityOf, touches, type Write } from './writes.js';
 
 /** One call of a take, with its place among the take's writes. */
 export interface RecordedCall {
@@ -27,13 +23,13 @@ export interface RecordedCall {
   /** The writes that touch it and overlapped it: it may stand on either side of each. */
   racing: RecordedCall[] | undefined;
   answered: boolean;
-  response: WireResponse | undefined;
-}
-
-function swapInto<T extends WireRequest | WireResponse>(message: T, swap: OriginSwap | undefined): T {
-  return swap
-    ? { ...message, headers: swap.headers(message.headers), body: swap.body(message.body, message.headers) }
-    : message;
+  answer: PlayedAnswer | undefined;
+  /** What other takes answered alike, in the same state. */
+  agreed?: AgreedAnswers;
+  /** Another take polled on from here to a later answer. */
+  stopsEarly?: boolean;
+  /** It shows how takes pair up, or that they disagree. Without it, other calls would be served differently. */
+  isEvidence?: boolean;
 }
 
 /** A take with the state of each call worked out under today's rules. */
@@ -41,61 +37,33 @@ export class IndexedTake {
   readonly calls: RecordedCall[] = [];
   /** Equal writes, in order, by id. */
   readonly writes = new Map<number, RecordedCall[]>();
-  /** By position: the calls that are not looked up as they are stored. */
-  readonly unfolded: ReadonlyMap<number, UnfoldedCall> = new Map();
-  /** From the origins of that time to today's. */
-  private readonly moved: OriginSwap | undefined;
 
   /** A higher `rank` is a newer take. `seen` gets each call once, while it is at hand. */
   constructor(
     readonly file: Take,
-    /** The same, as it is served: with the placeholders that all takes share. */
-    private readonly played: Take,
+    readonly played: PlayedTake,
     readonly rank: number,
-    private readonly resolvers: ReadonlyMap<string, Resolver>,
-    seen: (call: Call) => void,
+    private readonly seen: (call: Call) => void,
   ) {
-    const pairs = Object.entries(file.origins).map(
-      ([name, from]): OriginPair => ({ from, to: resolvers.get(name)?.upstream.origin ?? from }),
-    );
-    this.moved = pairs.some(({ from, to }) => from !== to)
-      ? new OriginSwap(pairs, { alsoPercentEncoded: true })
-      : undefined;
-    for (const protocol of PROTOCOLS) {
-      const { takes } = protocol;
-      if (!takes || !file.calls.some(takes.mayOwn)) continue;
-      const positions = [...file.calls.keys()].filter(
-        (position) => this.tryResolve(position)?.protocol === protocol,
-      );
-      this.unfolded = new Map([...this.unfolded, ...takes.unfold(played, positions)]);
-    }
-    const idempotencyKeys = new IdempotencyKeys();
-    file.calls.forEach((stored, position) => {
-      const resolved = this.tryResolve(position);
-      if (!resolved) return;
-      const call = file.fixture ? resolved : idempotencyKeys.note(resolved);
+    played.forEachCall((call, position) => {
       seen(call);
-      this.calls.push(this.recordedCall(call, stored, position));
+      this.calls.push(this.recordedCall(call, position));
     });
     if (this.writes.size > 0) this.workOutStates();
   }
 
-  private tryResolve(position: number): Call | undefined {
-    const stored = this.file.calls[position] as StoredCall;
-    try {
-      const resolver = this.resolvers.get(stored.upstream);
-      const call = resolver?.resolve(this.requestAt(position));
-      if (!call || !this.file.fixture) return call;
-      return { ...call, key: fixtureKey(call, stored.tool ?? call.tool, resolver?.upstream.manifest) };
-    } catch (error) {
-      // The proxy refuses such a request, so it can never be asked for.
-      if (error instanceof JsonTooDeep) return undefined;
-      throw error;
-    }
+  /** The same take, indexed again after its calls were renamed or its rules changed. */
+  withCalls(played: PlayedTake): IndexedTake {
+    return new IndexedTake(this.file, played, this.rank, this.seen);
   }
 
-  private recordedCall(call: Call, stored: StoredCall, position: number): RecordedCall {
-    const write = call.effect === 'write' ? writeOf(call, this.responseAt(position)) : undefined;
+  get unfolded(): PlayedTake['unfolded'] {
+    return this.played.unfolded;
+  }
+
+  private recordedCall(call: Call, position: number): RecordedCall {
+    const stored = this.file.calls[position] as StoredCall;
+    const write = this.played.writeAt(position, call);
     const equals = write && (this.writes.get(write.id) ?? []);
     const recorded: RecordedCall = {
       take: this,
@@ -107,7 +75,7 @@ export class IndexedTake {
       state: EMPTY.stateOf(call),
       racing: undefined,
       answered: stored.response !== null,
-      response: undefined,
+      answer: undefined,
     };
     if (write && equals?.push(recorded) === 1) this.writes.set(write.id, equals);
     return recorded;
@@ -134,20 +102,16 @@ export class IndexedTake {
   }
 
   requestAt(position: number): WireRequest {
-    const stored =
-      this.unfolded.get(position)?.request ?? requestOf(this.played.calls[position] as StoredCall);
-    const request = swapInto(stored, this.moved);
-    return this.moved ? { ...request, target: this.moved.text(request.target) } : request;
+    return this.played.requestAt(position);
   }
 
   responseAt(position: number): WireResponse | undefined {
-    const response = this.unfolded.get(position)?.response ?? responseOf(this.played, position);
-    return response && swapInto(response, this.moved);
+    return this.played.answerAt(position)?.response;
   }
 
   /** The whole call again; the index keeps only what matching needs. */
   resolve({ position }: RecordedCall): Call {
-    return this.tryResolve(position) as Call;
+    return this.played.callAt(position) as Call;
   }
 }
 
@@ -160,7 +124,17 @@ function race(call: RecordedCall, other: RecordedCall): void {
 }
 
 /** The answer's bytes are built on first use, and then kept. */
+export function playedAnswerOf(recorded: RecordedCall): PlayedAnswer {
+  recorded.answer ??= recorded.take.played.answerAt(recorded.position);
+  return recorded.answer as PlayedAnswer;
+}
+
 export function answerOf(recorded: RecordedCall): WireResponse {
-  recorded.response ??= recorded.take.responseAt(recorded.position);
-  return recorded.response as WireResponse;
+  return playedAnswerOf(recorded).response;
+}
+
+/** An answered call, in the form in which two are compared. */
+export function answeredOf(recorded: RecordedCall): AnsweredInTake {
+  const { take, position } = recorded;
+  return { take: take.played, position, call: take.resolve(recorded), response: answerOf(recorded) };
 }

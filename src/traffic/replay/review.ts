@@ -1,52 +1,48 @@
 import type { Effect } from '../calls/effect.js';
-import type { Take } from '../recordings/format.js';
+import type { StoredCall, Take } from '../recordings/format.js';
+import { requestOf } from '../recordings/stored-call.js';
 import type { ReplayIndex } from './index.js';
-import type { RecordedCall } from './recorded.js';
 import { ReplayState } from './state.js';
-import { answerText } from './writes.js';
+import type { AnswerDifference } from './world/differences.js';
 
 /** What a new take brings, next to the takes before it. */
 export interface TakeReview {
   calls: number;
-  /** Calls that replay would have missed, as no earlier take could answer them in that state. */
+  /** Calls that replay would have missed, as no earlier take that agrees with it could answer them in that state. */
   added: number;
   raced: number;
   effects: Record<Effect, string[]>;
-  /** Calls that an earlier take answered otherwise in the same state. */
-  disagreements: { tool: string; request: string; take: string }[];
+  /** Calls that an earlier take answered otherwise in the same state, with the fields that differ. */
+  disagreements: { tool: string; request: string; take: string; differences: AnswerDifference[] }[];
 }
 
 /** Compares a take with what the index holds, and then adds it. */
 export function reviewAndAdd(index: ReplayIndex, file: Take): TakeReview {
   const take = index.prepare(file);
-  const earlier = new ReplayState(index);
+  const earlier = new ReplayState(index, index.world.conflictsOf(take));
   const tools = { read: new Set<string>(), write: new Set<string>() };
-  const review = { calls: 0, added: 0, raced: 0, disagreements: [] as TakeReview['disagreements'] };
-
-  for (const recorded of take.calls) {
-    if (recorded.subject.kind === 'tool') tools[recorded.subject.effect].add(recorded.subject.tool);
-    const known = recorded.answered ? earlier.peek(recorded.subject) : [];
-    review.calls += Number(recorded.answered);
-    review.added += Number(recorded.answered && known.length === 0 && index.replays(recorded.subject));
-    review.raced += Number(recorded.answered && recorded.racing !== undefined);
-    const [first] = known;
-    if (first && recorded.subject.kind === 'tool' && !recorded.racing && !first.racing) {
-      const call = take.resolve(recorded);
-      const textOf = (other: RecordedCall): string | undefined => {
-        const response = other.take.responseAt(other.position);
-        return response && answerText(call, response);
-      };
-      const text = textOf(recorded);
-      if (!known.some((other) => textOf(other) === text)) {
-        review.disagreements.push({
-          tool: call.tool,
-          request: `${call.request.method} ${call.request.target}`,
-          take: first.take.file.id,
-        });
-      }
-    }
-    if (recorded.write) earlier.apply(recorded.write);
+  const review = { calls: 0, added: 0, raced: 0 };
+  for (const { subject, answered, racing, write } of take.calls) {
+    if (subject.kind === 'tool') tools[subject.effect].add(subject.tool);
+    review.calls += Number(answered);
+    review.added += Number(answered && index.replays(subject) && earlier.peek(subject).length === 0);
+    review.raced += Number(answered && racing !== undefined);
+    if (write) earlier.apply(write);
   }
   index.add(take);
-  return { ...review, effects: { read: [...tools.read], write: [...tools.write] } };
+  const own = index.world.disagreements.filter(
+    ({ call }) => call.take === take && call.agreed?.takes.length === 1,
+  );
+  const disagreements = [...new Map(own.toReversed().map((one) => [one.call, one])).values()]
+    .reverse()
+    .map(({ call, other, differences }) => {
+      const { method, target } = requestOf(file.calls[call.position] as StoredCall);
+      return {
+        tool: call.subject.tool,
+        request: `${method} ${target}`,
+        take: other.take.file.id,
+        differences,
+      };
+    });
+  return { ...review, disagreements, effects: { read: [...tools.read], write: [...tools.write] } };
 }

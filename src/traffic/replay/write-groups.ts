@@ -1,4 +1,5 @@
 import type { CallIdentity } from './writes.js';
+import { realmOf } from './writes.js';
 
 /** Writes that follow the same `touches` list and carry the same scope arguments. */
 interface Group<T> {
@@ -20,15 +21,16 @@ function valuesKey(
 
 /** Sorts writes into cells, so that those that touch a call are found without a look at the others. */
 export class WriteGroups<T> {
-  private readonly upstreams = new Map<string, Map<string, Group<T>>>();
+  private readonly realms = new Map<string, Map<string, Group<T>>>();
 
   /** `join` gives what a cell holds once the write is in it. */
-  add({ upstream, tool, rules, scopes }: CallIdentity, join: (cell: T | undefined) => T): void {
-    const groups = this.upstreams.get(upstream) ?? new Map<string, Group<T>>();
+  add(write: CallIdentity, join: (cell: T | undefined) => T): void {
+    const { upstream, tool, rules, scopes } = write;
+    const groups = this.realms.get(realmOf(write)) ?? new Map<string, Group<T>>();
     const scope = rules.scope.filter((name) => scopes.has(name));
-    const groupKey = JSON.stringify([rules.touches ? tool : null, scope]);
+    const groupKey = JSON.stringify([rules.touches ? [upstream, tool] : null, scope]);
     const group = groups.get(groupKey) ?? { touches: rules.touches, scope, cells: new Map() };
-    this.upstreams.set(upstream, groups.set(groupKey, group));
+    this.realms.set(realmOf(write), groups.set(groupKey, group));
     for (let subset = 0; subset < 2 ** scope.length; subset++) {
       const key = valuesKey(scope, scopes, (index) => (subset & (1 << index)) !== 0);
       group.cells.set(key, join(group.cells.get(key)));
@@ -36,9 +38,10 @@ export class WriteGroups<T> {
   }
 
   /** Every write that touches the call is in exactly one of these. */
-  touching({ upstream, tool, scopes }: CallIdentity): T[] {
+  touching(call: CallIdentity): T[] {
+    const { tool, scopes } = call;
     const found: T[] = [];
-    for (const { touches, scope, cells } of this.upstreams.get(upstream)?.values() ?? []) {
+    for (const { touches, scope, cells } of this.realms.get(realmOf(call))?.values() ?? []) {
       const cell = touches?.has(tool) === false ? undefined : cells.get(valuesKey(scope, scopes, () => true));
       if (cell !== undefined) found.push(cell);
     }

@@ -8,7 +8,7 @@ import type { WireResponse } from '../calls/wire.js';
 /** As much of a call as the state rule looks at. */
 export type CallIdentity = Pick<
   Call,
-  'upstream' | 'tool' | 'scopes' | 'rules' | 'key' | 'configName' | 'effect' | 'kind'
+  'upstream' | 'tool' | 'scopes' | 'rules' | 'key' | 'configName' | 'effect' | 'kind' | 'protocol'
 >;
 
 /** A write that counts. `id` stands for its key together with its answer. */
@@ -18,6 +18,8 @@ export interface Write extends CallIdentity {
 
 /** Ids are this large at most, so that a sum of them is exact. */
 export const ID_RANGE = 2 ** 52;
+/** The API turned the request down before it acted. A declined card (402) or a conflict (409) may leave a trace. */
+const REFUSED_UNTOUCHED = new Set([400, 401, 403, 404, 405, 415, 422, 429]);
 
 export function callIdentityOf({
   upstream,
@@ -28,28 +30,40 @@ export function callIdentityOf({
   configName,
   effect,
   kind,
+  protocol,
 }: Call): CallIdentity {
-  return { upstream, tool, scopes, rules, key, configName, effect, kind };
+  return { upstream, tool, scopes, rules, key, configName, effect, kind, protocol };
 }
 
-/** An answer's status and body, less what `ignore` names. */
+/** A model words its reply anew each time, and a handshake says nothing about what writes change. */
+export function isAboutData({ kind, protocol, tool }: CallIdentity): boolean {
+  return kind === 'tool' || protocol.readsData?.(tool) === true;
+}
+
+/** An answer's status and body, less what `ignore` and `volatile` name. */
 export function answerText({ protocol, rules }: Call, response: WireResponse): string {
   const { value, payload = value } = resultOf(protocol, response);
-  return `${response.status} ${canonicalJson(withoutPaths(payload, rules.ignore))}`;
+  const uncompared = [...rules.ignore, ...rules.volatile.map((path) => ['**', ...path])];
+  return `${response.status} ${canonicalJson(withoutPaths(payload, uncompared))}`;
 }
 
 /** The write that this call and answer make, if it counts. With no answer, it may have happened, and nothing equals it. */
 export function writeOf(call: Call, response: WireResponse | undefined): Write | undefined {
   if (call.effect === 'read') return undefined;
-  if (response && response.status >= 400 && response.status < 500) return undefined;
-  const result = response && call.protocol.resultOf?.(response);
-  if (result?.isError || result?.isInterim) return undefined;
+  if (response && (REFUSED_UNTOUCHED.has(response.status) || call.protocol.resultOf?.(response).isInterim))
+    return undefined;
   const digest = sha256(`${call.key}\n${response ? answerText(call, response) : 'unanswered'}`);
   return { ...callIdentityOf(call), id: Number.parseInt(digest.slice(0, 13), 16) };
 }
 
+/** Calls of one realm share a state: all tool upstreams do, unless one is `isolated`. No write changes a model. */
+export function realmOf({ kind, upstream, rules }: CallIdentity): string {
+  if (kind === 'model') return 'a model';
+  return rules.isIsolated ? upstream : '';
+}
+
 export function touches(write: CallIdentity, call: CallIdentity): boolean {
-  if (write.upstream !== call.upstream || write.rules.touches?.has(call.tool) === false) return false;
+  if (realmOf(write) !== realmOf(call) || write.rules.touches?.has(call.tool) === false) return false;
   return write.rules.scope.every((name) => {
     const [written, asked] = [write.scopes.get(name), call.scopes.get(name)];
     return written === undefined || asked === undefined || written === asked;

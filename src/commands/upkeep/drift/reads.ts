@@ -4,8 +4,11 @@ import { rulingOn } from '../../../project/rules/policy.js';
 import type { SessionPlan } from '../../../proxy/session/plan.js';
 import type { Call, Upstream } from '../../../traffic/calls/call.js';
 import type { WireResponse } from '../../../traffic/calls/wire.js';
+import { isPassingFault } from '../../../traffic/calls/wire.js';
 import type { RecordedAnswers } from '../../../traffic/replay/index.js';
 import { answerOf, type RecordedCall } from '../../../traffic/replay/recorded.js';
+import { writeEvidence } from '../../../traffic/replay/write-evidence.js';
+import { isAboutData } from '../../../traffic/replay/writes.js';
 import { describeRecordedCall } from '../recordings.js';
 
 /** A recorded read that could be sent again. */
@@ -27,18 +30,17 @@ export interface Read {
   skipped: string | undefined;
 }
 
-const MCP_READS = new Set(['resources/read', 'prompts/get']);
-
 /** A client may ask for such a token at any time. Any other grant is used up by asking, as a refresh token is. */
 function asksForOwnToken({ kind, body }: Call): boolean {
   return kind === 'protocol' && valueAt(body.value, 'grant_type') === 'client_credentials';
 }
 
-const saysNothing = ({ status, unfinished }: WireResponse): boolean =>
-  status >= 500 || status === 429 || unfinished === true;
+const saysNothing = (answer: WireResponse): boolean => isPassingFault(answer) || answer.unfinished === true;
 
 function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: SessionPlan): string | undefined {
   if (rulingOn(call, setup.project.config).objection) return 'the policy does not allow it';
+  const evidence = call.kind === 'tool' && writeEvidence(setup.index, first[0] as RecordedCall);
+  if (evidence) return `the recording shows it to be a write: ${evidence}`;
   if (first[0]?.take.file.fixture) return 'it comes from a fixture, which holds no request';
   const asks =
     call.keyed.input !== undefined || first.some((one) => call.protocol.resultOf?.(answerOf(one)).isInterim);
@@ -67,11 +69,7 @@ function readOf(
     return [];
   const call = take.resolve(recorded);
   const upstream = setup.upstreams.find(({ name }) => name === call.upstream) as Upstream;
-  if (
-    upstream.kind === 'model' ||
-    call.effect === 'write' ||
-    (call.kind !== 'tool' && !MCP_READS.has(call.tool) && !asksForOwnToken(call))
-  )
+  if (upstream.kind === 'model' || call.effect === 'write' || (!isAboutData(call) && !asksForOwnToken(call)))
     return [];
   return [
     {

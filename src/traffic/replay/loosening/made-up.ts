@@ -1,0 +1,100 @@
+import { leavesOf } from '../../../base/json/leaves.js';
+import type { Json } from '../../../base/json/value.js';
+import { asText, canonicalJson, ExactNumber, valueAt } from '../../../base/json/value.js';
+import type { Call, LoosenedValue } from '../../calls/call.js';
+import type { Header } from '../../calls/wire.js';
+import { splitTarget } from '../../calls/wire.js';
+import { answerFields } from '../../values/messages.js';
+import type { ValuePair } from '../../values/renaming.js';
+import { ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
+import { momentIn } from '../../values/times.js';
+import {
+  idNameOf,
+  namesIdentity,
+  namesMeasurement,
+  plainName,
+  travellingName,
+} from '../../values/vocabulary.js';
+import type { AnsweredInTake } from '../world/answered.js';
+import { agedValues } from './ages.js';
+
+/** From this length on, a value that no earlier answer had is the agent's wherever it stands. */
+const LEAST_DISTINCT_LENGTH = 12;
+
+interface TextPair {
+  name: string;
+  from: string;
+  to: string;
+}
+
+/** What an agent chose for a call that does not count in its key as it is. `headers` may hold request ids. */
+export function madeUpIn(call: Call, headers: readonly Header[]): LoosenedValue[] {
+  const ids = headers
+    .filter(([name]) => namesMeasurement(name))
+    .map(([name, value]) => [name.toLowerCase(), value] as const);
+  const own = [...ids, ...(call.idempotencyKey ? [['idempotency-key', call.idempotencyKey] as const] : [])];
+  return [
+    ...call.loosened,
+    ...agedValues(call),
+    ...own.map(([name, value]) => ({ name, field: name, value })),
+  ];
+}
+
+/** A list or an object comes back whole or piece by piece, so both are paired. */
+function textPairs(name: string, from: Json, to: Json): TextPair[] {
+  if (typeof from !== 'object' || from === null || from instanceof ExactNumber)
+    return [{ name, from: asText(from), to: asText(to) }];
+  const pieces = leavesOf(from).flatMap(({ path, value }) => {
+    const other = valueAt(to, ...path);
+    const own = path.findLast((step) => typeof step === 'string') ?? name;
+    return other === undefined ? [] : [{ name: String(own), from: asText(value), to: asText(other) }];
+  });
+  return [{ name, from: canonicalJson(from), to: canonicalJson(to) }, ...pieces];
+}
+
+function pairedByName(from: readonly LoosenedValue[], to: readonly LoosenedValue[]): TextPair[] {
+  const left = [...to];
+  return from.flatMap(({ name, field, value }) => {
+    const at = left.findIndex((other) => other.name === name && other.field === field);
+    const [other] = at === -1 ? [] : left.splice(at, 1);
+    return other ? textPairs(field, value, other.value).filter((pair) => pair.from !== '') : [];
+  });
+}
+
+/**
+ * Puts another's made-up values in the place of a recorded call's. With `note` ignored, `ok` recorded and `fine` sent,
+ * `"note": "ok"` becomes `"note": "fine"` from this answer on, and `"status": "ok"` stays.
+ */
+export function echoPairs(
+  recorded: AnsweredInTake,
+  own: readonly LoosenedValue[],
+  others: readonly LoosenedValue[],
+): ValuePair[] {
+  const { take, position, call, response } = recorded;
+  const isWrite = call.effect === 'write';
+  const pairs = pairedByName(own, others).filter(({ from, to }) => isWrite || from !== to);
+  const fields = isWrite && pairs.length > 0 ? answerFields(call.protocol, response) : [];
+  return pairs.map(({ name, from, to }): ValuePair => {
+    const isLong = from.length >= LEAST_DISTINCT_LENGTH;
+    const echoed = fields.find(
+      (field) => field.value === from && (isLong || plainName(field.name) === plainName(name)),
+    );
+    const isInPath = splitTarget(call.request.target)[0].split('/').includes(encodeURIComponent(from));
+    let isFresh: boolean | undefined;
+    return {
+      from,
+      to,
+      name: travellingName(name),
+      noun: isInPath || namesIdentity(name) ? idNameOf(name)?.noun || subjectOf(call).noun : undefined,
+      owner: echoed && ownerOf(echoed),
+      shape: echoed && shapeOf(echoed),
+      since: position,
+      // What a read was asked with, such as a limit of 10, is nothing that the API keeps.
+      until: isWrite || (isLong && momentIn(from) === undefined) ? undefined : position,
+      isAnywhere() {
+        isFresh ??= isLong && !take.showedBefore(from, position);
+        return isFresh;
+      },
+    };
+  });
+}

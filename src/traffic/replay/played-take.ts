@@ -1,0 +1,198 @@
+import { JsonTooDeep } from '../../base/json/value.js';
+import type { Call, LoosenedValue, UnfoldedCall } from '../calls/call.js';
+import { effectShownBy } from '../calls/effect.js';
+import { IdempotencyKeys, reusingIdempotencyKey } from '../calls/idempotency.js';
+import type { OriginPair } from '../calls/origins.js';
+import { OriginSwap } from '../calls/origins.js';
+import { PROTOCOLS } from '../calls/protocols.js';
+import type { Resolver } from '../calls/resolver.js';
+import type { WireRequest, WireResponse } from '../calls/wire.js';
+import type { StoredCall, Take } from '../recordings/format.js';
+import { headerList, momentAt, requestOf, responseOf } from '../recordings/stored-call.js';
+import type { Renaming } from '../values/renaming.js';
+import type { RenamedCall } from '../values/subject.js';
+import { subjectOf } from '../values/subject.js';
+import { fixtureKey } from './fixture-key.js';
+import { madeUpIn } from './loosening/made-up.js';
+import type { AnsweredInTake } from './world/answered.js';
+import { TakeClock } from './world/clock.js';
+import type { Write } from './writes.js';
+import { writeOf } from './writes.js';
+
+/** What a call takes over from the call of a newer take that it agrees with. */
+export interface AdoptedValues {
+  writeId?: number;
+  madeUp?: readonly LoosenedValue[];
+}
+
+export interface PlayedAnswer {
+  response: WireResponse;
+  /** One that is `unclear` under the names that all takes share is left as it is stored, and never served. */
+  naming: 'stored' | 'renamed' | 'unclear';
+}
+
+/** What all takes of an index are read with. */
+export interface ReadingRules {
+  resolvers: ReadonlyMap<string, Resolver>;
+  /** Adds to a call's key what the config alone cannot tell. */
+  refinedKey(call: Call, sentAt: number): string;
+}
+
+/** So many answers before a call are searched for a value, and as many from the take's start. */
+const ANSWERS_SEARCHED = 200;
+
+function swapInto<T extends WireRequest | WireResponse>(message: T, swap: OriginSwap | undefined): T {
+  return swap
+    ? { ...message, headers: swap.headers(message.headers), body: swap.body(message.body, message.headers) }
+    : message;
+}
+
+/** A take's calls as replay reads them: with today's origins and rules, and with the names that all takes share. */
+export class PlayedTake {
+  readonly clock: TakeClock;
+  /** By position: the calls that are not looked up as they are stored. */
+  unfolded: ReadonlyMap<number, UnfoldedCall> = new Map();
+  /** From the origins of that time to today's. */
+  private readonly moved: OriginSwap | undefined;
+  /** By position: whose idempotency key a write uses again. */
+  private readonly reuses = new Map<number, string>();
+  private renaming: Renaming | undefined;
+  private adopted: ReadonlyMap<number, AdoptedValues> | undefined;
+
+  constructor(
+    readonly file: Take,
+    private readonly rules: ReadingRules,
+  ) {
+    this.clock = new TakeClock(file);
+    const pairs = Object.entries(file.origins).map(
+      ([name, from]): OriginPair => ({ from, to: rules.resolvers.get(name)?.upstream.origin ?? from }),
+    );
+    this.moved = pairs.some(({ from, to }) => from !== to)
+      ? new OriginSwap(pairs, { alsoPercentEncoded: true })
+      : undefined;
+    for (const protocol of PROTOCOLS) {
+      const { takes } = protocol;
+      if (!takes || !file.calls.some(takes.mayOwn)) continue;
+      const positions = [...file.calls.keys()].filter(
+        (position) => this.resolve(position)?.protocol === protocol,
+      );
+      this.unfolded = new Map([...this.unfolded, ...takes.unfold(file, positions)]);
+    }
+  }
+
+  /** The same take under other names. It follows the renaming as that grows. */
+  renamed(renaming: Renaming, adopted: ReadonlyMap<number, AdoptedValues>): PlayedTake {
+    return Object.assign(Object.create(PlayedTake.prototype), this, { renaming, adopted });
+  }
+
+  private storedRequestAt(position: number): WireRequest {
+    const stored = this.unfolded.get(position)?.request ?? requestOf(this.file.calls[position] as StoredCall);
+    const request = swapInto(stored, this.moved);
+    return this.moved ? { ...request, target: this.moved.text(request.target) } : request;
+  }
+
+  private storedResponseAt(position: number): WireResponse | undefined {
+    const response = this.unfolded.get(position)?.response ?? responseOf(this.file, position);
+    return response && swapInto(response, this.moved);
+  }
+
+  private resolve(position: number, request = this.storedRequestAt(position)): Call | undefined {
+    try {
+      return this.rules.resolvers.get((this.file.calls[position] as StoredCall).upstream)?.resolve(request);
+    } catch (error) {
+      // The proxy refuses such a request, so it can never be asked for.
+      if (error instanceof JsonTooDeep) return undefined;
+      throw error;
+    }
+  }
+
+  private renamedCallAt(position: number): RenamedCall {
+    const call = this.resolve(position);
+    return { position, subject: call ? subjectOf(call) : { noun: '' } };
+  }
+
+  requestAt(position: number): WireRequest {
+    const request = this.storedRequestAt(position);
+    return this.renaming?.isEmpty === false
+      ? this.renaming.request(request, this.renamedCallAt(position))
+      : request;
+  }
+
+  /** Undefined when no answer came. */
+  answerAt(position: number): PlayedAnswer | undefined {
+    const stored = this.storedResponseAt(position);
+    if (!stored) return undefined;
+    const renamed =
+      this.renaming?.isEmpty === false
+        ? this.renaming.response(stored, this.renamedCallAt(position))
+        : stored;
+    if (!renamed) return { response: stored, naming: 'unclear' };
+    return { response: renamed, naming: renamed === stored ? 'stored' : 'renamed' };
+  }
+
+  private withKey(call: Call, position: number): Call {
+    const { file, rules } = this;
+    const stored = file.calls[position] as StoredCall;
+    const manifest = rules.resolvers.get(call.upstream)?.upstream.manifest;
+    const key = file.fixture
+      ? fixtureKey(call, stored.tool ?? call.tool, manifest)
+      : rules.refinedKey(call, call.rules.aged.length > 0 ? this.clock.sentAt(position) : 0);
+    const effect = effectShownBy(call, stored.response?.status);
+    return key === call.key && effect === call.effect ? call : { ...call, key, effect };
+  }
+
+  /** Undefined for a call that can never be asked for. */
+  callAt(position: number): Call | undefined {
+    const call = this.resolve(position, this.requestAt(position));
+    return call && this.withKey(reusingIdempotencyKey(call, this.reuses.get(position)), position);
+  }
+
+  /** Every call in turn. Only this finds which writes are retries, so it comes before any other reading. */
+  forEachCall(visit: (call: Call, position: number) => void): void {
+    const idempotencyKeys = new IdempotencyKeys();
+    for (const position of this.file.calls.keys()) {
+      const resolved = this.resolve(position, this.requestAt(position));
+      if (!resolved) continue;
+      const call = this.file.fixture ? resolved : idempotencyKeys.note(resolved);
+      if (call.keyed.reusesIdempotencyKey) this.reuses.set(position, call.keyed.reusesIdempotencyKey);
+      visit(this.withKey(call, position), position);
+    }
+  }
+
+  writeAt(position: number, call = this.callAt(position)): Write | undefined {
+    if (call?.effect !== 'write' || this.unfolded.get(position)?.isRejected) return undefined;
+    const write = writeOf(call, this.answerAt(position)?.response);
+    return write && { ...write, id: this.adopted?.get(position)?.writeId ?? write.id };
+  }
+
+  answeredAt(position: number): AnsweredInTake | undefined {
+    const [call, answer] = [this.callAt(position), this.answerAt(position)];
+    return call && answer && { take: this, position, call, response: answer.response };
+  }
+
+  /** What the agent made up for this call, as it stands in the answers under the shared names. */
+  madeUpAt(position: number, call: Call): readonly LoosenedValue[] {
+    return (
+      this.adopted?.get(position)?.madeUp ?? madeUpIn(call, headerList(momentAt(this.file, position)?.echoed))
+    );
+  }
+
+  hasEchoedIds(position: number): boolean {
+    return momentAt(this.file, position)?.echoed !== undefined;
+  }
+
+  /** Whether the API had shown this value before the call at that position. */
+  showedBefore(value: string, position: number): boolean {
+    const spellings = [value, JSON.stringify(value).slice(1, -1)];
+    for (
+      let at = position - 1;
+      at >= 0;
+      at = at === position - ANSWERS_SEARCHED ? Math.min(at, ANSWERS_SEARCHED) - 1 : at - 1
+    ) {
+      const body = this.storedResponseAt(at)?.body;
+      // A model repeats what the agent is about to send.
+      if (spellings.some((text) => body?.includes(text)) && this.resolve(at)?.kind !== 'model') return true;
+    }
+    return false;
+  }
+}

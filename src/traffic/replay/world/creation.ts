@@ -1,0 +1,59 @@
+import { wordsOf } from '../../../base/text/words.js';
+import type { Call } from '../../calls/call.js';
+import type { WireResponse } from '../../calls/wire.js';
+import { splitTarget } from '../../calls/wire.js';
+import type { MessageField } from '../../values/fields.js';
+import type { CallSubject } from '../../values/subject.js';
+import {
+  idNameOf,
+  isReceiptNoun,
+  looksMinted,
+  namesHash,
+  namesIdentity,
+  nounIn,
+  picksExisting,
+} from '../../values/vocabulary.js';
+
+/** Whether the call made something, whose id its answer may give. */
+export function isCreation({ tool, effect, request }: Call, { status }: WireResponse): boolean {
+  if (status === 201) return true;
+  const name = tool.includes(' /') ? splitTarget(request.target)[0].split('/').slice(-2).join(' ') : tool;
+  return effect === 'write' && status < 400 && !picksExisting(name);
+}
+
+/** The things that a field lies inside of, less any wrappers: `['customer']` for `data.customer.id`. */
+function nounsAbove({ path, name }: MessageField): string[] {
+  const above = path.slice(0, Math.max(0, path.lastIndexOf(name)));
+  return above.flatMap((step) => (typeof step === 'string' && nounIn(step)) || []);
+}
+
+const isBareId = ({ name }: MessageField): boolean => idNameOf(name)?.noun === '';
+
+/**
+ * Whether, in a write's answer, the field names what the write made. In
+ * `{ "id": 8, "customer_id": 3, "lines": [{ "id": 91 }], "customer": { "id": 3 } }` those are 8 and 91.
+ */
+export function namesCreated(
+  field: MessageField,
+  all: readonly MessageField[],
+  { noun: subject }: CallSubject,
+): boolean {
+  const { name, value, form, path, siblings } = field;
+  if (namesHash(name) && form !== 'segment') return true;
+  const above = nounsAbove(field);
+  const hasOwnId = (): boolean => all.some((other) => nounsAbove(other).length === 0 && isBareId(other));
+  if (form === 'segment') return nounIn(name) === subject || (path[0] === 'location' && all.at(-1) === field);
+  const isOfCreated =
+    above.every((noun) => noun === subject) || (above.length === 1 && above[0] !== 'user' && !hasOwnId());
+  if (!isOfCreated) return isBareId(field) && above.at(-1) !== 'user' && typeof path.at(-2) === 'number';
+  const noun = idNameOf(name)?.noun;
+  // A short code, such as a flight's, is as likely to be chosen as minted.
+  const mayBeId =
+    value.length >= 16 ||
+    namesIdentity(name) ||
+    nounIn(name) === subject ||
+    wordsOf(name).some(isReceiptNoun);
+  if (noun === undefined) return mayBeId && looksMinted(value) && nounIn(name) !== 'user';
+  const ownIds = siblings.filter((other) => isBareId(other) || idNameOf(other.name)?.noun === subject);
+  return noun === '' || noun === subject || (noun !== 'user' && (ownIds.length === 0 || isReceiptNoun(noun)));
+}

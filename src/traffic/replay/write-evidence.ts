@@ -1,0 +1,72 @@
+import { firstAbove } from '../../base/bisect.js';
+import { pathSaysChange, READ_METHODS, saysChange, saysRead } from '../calls/effect.js';
+import { splitTarget } from '../calls/wire.js';
+import type { MessageField } from '../values/fields.js';
+import { answerFields, requestFields } from '../values/messages.js';
+import { subjectOf } from '../values/subject.js';
+import { momentIn } from '../values/times.js';
+import { idNameOf, namesMeasurement } from '../values/vocabulary.js';
+import type { ReplayIndex } from './index.js';
+import type { RecordedCall } from './recorded.js';
+import { answeredOf, answerOf } from './recorded.js';
+import { namesCreated } from './world/creation.js';
+import { differInOneTake } from './world/differences.js';
+import { isCompared } from './world/fit.js';
+import { isAboutData } from './writes.js';
+
+const MAX_ANSWERS_READ = 20;
+
+/** The id of what the answer is about, if it also says that this was made just now, or made from what was sent. */
+function newIdIn(recorded: RecordedCall): { id: string; isNew: boolean } | undefined {
+  const { call, response, take } = answeredOf(recorded);
+  const fields = response.status < 300 ? answerFields(call.protocol, response) : [];
+  const subject = subjectOf(call);
+  const sent = new Set(requestFields(call.request).map(({ value }) => value));
+  const id = fields.find(
+    (field) => idNameOf(field.name) && !namesMeasurement(field.name) && namesCreated(field, fields, subject),
+  );
+  if (!id || sent.has(id.value) || id.path.some((step) => typeof step === 'number')) return undefined;
+  const isMadeNow = ({ name, value }: MessageField): boolean =>
+    /creat/i.test(name) && take.clock.isNear(momentIn(value) ?? 0);
+  const isKeptText = ({ value, form }: MessageField): boolean =>
+    form === 'text' && value !== '' && sent.has(value);
+  return { id: id.value, isNew: id.siblings.some((field) => isMadeNow(field) || isKeptText(field)) };
+}
+
+/** Whether a read just before the call was answered differently just after it, with no other write between. */
+function changedAnotherAnswer({ take, position }: RecordedCall): boolean {
+  const at = firstAbove(take.calls, position, (call) => call.position) - 1;
+  const upToWrite = (calls: RecordedCall[]): RecordedCall[] => {
+    const end = calls.findIndex(({ write }) => write);
+    return calls.slice(0, end === -1 ? undefined : end).filter(isCompared);
+  };
+  const before = upToWrite(take.calls.slice(Math.max(0, at - MAX_ANSWERS_READ), at).reverse());
+  return upToWrite(take.calls.slice(at + 1, at + 1 + MAX_ANSWERS_READ)).some((later) => {
+    const earlier = before.find(
+      ({ subject }) => subject.key === later.subject.key && subject.key !== take.calls[at]?.subject.key,
+    );
+    return earlier !== undefined && differInOneTake({ mine: answeredOf(later), theirs: answeredOf(earlier) });
+  });
+}
+
+/**
+ * What the recordings show that makes a call a write, whatever the config says. It is for whoever would send the call
+ * to a live API again, or advise `readOnly` for it. Undefined when nothing does.
+ */
+export function writeEvidence(index: ReplayIndex, recorded: RecordedCall): string | undefined {
+  const { key, tool, protocol } = recorded.subject;
+  const all = (index.answers.get(key)?.all ?? []).slice(-MAX_ANSWERS_READ);
+  const { method, target } = recorded.take.requestAt(recorded.position);
+  const isPlain = protocol.name === 'http';
+  if (all.some((one) => answerOf(one).status === 201)) return 'it was answered 201 Created';
+  if (isPlain && /^(PUT|PATCH|DELETE)$/.test(method)) return `it is a ${method}`;
+  if ((!tool.includes(' /') && saysChange(tool)) || (isPlain && pathSaysChange(splitTarget(target)[0])))
+    return 'its name says a change';
+  if ((isPlain && READ_METHODS.has(method)) || saysRead(tool) || !isAboutData(recorded.subject))
+    return undefined;
+  if (all.some((one) => answerOf(one).status === 202)) return 'it was answered 202 Accepted';
+  const ids = all.flatMap((one) => newIdIn(one) ?? []);
+  if (ids.some(({ id, isNew }) => isNew || id !== ids[0]?.id))
+    return 'its answer gives the id of something new';
+  return all.some(changedAnotherAnswer) ? 'another call was answered differently after it' : undefined;
+}

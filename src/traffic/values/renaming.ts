@@ -1,0 +1,233 @@
+import { canonicalJson, parseJson } from '../../base/json/value.js';
+import { looksLikeJson } from '../calls/body.js';
+import type { WireRequest, WireResponse } from '../calls/wire.js';
+import type { MessageField } from './fields.js';
+import { editRequest, editResponse } from './messages.js';
+import { PairLists } from './pair-lists.js';
+import type { SerialPair } from './serial-ids.js';
+import { isSerial, SerialIds, UNCLEAR } from './serial-ids.js';
+import type { RenamedCall } from './subject.js';
+import { ownerOf, shapeOf } from './subject.js';
+import { idNameOf, nounIn, travellingName } from './vocabulary.js';
+
+/** One value, and what takes its place. */
+export interface ValuePair {
+  from: string;
+  to: string;
+  /** A field or header of this name holds the value, however short that is. */
+  name: string;
+  /** So does the path segment after this noun. */
+  noun?: string;
+  /** Whether it is the same value in any field, and inside longer texts. It is asked only when that matters. */
+  isAnywhere(): boolean;
+  /** The object that it belongs to, for a value that several have. */
+  owner?: string;
+  /** The names of that object's fields. Another object with the same ones has a short value of its own. */
+  shape?: string;
+  /** It counts only while the value has no other pair. */
+  isFallback?: boolean;
+  /** The calls that it holds for, by their position. */
+  since?: number;
+  until?: number;
+  /** Where it has several partners and no owner tells which, the first will do, as for a time. */
+  isLoose?: boolean;
+}
+
+const WORD = /[\p{L}\p{N}]+/gu;
+/** As `WORD`, in bytes that still have their escapes. */
+const RAW_WORD = /\\+(?:u[\da-f]{4}|[nrtbf])|%[\da-f]{2}|([a-z\d]+)/gi;
+
+/** A set of values to swap: one take's for another's, or a recording's for a session's. */
+export class Renaming {
+  readonly serials: SerialIds;
+  private readonly byFrom = new PairLists<ValuePair>();
+  /** By its longest word, where a value would lie. A text is searched once, however many values there are. */
+  private readonly spans = new PairLists<{ offset: number; length: number }>();
+  private readonly byTo = new PairLists<ValuePair>();
+  private readonly undoing: (() => void)[] = [];
+  private changes = 0;
+  /** Some value cannot be found by a word in a message's bytes. */
+  private mustParse = false;
+  private hasContainers = false;
+
+  constructor(kinds: ReadonlySet<string> = new Set()) {
+    this.serials = new SerialIds(kinds);
+  }
+
+  get isEmpty(): boolean {
+    return this.changes === 0;
+  }
+
+  /** How many pairs it has. `rollBack` returns to such a point. */
+  get size(): number {
+    return this.undoing.length;
+  }
+
+  rollBack(size: number): void {
+    while (this.undoing.length > size) this.undoing.pop()?.();
+  }
+
+  private added({ from, to }: ValuePair | SerialPair, undo: () => void): void {
+    const change = Number(from !== to);
+    this.changes += change;
+    this.undoing.push(() => {
+      undo();
+      this.changes -= change;
+    });
+  }
+
+  add(pair: ValuePair): void {
+    const { from, to, name, owner, since } = pair;
+    const isKnown = (other: ValuePair): boolean =>
+      other.to === to && other.name === name && other.owner === owner && other.since === since;
+    if (this.byTo.get(to).some((other) => other.from === from && isKnown(other))) return;
+    const longest = [...from.matchAll(WORD)].reduce<RegExpExecArray | undefined>(
+      (best, word) => (best && best[0].length >= word[0].length ? best : word),
+      undefined,
+    );
+    const [word, offset] = [longest?.[0] ?? '', longest?.index ?? 0];
+    if (!this.spans.get(word).some((span) => span.offset === offset && span.length === from.length))
+      this.spans.add(word, { offset, length: from.length });
+    this.mustParse ||= !/^[a-z\d]+$/i.test(word);
+    this.hasContainers ||= looksLikeJson(from);
+    const undo = [this.byFrom.add(from, pair), this.byTo.add(pair.to, pair)];
+    this.added(pair, () => {
+      for (const step of undo) step();
+    });
+  }
+
+  addSerial(pair: SerialPair): void {
+    this.mustParse ||= pair.from !== pair.to;
+    this.added(pair, this.serials.add(pair));
+  }
+
+  hasTarget(to: string): boolean {
+    return this.byTo.get(to).length > 0;
+  }
+
+  pairsOf(from: string): readonly ValuePair[] {
+    return this.byFrom.get(from);
+  }
+
+  private choose(
+    value: string,
+    field: MessageField,
+    position: number,
+    fits: (pair: ValuePair) => boolean,
+  ): string | undefined {
+    const holds = (pair: ValuePair): boolean =>
+      (pair.since ?? 0) <= position && position <= (pair.until ?? position);
+    const all = this.byFrom.get(value).filter((pair) => holds(pair) && fits(pair));
+    const pairs = all.every(({ isFallback }) => isFallback)
+      ? all
+      : all.filter(({ isFallback }) => !isFallback);
+    const [first] = pairs;
+    if (!first) return undefined;
+    const [owner, name] = [ownerOf(field), travellingName(field.name)];
+    const owned = pairs.filter((pair) => owner !== undefined && pair.owner === owner);
+    if (owned.length > 0) return (owned.findLast((pair) => pair.name === name) ?? owned.at(-1))?.to;
+    const isAnothers = (pair: ValuePair): boolean =>
+      pair.owner !== undefined && pair.shape === shapeOf(field) && !pair.isAnywhere();
+    if (pairs.every(isAnothers)) return undefined;
+    if (first.isLoose || pairs.every(({ to }) => to === first.to)) return first.to;
+    return pairs.findLast(({ since }) => since === position)?.to ?? UNCLEAR + value;
+  }
+
+  private whole(field: MessageField, position: number): string | undefined {
+    const { form, name } = field;
+    const value = form === 'container' ? canonicalJson(parseJson(field.value)) : field.value;
+    if (this.byFrom.get(value).length === 0) return undefined;
+    const standsAsIt = (pair: ValuePair): boolean => {
+      if (form === 'segment') return Boolean(pair.noun) && pair.noun === nounIn(name);
+      return (
+        form !== 'key' &&
+        (pair.name === travellingName(name) || (Boolean(pair.noun) && idNameOf(name)?.noun === pair.noun))
+      );
+    };
+    return this.choose(value, field, position, (pair) => standsAsIt(pair) || pair.isAnywhere());
+  }
+
+  /** Swaps the values that stand inside a text. `between` gets the pieces around them. */
+  inText(
+    field: MessageField,
+    position: number,
+    between: (piece: string) => string = (piece) => piece,
+  ): string {
+    const text = field.value;
+    let [result, copied] = ['', 0];
+    for (const { 0: word, index } of this.byFrom.size > 0 ? text.matchAll(WORD) : []) {
+      for (const { offset, length } of this.spans.get(word).toSorted((a, b) => b.length - a.length)) {
+        const [start, end] = [index - offset, index - offset + length];
+        const splitsWord = [start, end].some(
+          (cut) => cut > 0 && /^[a-z\d]{2}$/i.test(text.slice(cut - 1, cut + 1)),
+        );
+        if (start < copied || splitsWord) continue;
+        const to = this.choose(text.slice(start, end), field, position, (pair) => pair.isAnywhere());
+        if (to === undefined) continue;
+        result += between(text.slice(copied, start)) + to;
+        copied = end;
+      }
+    }
+    return result + between(text.slice(copied));
+  }
+
+  /** The field's value after the swap. It holds `UNCLEAR` where that cannot be told. */
+  field(field: MessageField, call: RenamedCall, isRequest = false): string {
+    const { position } = call;
+    const { value, form } = field;
+    if (form === 'container' && !this.hasContainers) return value;
+    const whole = this.whole(field, position);
+    if (whole !== undefined) return whole;
+    if (form === 'key' || form === 'compound' || form === 'segment') {
+      const swapped = this.inText(field, position);
+      if (form !== 'segment' || !isSerial(value)) return swapped;
+    }
+    if (isSerial(value)) return this.serials.field(field, call, isRequest);
+    return form === 'text' ? this.inText(field, position, (piece) => this.serials.text(piece, call)) : value;
+  }
+
+  /** A quick look that spares most messages from being parsed. */
+  private mayChange(...texts: string[]): boolean {
+    if (this.isEmpty || this.mustParse) return !this.isEmpty;
+    for (const text of texts)
+      for (const [, word] of text.matchAll(RAW_WORD))
+        if (word && this.spans.get(word).length > 0) return true;
+    return false;
+  }
+
+  /** The same object when nothing changes. An unclear value is marked, so that the request matches no other. */
+  request(request: WireRequest, call: RenamedCall): WireRequest {
+    if (
+      this.isEmpty ||
+      !this.mayChange(request.target, request.headers.join(), request.body.toString('latin1'))
+    )
+      return request;
+    let hasChanged = false;
+    const renamed = editRequest(request, (field) => {
+      const value = this.field(field, call, true);
+      hasChanged ||= value !== field.value;
+      return value;
+    });
+    return hasChanged ? renamed : request;
+  }
+
+  /** The same object when nothing changes, and undefined when some value in it is unclear. */
+  response(response: WireResponse, call: RenamedCall): WireResponse | undefined {
+    if (this.isEmpty || !this.mayChange(response.headers.join(), response.body.toString('latin1')))
+      return response;
+    let [hasChanged, isClear] = [false, true];
+    const renamed = editResponse(response, (field) => {
+      const value = this.field(field, call);
+      if (value.includes(UNCLEAR) && value !== field.value) {
+        // What a header counts, such as the calls that are left, is no id.
+        isClear &&= response.headers.some(
+          ([name]) => name.toLowerCase() === field.path[0] && !/location/i.test(name),
+        );
+        return undefined;
+      }
+      hasChanged ||= value !== field.value;
+      return value;
+    });
+    return isClear ? (hasChanged ? renamed : response) : undefined;
+  }
+}
