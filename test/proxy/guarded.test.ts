@@ -68,3 +68,11 @@ test('a version 1 take, which lacks headers that count today, replays its own pa
   writeFileSync(file, readFileSync(file, 'utf8').replace(/"format": \d+/, '"format": 1'));
   expect(statuses(await replay(act))).toEqual([200, 200]);
 });
+
+test("a signature that was made for the proxy's address gets the advice to intercept", async () => {
+  const api = await startApi((_request, response) =>
+    response.writeHead(403).end('<Code>SignatureDoesNotMatch</Code>'),
+  );
+  const { stderr, code } = await during(makeProject(), ['record', '--upstream', api.url], inTurn('/bucket'));
+  expect([stderr, code]).toEqual([expect.stringContaining('--intercept'), 1]);
+});

@@ -89,7 +89,9 @@ const toolSchema = section({
     .describe('The method and path, such as "GET /v1/orders/{order_id}".'),
   when: patternSchema
     .optional()
-    .describe('A pattern on args, for an API that serves several tools from one URL.'),
+    .describe(
+      'A pattern on args, and under "headers" on headers, for an API that serves several tools from one URL.',
+    ),
   readOnly: flag.optional().describe('Whether the tool is a read, which changes no later answer.'),
   touches: listOf(z.string()).optional().describe('The only tools whose answers this write can change.'),
   scope: listOf(z.string())
@@ -130,7 +132,9 @@ export const proxyShape = {
   manifest: z
     .string()
     .optional()
-    .describe('The tool definitions that recordings are pinned to: MCP, OpenAI, Anthropic or OpenAPI 3.'),
+    .describe(
+      'The tool definitions that recordings are pinned to: MCP, OpenAI, Anthropic, OpenAPI 3 or Swagger 2.',
+    ),
   recordings: z.string().default('recordings').describe('The folder of recordings.'),
   upstreams: orEmpty(
     z.record(

@@ -1,4 +1,4 @@
-import { ToolreelError } from '../../base/errors.js';
+import { messageOf, ToolreelError } from '../../base/errors.js';
 import { displayPath } from '../../base/files/display-path.js';
 import { parseJsonText } from '../../base/files/document.js';
 import { readText } from '../../base/files/text.js';
@@ -7,9 +7,10 @@ import type { Manifest } from './manifest.js';
 import { manifestFromOpenApi } from './openapi.js';
 import { manifestFromTools } from './tools.js';
 
-const FORMS = 'A manifest is an MCP tools/list result, an OpenAI or Anthropic tools array, or OpenAPI 3.';
+const FORMS =
+  'A manifest is an MCP tools/list result, an OpenAI or Anthropic tools array, OpenAPI 3 or Swagger 2.';
 
-export async function parseManifestFile(file: string): Promise<Json> {
+async function parseFile(file: string): Promise<Json> {
   const text = readText(file);
   if (!/^\s*[^#\s]/m.test(text))
     throw new ToolreelError('invalid_manifest', `${displayPath(file)}: is empty`, FORMS);
@@ -20,14 +21,24 @@ export async function parseManifestFile(file: string): Promise<Json> {
   return parseLargeYaml(file, text) as Json;
 }
 
-function manifestOf(document: Json): Manifest {
-  if (isObject(document) && document.swagger !== undefined) {
+/** Swagger 2 is given as OpenAPI 3. */
+export async function parseManifestFile(file: string): Promise<Json> {
+  const document = await parseFile(file);
+  if (!isObject(document) || document.swagger === undefined) return document;
+  const { upgradeFromTwoToThree } = await import('@scalar/openapi-upgrader/2.0-to-3.0');
+  try {
+    // In YAML, an unquoted 2.0 is a number.
+    return upgradeFromTwoToThree({ ...document, swagger: '2.0' }) as Json;
+  } catch (error) {
     throw new ToolreelError(
       'invalid_manifest',
-      'is Swagger 2, not OpenAPI 3',
-      'Convert it, as `npx swagger2openapi` does.',
+      `${displayPath(file)}: is not valid Swagger 2: ${messageOf(error)}`,
+      FORMS,
     );
   }
+}
+
+function manifestOf(document: Json): Manifest {
   if (isObject(document) && document.openapi !== undefined) {
     if (/^3(\.|$)/.test(String(document.openapi))) return manifestFromOpenApi(document);
     throw new ToolreelError('invalid_manifest', `is OpenAPI ${document.openapi}, not OpenAPI 3`, FORMS);

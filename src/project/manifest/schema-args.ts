@@ -11,7 +11,7 @@ import {
   valueAt,
 } from '../../base/json/value.js';
 import type { Manifest, ToolDefinition } from './manifest.js';
-import { ANY_BRANCH, partsOf } from './schema.js';
+import { ANY_BRANCH, mapValues, partsOf } from './schema.js';
 
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
@@ -53,27 +53,26 @@ export function propertySchema(
   return properties.get(name);
 }
 
+/** What a schema allows, in any of its alternatives. */
 interface Shape {
+  parts: JsonObject[];
   types: Set<Json | undefined>;
-  itemTypes: Set<Json | undefined>;
+  /** The only texts that it allows. Undefined when it allows any. */
+  words: Set<Json> | undefined;
 }
 
-function shapeOf(schema: JsonObject, manifest: Manifest | undefined): Shape {
-  const branches = (inner: Json | undefined): JsonObject[] =>
-    partsOf(inner, documentsOf(schema, manifest), ANY_BRANCH);
-  const typesOf = (part: JsonObject): Json[] => {
-    const listed = [part.enum ?? part.const ?? []].flat();
-    return part.type === undefined ? listed.map((value) => typeof value) : [part.type].flat();
-  };
-  const parts = branches(schema);
-  return {
-    types: new Set(parts.flatMap(typesOf)),
-    itemTypes: new Set(parts.flatMap((part) => branches(part.items)).flatMap(typesOf)),
-  };
+function shapeOf(schemas: readonly (Json | undefined)[], documents: Json[]): Shape {
+  const listedIn = (part: JsonObject): Json[] => [part.enum ?? part.const ?? []].flat();
+  const typesOf = (part: JsonObject): Json[] =>
+    part.type === undefined ? listedIn(part).map((value) => typeof value) : [part.type].flat();
+  const parts = schemas.flatMap((schema) => partsOf(schema, documents, ANY_BRANCH));
+  const texts = parts.filter((part) => typesOf(part).includes('string')).map(listedIn);
+  const words = texts.every((listed) => listed.length > 0) ? new Set(texts.flat()) : undefined;
+  return { parts, types: new Set(parts.flatMap(typesOf)), words };
 }
 
-function asScalar(types: Shape['types'], text: string): Json {
-  if (types.has('string')) return text;
+function asScalar({ types, words }: Shape, text: string): Json {
+  if (!words || words.has(text)) return text;
   if ((types.has('number') || types.has('integer')) && NUMBER.test(text)) {
     const number = parseNumber(text);
     const isWhole = number instanceof ExactNumber ? /^-?\d+$/.test(text) : Number.isInteger(number);
@@ -85,18 +84,45 @@ function asScalar(types: Shape['types'], text: string): Json {
   return isObject(parsed) ? parsed : text;
 }
 
-/** A query, path or form value as the type that its schema declares; as it came when it does not fit. */
-export function asDeclaredType(schema: Json | undefined, text: string | string[], manifest?: Manifest): Json {
-  if (!isObject(schema)) return text;
-  const { types, itemTypes } = remembered(shapeOfSchema, schema, () => shapeOf(schema, manifest));
-  if (Array.isArray(text)) return text.map((item) => asScalar(types.has('array') ? itemTypes : types, item));
-  const scalar = asScalar(types, text);
-  if (scalar !== text || types.has('string') || !types.has('array')) return scalar;
-  const parsed = text.startsWith('[') ? tryParseJson(text) : undefined;
+function asShape(shape: Shape, value: Json, documents: Json[]): Json {
+  const { parts, types, words } = shape;
+  if (parts.length === 0) return value;
+  const itemShape = (): Shape =>
+    shapeOf(
+      parts.map(({ items }) => items),
+      documents,
+    );
+  // `metadata[0]=a` reads as a list, until the schema says that 0 is a name.
+  if (isObject(value) || (Array.isArray(value) && types.has('object') && !types.has('array'))) {
+    return mapValues({ ...value } as JsonObject, (field, name) => {
+      const schemas = parts.map((part) => valueAt(part.properties, name) ?? part.additionalProperties);
+      return asShape(shapeOf(schemas, documents), field, documents);
+    });
+  }
+  if (Array.isArray(value)) {
+    const inner = types.has('array') ? itemShape() : shape;
+    return value.map((item) => asShape(inner, item, documents));
+  }
+  if (typeof value !== 'string') return value;
+  const scalar = asScalar(shape, value);
+  if (scalar !== value || !words || words.has(value) || !types.has('array')) return scalar;
+  const parsed = value.startsWith('[') ? tryParseJson(value) : undefined;
   if (parsed !== undefined) return parsed;
   // In a list of strings a comma may be part of the one item.
-  const items = text.split(',').map((item) => asScalar(itemTypes, item));
-  return items.some((item) => typeof item === 'string') ? [text] : items;
+  const inner = itemShape();
+  const items = value.split(',').map((item) => asScalar(inner, item));
+  return items.some((item) => typeof item === 'string') ? [value] : items;
+}
+
+/** A query, path or form value as the type that its schema declares, at any depth; as it came when it does not fit. */
+export function asDeclaredType(schema: Json | undefined, value: Json, manifest?: Manifest): Json {
+  if (!isObject(schema)) return value;
+  const documents = documentsOf(schema, manifest);
+  return asShape(
+    remembered(shapeOfSchema, schema, () => shapeOf([schema], documents)),
+    value,
+    documents,
+  );
 }
 
 /** The schemas that certainly apply to a value. Of alternatives, that is only the one beside `null`. */

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Readable } from 'node:stream';
 import { codeOf, messageOf } from '../../base/errors.js';
 import { withResolvers } from '../../base/promise.js';
+import { signatureHint } from '../../traffic/calls/conventions/signature-hint.js';
 import type { WireResponse } from '../../traffic/calls/wire.js';
 import { holdsPlaceholder } from '../../traffic/secrets/placeholder.js';
 import { type Captured, capture, type StreamSink } from '../live/capture.js';
@@ -118,6 +119,8 @@ class LiveCall implements StreamSink, OpenWork {
     }
     if (captured.streamed) return this.endStream(captured);
     const response = this.redacted(captured.response);
+    const hint = signatureHint(pending.call, pending.upstream, response);
+    if (hint) pending.session.tally.findings.add(hint);
     this.answer.resolve({
       facts: { outcome: 'live', response, given: patchedFor(pending, response) },
       reply: patchedFor(pending, captured.response) ?? captured.response,

@@ -45,18 +45,19 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
   const { message, fields, args, overridingMethods, action } = reading;
   const { method } = message.request;
   const routed = routedPath(message.path);
+  const sent = { fields, headers: message.request.headers };
   const aliases: CallName[] = [];
   const add = (tool: string, ownArgs: JsonObject, isSeparate = false): void => {
     aliases.push({ tool, args: ownArgs, ...(isSeparate && { isSeparate }) });
   };
   const addRoute = (asMethod: string, path: string, isSeparate = false): void => {
-    const binding = tools.bind(asMethod, path, fields) ?? tools.guess(asMethod, path, fields);
+    const binding = tools.bind(asMethod, path, sent) ?? tools.guess(asMethod, path, sent);
     if (binding) add(binding.tool.name, { ...args, ...binding.parameters }, isSeparate);
     else add(`${asMethod} ${path}`, args, isSeparate);
   };
 
   if (routed !== message.path) add(`${method} ${routed}`, args);
-  const guessed = reading.isBound ? undefined : tools.guess(method, routed, fields);
+  const guessed = reading.isBound ? undefined : tools.guess(method, routed, sent);
   if (guessed) add(guessed.tool.name, { ...args, ...guessed.parameters });
   const loosest = loosestPath(routed);
   if (loosest !== routed) addRoute(method, loosest);
@@ -65,10 +66,14 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
     if (loosest !== routed) addRoute(other, loosest);
   }
   // A server answers HEAD by running what GET runs.
-  if (method === 'HEAD' && !reading.isBound && tools.bind('GET', routed, fields)) addRoute('GET', routed);
+  if (method === 'HEAD' && !reading.isBound && tools.bind('GET', routed, sent)) addRoute('GET', routed);
   if (action) add(`${method} ${routed.replace(/\/$/, '')}/${action}`, args);
   // Where the query and the body give the same field, the args hold the body's, and a server may take the query's.
   const hidden = Object.entries(message.query).filter(([name, value]) => fields[name] !== value);
   if (hidden.length > 0) add(reading.tool, { ...args, ...Object.fromEntries(hidden) }, true);
+  // A rule may spell a nested field as it is sent: `metadata[order]`.
+  const bracketed = message.body.format === 'json' ? message.query : fields;
+  if (Object.keys(bracketed).some((name) => name.endsWith(']') && !Object.hasOwn(args, name)))
+    add(reading.tool, { ...bracketed, ...args });
   return aliases;
 }

@@ -1,10 +1,8 @@
 import { isObject, type JsonObject } from '../../base/json/value.js';
 import type { ParsedRequest, Protocol } from './call.js';
+import { AWS_READ } from './conventions/known.js';
 import { headerValue } from './wire.js';
 
-/** AWS names every operation by a verb, and these change nothing. */
-const READ =
-  /^(?:Batch|Transact|Admin)?(?:Get|List|Describe|Query|Scan|Search|Lookup|Head|Select|Filter)(?![a-z])/;
 const OPERATION = /^[A-Z][A-Za-z\d]+$/;
 
 /** The JSON protocols name the operation in a header, and the Query protocol in a field beside the API's date. */
@@ -30,7 +28,7 @@ export const aws: Protocol = {
     return {
       operations: [{ name, args: fields.Action === name ? parameters : fields }],
       namedUnlessBound: true,
-      effect: READ.test(name) ? 'read' : 'write',
+      effect: AWS_READ.test(name) ? 'read' : 'write',
     };
   },
 };

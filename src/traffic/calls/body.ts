@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { getMultipartBoundary, parseMultipart } from '@remix-run/multipart-parser';
 import { sha256 } from '../../base/json/hash.js';
 import { type Json, type JsonObject, JsonTooDeep, parseJson, tryParseJson } from '../../base/json/value.js';
+import { unchunked } from './conventions/aws-chunks.js';
 import { addField, parsePairs } from './pairs.js';
 import { type Header, headerValue, mediaTypeOf } from './wire.js';
 
@@ -48,7 +49,8 @@ function parseParts(bytes: Buffer, headers: readonly Header[]): JsonObject | und
 }
 
 /** Throws JsonTooDeep. A body that is not what its type says is compared as text or bytes. */
-export function parseRequestBody(bytes: Buffer, headers: readonly Header[]): ParsedBody {
+export function parseRequestBody(sent: Buffer, headers: readonly Header[]): ParsedBody {
+  const bytes = sent.length > 0 ? (unchunked(sent, headers) ?? sent) : sent;
   if (bytes.length === 0) return NO_BODY;
   const type = mediaTypeOf(headers);
   const parts = type.startsWith('multipart/') ? parseParts(bytes, headers) : undefined;

@@ -44,6 +44,8 @@ export type KeyParts = {
   body: Json;
   /** What counts beside the args, such as a client's answers to the server's questions. */
   input?: JsonObject;
+  /** The lists that were sent with brackets. Many servers read `a[]=1&a[]=2` and `a=1&a=2` differently. */
+  bracketedLists?: string[];
   /** Whose idempotency key a write uses again, if it does. */
   reusesIdempotencyKey?: string;
 };

@@ -3,14 +3,17 @@ import type { Manifest } from '../../project/manifest/manifest.js';
 import { changeAt } from './arg-rules.js';
 import type { ParsedBody } from './body.js';
 import type { KeyParts, LoosenedValue, ParsedRequest, Understanding } from './call.js';
+import type { Convention } from './conventions/recognise.js';
+import { removeNoise } from './conventions/recognise.js';
 import { keyedHeaders } from './headers.js';
-import { evenOut, keyedArgs, keyOf } from './key.js';
+import { evenOut, keyedArgs, keyOf, nestedFor } from './key.js';
 import type { Binding, Tool } from './tools.js';
 
 /** All that a call's key is made from. */
 export interface KeySource {
   message: ParsedRequest;
   understanding: Understanding;
+  conventions: readonly Convention[];
   binding: Binding | undefined;
   manifest: Manifest | undefined;
   tool: Tool;
@@ -66,9 +69,14 @@ function withoutIgnoredHeaders(
   return Object.fromEntries(kept);
 }
 
+function bracketedListsIn(keyed: Json, asSent: Json): string[] {
+  if (!isObject(keyed) || !isObject(asSent)) return [];
+  return Object.keys(keyed).filter((name) => Array.isArray(keyed[name]) && !Object.hasOwn(asSent, name));
+}
+
 /** `loosened` collects the values that `ignore` takes out. */
 export function keyPartsOf(source: KeySource, loosened?: LoosenedValue[]): KeyParts {
-  const { message, understanding, manifest, tool } = source;
+  const { message, understanding, conventions, manifest, tool } = source;
   const { request, query, body } = message;
   const keyed: KeyParts = {
     method: request.method,
@@ -79,12 +87,26 @@ export function keyPartsOf(source: KeySource, loosened?: LoosenedValue[]): KeyPa
     body: body.value,
     ...understanding.keyed,
   };
+  removeNoise(keyed, conventions);
   keyed.headers = withoutIgnoredHeaders(keyed.headers, tool, loosened);
   if (request.target.includes('?'))
-    keyed.query = keyedArgs(keyed.query, 'text', tool, manifest, loosened) as JsonObject;
+    keyed.query = keyedArgs(
+      nestedFor(keyed.query, tool, manifest),
+      'text',
+      tool,
+      manifest,
+      loosened,
+    ) as JsonObject;
   if (keyed.input)
     keyed.input = changeAt(keyed.input, ['*', '*'], (round) => evenOut(round, tool, loosened)) as JsonObject;
+  const isForm = body.format === 'form' && !understanding.argsAt;
+  if (isForm) keyed.body = nestedFor(keyed.body as JsonObject, tool, manifest);
   keyed.body = keyedBody(keyed.body, body.format, source, loosened);
+  const lists = [
+    ...bracketedListsIn(keyed.query, query),
+    ...(isForm ? bracketedListsIn(keyed.body, body.value) : []),
+  ];
+  if (lists.length > 0) keyed.bracketedLists = lists.sort();
   return keyed;
 }
 

@@ -3,6 +3,7 @@ import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/
 import type { Manifest } from '../../project/manifest/manifest.js';
 import { asDeclaredType, propertySchema, withoutDefaults } from '../../project/manifest/schema-args.js';
 import { changeAt, normalize } from './arg-rules.js';
+import { nestedFields } from './brackets.js';
 import type { KeyParts, LoosenedValue } from './call.js';
 import type { Tool } from './tools.js';
 
@@ -11,7 +12,7 @@ const MAX_PLAIN_KEY_LENGTH = 320;
 
 export function keyOf(
   upstream: string,
-  { method, path, query, headers, format, body, input, reusesIdempotencyKey }: KeyParts,
+  { method, path, query, headers, format, body, input, bracketedLists, reusesIdempotencyKey }: KeyParts,
 ): string {
   const parts = [
     upstream,
@@ -23,9 +24,22 @@ export function keyOf(
     canonicalJson(body),
   ];
   if (input) parts.push(canonicalJson(input));
+  if (bracketedLists) parts.push(JSON.stringify(bracketedLists));
   if (reusesIdempotencyKey) parts.push(reusesIdempotencyKey);
   const text = parts.join(' ');
   return text.length > MAX_PLAIN_KEY_LENGTH ? sha256(text) : text;
+}
+
+/** A query's or a form's fields, nested as far as the tool's schema does not declare them with their brackets. */
+export function nestedFor(
+  fields: JsonObject,
+  { definition }: Tool,
+  manifest: Manifest | undefined,
+): JsonObject {
+  return nestedFields(
+    fields,
+    (name) => definition !== undefined && propertySchema(definition, name, manifest) !== undefined,
+  );
 }
 
 /** Path, query and form values as the types that the tool's schema declares. */
@@ -35,16 +49,10 @@ export function typedFields(
   manifest: Manifest | undefined,
 ): JsonObject {
   if (!definition) return fields;
-  const typed = Object.entries(fields).map(([name, value]) => {
-    const isText =
-      typeof value === 'string' || (Array.isArray(value) && value.every((item) => typeof item === 'string'));
-    return [
-      name,
-      isText
-        ? asDeclaredType(propertySchema(definition, name, manifest), value as string | string[], manifest)
-        : value,
-    ];
-  });
+  const typed = Object.entries(fields).map(([name, value]) => [
+    name,
+    asDeclaredType(propertySchema(definition, name, manifest), value, manifest),
+  ]);
   return Object.fromEntries(typed);
 }
 

@@ -5,13 +5,14 @@ import { withListedTools } from '../../project/manifest/listing.js';
 import type { Manifest, ToolDefinition } from '../../project/manifest/manifest.js';
 import type { RouteReading } from './aliases.js';
 import { operationAliases, routeAliases } from './aliases.js';
-import { normalize } from './arg-rules.js';
+import { argPaths, normalize } from './arg-rules.js';
 import { type ParsedBody, parseRequestBody } from './body.js';
 import type { Call, ParsedRequest, Protocol, Understanding, Upstream } from './call.js';
+import { conventionsOf } from './conventions/recognise.js';
 import type { Effect } from './effect.js';
 import { effectOfRequest, READ_METHODS, saysChange } from './effect.js';
 import { idempotencyKeyIn } from './idempotency.js';
-import { keyedArgs, keyOf, typedFields } from './key.js';
+import { keyedArgs, keyOf, nestedFor, typedFields } from './key.js';
 import type { KeySource } from './key-parts.js';
 import { exactKeyOf, keyPartsOf, loosenedValuesOf } from './key-parts.js';
 import { overridingMethods } from './method-override.js';
@@ -53,17 +54,16 @@ function changeAskedIn(query: JsonObject): string | undefined {
 }
 
 function effectOf(
-  rules: Tool,
-  understanding: Understanding,
+  { tool: rules, understanding, conventions, binding }: KeySource,
   reading: RouteReading,
-  binding?: Binding,
 ): Effect {
   if (understanding.kind === 'model') return 'read';
   // What is declared about tools says nothing about a handshake, nor about the call that another method would make.
   if (understanding.kind === 'protocol' && understanding.effect && !binding) return understanding.effect;
   if (reading.overridingMethods.some((method) => !READ_METHODS.has(method))) return 'write';
   if (rules.readOnly !== undefined) return rules.readOnly ? 'read' : 'write';
-  if (understanding.effect) return understanding.effect;
+  const known = understanding.effect ?? conventions.find(({ effect }) => effect)?.effect;
+  if (known) return known;
   if (reading.action) return 'write';
   const { request, path } = reading.message;
   const names = rules.name && !rules.name.includes(' /') ? [rules.name] : [];
@@ -117,7 +117,10 @@ export class Resolver {
     const { operations = [], alwaysNamed, namedUnlessBound, isBatch, kind = 'tool' } = understanding;
     const known = alwaysNamed ? operations[0] : operations.find(({ name }) => tools.named(name));
     const fields = queryText ? { ...message.query, ...bodyFields(message.body) } : bodyFields(message.body);
-    const bound = known ? undefined : tools.bind(request.method, routedPath(path), fields);
+    const routed = routedPath(path);
+    const bound = known
+      ? undefined
+      : tools.bind(request.method, routed, { fields, headers: request.headers });
     // A route under `tools:` says how to match a model's call, and does not make it a tool's.
     const binding = kind === 'model' && !bound?.route ? undefined : bound;
     const operation = known ?? (namedUnlessBound && !binding ? operations[0] : undefined);
@@ -126,8 +129,23 @@ export class Resolver {
       operation && isBatch ? { ...named, readOnly: upstream.readOnly, scope: [], touches: undefined } : named;
     const tool = operation?.name ?? ((kind !== 'model' && rules.name) || `${request.method} ${path}`);
 
-    const args = operation?.args ?? this.typedArgs(message, fields, binding);
-    const source: KeySource = { message, understanding, binding, manifest: upstream.manifest, tool: rules };
+    const args = operation?.args ?? this.typedArgs(message, binding);
+    const conventions = conventionsOf({
+      method: request.method,
+      path: routed,
+      format: message.body.format,
+      fields,
+      protocol: protocol.name,
+      kind,
+    });
+    const source: KeySource = {
+      message,
+      understanding,
+      conventions,
+      binding,
+      manifest: upstream.manifest,
+      tool: rules,
+    };
     const keyed = keyPartsOf(source);
     const reading: RouteReading = {
       tool,
@@ -140,7 +158,7 @@ export class Resolver {
     };
     const aliases = [...operationAliases(operations, operation, tools), ...routeAliases(reading, tools)];
     if (operation && namedUnlessBound) aliases.push({ tool: `${request.method} ${path}`, args: fields });
-    const effect = effectOf(rules, understanding, reading, binding);
+    const effect = effectOf(source, reading);
     const call: Call = {
       upstream: upstream.name,
       tool,
@@ -164,16 +182,14 @@ export class Resolver {
     return rules.ignoreEntries.length > 0 ? withLoosenedValues(call, source) : call;
   }
 
-  private typedArgs(
-    { query, body }: ParsedRequest,
-    fields: JsonObject,
-    binding: Binding | undefined,
-  ): JsonObject {
-    if (!binding) return fields;
+  private typedArgs({ request, query, body }: ParsedRequest, binding: Binding | undefined): JsonObject {
+    const { manifest } = this.upstream;
+    const tool = binding?.tool ?? this.tools.unbound;
     const typed = (values: JsonObject): JsonObject =>
-      typedFields(values, binding.tool, this.upstream.manifest);
+      typedFields(nestedFor(values, tool, manifest), tool, manifest);
     const inBody = body.format === 'form' ? typed(bodyFields(body)) : bodyFields(body);
-    const parameters = typed(binding.parameters);
+    if (!binding && !request.target.includes('?')) return inBody;
+    const parameters = typedFields(binding?.parameters ?? {}, tool, manifest);
     // Path parameters come first, and no field of the same name hides one.
     return { ...parameters, ...typed(query), ...inBody, ...parameters };
   }
@@ -183,7 +199,7 @@ export class Resolver {
     const counted = keyedArgs(args, 'json', tool, this.upstream.manifest);
     const scopes = new Map<string, string>();
     for (const [name, normalizers] of this.scopeNames) {
-      const value = valueAt(counted, name) ?? valueAt(counted, ...name.split('.'));
+      const value = valueAt(counted, name) ?? valueAt(counted, ...(argPaths(name).at(-1) ?? []));
       // A list of ids may overlap another list, so only a single value confines a call.
       if (value === undefined || value === null || value === '' || Array.isArray(value) || isObject(value))
         continue;

@@ -1,11 +1,15 @@
 import type { JsonObject } from '../../base/json/value.js';
+import { isObject } from '../../base/json/value.js';
 import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
 import type { ToolDefinition } from '../../project/manifest/manifest.js';
 import { matches, type Pattern } from '../../project/rules/matcher.js';
 import { isNamedByPath } from '../../project/rules/resemblance.js';
 import { type ArgPath, argPaths } from './arg-rules.js';
+import { nestedFields } from './brackets.js';
 import type { Upstream } from './call.js';
 import { Route } from './routes.js';
+import type { Header } from './wire.js';
+import { headerValue } from './wire.js';
 
 /** What the manifest and the config together say about one tool of one upstream. */
 export interface Tool {
@@ -66,20 +70,45 @@ interface ToolRoute {
   tool: Tool;
 }
 
-function fits({ when }: Tool, args: JsonObject): boolean {
-  return when === undefined || matches(when, args, 'text');
+/** What `when` looks at, beside the path's parameters. */
+interface SentValues {
+  /** The query's and the body's together. */
+  fields: JsonObject;
+  headers: readonly Header[];
+}
+
+/** The headers that a `when` names: under `headers`, as `headers.name`, or bare if the name has a dash. */
+function headersNamedIn(when: JsonObject, headers: readonly Header[]): JsonObject {
+  const valuesOf = (keys: string[]): JsonObject =>
+    Object.fromEntries(
+      keys.flatMap((key) => {
+        const value = headerValue(headers, key.toLowerCase().replace(/^headers\./, ''));
+        return value === undefined ? [] : [[key, value]];
+      }),
+    );
+  const direct = valuesOf(Object.keys(when).filter((key) => /^headers\.|-/.test(key)));
+  return isObject(when.headers) ? { ...direct, headers: valuesOf(Object.keys(when.headers)) } : direct;
+}
+
+function fits({ when }: Tool, { fields, headers }: SentValues, parameters?: JsonObject): boolean {
+  if (when === undefined) return true;
+  const inHeaders = isObject(when) ? headersNamedIn(when, headers) : {};
+  return matches(
+    when,
+    { ...inHeaders, ...nestedFields(fields, () => false), ...fields, ...parameters },
+    'text',
+  );
 }
 
 function firstFitting(
   routes: readonly ToolRoute[],
   method: string,
   path: string,
-  fields: JsonObject,
+  sent: SentValues,
 ): Binding | undefined {
   for (const { route, tool } of routes) {
     const parameters = route.method === method ? route.match(path) : undefined;
-    if (parameters && fits(tool, tool.when === undefined ? fields : { ...fields, ...parameters }))
-      return { tool, route, parameters };
+    if (parameters && fits(tool, sent, parameters)) return { tool, route, parameters };
   }
   return undefined;
 }
@@ -142,21 +171,21 @@ export class ToolTable {
   }
 
   /** By route, then by `when` alone, then by a last path segment that is a tool's name. */
-  bind(method: string, path: string, fields: JsonObject): Binding | undefined {
+  bind(method: string, path: string, sent: SentValues): Binding | undefined {
     if (this.byName.size === 0) return undefined;
     const routed =
-      firstFitting(this.routes.get(shapeOf(method, path)) ?? [], method, path, fields) ??
-      firstFitting(this.spanning, method, path, fields);
+      firstFitting(this.routes.get(shapeOf(method, path)) ?? [], method, path, sent) ??
+      firstFitting(this.spanning, method, path, sent);
     if (routed) return routed;
     const lastSegment = this.byName.get(path.slice(path.lastIndexOf('/') + 1));
     const candidates =
       lastSegment && !this.routed.has(lastSegment) ? [...this.byArgsAlone, lastSegment] : this.byArgsAlone;
-    const tool = candidates.find((candidate) => fits(candidate, fields));
+    const tool = candidates.find((candidate) => fits(candidate, sent));
     return tool && { tool, parameters: {} };
   }
 
   /** The tool that a request is if a parameter such as `{ref}` holds slashes. That is enough to guard, not to match. */
-  guess(method: string, path: string, fields: JsonObject): Binding | undefined {
-    return firstFitting(this.perhapsSpanning, method, path, fields);
+  guess(method: string, path: string, sent: SentValues): Binding | undefined {
+    return firstFitting(this.perhapsSpanning, method, path, sent);
   }
 }

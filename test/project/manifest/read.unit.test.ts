@@ -70,7 +70,7 @@ test.each([
   ['m.json', '', /m\.json: is empty/],
   ['m.yaml', '# nothing\n', /is empty/],
   ['m.json', [], /defines no tools/],
-  ['m.json', { swagger: '2.0' }, /Swagger 2/],
+  ['m.json', { swagger: '2.0' }, /defines no tools/],
   ['m.json', { hello: 1 }, /neither a list of tools/],
   ['m.json', [...mcp, ...mcp], /two tools are named "refund"/],
   ['m.json', [{ description: 'x' }], /tools\[0\] has no name/],
@@ -81,4 +81,27 @@ test.each([
   ['m.json', posting({ properties: { a: { $ref: 'other.yaml#/A' } } }), /points outside the file/],
 ])('a faulty manifest is refused with its cause: %s %j', async (name, content, message) => {
   await expect(read(content, name)).rejects.toThrow(message);
+});
+
+test('Swagger 2 gives its routes, base path, parameters and body', async () => {
+  const body = { in: 'body', name: 'body', schema: { $ref: '#/definitions/Refund' } };
+  const post = {
+    operationId: 'refund',
+    parameters: [{ in: 'path', name: 'order', type: 'integer', required: true }, body],
+  };
+  const document = {
+    swagger: 2,
+    basePath: '/api/v1',
+    paths: { '/orders/{order}': { post } },
+    definitions: { Refund: schema },
+  };
+  expect(await read(document)).toMatchObject({
+    basePaths: ['/api/v1'],
+    tools: [
+      {
+        http: 'POST /orders/{order}',
+        inputSchema: { properties: { ...properties, order: { type: 'integer' } } },
+      },
+    ],
+  });
 });

@@ -1,0 +1,44 @@
+import { isObject, type Json, type JsonObject } from '../../../base/json/value.js';
+import type { ParsedBody } from '../body.js';
+import type { Call, KeyParts } from '../call.js';
+import type { Effect } from '../effect.js';
+import { CONVENTIONS } from './known.js';
+
+/** What a convention is recognised by. A take holds all of it, so a recorded call is read as the live one was. */
+export interface ConventionInput {
+  method: string;
+  path: string;
+  format: ParsedBody['format'];
+  /** The query's and the body's together. */
+  fields: JsonObject;
+  protocol: string;
+  kind: Call['kind'];
+}
+
+/** A habit of one API, or of its clients. */
+export interface Convention {
+  name: string;
+  applies(call: ConventionInput): boolean;
+  effect?: Effect;
+  /** The query and body fields that change from one request to the next, and mean nothing. */
+  noise?: RegExp;
+  /** Takes out of a body the noise that is no field of its own. */
+  evenBody?(body: Json): Json;
+}
+
+export function conventionsOf(call: ConventionInput): Convention[] {
+  return CONVENTIONS.filter((convention) => convention.applies(call));
+}
+
+function withoutFields(value: Json, names: RegExp | undefined): Json {
+  if (!names || !isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).filter(([name]) => !names.test(name)));
+}
+
+export function removeNoise(keyed: KeyParts, conventions: readonly Convention[]): void {
+  for (const { noise, evenBody } of conventions) {
+    keyed.query = withoutFields(keyed.query, noise) as JsonObject;
+    keyed.body = withoutFields(keyed.body, noise);
+    if (evenBody) keyed.body = evenBody(keyed.body);
+  }
+}
