@@ -8,7 +8,7 @@ export function initCommand(): Command {
   const command = new Command('init')
     .description('Write a config, a rubric and draft cases for a first eval; no file is overwritten')
     .argument('[manifest]', 'the same as --manifest')
-    .option('--manifest <file>', "the agent's tools: MCP, OpenAI, Anthropic or OpenAPI 3")
+    .option('--manifest <file>', "the agent's tools: MCP, OpenAI, Anthropic, OpenAPI 3 or Swagger 2")
     .option('--mcp <server>', 'ask an MCP server for the tools: its URL, or the command that starts it')
     .option(
       '--header <line>',

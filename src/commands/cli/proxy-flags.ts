@@ -49,7 +49,9 @@ export function proxyCommand(mode: Mode, description: string): Command {
         collect,
       ),
     )
-    .addOption(setting('--manifest <file>', 'the tool definitions: MCP, OpenAI, Anthropic or OpenAPI 3'))
+    .addOption(
+      setting('--manifest <file>', 'the tool definitions: MCP, OpenAI, Anthropic, OpenAPI 3 or Swagger 2'),
+    )
     .addOption(setting('--host <address>', 'the address to bind (default: 127.0.0.1)'))
     .addOption(
       setting(

@@ -31,6 +31,8 @@ const CHANGES_BEFORE_OBJECT = words(
   'apply ban buy clear close drop edit forward generate make mark move pay pop push put register replace reserve ' +
     'save sell set start sync take write',
 );
+/** Of those, the ones that are verbs before a plural too. The others then name a list: `push_mirrors`, `buy_orders`. */
+const CHANGES_BEFORE_PLURAL = words('apply clear edit generate mark put replace save set write');
 /** After a read verb these name what is read: `get_refund`. Before one thing, they say a change: `refund_order`. */
 const CHANGES_OR_RECORDS = words(
   'archive charge claim deploy grant import invite lock merge post purchase refund transfer trigger upload',
@@ -91,10 +93,10 @@ export const saysChange = remembering((name: string): boolean => {
   if (RECORD_OF_CHANGE.has(last) || READS_WHEN_LEADING.has(first)) return false;
   // `set_status` changes one, and `sync_status` reports one.
   if (last === 'status') return first === 'set' || first === 'update';
+  const mayLeadChange = CHANGES_BEFORE_OBJECT.has(first) || CHANGES_OR_RECORDS.has(first);
   return (
     PLAIN_CHANGES.has(first) ||
-    CHANGES_BEFORE_OBJECT.has(first) ||
-    (CHANGES_OR_RECORDS.has(first) && !isPlural(last)) ||
+    (mayLeadChange && (!isPlural(last) || CHANGES_BEFORE_PLURAL.has(first))) ||
     (PLAIN_CHANGES.has(last) && last !== 'update' && last !== 'stop')
   );
 });

@@ -11,6 +11,7 @@ const call = resolving({
 test.each([
   'GET /bot1/sendMessage?text=hi',
   'GET /bot1/setWebhook',
+  'GET /bot1/setMyCommands',
   'GET /orders/7/delete',
   'GET /orders/7/cancel.json',
   'GET /orders/delete/7',
@@ -35,6 +36,7 @@ test.each([
   'GET /updates',
   'GET /bot1/getUpdates',
   'GET /settings',
+  'GET /repos/x/y/push_mirrors',
   'GET /repos/x/y/pulls/7/merge',
   'GET /repos/facebook/create-react-app',
   'GET /repos/x/y/contents/src/delete',

@@ -11,10 +11,13 @@ export interface ModelContext {
   toolRules?: ToolRules;
 }
 
-/** Listing models and counting tokens are free, and no step of the agent's. */
+const RUNS_NO_MODEL =
+  /(?:count[-_]?tokens|:computeTokens|\/(?:input_tokens|(?:de)?tokenize|token|cancel|api\/show))(?:\?|$)/i;
+
+/** Listing models, counting tokens and logging in are free, and no step of the agent's. */
 function isHousekeeping({ kind, request }: TrajectoryEntry): boolean {
   if (kind !== 'model' || !request) return false;
-  return request.method === 'GET' || /(count_tokens|:countTokens|\/input_tokens)(\?|$)/.test(request.url);
+  return request.method === 'GET' || RUNS_NO_MODEL.test(request.url);
 }
 
 function turnOf(entry: TrajectoryEntry, context: ModelContext): ModelTurn | undefined {
