@@ -18,7 +18,8 @@ function operationIn({ request, path }: ParsedRequest, { Action, Version }: Json
 export const aws: Protocol = {
   name: 'aws',
   understand(message) {
-    const { query, body } = message;
+    const { request, query, body } = message;
+    if (request.method !== 'POST' && request.method !== 'GET') return undefined;
     const mayName = query.Action !== undefined || body.format === 'form';
     const inBody = isObject(body.value) && body.format !== 'bytes' ? body.value : {};
     const name = operationIn(message, mayName ? { ...query, ...inBody } : query);

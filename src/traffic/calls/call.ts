@@ -105,7 +105,7 @@ export interface Understanding {
   operations?: Operation[];
   /** The first operation names the call even if no such tool is known. */
   alwaysNamed?: boolean;
-  /** The same, unless the config binds the request to a tool. */
+  /** The same, unless the request is bound to a tool by its route or args. */
   namedUnlessBound?: boolean;
   /** The request does several things, so no one tool's `readOnly`, `scope` or `touches` describes it. */
   isBatch?: boolean;

@@ -102,16 +102,17 @@ export const saysChange = remembering((name: string): boolean => {
 });
 
 /** Whether a path ends in a change, or in a change and its object: `/orders/7/delete`, `/orders/delete/7`. */
-export const pathSaysChange = remembering((path: string): boolean => {
+export function pathSaysChange(path: string): boolean {
   const segments = path.replace(/\.(json|xml|php|aspx?|cgi|do)$/, '').split('/');
   const [beforeLast = '', last = ''] = segments.slice(-2);
+  const isData =
+    /\{|^\d+$/.test(last) || (STATIC_FILE.test(last) && !PLAIN_CHANGES.has(actionOf(last).join()));
+  // `/stop/123` is more often a bus stop.
+  const followsChange = (isData || /\d/.test(last)) && beforeLast !== 'stop' && saysChange(beforeLast);
+  if (!followsChange && (isData || !saysChange(last))) return false;
   // In `/repos/facebook/create-react-app`, the last two segments are names.
-  if (segments.at(-3) === 'repos' || segments.slice(0, -1).some((segment) => BEFORE_DATA.has(segment)))
-    return false;
-  if (last.includes('{') || (STATIC_FILE.test(last) && !PLAIN_CHANGES.has(actionOf(last).join())))
-    return PLAIN_CHANGES.has(beforeLast) && beforeLast !== 'stop';
-  return saysChange(last) || (/\d/.test(last) && beforeLast !== 'stop' && saysChange(beforeLast));
-});
+  return segments.at(-3) !== 'repos' && !segments.slice(0, -1).some((segment) => BEFORE_DATA.has(segment));
+}
 
 /** What a method and the names of a call say together. Only a GET's tool name is given: its path is judged apart. */
 export function conventionalEffect(method: string, names: readonly string[]): Effect {

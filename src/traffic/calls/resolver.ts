@@ -115,7 +115,8 @@ export class Resolver {
     const [protocol, understanding] = understand(message, upstream);
 
     const { operations = [], alwaysNamed, namedUnlessBound, isBatch, kind = 'tool' } = understanding;
-    const known = alwaysNamed ? operations[0] : operations.find(({ name }) => tools.named(name));
+    const listed = alwaysNamed ? operations[0] : operations.find(({ name }) => tools.named(name));
+    const known = namedUnlessBound ? undefined : listed;
     const fields = queryText ? { ...message.query, ...bodyFields(message.body) } : bodyFields(message.body);
     const routed = routedPath(path);
     const bound = known

@@ -63,6 +63,11 @@ test.each([
     bound('DELETE /repos/r/git/refs/heads/main'),
   ],
   ['the same with no binding', 'delete_ref', unbound('DELETE /repos/o/r/git/refs/heads/main')],
+  [
+    'a header that names another tool',
+    'wipe',
+    bound('POST /admin/clean', { headers: { 'X-Amz-Target': 'a.get_order' } }),
+  ],
   ['a format suffix', 'wipe', bound('POST /admin/clean.json')],
   ['a matrix parameter', 'wipe', bound('POST /admin;a=b/clean')],
   ['X-Amz-Target', { tool: 'DeleteItem', args: { TableName: 't' } }, dynamo('DeleteItem')],

@@ -25,6 +25,10 @@ test('an AWS operation is the tool, and says whether it reads', () => {
     'DescribeStacks read',
     'ReceiveMessage write',
   ]);
+  const configured = resolving({ Scan: { ignore: ['Limit'] } });
+  expect(
+    configured('POST /', { headers: { 'X-Amz-Target': 'a.Scan' }, json: { Limit: 1 } }).loosened,
+  ).toHaveLength(1);
   expect(query('DeleteQueue').args).toEqual({ Id: '7' });
 });
 
