@@ -16,11 +16,15 @@ export default defineConfig({
           server,
           name: 'product',
           include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
-          exclude: ['**/*.unit.test.ts', 'test/corpus/**', 'test/faults/**'],
+          exclude: ['**/*.unit.test.ts', 'test/corpus/**', 'test/faults/**', 'test/services/**'],
         },
       },
       // These read public data from a folder beside the project; see docs/architecture.md.
       { test: { ...limits, name: 'corpus', include: ['test/corpus/**/*.test.ts'] } },
+      // These drive real servers, which scripts/install-programs.sh installs.
+      {
+        test: { ...limits, name: 'services', include: ['test/services/**/*.test.ts'], testTimeout: 300_000 },
+      },
       // Kills, full disks and bombs take minutes.
       { test: { ...limits, name: 'faults', include: ['test/faults/**/*.test.ts'], testTimeout: 600_000 } },
     ],
