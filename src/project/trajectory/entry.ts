@@ -53,6 +53,8 @@ export const trajectoryEntrySchema = z.object({
   format: z.number().default(TRAJECTORY_FORMAT).describe('The version of this format.'),
   session: z.string().optional().describe("The session's id."),
   seq: z.number().describe('From 1, in order of arrival.'),
+  turn: z.number().optional().describe("The turn of the case's conversation that it was made in, from 0."),
+  parent: z.number().optional().describe('The seq of the tool call that it was made for.'),
   upstream: z.string().describe("The upstream's name."),
   kind: z
     .enum(['tool', 'model', 'protocol'])
