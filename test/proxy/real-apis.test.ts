@@ -16,8 +16,8 @@ function tracker() {
   const comments = [];
   const add = (text) =>
     comments[comments.push({ id: comments.length + 1, text, created_at: new Date().toISOString() }) - 1];
-  return startApi((request, response, bytes) => {
-    const sent = bytes.length > 0 ? JSON.parse(bytes) : undefined;
+  return startApi((request, response) => {
+    const sent = request.body.length > 0 ? request.json() : undefined;
     if (request.url === '/comments') return reply(response, 201, add(sent.text));
     if (request.url !== '/mcp') return reply(response, 200, comments[request.url.split('/')[2] - 1] ?? {});
     const { name, arguments: args } = sent.params;
