@@ -179,6 +179,8 @@ export interface Protocol {
   readingsOf?(result: Json): Json[];
   /** OpenTelemetry's attributes for a request with this body, in place of HTTP's. */
   spanAttributes?(body: Json | undefined): Record<string, string | undefined>;
+  /** Redacts the headers that repeat an argument. `redact` gives what the body made of a value. */
+  redactMirrors?(sent: readonly Header[], redacted: Header[], redact: (value: string) => string): Header[];
   /** Undefined when the request is not of this protocol. */
   understand(message: ParsedRequest, upstream: Upstream): Understanding | undefined;
   /** Makes a recorded answer fit the live request, whose ids differ. */

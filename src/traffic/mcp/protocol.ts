@@ -2,6 +2,7 @@ import { textAt } from '../../base/json/paths.js';
 import type { Protocol, UnfoldedCall } from '../calls/call.js';
 import type { StoredCall } from '../recordings/format.js';
 import { overrideAsMcp, patchMcpResult, refusalAsMcp } from './made-up.js';
+import { redactMirrors } from './mirrors.js';
 import { readdressMcp } from './readdress.js';
 import { mcpReadingsOf, mcpResultOf } from './results.js';
 import { listPageAt, rpcValuesOf } from './stored.js';
@@ -24,6 +25,7 @@ export const mcp: Protocol = {
   isProbe: (tool) => tool === 'server/discover',
   readingsOf: mcpReadingsOf,
   spanAttributes: (body) => ({ 'mcp.method.name': textAt(body, 'method') }),
+  redactMirrors,
   understand: understandMcp,
   readdress: readdressMcp,
   resultOf: mcpResultOf,

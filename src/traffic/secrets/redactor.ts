@@ -1,5 +1,6 @@
 import type { Json } from '../../base/json/value.js';
 import { decodeEscapes } from '../calls/pairs.js';
+import { PROTOCOLS } from '../calls/protocols.js';
 import {
   type Header,
   splitTarget,
@@ -7,7 +8,6 @@ import {
   type WireResponse,
   withoutChecksums,
 } from '../calls/wire.js';
-import { redactMirrors } from '../mcp/mirrors.js';
 import { editBody, moveMarks } from './body-text.js';
 import { undisguised } from './disguises.js';
 import { IssuedSecrets } from './issued-secrets.js';
@@ -102,6 +102,15 @@ export class Redactor<R extends Recognizer = Recognizer> {
       .join('/');
   }
 
+  /** A request is redacted before it is understood, so every protocol has its turn. */
+  private withMirrorsRedacted(sent: readonly Header[], redacted: Header[], scan: Scan): Header[] {
+    const redact = (value: string): string => this.vault.placeholderOf(value) ?? scan.text(value);
+    return PROTOCOLS.reduce(
+      (headers, protocol) => protocol.redactMirrors?.(sent, headers, redact) ?? headers,
+      redacted,
+    );
+  }
+
   /** Repeats a pass that learned a secret: a copy of it may stand earlier in the message. */
   private settled<T>(pass: (message: T) => T, message: T, again: (message: T) => T): T {
     const known = this.vault.copies.size;
@@ -127,10 +136,7 @@ export class Redactor<R extends Recognizer = Recognizer> {
       const redactedBody = scan.body(body, sent);
       return {
         method,
-        headers:
-          redactedBody === body
-            ? headers
-            : redactMirrors(sent, headers, (value) => this.vault.placeholderOf(value) ?? scan.text(value)),
+        headers: redactedBody === body ? headers : this.withMirrorsRedacted(sent, headers, scan),
         body: redactedBody,
         target: this.path(path, scan) + redactedQuery,
       };
