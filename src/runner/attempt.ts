@@ -126,7 +126,7 @@ async function attemptIn(assignment: Assignment, folder: string): Promise<Attemp
     session: closed.id,
     startedAt,
     ...account,
-    reported: await priced(account.reported, subject.model),
+    reported: await priced(account.reported, subject.model, assignment.project.config.modelPrices),
     error: errors.join('\n') || null,
     answer: answers.at(-1) ?? null,
     turns: one.turns && answers,

@@ -1,6 +1,7 @@
 import { sum } from '../base/arithmetic.js';
 import { isObject, type Json, valueAt } from '../base/json/value.js';
 import type { TrialRecord } from '../evaluation/runs/trial.js';
+import type { ModelPrices } from '../project/config/proxy.js';
 
 export type Reported = NonNullable<TrialRecord['reported']>;
 
@@ -47,10 +48,11 @@ export function totalReported(turns: readonly Reported[]): Reported | undefined 
   return Object.values(total).some((value) => value !== undefined) ? total : undefined;
 }
 
-/** Gives tokens that came with no cost their list price. `model` is the subject's, for a report that names none. */
+/** Gives tokens that came with no cost their price. `model` is the subject's, for a report that names none. */
 export async function priced(
   reported: Reported | undefined,
   model: string | undefined,
+  ownPrices?: ModelPrices,
 ): Promise<Reported | undefined> {
   const name = reported?.model ?? model;
   if (!reported || !name || reported.usd !== undefined) return reported;
@@ -62,5 +64,5 @@ export async function priced(
     cache_read_tokens: reported.cacheReadTokens ?? 0,
     cache_write_tokens: reported.cacheWriteTokens ?? 0,
   };
-  return { ...reported, usd: priceOf(counts, name) };
+  return { ...reported, usd: priceOf(counts, name, { ownPrices }) };
 }

@@ -117,6 +117,17 @@ const toolSchema = section({
 });
 export type ToolConfig = z.infer<typeof toolSchema>;
 
+const perMillion = z.number().min(0);
+const modelPriceSchema = section({
+  input: perMillion.describe('USD for a million input tokens.'),
+  output: perMillion.describe('USD for a million output tokens, reasoning included.'),
+  cachedInput: perMillion
+    .optional()
+    .describe('USD for a million input tokens read from the cache; `input` by default.'),
+});
+export type ModelPrice = z.infer<typeof modelPriceSchema>;
+export type ModelPrices = Record<string, ModelPrice>;
+
 const names = listOf(z.string()).default([]);
 export const redactSchema = section({
   headers: names.describe('More headers whose values are secret.'),
@@ -149,6 +160,10 @@ export const proxyShape = {
   tools: orEmpty(z.record(z.string(), orEmpty(toolSchema))).describe(
     'How each tool is recognised, matched and priced, by name.',
   ),
+  modelPrices: z
+    .record(z.string(), modelPriceSchema)
+    .optional()
+    .describe('Your own price for each model, by name. It outranks the list price.'),
   ignore: names.describe('Arguments and headers that do not count in matching, on any upstream.'),
   volatile: names.describe('Fields of answers that may differ between takes, on any upstream.'),
   policy: listOf(policyRuleSchema)

@@ -46,6 +46,7 @@ export const usageSchema = z.object({
   inputTokens: count,
   outputTokens: count,
   usd: count,
+  whyUnknown: z.string().optional().describe('Why a figure is null.'),
 });
 export type Usage = z.infer<typeof usageSchema>;
 
@@ -83,7 +84,10 @@ export const trajectoryEntrySchema = z.object({
     .optional()
     .describe("The answer reports a failure under a 2xx status, as MCP's isError does."),
   result: anyJson.describe('What the agent was given: parsed when it is JSON, else text, else { base64 }.'),
-  error: z.string().optional().describe('Why the call is failed or blocked.'),
+  error: z
+    .string()
+    .optional()
+    .describe("Why the call is failed or blocked, or the error in a model's reply."),
   startedAt: z.string().optional().describe('When the call arrived, in ISO 8601.'),
   durationMs: z.number().optional().describe('Milliseconds until the answer ended.'),
   request: z
@@ -114,6 +118,10 @@ export const trajectoryEntrySchema = z.object({
     .optional()
     .describe('The kind of override that applied.'),
   miss: missSchema.optional().describe('Why the call is unrecorded.'),
+  unread: z
+    .string()
+    .optional()
+    .describe("Why a model's reply could not be read, so that it may hide tool calls."),
   usage: usageSchema.optional().describe("A model turn's tokens and cost."),
 });
 export type TrajectoryEntry = z.infer<typeof trajectoryEntrySchema>;

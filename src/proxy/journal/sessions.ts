@@ -1,6 +1,7 @@
 import { dirname, relative, resolve } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { parseStoredJson, stringifyJson } from '../../base/json/value.js';
+import type { ModelPrices } from '../../project/config/proxy.js';
 import type { ToolRules } from '../../traffic/calls/model/tool-rules.js';
 import type { RecordedUpstream } from '../../traffic/recordings/format.js';
 import type { TakeDestination } from '../../traffic/recordings/write.js';
@@ -15,6 +16,7 @@ export interface SessionAbout {
   now: string;
   /** Present when a model is among the upstreams. */
   toolRules?: ToolRules;
+  modelPrices?: ModelPrices;
   /** It holds whatever named no session for a while, so it is no single run of an agent. */
   pooled?: boolean;
 }

@@ -206,6 +206,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
       upstreams: recorded,
       pins: pins.map(({ upstream, file, manifest }) => ({ upstream, file, hash: manifest.hash })),
       now,
+      modelPrices: config.modelPrices,
       toolRules: toolRulesFor(
         config,
         upstreams,

@@ -19,9 +19,9 @@ function jevReceipt(model: string | null, reply: Json): Receipt {
 }
 
 /** Which model answered and what it charged, whether or not its grades are valid. */
-export function receiptOf({ endpoint }: JudgeSettings, reply: Json): Receipt {
+export function receiptOf({ backend, endpoint }: JudgeSettings, reply: Json): Receipt {
   const model = textAt(reply, 'model') || null;
-  const chatTurn = modelTurnOf(endpoint, {}, reply);
+  const chatTurn = backend === 'llm' && modelTurnOf(endpoint, {}, reply);
   if (!chatTurn) return jevReceipt(model, reply);
   const { inputTokens, outputTokens, usd } = usageOf(chatTurn);
   return { model, inputTokens, outputTokens, usd };

@@ -1,6 +1,17 @@
-import { objectsAt, textAt } from '../../../base/json/paths.js';
+import { objectAt, objectsAt, textAt } from '../../../base/json/paths.js';
 import { isObject, type Json, type JsonObject, valueAt } from '../../../base/json/value.js';
-import { type AskedCall, argsOf, type ModelApi, resultValue, type ToolResult } from './api.js';
+import {
+  type AskedCall,
+  argsOf,
+  modelApi,
+  modelMessage,
+  resultValue,
+  type ToolResult,
+  textInBlocks,
+} from './api.js';
+
+/** For each field of a delta, the field of its block that it extends. */
+const EXTENDS = { partial_json: 'input', text: 'text', thinking: 'thinking' };
 
 function replyOf(events: JsonObject[]): JsonObject {
   const start = events.find(({ type }) => type === 'message_start')?.message;
@@ -9,17 +20,20 @@ function replyOf(events: JsonObject[]): JsonObject {
   for (const event of events) {
     if (isObject(event.content_block)) blocks.set(event.index, { ...event.content_block });
     const block = blocks.get(event.index);
-    const piece = textAt(event, 'delta', 'partial_json');
-    if (block && piece) block.input = (textAt(block, 'input') ?? '') + piece;
+    for (const [from, to] of Object.entries(EXTENDS)) {
+      const piece = textAt(event, 'delta', from);
+      if (block && piece) block[to] = (textAt(block, to) ?? '') + piece;
+    }
     // Counts are running totals, so a later one replaces an earlier one.
     const usage = event.usage ?? valueAt(event, 'message', 'usage');
     for (const [name, count] of Object.entries(usage ?? {})) if (count !== null) counts.set(name, count);
   }
-  const isWhole = events.some(({ type }) => type === 'message_delta');
+  const isWhole = events.some(({ type }) => type === 'message_delta' || type === 'message_stop');
   return {
     model: textAt(start, 'model') ?? null,
     usage: isWhole ? Object.fromEntries(counts) : null,
-    content: [...blocks.values()],
+    // A call that the model's own code makes comes whole in the first event.
+    content: [...objectsAt(start, 'content'), ...blocks.values()],
   };
 }
 
@@ -29,7 +43,7 @@ function resultsAmong(blocks: JsonObject[]): ToolResult[] {
     .map((block) => ({
       key: textAt(block, 'tool_use_id') ?? '',
       value: resultValue(block.content),
-      isError: block.is_error === true,
+      isError: block.is_error === true || /_error$/.test(textAt(block, 'content', 'type') ?? ''),
     }));
 }
 
@@ -37,7 +51,7 @@ function callsIn(reply: JsonObject): AskedCall[] {
   const blocks = objectsAt(reply, 'content');
   const ranByProvider = new Map(resultsAmong(blocks).map((result) => [result.key, result]));
   return blocks
-    .filter((block) => textAt(block, 'type')?.endsWith('tool_use'))
+    .filter((block) => textAt(block, 'type')?.endsWith('tool_use') || (block.name && block.input))
     .map((block) => {
       const key = textAt(block, 'id') ?? '';
       return {
@@ -49,12 +63,30 @@ function callsIn(reply: JsonObject): AskedCall[] {
     });
 }
 
-export const anthropic: ModelApi = {
+/** The top-level counts leave out a compaction, and the work of an advisor or of a model that declined. */
+function chargesIn(reply: JsonObject): JsonObject[] {
+  const iterations = objectsAt(reply, 'usage', 'iterations');
+  const charges = iterations.map((usage) => ({ model: usage.model ?? null, usage }));
+  if (!iterations.some(({ type }) => type === 'message' || type === 'fallback_message'))
+    return [reply, ...charges];
+  const server_tool_use = objectAt(reply, 'usage', 'server_tool_use');
+  return [...charges, { usage: { input_tokens: 0, output_tokens: 0, server_tool_use } }];
+}
+
+export const anthropic = modelApi({
   // Also as Bedrock and Vertex AI serve it.
   path: /(\/messages|\/invoke(-with-response-stream)?|:(streamR|r)awPredict)$/,
-  usage: { providerId: 'anthropic', flavor: 'default' },
+  usage: { providerId: 'anthropic', flavor: 'default', chargesIn },
+  knows: (piece) =>
+    (Array.isArray(piece.content) && piece.content.every((block) => textAt(block, 'type'))) ||
+    /^(message|content_block)_/.test(textAt(piece, 'type') ?? ''),
   replyOf,
   callsIn,
-  resultsIn: (request) =>
-    resultsAmong(objectsAt(request, 'messages').flatMap((message) => objectsAt(message, 'content'))),
-};
+  wordsIn: ({ content }) => ({ text: textInBlocks(content), reasoning: textInBlocks(content, 'thinking') }),
+  messagesIn: (request) => [
+    ...modelMessage('system', request.system),
+    ...objectsAt(request, 'messages').flatMap((message) =>
+      modelMessage(message.role, message.content, resultsAmong(objectsAt(message, 'content'))),
+    ),
+  ],
+});

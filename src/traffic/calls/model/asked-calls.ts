@@ -46,6 +46,9 @@ export function callsSeenIn(turns: readonly (ModelTurn | undefined)[]): SeenCall
       waiting.delete(key);
     }
     const asked = turn.api.callsIn(turn.reply).map((call) => ({ ...call, askedAt: index }));
+    // A call that waited for approval comes again, with its result.
+    for (const call of asked.filter(({ result }) => result))
+      for (const earlier of waiting.get(call.key) ?? []) if (isSame(call, earlier)) repeated.add(earlier);
     groupedByKey(
       asked.filter(({ result }) => !result),
       waiting,

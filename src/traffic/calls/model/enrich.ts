@@ -1,13 +1,10 @@
-import { succeeded, TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../../project/trajectory/entry.js';
+import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import { callsSeenIn, type SeenCall } from './asked-calls.js';
+import { modelTurnsOf, type ReplyContext, withReplyFacts } from './replies.js';
 import { notProxied } from './same-call.js';
 import { classify, type ToolRules } from './tool-rules.js';
-import { type ModelTurn, modelTurnOf } from './turn.js';
-import { usageOf } from './usage.js';
 
-export interface ModelContext {
-  /** An upstream's URL tells whose prices apply. */
-  upstreams: readonly { name: string; url?: string }[];
+export interface ModelContext extends ReplyContext {
   toolRules?: ToolRules;
 }
 
@@ -18,14 +15,6 @@ const RUNS_NO_MODEL =
 function isHousekeeping({ kind, request }: TrajectoryEntry): boolean {
   if (kind !== 'model' || !request) return false;
   return request.method === 'GET' || RUNS_NO_MODEL.test(request.url);
-}
-
-function turnOf(entry: TrajectoryEntry, context: ModelContext): ModelTurn | undefined {
-  if (entry.kind !== 'model' || !entry.request) return undefined;
-  const { url, body } = entry.request;
-  const base = context.upstreams.find(({ name }) => name === entry.upstream)?.url;
-  // A refused request still carries the results of earlier calls.
-  return modelTurnOf((base ? new URL(base).origin : '') + url, body, succeeded(entry) ? entry.result : null);
 }
 
 function entryOf(
@@ -55,12 +44,10 @@ export function withModelTraffic(
   entries: readonly TrajectoryEntry[],
   context: ModelContext,
 ): TrajectoryEntry[] {
-  const turns = entries.map((entry) => turnOf(entry, context));
+  const turns = modelTurnsOf(entries, context);
   const rows = entries.map((entry, index): TrajectoryEntry[] => {
-    const turn = turns[index];
     if (isHousekeeping(entry)) return [{ ...entry, kind: 'protocol' }];
-    if (!turn || !succeeded(entry)) return [entry];
-    return [{ ...entry, usage: usageOf(turn, entry.startedAt ? new Date(entry.startedAt) : undefined) }];
+    return [withReplyFacts(entry, turns[index], context)];
   });
   for (const call of notProxied(callsSeenIn(turns), entries)) {
     rows[call.askedAt]?.push(entryOf(call, entries[call.askedAt] as TrajectoryEntry, context));

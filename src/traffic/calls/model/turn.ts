@@ -1,14 +1,33 @@
 import { unescape as unescapeUrl } from 'node:querystring';
-import { createParser } from 'eventsource-parser';
 import { textAt } from '../../../base/json/paths.js';
-import { isObject, type Json, type JsonObject, tryParseJson } from '../../../base/json/value.js';
+import { isObject, type Json, type JsonObject } from '../../../base/json/value.js';
 import { anthropic } from './anthropic.js';
 import type { ModelApi } from './api.js';
+import { bedrockConverse } from './bedrock-converse.js';
+import { cohere, cohereFirstVersion } from './cohere.js';
+import { eventsOf } from './events.js';
 import { gemini } from './gemini.js';
-import { openAiChat, openAiEmbeddings } from './openai-chat.js';
+import { geminiInteractions } from './gemini-interactions.js';
+import { ollama } from './ollama.js';
+import { openAiChat } from './openai-chat.js';
 import { openAiResponses } from './openai-responses.js';
+import { errorAmong } from './reply-error.js';
+import { toolless } from './toolless.js';
 
-const APIS = [openAiChat, openAiEmbeddings, openAiResponses, anthropic, gemini];
+const APIS = [
+  openAiChat,
+  openAiResponses,
+  anthropic,
+  gemini,
+  geminiInteractions,
+  bedrockConverse,
+  ollama,
+  cohere,
+  cohereFirstVersion,
+  toolless,
+];
+const UNDER_WAY = ['queued', 'in_progress'];
+export const UNKNOWN_SHAPE = 'the reply is in no shape that Toolreel knows';
 
 /** One request to a model and its reply, a stream added up. */
 export interface ModelTurn {
@@ -17,6 +36,13 @@ export interface ModelTurn {
   model: string | null;
   request: JsonObject;
   reply: JsonObject;
+  isStreamed: boolean;
+  /** The id of the earlier reply that this request fetches or cancels. */
+  fetches?: string;
+  /** The error that the API reported in place of a reply, or in the middle of one. */
+  error?: string;
+  /** Why the reply may hold tool calls that `callsIn` does not give. */
+  unread?: string;
 }
 
 function pathOf(url: string): string {
@@ -28,33 +54,54 @@ export function modelApiOf(url: string): ModelApi | undefined {
   return APIS.find((api) => api.path.test(path));
 }
 
-function serverSentData(text: string): string[] {
-  const data: string[] = [];
-  createParser({ onEvent: (event) => data.push(event.data) }).feed(`${text}\n\n`);
-  return data;
+/** Whether the model is still at work on a reply. */
+export function isUnderWay({ reply }: ModelTurn): boolean {
+  return UNDER_WAY.includes(textAt(reply, 'status') ?? '');
 }
 
-/** Bedrock wraps each event in base64, then JSON, then a binary frame. */
-function bedrockData(base64: string): string[] {
-  const frames = Buffer.from(base64, 'base64').toString('latin1');
-  const payloads = [...frames.matchAll(/"bytes":"([^"]*)"/g)];
-  return payloads.map(([, payload = '']) => Buffer.from(payload, 'base64').toString());
+function modelOf(path: string, request: JsonObject, reply: JsonObject): string | null {
+  const named = textAt(reply, 'model') ?? textAt(reply, 'modelVersion') ?? textAt(request, 'model');
+  // Bedrock's ids hold a colon, and may be the end of an ARN.
+  const inPath = /\/model\/(?:.*\/)?([^/]+)\/[^/]+$/.exec(path) ?? /\/models\/([^/:]+)/.exec(path);
+  return named ?? inPath?.[1] ?? null;
 }
 
-function eventsOf(result: Json): JsonObject[] | undefined {
-  if (Array.isArray(result)) return result.filter(isObject);
-  const base64 = textAt(result, 'base64');
-  const data = typeof result === 'string' ? serverSentData(result) : base64 && bedrockData(base64);
-  return data ? data.map((text) => tryParseJson(text)).filter(isObject) : undefined;
-}
-
-/** Reads a call as a trajectory holds it. Undefined when it is no turn of a known API, as a model list is not. */
+/**
+ * Reads a call as a trajectory holds it. Undefined when neither its path nor its reply is that of a known API. The
+ * reply's shape outranks the path: a gateway has paths of its own, and Bedrock's `/invoke` serves many shapes.
+ */
 export function modelTurnOf(url: string, body: Json | undefined, result: Json): ModelTurn | undefined {
-  const api = modelApiOf(url);
-  if (!api || !isObject(body)) return undefined;
-  const events = eventsOf(result);
-  const reply = events ? api.replyOf(events) : isObject(result) ? result : {};
-  const named = textAt(reply, 'model') ?? textAt(reply, 'modelVersion') ?? textAt(body, 'model');
-  const inPath = /\/models?\/([^/:]+)/.exec(pathOf(url))?.[1];
-  return { api, url, model: named ?? inPath ?? null, request: body, reply };
+  const path = pathOf(url);
+  const fetched = APIS.find((api) => api.laterPath?.test(path));
+  const byPath = modelApiOf(url) ?? fetched;
+  if (!isObject(body) && !fetched && byPath !== toolless) return undefined;
+  const stream = eventsOf(result);
+  const pieces = stream?.events ?? (isObject(result) ? [result] : []);
+  const request = isObject(body) ? body : {};
+  const offersTools = ['tools', 'functions', 'toolConfig'].some((name) => name in request);
+  function knowsReply(api: ModelApi): boolean {
+    // A reply that only looks like plain text may answer an offer of tools in some other field.
+    if (api === toolless) return api === byPath || (!offersTools && pieces.some(api.knows));
+    const isHandle = api === byPath && api.laterPath && UNDER_WAY.includes(textAt(result, 'status') ?? '');
+    return isHandle || pieces.some(api.knows);
+  }
+  const byShape = byPath && knowsReply(byPath) ? byPath : APIS.find(knowsReply);
+  const api = byShape ?? byPath;
+  if (!api) return undefined;
+
+  const reply = stream ? api.replyOf(pieces) : (pieces[0] ?? {});
+  const error = errorAmong(pieces);
+  const isUnknown = !byShape && result !== null && !error;
+  const isDamaged = stream?.isDamaged && api !== toolless;
+  return {
+    api,
+    url,
+    model: modelOf(path, request, reply),
+    request,
+    reply,
+    isStreamed: stream !== undefined,
+    fetches: fetched?.laterPath?.exec(path)?.[1],
+    error,
+    unread: isDamaged ? 'a part of the stream cannot be decoded' : isUnknown ? UNKNOWN_SHAPE : undefined,
+  };
 }

@@ -131,7 +131,14 @@ describe.each([
 
 test('a model with no known price has tokens and no USD', () => {
   const [{ usage }] = enriched(turn('/v1/chat/completions', { model: 'in-house' }, { usage: chatUsage }));
-  expect(usage).toEqual({ provider: null, model: 'in-house', inputTokens: 100, outputTokens: 20, usd: null });
+  expect(usage).toEqual({
+    provider: null,
+    model: 'in-house',
+    inputTokens: 100,
+    outputTokens: 20,
+    usd: null,
+    whyUnknown: expect.stringContaining('modelPrices'),
+  });
 });
 
 test.each([
