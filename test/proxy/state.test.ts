@@ -83,10 +83,13 @@ test('a write that was answered 504 still counts', async () => {
   expect(texts(await replay(inTurn('/value', '/value')))).toEqual(['old', 'old']);
 });
 
-test('a write that was refused does not count', async () => {
-  const handler = ({ method }, response) => response.writeHead(method === 'PUT' ? 409 : 200).end();
+test.each([
+  [422, 'does not count', [200, 422, 422]],
+  [409, 'counts', [424, 409, 424]],
+])('a write that was answered %i %s', async (status, _, expected) => {
+  const handler = ({ method }, response) => response.writeHead(method === 'PUT' ? status : 200).end();
   const { replay } = await recorded(handler, inTurn(put('x'), '/value'));
-  expect(statuses(await replay(inTurn('/value', put('x'), put('x'))))).toEqual([200, 409, 409]);
+  expect(statuses(await replay(inTurn('/value', put('x'), put('x'))))).toEqual(expected);
 });
 
 test('after a write that got no answer, later answers are not served as if it had never happened', async () => {
@@ -139,18 +142,16 @@ test('touches confines a write to the listed tools, and to itself', async () => 
   expect(statuses(await replay(inTurn('/value', log, log)))).toEqual([200, 200, 424]);
 });
 
-test('takes merge, the newest answer wins, and record says what it added and where it disagrees', async () => {
+test('record says where takes disagree, and a session is served from one of them', async () => {
   let day = 1;
   const { replay, record, project } = await recorded(({ url }) => ({ url, day }), inTurn('/a', '/b'));
   day = 2;
   const second = await record(inTurn('/b', '/c'));
-  expect(second.stderr).toMatch(
-    /2 calls \(1 new\)[\s\S]*disagrees with earlier takes on 1 call[\s\S]*GET \/b/,
-  );
+  expect(second.stderr).toMatch(/disagrees with earlier takes on 1 call[\s\S]*GET \/b.*: day/);
   expect(project.files('recordings/default/takes')).toHaveLength(2);
-  expect((await replay(inTurn('/a', '/b', '/c'))).value.map((answer) => answer.json().day)).toEqual([
-    1, 2, 2,
-  ]);
+  const days = async (...paths) => (await replay(inTurn(...paths))).value.map((answer) => answer.json().day);
+  expect(await days('/a', '/b', '/c')).toEqual([1, 1, undefined]);
+  expect(await days('/b', '/c', '/a')).toEqual([2, 2, undefined]);
 });
 
 test('--reuse pays only for new reads until a write goes live, and the take is complete by itself', async () => {

@@ -84,7 +84,14 @@ function leastLength(sequence: RecordedCall[]): number {
   return sequence.findLastIndex((other) => textOf(other) !== ending) + 2;
 }
 
-function neededIn(take: IndexedTake, wanted: readonly RecordedCall[]): Set<RecordedCall> {
+/** Without the calls that may have changed an answer, the answer would seem to change by itself. */
+function suspectsIn(take: IndexedTake, sequence: RecordedCall[], { suspects }: ReplayIndex): RecordedCall[] {
+  const found = suspects.of(sequence.filter(({ answered }) => answered)).flat();
+  const keys = new Set(found.map(({ call }) => call.subject.key));
+  return keys.size === 0 ? [] : take.calls.filter(({ subject }) => keys.has(subject.key));
+}
+
+function neededIn(index: ReplayIndex, take: IndexedTake, wanted: readonly RecordedCall[]): Set<RecordedCall> {
   const needed = new Set<RecordedCall>();
   const writes = new UnclaimedWrites(take);
   const turns = turnsOf(take);
@@ -95,7 +102,8 @@ function neededIn(take: IndexedTake, wanted: readonly RecordedCall[]): Set<Recor
     needed.add(call);
     const { sequence, previous } = turns.get(call) as Turn;
     if (previous) waiting.push(previous);
-    if (!seen.has(sequence)) waiting.push(sequence[leastLength(sequence) - 1] as RecordedCall);
+    if (!seen.has(sequence))
+      waiting.push(sequence[leastLength(sequence) - 1] as RecordedCall, ...suspectsIn(take, sequence, index));
     seen.add(sequence);
     for (const write of writes.claimFor(call)) waiting.push(write);
   }
@@ -118,21 +126,37 @@ function pinningCalls({ takes }: ReplayIndex): Set<RecordedCall> {
   return new Set(newest.values());
 }
 
+/** Without these calls, a line of config that is untrue would serve again. */
+function disprovingCalls({ disproved }: ReplayIndex, { file, calls }: IndexedTake): RecordedCall[] {
+  const witnesses = disproved.all
+    .flatMap((disproof) => disproof.calls)
+    .filter(({ take }) => take.file === file);
+  return calls.filter((call) => witnesses.some(({ position }) => position === call.position));
+}
+
+/** Another take that gave the same answer lets a session go on to takes that the first one disagrees with. */
+function secondingCalls(
+  { takes, world }: ReplayIndex,
+  isUsed: (call: RecordedCall) => boolean,
+): RecordedCall[] {
+  const calls = takes.flatMap((take) => take.calls);
+  const seconded = calls.filter(
+    (call) => isUsed(call) && world.excludedBy(call) !== world.conflictsOf(call.take),
+  );
+  const answers = new Set(seconded.map(({ agreed }) => agreed));
+  return calls.filter(({ agreed }) => answers.has(agreed));
+}
+
 /** For each take, the positions of the used calls and of all that their answers rest on. */
 export function neededPositions(index: ReplayIndex, isUsed: (call: RecordedCall) => boolean): Set<number>[] {
-  const pinning = pinningCalls(index);
+  const relied = new Set([...pinningCalls(index), ...secondingCalls(index, isUsed)]);
   return index.takes.map((take) => {
-    const wanted = take.calls.filter((call) => isUsed(call) || pinning.has(call));
+    const wanted = take.calls.filter((call) => isUsed(call) || relied.has(call));
+    wanted.push(...disprovingCalls(index, take));
     if (wanted.length === 0) return new Set();
     if (isInterwoven(take)) return new Set(take.file.calls.keys());
     // A take's first list is its own pin, so none of them may go while the take stays.
-    return new Set(
-      [
-        ...neededIn(
-          take,
-          wanted.concat(take.calls.filter((call) => describesServer(call) || call.isEvidence)),
-        ),
-      ].map(({ position }) => position),
-    );
+    const kept = take.calls.filter((call) => describesServer(call) || call.isEvidence);
+    return new Set([...neededIn(index, take, [...wanted, ...kept])].map(({ position }) => position));
   });
 }

@@ -11,8 +11,23 @@ const LOGIN_BODY = new RegExp(
 const ABOUT_A_PASSWORD = /strength|check|valid|score|polic|reset|change|regist|sign[-_]?up/i;
 const USER =
   /(?:^|[\s"&?<(,{:])(?:user(?:_?(?:name|id))?|login|e?mail|uid)\\?"?\s*[:=>]\s*\\?"?([^\s"\\&<,)}]+)/i;
+const XML_RPC_USER = /<name>(?:user(?:_?name)?|login)<\/name>\s*<value>\s*(?:<string>)?([^<\s]+)/i;
+const PROCEDURE = /<methodName>([\w.]+)<|"method"\s*:\s*"([\w.]+)"/;
+const FETCHING_PROCEDURE = /(?:^|[._])(?:get|list|info)(?![a-z])/;
+const PROCEDURE_ON_SECRETS = /pass|pw|secret|cred|breach|leak|hash|crypt/i;
 /** A login is short. */
 const SEARCHED_BYTES = 8192;
+
+/** A procedure that only fetches something has no use for a user and a password but to log in. */
+function fetchesAsUser(text: string): boolean {
+  const procedure = PROCEDURE.exec(text)?.slice(1).join('') ?? '';
+  if (ABOUT_A_PASSWORD.test(procedure) || PROCEDURE_ON_SECRETS.test(procedure)) return false;
+  return FETCHING_PROCEDURE.test(procedure) && userIn(text) !== undefined;
+}
+
+function userIn(text: string): string | undefined {
+  return (XML_RPC_USER.exec(text) ?? USER.exec(text))?.[1];
+}
 
 /** The user that a request logs in. It is empty if the request names none, and undefined if it is no login. */
 export function userLoggedInBy({ target, body }: WireRequest): string | undefined {
@@ -20,7 +35,7 @@ export function userLoggedInBy({ target, body }: WireRequest): string | undefine
   if (ABOUT_A_PASSWORD.test(path.slice(path.lastIndexOf('/')))) return undefined;
   const text = body.toString('utf8', 0, SEARCHED_BYTES);
   const inQuery = USER.exec(query)?.[1];
-  // Some APIs take a user and a password in the query of every request.
-  if (!inQuery && !LOGIN_PATH.test(path) && !LOGIN_BODY.test(text)) return undefined;
-  return inQuery ?? USER.exec(text)?.[1] ?? /\/login\/(.+)/.exec(path)?.[1] ?? '';
+  // Some APIs take a user and a password in the query of every request, or among each procedure's parameters.
+  if (!inQuery && !LOGIN_PATH.test(path) && !LOGIN_BODY.test(text) && !fetchesAsUser(text)) return undefined;
+  return inQuery ?? userIn(text) ?? /\/login\/(.+)/.exec(path)?.[1] ?? '';
 }

@@ -54,7 +54,7 @@ test('a miss is a tool error that still fails the process, and the server is nev
   expect(filesHolding(project, ['mcp-shop', 'SHOP_STARTS'])).toEqual(['toolreel.yaml: mcp-shop']);
 });
 
-test('tools/list gives the effects and defaults, and an error is no write', async () => {
+test('tools/list gives the effects and defaults, and a write that reports an error counts', async () => {
   const project = projectWith(SHOP);
   const first = await run(
     project,
@@ -70,7 +70,8 @@ test('tools/list gives the effects and defaults, and an error is no write', asyn
   expect(first.stderr).toMatch(/reads: order\n\s+writes: refund/);
   expect((await toolCalls(project)).map(({ effect }) => effect)).toEqual(['write', 'read', 'write', 'read']);
 
-  const { value, code } = await run(project, 'replay', 'v2', async ({ client, text }) => [
+  const { value, code } = await run(project, 'replay', 'v2', async ({ client, call, text }) => [
+    (await call('refund', { id: 99 })).isError,
     await text('order', { id: 7, detail: 'short' }),
     await text('order', { id: 7 }),
     await text('refund', { id: 7 }),
@@ -78,8 +79,8 @@ test('tools/list gives the effects and defaults, and an error is no write', asyn
     await text('order', { id: 7 }),
   ]);
   const [lost, refunded] = ['lost', 'refunded'].map((status) => JSON.stringify({ id: 7, status }));
-  expect([code, value]).toEqual([0, [lost, lost, '{"refunded":7}', 4, refunded]]);
-  expect((await toolCalls(project))[0].result).toEqual({ content: [{ type: 'text', text: lost }] });
+  expect([code, value]).toEqual([0, [true, lost, lost, '{"refunded":7}', 4, refunded]]);
+  expect((await toolCalls(project))[1].result).toEqual({ content: [{ type: 'text', text: lost }] });
 });
 
 test('a take under another tools/list does not join the recording', async () => {
