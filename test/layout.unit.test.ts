@@ -71,7 +71,7 @@ test('the source has seven groups, and each imports only those below it', () => 
   expect(backwards).toEqual([]);
 });
 
-test.each(['traffic/replay/', 'project/rules/', 'evaluation/gate/'])(
+test.each(['traffic/replay/', 'traffic/advice/', 'project/rules/', 'evaluation/gate/'])(
   '%s loads only pure modules',
   (folder) => {
     const outside = [...loadedBy(under(folder))].filter(([name]) => !texts.has(name));

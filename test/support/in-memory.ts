@@ -4,6 +4,8 @@ import { answeredCalls } from '../../src/proxy/journal/takes.js';
 import { handleCall } from '../../src/proxy/pipeline.js';
 import { planSessions } from '../../src/proxy/session/plan.js';
 import { ProxySession } from '../../src/proxy/session/session.js';
+import { editsFor, withEdits } from '../../src/traffic/advice/settings.js';
+import { tuneConfig } from '../../src/traffic/advice/tuning.js';
 import { buildTake } from '../../src/traffic/recordings/write.js';
 
 class Missed extends Error {}
@@ -117,6 +119,16 @@ export function makeRecording(config = {}) {
       const take = buildTake(destination, answeredCalls(logged), new Date().toISOString());
       takes.push(JSON.parse(JSON.stringify(take)));
       return answers;
+    },
+    /** What `tune` proposes for the takes and these replays. `config` is the config with that added. */
+    async tune(replays = [], more = {}) {
+      const { plan } = await run('replay', { ...config, ...more }, takes, () => Promise.resolve());
+      const sessions = replays.map(({ logged }) =>
+        logged.map(({ upstream, request, startedAt }) => ({ upstream, request, sentAt: startedAt })),
+      );
+      const tuning = tuneConfig([{ index: plan.index, sessions }]);
+      const edits = tuning.accepted.flatMap(({ setting }) => editsFor(setting));
+      return { ...tuning, patch: withEdits({}, edits), config: withEdits({ ...config, ...more }, edits) };
     },
     /** Gives the `answers` up to the first `miss`. */
     replay: (agent, more = {}) => run('replay', { ...config, ...more }, takes, agent),

@@ -20,6 +20,7 @@ import { replayCommand } from './replay.js';
 import { reportCommand } from './report.js';
 import { runCommand } from './run.js';
 import { trajectoryCommand } from './trajectory.js';
+import { tuneCommand } from './tune.js';
 import { viewCommand } from './view.js';
 
 /** Every command, in the order that help lists them. Each loads its work only when it runs. */
@@ -41,6 +42,7 @@ export function commands(): Command[] {
     gateCommand(),
     baselineCommand(),
     mergeCommand(),
+    tuneCommand(),
     driftCommand(),
     repinCommand(),
     pruneCommand(),

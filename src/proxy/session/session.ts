@@ -5,7 +5,7 @@ import type { Guards } from '../../project/rules/policy.js';
 import { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import { Overrides } from '../../traffic/calls/overrides.js';
 import type { Recognition } from '../../traffic/replay/hidden/recognition.js';
-import { SessionReplay } from '../../traffic/replay/session-replay.js';
+import { AdvisedReplay } from '../../traffic/advice/advised-replay.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
 import { SessionDrivers } from '../drivers.js';
 import { namingDamage } from '../journal/database.js';
@@ -47,7 +47,7 @@ export class ProxySession implements SessionState {
   readonly idempotencyKeys = new IdempotencyKeys();
   readonly inFlight = new CallsInFlight();
   readonly redactor: Redactor<Recognition>;
-  readonly replay: SessionReplay;
+  readonly replay: AdvisedReplay;
   readonly overrides: Overrides;
   readonly guards: Guards;
   readonly log: SessionLog;
@@ -69,7 +69,7 @@ export class ProxySession implements SessionState {
     const { mode, about, index, target } = plan;
     const recorded = plan.servesRecorded ? index.standIns.forSession(!plan.rules.isOffline) : undefined;
     this.redactor = new Redactor(plan.secrets, recorded);
-    this.replay = new SessionReplay(index, this.redactor);
+    this.replay = new AdvisedReplay(index, this.redactor);
     this.overrides = new Overrides(rules.overrides ?? []);
     this.guards = { policy: plan.project.config.policy, never: rules.never, approved: rules.approved };
     this.takeWriter = target && new TakeWriter(plan, target, journal);

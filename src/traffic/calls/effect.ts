@@ -136,6 +136,11 @@ export function saysRead(name: string): boolean {
   return effectOfName(name) === 'read';
 }
 
+/** Whether a name has a word that may mean a change. */
+export function namesChange(name: string): boolean {
+  return effectOfName(name) === 'write';
+}
+
 /** A 201 shows that a call which looked like a read made something. What the user declared stands. */
 export function effectShownBy(
   { effect, kind, rules }: Pick<Call, 'effect' | 'kind' | 'rules'>,

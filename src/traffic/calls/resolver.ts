@@ -80,7 +80,7 @@ export class Resolver {
 
   constructor(
     readonly upstream: Upstream,
-    private readonly configs: Readonly<Record<string, ToolConfig>>,
+    readonly configs: Readonly<Record<string, ToolConfig>>,
   ) {
     this.given = upstream.manifest;
     this.tools = new ToolTable(upstream, configs);

@@ -53,7 +53,7 @@ export class ReplayIndex {
 
   constructor(
     readonly resolvers: ReadonlyMap<string, Resolver>,
-    names: SecretNames,
+    readonly names: SecretNames,
     isForReuse = false,
   ) {
     const comparison = isForReuse ? undefined : new CallerComparison(resolvers);

@@ -4,7 +4,6 @@ import { canonicalJson } from '../../base/json/value.js';
 import { truncatedList } from '../../base/text/figures.js';
 import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call } from '../calls/call.js';
-import { volatileLine } from './fixes.js';
 import type { ReplayIndex } from './index.js';
 import { agedValues } from './loosening/ages.js';
 import { loosenedBy } from './loosening/disproof.js';
@@ -15,7 +14,7 @@ import { describeDifferences } from './world/differences.js';
 const takeName = ({ take: { file } }: RecordedCall): string => `${file.recording}/${file.id}`;
 
 /** Why a call that is recorded in this very state has no answer. */
-export function describeObstacle(obstacle: ReplayObstacle): Pick<Miss, 'message' | 'fix'> {
+export function describeObstacle(obstacle: ReplayObstacle): Pick<Miss, 'message'> {
   const where = `Recorded in take ${takeName(obstacle.recorded)}, but`;
   switch (obstacle.kind) {
     case 'unclear':
@@ -36,12 +35,10 @@ export function describeObstacle(obstacle: ReplayObstacle): Pick<Miss, 'message'
       if (!disagreement)
         return { message: `${where} that take disagrees with an answer that this session has had.` };
       const { call, other, differences } = disagreement;
-      const fields = [...new Set(differences.map(({ field }) => field))];
       return {
         message:
           `${where} that take disagrees with one that this session was served from. ` +
           `${takeName(other)} and ${takeName(call)} differ on ${call.subject.tool} in ${describeDifferences(differences)}.`,
-        fix: fields.every((field) => field !== undefined) ? volatileLine(call.subject, fields) : undefined,
       };
     }
   }

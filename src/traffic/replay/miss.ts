@@ -4,7 +4,6 @@ import { asText, type Json } from '../../base/json/value.js';
 import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call, KeyParts } from '../calls/call.js';
 import type { Culprits } from './divergence.js';
-import { fixForDifferences, fixForWrite, readOnlyLine } from './fixes.js';
 import { callerAdvice } from './hidden/caller-advice.js';
 import type { RecordedAnswers } from './index.js';
 import { describeObstacle, loosenedDifferences, noteOnLoosening } from './miss-causes.js';
@@ -13,6 +12,7 @@ import type { ReplayState } from './state.js';
 
 const MAX_DIFFERENCES = 20;
 const MAX_VALUE_LENGTH = 2000;
+const LEAD_LENGTH = 30;
 const MAX_WRITES_NAMED = 3;
 
 /** What every miss of one key needs to know. */
@@ -36,10 +36,16 @@ function nearestOf(recorded: RecordedCall, call: Call): Miss['nearest'] {
   };
 }
 
-function shortened(value: Json | undefined): Json | undefined {
-  return value !== undefined && asText(value).length > MAX_VALUE_LENGTH
-    ? `${asText(value).slice(0, MAX_VALUE_LENGTH)}…`
-    : value;
+/** Two long texts are cut around the place where they part, so that what is shown differs too. */
+function shortened(value: Json | undefined, other: Json | undefined): Json | undefined {
+  const [text, otherText] = [asText(value ?? ''), asText(other ?? '')];
+  if (Math.max(text.length, otherText.length) <= MAX_VALUE_LENGTH || value === undefined) return value;
+  let parting = 0;
+  while (parting < text.length && text[parting] === otherText[parting]) parting++;
+  const start = Math.max(0, parting - LEAD_LENGTH);
+  const end = start + MAX_VALUE_LENGTH;
+  if (start === 0 && text.length <= end) return value;
+  return `${start > 0 ? '…' : ''}${text.slice(start, end).toWellFormed()}${end < text.length ? '…' : ''}`;
 }
 
 function differencesBetween(recorded: KeyParts, sent: KeyParts): Miss['differences'] {
@@ -48,7 +54,7 @@ function differencesBetween(recorded: KeyParts, sent: KeyParts): Miss['differenc
     path: path.join('/'),
   });
   return differences(comparable(recorded), comparable(sent), MAX_DIFFERENCES).map(
-    ({ path, before, after }) => ({ path, recorded: shortened(before), sent: shortened(after) }),
+    ({ path, before, after }) => ({ path, recorded: shortened(before, after), sent: shortened(after, before) }),
   );
 }
 
@@ -70,10 +76,9 @@ function newCall(call: Call, state: ReplayState): Miss {
   const advice = callerAdvice(call.upstream, found, state.index.identities);
   return {
     reason: 'new',
-    message: `No such call is recorded.${advice ? ` ${advice.message}` : ''}${note ? ` ${note}` : ''}`,
+    message: `No such call is recorded.${advice ? ` ${advice}` : ''}${note ? ` ${note}` : ''}`,
     nearest: nearestOf(recorded, nearest),
     differences: found,
-    fix: note || (advice && !advice.mayIgnore) ? undefined : fixForDifferences(call, nearest, found),
   };
 }
 
@@ -109,11 +114,10 @@ function names({ writes, isCut }: Culprits): string {
   return named.join(', ') + (rest > 0 ? ` and ${isCut ? 'at least ' : ''}${rest} more` : '');
 }
 
-function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pick<Miss, 'message' | 'fix'> {
+function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pick<Miss, 'message'> {
   const divergence = state.divergenceFrom(recorded.take);
   const [missing, extra] = [divergence.missing(call, recorded), divergence.extra(call, recorded)];
-  const culprit = missing.writes[0] ?? extra.writes[0];
-  if (!culprit) return { message: 'Recorded, but after the same writes in another order.' };
+  if (missing.writes.length + extra.writes.length === 0) return { message: 'Recorded, but after the same writes in another order.' };
   const causes = [
     ...(missing.writes.length > 0 ? [`after ${names(missing)}, which this session has not done`] : []),
     ...(extra.writes.length > 0 ? [`without ${names(extra)} before it, which this session has done`] : []),
@@ -122,10 +126,10 @@ function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pic
   const disagreement =
     missing.writes.some(({ key }) => extraKeys.has(key)) && state.disagreementWith(recorded.take);
   if (disagreement) return describeObstacle({ kind: 'disagrees', recorded, disagreement });
-  return { message: `Recorded, but ${causes.join(', and ')}.`, fix: fixForWrite(culprit, call) };
+  return { message: `Recorded, but ${causes.join(', and ')}.` };
 }
 
-/** Why the recording has no answer, and what might mend that. This is for people: the agent is never told. */
+/** Why the recording has no answer. This is for people: the agent is never told. */
 export function explainMiss(call: Call, state: ReplayState): Miss {
   const answers = state.index.answers.get(call.key);
   if (!answers) return newCall(call, state);
@@ -147,5 +151,5 @@ export function explainMiss(call: Call, state: ReplayState): Miss {
   const made = state.timesSent(call);
   if (times === 0 || made < times) return { reason: 'state', ...otherState(call, recorded, state), ...same };
   const message = `Recorded ${times}, this is call ${made + 1}: a write is served only as often as it was recorded.`;
-  return { reason: 'exhausted', message, ...same, fix: readOnlyLine(call) };
+  return { reason: 'exhausted', message, ...same };
 }

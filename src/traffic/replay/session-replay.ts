@@ -37,7 +37,7 @@ export class SessionReplay {
 
   /** Without a redactor, stand-ins for credentials are not recognised. */
   constructor(
-    private readonly index: ReplayIndex,
+    protected readonly index: ReplayIndex,
     private readonly redactor?: Redactor<Recognition>,
   ) {
     this.current = new ReplayState(index);
@@ -54,7 +54,7 @@ export class SessionReplay {
     this.builds = this.index.builds;
     this.current = new ReplayState(this.index);
     this.echo = new Echo();
-    for (const [call, now] of this.history?.splice(0) ?? []) this.serve(call, now);
+    for (const [call, now] of this.history?.splice(0) ?? []) this.serveOnce(call, now);
     return this.current;
   }
 
@@ -115,6 +115,10 @@ export class SessionReplay {
 
   /** The answer that the recording vouches for, if any. Serving a write changes the state. */
   serve(sent: Call, now = Date.now()): ServedAnswer | undefined {
+    return this.serveOnce(sent, now);
+  }
+
+  private serveOnce(sent: Call, now: number): ServedAnswer | undefined {
     const call = this.asRecorded(sent, now);
     const exact = this.state.serve(call, this.preferenceFor(call));
     const recorded = exact ?? this.approximately(call);

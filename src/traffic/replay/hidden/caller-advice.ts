@@ -40,16 +40,16 @@ export function callerAdvice(
   upstream: string,
   differences: Miss['differences'],
   identities: Identities,
-): { message: string; mayIgnore: boolean } | undefined {
+): string | undefined {
   for (const { recorded, sent } of differences) {
     if (typeof recorded !== 'string' || !findSupplied(recorded)) continue;
     if (sent === undefined)
-      return { message: 'The nearest one carried a credential: send one, of any value.', mayIgnore: false };
+      return 'The nearest one carried a credential: send one, of any value.';
     for (const identity of recordedIdentities(upstream, recorded, identities)) {
       const message = String(sent).includes(identity.alias)
         ? undefined
         : adviceOn(identity, String(sent), identities);
-      if (message) return { message, mayIgnore: identity.pool.role === 'password' };
+      if (message) return message;
     }
   }
   return undefined;
