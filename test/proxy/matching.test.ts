@@ -105,16 +105,16 @@ test('headers that vary with the client are left out of the key, and all others 
 test('a miss names the volatile field, and the suggested line mends it with no new recording', async () => {
   const { replay, project } = await recorded(
     echo,
-    inTurn(json('{"q":"x","ts":1}'), json('{"q":"other","page":2}')),
+    inTurn(json('{"q":"x","nonce":1}'), json('{"q":"other","page":2}')),
   );
-  const missed = await replay(inTurn(json('{"q":"x","ts":2}')));
+  const missed = await replay(inTurn(json('{"q":"x","nonce":2}')));
   const [{ miss }] = await trajectory(project);
-  expect(miss).toMatchObject({ reason: 'new', differences: [{ path: 'body.ts', recorded: 1, sent: 2 }] });
+  expect(miss).toMatchObject({ reason: 'new', differences: [{ path: 'body.nonce', recorded: 1, sent: 2 }] });
   expect(missed.stderr).toContain(miss.fix);
-  expect(missed.value[0].text).not.toMatch(/ts|nearest/);
+  expect(missed.value[0].text).not.toMatch(/nonce|nearest/);
 
   project.write('toolreel.yaml', miss.fix);
-  expect(statuses(await replay(inTurn(json('{"q":"x","ts":2}'), json('{"q":"y","ts":2}'))))).toEqual([
+  expect(statuses(await replay(inTurn(json('{"q":"x","nonce":2}'), json('{"q":"y","nonce":2}'))))).toEqual([
     200, 424,
   ]);
 });

@@ -51,10 +51,10 @@ test('a second refund is unrecorded', async () => {
   expect(statuses(result)).toEqual([200, 424]);
   expect(result.stderr).toContain('Recorded 1, this is call 2');
   expect(result.stderr).toContain('runs these writes on the live API');
-  expect((await trajectory(project))[1].miss).toMatchObject({
-    reason: 'exhausted',
-    fix: expect.stringContaining('readOnly'),
-  });
+  expect((await trajectory(project))[1].miss).toEqual(
+    expect.not.objectContaining({ fix: expect.anything() }),
+  );
+  expect(result.stderr).toContain('exhausted: ');
 });
 
 test('writes in another order miss, and the read never gets the wrong value', async () => {

@@ -20,9 +20,14 @@ export interface PastReplays {
 
 const SESSIONS_SEARCHED = 500;
 
-function sessionOf(recordings: string[], entries: readonly TrajectoryEntry[]): PastReplays['sessions'][number] {
+function sessionOf(
+  recordings: string[],
+  entries: readonly TrajectoryEntry[],
+): PastReplays['sessions'][number] {
   const requests = entries.flatMap(({ upstream, request, startedAt = '', source, miss }) =>
-    request && (source || miss) ? { upstream, request: loggedRequest(request), sentAt: Date.parse(startedAt) } : [],
+    request && (source || miss)
+      ? { upstream, request: loggedRequest(request), sentAt: Date.parse(startedAt) }
+      : [],
   );
   return { recordings, requests, hasMisses: entries.some(({ miss }) => miss) };
 }
@@ -31,7 +36,9 @@ function replaysOfRun(dir: string): PastReplays {
   const run = readRun(dir);
   const recordingsOf = new Map(run.grading.cases.map(({ id, recordings }) => [id, recordings]));
   const slots = run.mode === 'replay' ? [...slotsOf(run)].filter((slot) => isDone(dir, slot)) : [];
-  const sessions = slots.map((slot) => sessionOf(recordingsOf.get(slot.case) ?? [], readTrajectory(dir, slot)));
+  const sessions = slots.map((slot) =>
+    sessionOf(recordingsOf.get(slot.case) ?? [], readTrajectory(dir, slot)),
+  );
   return { name: displayPath(dir), sessions };
 }
 
@@ -52,7 +59,10 @@ function sessionsAfter(journal: Journal, moment: string): LoggedSession[] {
 }
 
 /** `given` is a run folder or a session's id. By default it is whatever was replayed last, if anything. */
-export async function pastReplays(project: Project, given: string | undefined): Promise<PastReplays | undefined> {
+export async function pastReplays(
+  project: Project,
+  given: string | undefined,
+): Promise<PastReplays | undefined> {
   if (given !== undefined && existsSync(given)) return replaysOfRun(given);
   const runs = given === undefined ? runFolders(project) : [];
   const dir = given ?? runs.find((folder) => readRun(folder).mode === 'replay');

@@ -31,7 +31,9 @@ const GREEN_SESSIONS_KEPT = 5;
 async function subjectsOf(project: Project, sessions: PastReplays['sessions']): Promise<TuningSubject[]> {
   const names = namesOrAll(project, []);
   const present = (wanted: readonly string[]): string[] => wanted.filter((name) => names.includes(name));
-  const together = [...sessions, ...(hasCases(project) ? loadCases(project) : [])].map(({ recordings }) => present(recordings));
+  const together = [...sessions, ...(hasCases(project) ? loadCases(project) : [])].map(({ recordings }) =>
+    present(recordings),
+  );
   const alone = names.filter((name) => !together.some((group) => group.includes(name))).map((name) => [name]);
   const groups = new Map([...together, ...alone].map((group) => [group.join(), group]));
   groups.delete('');
@@ -49,15 +51,24 @@ async function subjectsOf(project: Project, sessions: PastReplays['sessions']): 
 }
 
 /** An upstream that only the recording knows gets its URL too, or `--fresh` would find it without one. */
-function configEditsFor(setting: ConfigSetting, { config }: Project, subjects: readonly TuningSubject[]): ConfigEdit[] {
-  if (setting.key !== 'isolated' || Object.hasOwn(config.upstreams, setting.upstream)) return editsFor(setting);
-  const { index } = subjects.find((subject) => subject.index.resolvers.has(setting.upstream)) as TuningSubject;
-  const described = [...index.resolvers.values()].flatMap(({ upstream: { name, kind, origin, basePath } }) => {
-    const facts = Object.entries({ kind: kind === 'http' ? '' : kind, url: origin + basePath });
-    return Object.hasOwn(config.upstreams, name)
-      ? []
-      : facts.flatMap(([key, value]) => (value ? { path: ['upstreams', name, key], value } : []));
-  });
+function configEditsFor(
+  setting: ConfigSetting,
+  { config }: Project,
+  subjects: readonly TuningSubject[],
+): ConfigEdit[] {
+  if (setting.key !== 'isolated' || Object.hasOwn(config.upstreams, setting.upstream))
+    return editsFor(setting);
+  const { index } = subjects.find((subject) =>
+    subject.index.resolvers.has(setting.upstream),
+  ) as TuningSubject;
+  const described = [...index.resolvers.values()].flatMap(
+    ({ upstream: { name, kind, origin, basePath } }) => {
+      const facts = Object.entries({ kind: kind === 'http' ? '' : kind, url: origin + basePath });
+      return Object.hasOwn(config.upstreams, name)
+        ? []
+        : facts.flatMap(([key, value]) => (value ? { path: ['upstreams', name, key], value } : []));
+    },
+  );
   return [...described, ...editsFor(setting)];
 }
 
@@ -67,8 +78,14 @@ export async function tune(run: string | undefined, options: TuneOptions): Promi
   const replays = await pastReplays(project, run);
   const subjects = await subjectsOf(project, replays?.sessions ?? []);
   if (subjects.length === 0)
-    throw new ToolreelError('not_found', 'there is no recording to learn from', 'Make one with "toolreel record" first.');
-  const takes = new Set(subjects.flatMap(({ index }) => index.takes.map(({ file }) => `${file.recording}/${file.id}`)));
+    throw new ToolreelError(
+      'not_found',
+      'there is no recording to learn from',
+      'Make one with "toolreel record" first.',
+    );
+  const takes = new Set(
+    subjects.flatMap(({ index }) => index.takes.map(({ file }) => `${file.recording}/${file.id}`)),
+  );
   const tuning = tuneConfig(subjects);
   const { accepted } = tuning;
   const misses = plural(tuning.missesAtFirst, 'miss', 'misses');
@@ -83,7 +100,12 @@ export async function tune(run: string | undefined, options: TuneOptions): Promi
   const file = project.configFile ?? join(project.root, 'toolreel.yaml');
   const settings = plural(accepted.length, 'setting');
   if (!options.apply)
-    return print([`Nothing was changed. To add the ${settings} to ${displayPath(file)}: ${tuneCommandLine(options, run)}`]);
-  editConfigFile(file, accepted.flatMap(({ setting }) => configEditsFor(setting, project, subjects)));
+    return print([
+      `Nothing was changed. To add the ${settings} to ${displayPath(file)}: ${tuneCommandLine(options, run)}`,
+    ]);
+  editConfigFile(
+    file,
+    accepted.flatMap(({ setting }) => configEditsFor(setting, project, subjects)),
+  );
   print([`Added ${settings} to ${displayPath(file)}.`]);
 }

@@ -12,11 +12,17 @@ function describeCures({ inSessions, inTakes }: MissCounts): string {
 
 /** One patch to the config, as YAML, with each setting's evidence in a comment above its line. */
 export function describePatch(accepted: readonly CheckedSetting[]): string[] {
-  const patch = withEdits({}, accepted.flatMap(({ setting }) => editsFor(setting)));
+  const patch = withEdits(
+    {},
+    accepted.flatMap(({ setting }) => editsFor(setting)),
+  );
   const commentsOn = (...path: string[]): string[] =>
     accepted
       .filter(({ setting }) => editsFor(setting).at(-1)?.path.slice(0, 3).join('\n') === path.join('\n'))
-      .map(({ setting, evidence, cures }) => `    # ${'name' in setting ? `${yamlName(setting.name)}: ` : ''}${evidence}; ${describeCures(cures)}`);
+      .map(
+        ({ setting, evidence, cures }) =>
+          `    # ${'name' in setting ? `${yamlName(setting.name)}: ` : ''}${evidence}; ${describeCures(cures)}`,
+      );
   return Object.entries(patch).flatMap(([section, entries]) => [
     `${section}:`,
     ...Object.entries(entries as object).flatMap(([entry, settings]) => [
@@ -34,7 +40,13 @@ export function describeRefused({ refused }: Tuning): string[] {
     const entries = remedy.map(({ setting }) => ('tool' in setting ? setting.tool : setting.upstream));
     return `  ${entries[0]}: ${objection}`;
   });
-  return lines.length > 0 ? ['', 'Left as they are, as the takes speak against a change:', ...truncatedItems([...new Set(lines)], MAX_LISTED)] : [];
+  return lines.length > 0
+    ? [
+        '',
+        'Left as they are, as the takes speak against a change:',
+        ...truncatedItems([...new Set(lines)], MAX_LISTED),
+      ]
+    : [];
 }
 
 export function describeLeft({ left }: Tuning): string[] {

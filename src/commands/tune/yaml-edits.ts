@@ -69,21 +69,35 @@ export function withYamlValue(text: string, path: readonly string[], wanted: Jso
     const map = node as YAMLMap;
     const value = wantedAt(depth);
     const pair = map.items.find((item) => isScalar(item.key) && String(item.key.value) === key);
-    if (!pair) return appended(text, map, `${yamlName(key)}: ${flowYaml(value)}`, blockLines(key, value, depth));
+    if (!pair)
+      return appended(text, map, `${yamlName(key)}: ${flowYaml(value)}`, blockLines(key, value, depth));
     node = pair.value;
-    const unshared = isNode(node) && !isAlias(node) && node.anchor && withAliasWrittenOut(text, document, node);
+    const unshared =
+      isNode(node) && !isAlias(node) && node.anchor && withAliasWrittenOut(text, document, node);
     if (unshared) return withYamlValue(unshared, path, wanted);
     if (isMap(node) && isObject(value)) continue;
     if (isSeq(node) && Array.isArray(value)) {
       const added = value.slice(node.items.length).map(flowYaml);
-      return added.length === 0 ? text : appended(text, node, added.join(', '), added.map((item) => `- ${item}`));
+      return added.length === 0
+        ? text
+        : appended(
+            text,
+            node,
+            added.join(', '),
+            added.map((item) => `- ${item}`),
+          );
     }
     const [start, end] = rangeOf(node);
     if (start < end) return splice(text, start, end, flowYaml(value));
     const keyEnd = rangeOf(pair.key)[1];
     if (map.flow || !isObject(value))
       return text.slice(0, keyEnd) + text.slice(keyEnd).replace(/^(\s*:)?/, () => `: ${flowYaml(value)}`);
-    return withLinesAfter(text, keyEnd, columnAt(text, rangeOf(pair.key)[0]), blockLines(key, value, depth).slice(1));
+    return withLinesAfter(
+      text,
+      keyEnd,
+      columnAt(text, rangeOf(pair.key)[0]),
+      blockLines(key, value, depth).slice(1),
+    );
   }
   return text;
 }

@@ -23,7 +23,10 @@ export class AdvisedReplay extends SessionReplay {
 
   override serve(sent: Call, now = Date.now()): ServedAnswer | undefined {
     const { upstream, request } = sent;
-    if (this.requests?.push({ upstream, request, sentAt: now }) === MAX_REQUESTS_KEPT || request.body.length > MAX_REQUEST_BYTES)
+    if (
+      this.requests?.push({ upstream, request, sentAt: now }) === MAX_REQUESTS_KEPT ||
+      request.body.length > MAX_REQUEST_BYTES
+    )
       this.requests = undefined;
     return super.serve(sent, now);
   }
@@ -36,8 +39,12 @@ export class AdvisedReplay extends SessionReplay {
     const size = index.takes.reduce((calls, take) => calls + take.calls.length, 0);
     const mostTrials = Math.min(MAX_TRIALS, Math.floor(MAX_CALLS_READ_AGAIN / size));
     if (mostTrials < LEAST_TRIALS) return miss;
-    const { accepted, left } = tuneConfig([{ index, sessions: [requests] }], { isForSessions: true, mostTrials });
-    const isCured = accepted.length > 0 && left.inSessions.every(({ position }) => position < requests.length - 1);
+    const { accepted, left } = tuneConfig([{ index, sessions: [requests] }], {
+      isForSessions: true,
+      mostTrials,
+    });
+    const isCured =
+      accepted.length > 0 && left.inSessions.every(({ position }) => position < requests.length - 1);
     return isCured ? { ...miss, fix: settingsText(accepted.map(({ setting }) => setting)) } : miss;
   }
 }

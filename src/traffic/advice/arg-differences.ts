@@ -34,7 +34,11 @@ export function isReordered(mine: Json | undefined, theirs: Json | undefined): b
 }
 
 /** A list's index is no step, as a name in the config passes through lists. */
-function differingValues(mine: Json | undefined, theirs: Json | undefined, steps: string[]): DifferingValue[] {
+function differingValues(
+  mine: Json | undefined,
+  theirs: Json | undefined,
+  steps: string[],
+): DifferingValue[] {
   if (mine !== undefined && theirs !== undefined && canonicalJson(mine) === canonicalJson(theirs)) return [];
   const [own, other] = [opened(mine), opened(theirs)];
   if (isObject(own) && isObject(other))

@@ -14,7 +14,11 @@ const MAX_PARTNERS = 16;
 const MAX_DIFFERENCES = 24;
 
 /** Calls of one tool, or of one method and depth where there is no tool. */
-function familyOf({ upstream, configName, request }: Pick<Call, 'upstream' | 'configName' | 'request'>): string {
+function familyOf({
+  upstream,
+  configName,
+  request,
+}: Pick<Call, 'upstream' | 'configName' | 'request'>): string {
   const depth = configName.split('/').length;
   return `${upstream} ${configName.includes(' /') ? `${request.method} ${depth}` : configName}`;
 }
@@ -61,7 +65,9 @@ export function callRemedies(index: ReplayIndex, mine: UnansweredCall): Remedy[]
     .sort((a, b) => apart(a) - apart(b))
     .slice(0, MAX_PARTNERS);
   return partners
-    .map((recorded) => remedyFor({ index, mine, theirs: Object.assign(madeCallOf(index, recorded), { recorded }) }))
+    .map((recorded) =>
+      remedyFor({ index, mine, theirs: Object.assign(madeCallOf(index, recorded), { recorded }) }),
+    )
     .filter(({ length }) => length > 0)
     .sort((a, b) => a.length - b.length)
     .slice(0, 2);

@@ -40,7 +40,10 @@ function hasLeftovers(index: ReplayIndex, { take, position }: RecordedCall, earl
 function wrongAnswer({ before, after, settings }: Change): string | undefined {
   const known = new Set(rehearseTakes(before).misanswered.map(({ own }) => placeOf(own)));
   const wereApart = (own: RecordedCall, served: RecordedCall): boolean => {
-    const [mine, theirs] = [own, served].map(({ take }) => before.takes[take.rank]) as [IndexedTake, IndexedTake];
+    const [mine, theirs] = [own, served].map(({ take }) => before.takes[take.rank]) as [
+      IndexedTake,
+      IndexedTake,
+    ];
     return (before.world.conflictsOf(mine) & before.world.bitOf(theirs)) !== 0n;
   };
   const wrong = rehearseTakes(after).misanswered.find(({ own, served }) => {
@@ -50,12 +53,16 @@ function wrongAnswer({ before, after, settings }: Change): string | undefined {
     if (own.subject.rules.aged.length > 0 && !own.write) return false;
     const isSameRequest = own.take.resolve(own).exactKey() === served.take.resolve(served).exactKey();
     const isOtherWorld = (): boolean =>
-      wereApart(own, served) || hasLeftovers(after, own, served.take) || hasLeftovers(after, served, own.take);
+      wereApart(own, served) ||
+      hasLeftovers(after, own, served.take) ||
+      hasLeftovers(after, served, own.take);
     return !(isSameRequest && isOtherWorld());
   });
   if (!wrong) return undefined;
   const pair = [wrong.own, wrong.served];
-  const parting = after.world.disagreements.find(({ call, other }) => pair.includes(call) || pair.includes(other));
+  const parting = after.world.disagreements.find(
+    ({ call, other }) => pair.includes(call) || pair.includes(other),
+  );
   const where = parting ? `, which differs in ${describeDifferences(parting.differences)}` : '';
   return `${named(wrong.own)} would get the answer of ${named(wrong.served)}${where}`;
 }
@@ -101,7 +108,12 @@ function unfitCall({ before, after }: Change, setting: ConfigSetting): string | 
     for (const call of calls) {
       const other = after.similar
         .near(call.take.resolve(call))
-        .find((near) => near.state.sum === call.state.sum && near.subject.key !== call.subject.key && !findSameResults(call, near));
+        .find(
+          (near) =>
+            near.state.sum === call.state.sum &&
+            near.subject.key !== call.subject.key &&
+            !findSameResults(call, near),
+        );
       if (other) return `${named(call)} and ${named(other)} are worded alike, and found different things`;
     }
   }
@@ -114,7 +126,8 @@ function unfitCall({ before, after }: Change, setting: ConfigSetting): string | 
   const names = values.filter(({ text }) => looksDrawn(text) && !(isWording(text) && /\s/.test(text)));
   const isChosen = ({ made, text }: (typeof values)[number]): boolean =>
     made.wasShown(text) || !(looksDrawn(text) || names.some((name) => shareStem(name.text, text)));
-  const chosen = names.length > 0 && !values.some(({ text }) => /\s/.test(text)) ? values.find(isChosen) : undefined;
+  const chosen =
+    names.length > 0 && !values.some(({ text }) => /\s/.test(text)) ? values.find(isChosen) : undefined;
   return chosen && `in ${named(chosen.call)}, ${setting.name} says which thing is meant`;
 }
 

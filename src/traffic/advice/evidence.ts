@@ -64,9 +64,14 @@ export function mayChange(index: ReplayIndex, recorded: RecordedCall): boolean {
   if (call.rules.readOnly === false || call.idempotencyKey || writeEvidence(index, recorded)) return true;
   const { clock } = recorded.take.played;
   const isStamped = ({ name, value, path }: MessageField): boolean =>
-    path.length === 1 && /(ed_?at|ed_?on)$/i.test(name) && !/^generat/i.test(name) && clock.isNear(momentIn(value) ?? 0);
+    path.length === 1 &&
+    /(ed_?at|ed_?on)$/i.test(name) &&
+    !/^generat/i.test(name) &&
+    clock.isNear(momentIn(value) ?? 0);
   return (
-    namesChange(actionOf(call)) || textsIn(call).some(isStatementOfChange) || fieldsOfAnswer(recorded).some(isStamped)
+    namesChange(actionOf(call)) ||
+    textsIn(call).some(isStatementOfChange) ||
+    fieldsOfAnswer(recorded).some(isStamped)
   );
 }
 
@@ -75,10 +80,14 @@ export function readEvidence(recorded: RecordedCall): string | undefined {
   const call = recorded.take.resolve(recorded);
   const sent = new Set(textsIn(call));
   const news = fieldsOfAnswer(recorded).filter(
-    ({ name, value, path }) => !sent.has(value) && (path.length > 1 || !ACKNOWLEDGEMENT.test(name) || /^result$/i.test(name)),
+    ({ name, value, path }) =>
+      !sent.has(value) && (path.length > 1 || !ACKNOWLEDGEMENT.test(name) || /^result$/i.test(name)),
   );
   if (answerOf(recorded).status !== 200 || news.length === 0) return undefined;
   if (namesQuestion(actionOf(call))) return 'its name asks a question';
-  const isList = news.some(({ path, name }) => path.some((step) => typeof step === 'number') && (idNameOf(name) || isLabelName(name)));
+  const isList = news.some(
+    ({ path, name }) =>
+      path.some((step) => typeof step === 'number') && (idNameOf(name) || isLabelName(name)),
+  );
   return isList && Object.keys(call.args).some(namesPaging) ? 'it asks for a list, and gets one' : undefined;
 }

@@ -73,7 +73,9 @@ export function isWording(text: string): boolean {
 
 /** Several words, or some text in a script that has no spaces. */
 export function isPhrase(text: string): boolean {
-  return isWording(text) && /\S\s+\S|[\p{Script=Han}\p{Script=Hiragana}\p{Script=Thai}]{4}|\p{L}[.!?]$/u.test(text);
+  return (
+    isWording(text) && /\S\s+\S|[\p{Script=Han}\p{Script=Hiragana}\p{Script=Thai}]{4}|\p{L}[.!?]$/u.test(text)
+  );
 }
 
 /** A name or an address has few words in lower case. */

@@ -101,7 +101,9 @@ export function rehearseSession(index: ReplayIndex, requests: readonly SessionRe
     const answered = answers.length;
     const wasShown = (value: string): boolean =>
       answers.some((body, at) => at < answered && body.includes(JSON.stringify(value).slice(1, -1)));
-    return [{ call, asSent, sentAt, wasShown, position, askedKeys, culprits: culpritsOf(call, replay.state) }];
+    return [
+      { call, asSent, sentAt, wasShown, position, askedKeys, culprits: culpritsOf(call, replay.state) },
+    ];
   });
 }
 

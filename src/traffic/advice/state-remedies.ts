@@ -30,7 +30,9 @@ function readOnlyRemedy(index: ReplayIndex, recorded: RecordedCall): Remedy[] {
 export function repeatedReadRemedies(index: ReplayIndex): Remedy[] {
   return [...index.answers.values()].flatMap(({ all: [first, second] }) => {
     if (!first?.write || !second) return [];
-    return differInOneTake({ mine: answeredOf(first), theirs: answeredOf(second) }) ? [] : readOnlyRemedy(index, first);
+    return differInOneTake({ mine: answeredOf(first), theirs: answeredOf(second) })
+      ? []
+      : readOnlyRemedy(index, first);
   });
 }
 
@@ -57,8 +59,12 @@ function scopeRemedy(index: ReplayIndex, write: RecordedCall, call: Call): Remed
     }));
     // A small number under a name such as `amount` or `user_id` is no mention of this thing.
     const mayName = (field: string): boolean =>
-      isDistinctive(value) || field === name || !/amount|count|total|price|quantity|qty|user|customer|^id$/i.test(field);
-    return [...sent, ...fieldsOfAnswer(recorded)].some((field) => field.value === value && mayName(field.name));
+      isDistinctive(value) ||
+      field === name ||
+      !/amount|count|total|price|quantity|qty|user|customer|^id$/i.test(field);
+    return [...sent, ...fieldsOfAnswer(recorded)].some(
+      (field) => field.value === value && mayName(field.name),
+    );
   };
   for (const [name, value] of written.rules.scope.length === 0 ? targetsOf(written) : []) {
     const other = asked.get(name);
@@ -96,7 +102,9 @@ function sharesValues(index: ReplayIndex, upstream: string): boolean {
       const sent = requestFields(recorded.take.requestAt(recorded.position)).map(({ value }) => value);
       const answered = fieldsOfAnswer(recorded).map(({ value }) => value);
       for (const value of sent) told.add(`${isOwn} ${value}`);
-      const isShared = answered.some((value) => written.get(value) === !isOwn && !told.has(`${isOwn} ${value}`));
+      const isShared = answered.some(
+        (value) => written.get(value) === !isOwn && !told.has(`${isOwn} ${value}`),
+      );
       for (const value of recorded.write ? [...sent, ...answered].filter(isDistinctive) : [])
         if (!written.has(value)) written.set(value, isOwn);
       return isShared;

@@ -86,18 +86,24 @@ function reaches(index: ReplayIndex, setting: ConfigSetting): boolean {
   return index.takes.some(({ calls, file }) =>
     calls.some(
       ({ subject, position }) =>
-        subject.configName === setting.tool || route.match(splitTarget(file.calls[position]?.request.url ?? '')[0]),
+        subject.configName === setting.tool ||
+        route.match(splitTarget(file.calls[position]?.request.url ?? '')[0]),
     ),
   );
 }
 
-function trialOf(before: ReplayIndex, remedy: Remedy, { mostTrials = Number.POSITIVE_INFINITY }: TuningLimits): Trial {
+function trialOf(
+  before: ReplayIndex,
+  remedy: Remedy,
+  { mostTrials = Number.POSITIVE_INFINITY }: TuningLimits,
+): Trial {
   const { known, budget } = trials.get(before) ?? { known: new Map<string, Trial>(), budget: { used: 0 } };
   trials.set(before, { known, budget });
   const cached = known.get(idOf(remedy));
   const settings = remedy.map(({ setting }) => setting);
   if (cached) return cached;
-  if (!settings.some((setting) => reaches(before, setting))) return { index: before, objection: undefined, budget };
+  if (!settings.some((setting) => reaches(before, setting)))
+    return { index: before, objection: undefined, budget };
   if (budget.used++ >= mostTrials) return { index: before, objection: 'it was not tried', budget };
   const after = indexWith(before, settings);
   const trial = { index: after, objection: objectionTo({ before, after, settings }), budget };
@@ -141,11 +147,14 @@ function tryRemedy(
   let remedy = proposed;
   for (let followUps = 0; ; followUps++) {
     const tried = standings.map(({ index }) => trialOf(index, remedy, limits));
-    const further = tried.flatMap(({ index, objection }) => (objection ? volatileRemedies(index).flat() : []));
+    const further = tried.flatMap(({ index, objection }) =>
+      objection ? volatileRemedies(index).flat() : [],
+    );
     const wider = distinct([...remedy, ...further]);
     // An answer that differs after a write is what would disprove a setting about state.
     const isAboutState = proposed.some(({ setting }) => /^(readOnly|scope|isolated)$/.test(setting.key));
-    if (wider.length === remedy.length || isAboutState || followUps === MAX_FOLLOW_UPS) return { remedy, tried };
+    if (wider.length === remedy.length || isAboutState || followUps === MAX_FOLLOW_UPS)
+      return { remedy, tried };
     remedy = wider;
   }
 }
@@ -165,14 +174,19 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
       let objection = tried.find((trial) => trial.objection)?.objection;
       const changed = objection
         ? standings
-        : standings.map((one, at) => (tried[at]?.index === one.index ? one : standingOf({ ...one, ...tried[at] })));
+        : standings.map((one, at) =>
+            tried[at]?.index === one.index ? one : standingOf({ ...one, ...tried[at] }),
+          );
       const [before, after] = [countMisses(standings), countMisses(changed)];
       if (after.inSessions > before.inSessions) objection = 'more calls would miss';
       if (objection) {
         refused.set(idOf(proposed), { remedy: proposed, objection });
         continue;
       }
-      const cures = { inSessions: before.inSessions - after.inSessions, inTakes: Math.max(0, before.inTakes - after.inTakes) };
+      const cures = {
+        inSessions: before.inSessions - after.inSessions,
+        inTakes: Math.max(0, before.inTakes - after.inTakes),
+      };
       for (const one of remedy) accepted.set(settingId(one.setting), { ...one, cures });
       standings = changed;
       return true;

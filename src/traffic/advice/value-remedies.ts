@@ -48,7 +48,8 @@ const textsOf = ({ mine, theirs }: ArgDifference): [string, string] | undefined 
   typeof mine === 'string' && typeof theirs === 'string' ? [mine, theirs] : undefined;
 
 /** Two reads of two takes have answers to compare. Otherwise only the kind of value can vouch for a setting. */
-const hasTwoAnswers = ({ mine }: CallPair): boolean => mine.recorded !== undefined && mine.call.effect === 'read';
+const hasTwoAnswers = ({ mine }: CallPair): boolean =>
+  mine.recorded !== undefined && mine.call.effect === 'read';
 
 const spelling: Judge = (difference, pair) => {
   const { field, place, mine, theirs } = difference;
@@ -105,7 +106,8 @@ const search: Judge = (difference, { mine, theirs }) => {
   const [own, other] = [wordingOf(texts[0]), wordingOf(texts[1])];
   const sharesWord = own.exact === other.exact && [...own.stems].some((stem) => other.stems.has(stem));
   const isReworded =
-    nearness(own, other) > 0 || (sharesWord && mine.recorded && findSameResults(mine.recorded, theirs.recorded));
+    nearness(own, other) > 0 ||
+    (sharesWord && mine.recorded && findSameResults(mine.recorded, theirs.recorded));
   return isReworded ? { key: 'similar', why: 'a search in other words' } : undefined;
 };
 

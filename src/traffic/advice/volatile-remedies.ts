@@ -13,7 +13,8 @@ import type { Remedy } from './settings.js';
 const MAX_FIELDS = 12;
 const FIGURE = /^-?\d+(\.\d+)?(e[+-]?\d+)? ?(%|[a-z]{1,3})?$/i;
 /** A time that tells when something last happened, and not when it is due. */
-const PAST_EVENT = /last|seen|creat|updat|modif|push|sync|refresh|generat|fetch|start|boot|time_?stamp|as_?of/i;
+const PAST_EVENT =
+  /last|seen|creat|updat|modif|push|sync|refresh|generat|fetch|start|boot|time_?stamp|as_?of/i;
 
 /** A count, a reading or a token may move by itself. A state, an amount, an id or a longer list is another world. */
 function movesByItself({ field, mine, theirs }: AnswerDifference): boolean {
@@ -23,7 +24,8 @@ function movesByItself({ field, mine, theirs }: AnswerDifference): boolean {
   if (namesDigest(name) || namesMachine(name)) return true;
   const isTally = /count$|quota|limit|remaining|views|stars|downloads|requests/i.test(field);
   if (idNameOf(name) || ((namesStake(name) || picksTarget(name)) && !isTally)) return false;
-  if (values.every((value) => momentIn(value) !== undefined)) return PAST_EVENT.test(name) || /^values?$/.test(name);
+  if (values.every((value) => momentIn(value) !== undefined))
+    return PAST_EVENT.test(name) || /^values?$/.test(name);
   return values.every((value) => FIGURE.test(value)) || (!isLabelName(name) && values.every(looksDrawn));
 }
 

@@ -7,7 +7,9 @@ type LoggedRequest = NonNullable<TrajectoryEntry['request']>;
 function bytesOf({ body, headers }: LoggedRequest): Buffer {
   if (body === undefined) return Buffer.alloc(0);
   if (typeof body === 'string') return Buffer.from(body);
-  const isJson = Object.entries(headers).some(([name, value]) => /^content-type$/i.test(name) && /json/.test(value));
+  const isJson = Object.entries(headers).some(
+    ([name, value]) => /^content-type$/i.test(name) && /json/.test(value),
+  );
   if (!isJson && isObject(body) && Object.keys(body).join() === 'base64')
     return Buffer.from(String(body.base64), 'base64');
   return Buffer.from(stringifyJson(body));

@@ -54,7 +54,11 @@ function differencesBetween(recorded: KeyParts, sent: KeyParts): Miss['differenc
     path: path.join('/'),
   });
   return differences(comparable(recorded), comparable(sent), MAX_DIFFERENCES).map(
-    ({ path, before, after }) => ({ path, recorded: shortened(before, after), sent: shortened(after, before) }),
+    ({ path, before, after }) => ({
+      path,
+      recorded: shortened(before, after),
+      sent: shortened(after, before),
+    }),
   );
 }
 
@@ -117,7 +121,8 @@ function names({ writes, isCut }: Culprits): string {
 function otherState(call: Call, recorded: RecordedCall, state: ReplayState): Pick<Miss, 'message'> {
   const divergence = state.divergenceFrom(recorded.take);
   const [missing, extra] = [divergence.missing(call, recorded), divergence.extra(call, recorded)];
-  if (missing.writes.length + extra.writes.length === 0) return { message: 'Recorded, but after the same writes in another order.' };
+  if (missing.writes.length + extra.writes.length === 0)
+    return { message: 'Recorded, but after the same writes in another order.' };
   const causes = [
     ...(missing.writes.length > 0 ? [`after ${names(missing)}, which this session has not done`] : []),
     ...(extra.writes.length > 0 ? [`without ${names(extra)} before it, which this session has done`] : []),

@@ -130,13 +130,20 @@ export class PlayedTake {
     return { response: renamed, naming: renamed === stored ? 'stored' : 'renamed' };
   }
 
+  /** A time's age is by its own take's clock, so it is read from the call as it was before any renaming. */
+  private refinedKey(call: Call, position: number): string {
+    if (call.rules.aged.length === 0) return this.rules.refinedKey(call, 0);
+    const stored = this.renaming?.isEmpty === false ? this.resolve(position) : undefined;
+    return this.rules.refinedKey(stored ? { ...call, args: stored.args } : call, this.clock.sentAt(position));
+  }
+
   private withKey(call: Call, position: number): Call {
     const { file, rules } = this;
     const stored = file.calls[position] as StoredCall;
     const manifest = rules.resolvers.get(call.upstream)?.upstream.manifest;
     const key = file.fixture
       ? fixtureKey(call, stored.tool ?? call.tool, manifest)
-      : rules.refinedKey(call, call.rules.aged.length > 0 ? this.clock.sentAt(position) : 0);
+      : this.refinedKey(call, position);
     const effect = effectShownBy(call, stored.response?.status);
     return key === call.key && effect === call.effect ? call : { ...call, key, effect };
   }

@@ -30,7 +30,11 @@ test('two takes show a read by POST with no miss', async () => {
 
 test.each([
   ['a refund', ['POST /orders/7/refund', {}], () => ({ refunded: 5, currency: 'usd' })],
-  ['an action with the same answer each time', ['POST /orders/7/hold', {}], () => ({ order: 7, held: 'yes' })],
+  [
+    'an action with the same answer each time',
+    ['POST /orders/7/hold', {}],
+    () => ({ order: 7, held: 'yes' }),
+  ],
   ['a quote that is created', ['POST /quotes', { item: 1 }], () => new Reply(201, { price: 5 })],
   ['a statement of change', ['POST /query', { sql: 'DELETE FROM users' }], () => ({ rows: 3 })],
   ['a bare acknowledgement', ['POST /stats', { views: 1 }], () => ({ ok: true })],
@@ -44,7 +48,11 @@ const order = ({ path }) => ({ order_id: Number(path.split('/')[2]), status: 'pa
 
 test('a write to one order gets a scope, with the bindings that it needs', async () => {
   const recorded = ['GET /orders/7', 'GET /orders/8', 'POST /orders/7/refund'];
-  const { patch, again } = await afterMiss(order, recorded, ['POST /orders/7/refund', 'GET /orders/8', 'GET /orders/7']);
+  const { patch, again } = await afterMiss(order, recorded, [
+    'POST /orders/7/refund',
+    'GET /orders/8',
+    'GET /orders/7',
+  ]);
   expect(patch.tools).toEqual({
     'POST /orders/{order_id}/refund': { http: 'POST /orders/{order_id}/refund', scope: ['order_id'] },
     'GET /orders/{order_id}': { http: 'GET /orders/{order_id}' },
@@ -55,7 +63,11 @@ test('a write to one order gets a scope, with the bindings that it needs', async
 
 test('a write that mentions the other thing gets no scope', async () => {
   const transfer = ['POST /accounts/7/transfer', { to: 8 }];
-  const { accepted } = await afterMiss(() => ({ ok: true }), ['GET /accounts/8', transfer], [transfer, 'GET /accounts/8']);
+  const { accepted } = await afterMiss(
+    () => ({ ok: true }),
+    ['GET /accounts/8', transfer],
+    [transfer, 'GET /accounts/8'],
+  );
   expect(accepted).toEqual([]);
 });
 

@@ -40,7 +40,13 @@ test.each([
     post('/notes', { text: `${'word '.repeat(900)}two` }),
     { ignore: ['text'] },
   ],
-  ['a plain-text body', ok, ['PUT /notes/today', 'All is well'], ['PUT /notes/today', 'Nothing to report'], { ignore: ['body'] }],
+  [
+    'a plain-text body',
+    ok,
+    ['PUT /notes/today', 'All is well'],
+    ['PUT /notes/today', 'Nothing to report'],
+    { ignore: ['body'] },
+  ],
   [
     'a text inside JSON inside a string',
     ok,
@@ -55,9 +61,34 @@ test.each([
     post('/pods', { notes: { 'acme.io/reason': 'It ran out' } }),
     { ignore: ['notes["acme.io/reason"]'] },
   ],
-  ['a reworded search', ok, 'GET /search?q=refund+policy', 'GET /search?q=policy+for+refunds', { similar: ['q'] }],
-  ['case and spacing', ok, 'GET /search?q=red+shoes', 'GET /search?q=Red++Shoes', { normalize: { q: ['whitespace', 'casefold'] } }],
-  ['a set in another order', ok, ['PUT /tags', { tags: ['a', 'b'] }], ['PUT /tags', { tags: ['b', 'a'] }], { normalize: { tags: ['sort'] } }],
+  [
+    'a reworded search',
+    ok,
+    'GET /search?q=refund+policy',
+    'GET /search?q=policy+for+refunds',
+    { similar: ['q'] },
+  ],
+  [
+    'case and spacing',
+    ok,
+    'GET /search?q=red+shoes',
+    'GET /search?q=Red++Shoes',
+    { normalize: { q: ['whitespace', 'casefold'] } },
+  ],
+  [
+    'a set in another order',
+    ok,
+    ['PUT /tags', { tags: ['a', 'b'] }],
+    ['PUT /tags', { tags: ['b', 'a'] }],
+    { normalize: { tags: ['sort'] } },
+  ],
+  [
+    'a password that is written into the agent',
+    ok,
+    post('/users', { name: 'ann', password: 'correct-horse-9' }),
+    post('/users', { name: 'ann', password: 'correct-horse-9' }),
+    { ignore: ['password'] },
+  ],
   ['a nonce', ok, 'GET /feed?nonce=1', 'GET /feed?nonce=2', { ignore: ['nonce'] }],
   [
     'an invented name',
@@ -78,26 +109,61 @@ test.each([
 const PICKING = [
   ['another search', 'GET /search?q=refund+policy', 'GET /search?q=vpn'],
   ['an id', 'GET /order?order_id=7', 'GET /order?order_id=8'],
-  ['a random id', post('/refunds', { order_id: 'ord_8f3a1c22' }), post('/refunds', { order_id: 'ord_77b2e0aa' })],
+  [
+    'a random id',
+    post('/refunds', { order_id: 'ord_8f3a1c22' }),
+    post('/refunds', { order_id: 'ord_77b2e0aa' }),
+  ],
   ['a random id in a path', 'DELETE /orders/ord_8f3a1c22', 'DELETE /orders/ord_77b2e0aa'],
-  ['a thing that is referred to', post('/refunds', { charge: 'ch_8f3a1c22' }), post('/refunds', { charge: 'ch_77b2e0aa' })],
-  ['an amount', post('/refunds', { amount: 5, note: 'It broke' }), post('/refunds', { amount: 50, note: 'It is broken' })],
-  ['a recipient', post('/send', { to: 'Ann from the help desk' }), post('/send', { to: 'Bob from the sales desk' })],
+  [
+    'a thing that is referred to',
+    post('/refunds', { charge: 'ch_8f3a1c22' }),
+    post('/refunds', { charge: 'ch_77b2e0aa' }),
+  ],
+  [
+    'an amount',
+    post('/refunds', { amount: 5, note: 'It broke' }),
+    post('/refunds', { amount: 50, note: 'It is broken' }),
+  ],
+  [
+    'a recipient',
+    post('/send', { to: 'Ann from the help desk' }),
+    post('/send', { to: 'Bob from the sales desk' }),
+  ],
   ['a state', ['PATCH /issues/1', { state: 'open' }], ['PATCH /issues/1', { state: 'closed' }]],
-  ['one of a few reasons', post('/refunds', { reason: 'duplicate' }), post('/refunds', { reason: 'fraudulent' })],
-  ['a statement', post('/run', { text: 'DELETE FROM users WHERE id = 1' }), post('/run', { text: 'DELETE FROM users' })],
+  [
+    'one of a few reasons',
+    post('/refunds', { reason: 'duplicate' }),
+    post('/refunds', { reason: 'fraudulent' }),
+  ],
+  [
+    'a statement',
+    post('/run', { text: 'DELETE FROM users WHERE id = 1' }),
+    post('/run', { text: 'DELETE FROM users' }),
+  ],
   ['a page size', 'GET /items?limit=10', 'GET /items?limit=20'],
-  ['an appointment', post('/visits', { start: '2031-05-01T10:00:00Z' }), post('/visits', { start: '2031-05-01T10:03:00Z' })],
+  [
+    'an appointment',
+    post('/visits', { start: '2031-05-01T10:00:00Z' }),
+    post('/visits', { start: '2031-05-01T10:03:00Z' }),
+  ],
   ['steps in another order', post('/routes', { stops: ['a', 'b'] }), post('/routes', { stops: ['b', 'a'] })],
-  ['a tenant', ['GET /me', undefined, { headers: { 'x-tenant-id': 'a8f3a1c22' } }], ['GET /me', undefined, { headers: { 'x-tenant-id': 'b77b2e0aa' } }]],
+  [
+    'a tenant',
+    ['GET /me', undefined, { headers: { 'x-tenant-id': 'a8f3a1c22' } }],
+    ['GET /me', undefined, { headers: { 'x-tenant-id': 'b77b2e0aa' } }],
+  ],
 ];
 
-test.each(PICKING)('%s is never loosened, even where the answers are the same', async (_kind, recorded, sent) => {
-  const { accepted, miss } = await afterMiss(ok, recorded, sent);
-  expect(accepted).toEqual([]);
-  expect(miss.fix).toBeUndefined();
-  expect((await twoTakes(ok, recorded, sent)).accepted).toEqual([]);
-});
+test.each(PICKING)(
+  '%s is never loosened, even where the answers are the same',
+  async (_kind, recorded, sent) => {
+    const { accepted, miss } = await afterMiss(ok, recorded, sent);
+    expect(accepted).toEqual([]);
+    expect(miss.fix).toBeUndefined();
+    expect((await twoTakes(ok, recorded, sent)).accepted).toEqual([]);
+  },
+);
 
 test('a text from which the answer is worked out is not free', async () => {
   const api = ({ body }) => ({ label: body.text.includes('love') ? 'positive' : 'negative' });
@@ -123,7 +189,11 @@ test('a text that changes a later answer is refused by the check', async () => {
 
 test('searches that are worded alike and find different things get no similar', async () => {
   const api = ({ query }) => ({ hits: [{ id: query.q.length }] });
-  const { accepted } = await twoTakes(api, 'GET /search?q=refund+policy', 'GET /search?q=refund+policy+europe');
+  const { accepted } = await twoTakes(
+    api,
+    'GET /search?q=refund+policy',
+    'GET /search?q=refund+policy+europe',
+  );
   expect(accepted).toEqual([]);
 });
 
@@ -131,7 +201,10 @@ test('one take shows times that count from now, and two ranges stay apart', asyn
   const recording = makeRecording();
   const range = (seconds) => `GET /range?start=${Date.now() / 1000 - seconds}&end=${Date.now() / 1000}`;
   at('2027-01-04T10:00:07Z');
-  await recording.record(({ query }) => ({ span: query.end - query.start }), sending(range(3600), range(300)));
+  await recording.record(
+    ({ query }) => ({ span: query.end - query.start }),
+    sending(range(3600), range(300)),
+  );
   const { patch, config } = await recording.tune();
   expect(patch).toEqual({ tools: { 'GET /range': { normalize: { start: ['age'], end: ['age'] } } } });
   at('2027-02-01T15:30:41Z');
@@ -146,25 +219,34 @@ test('two takes and one tune cure a task whose first miss hides the others, and 
     const boards = new Map();
     return ({ method, path, body }) => {
       const board = boards.get(path.split('/')[2]);
-      if (path === '/boards') return new Reply(201, boards.set(body.name, { ...body, cards: [] }).get(body.name));
+      if (path === '/boards')
+        return new Reply(201, boards.set(body.name, { ...body, cards: [] }).get(body.name));
       if (method === 'GET') return board ?? { stars: ++serial };
       board.cards.push({ id: ++serial, ...body, size: body.text.length });
       return new Reply(201, board.cards.at(-1));
     };
   };
   const task = (name, text, reads = ['GET /stats', `GET /boards/${name}`]) =>
-    sending(post('/boards', { name }), post(`/boards/${name}/cards`, { text, sent_at: new Date().toISOString() }), ...reads);
+    sending(
+      post('/boards', { name }),
+      post(`/boards/${name}/cards`, { text, sent_at: new Date().toISOString() }),
+      ...reads,
+    );
   const recording = makeRecording();
   at('2027-01-04T10:00:07Z');
   await recording.record(api(), task('board-8f3a1c22', 'Call the customer'));
   at('2027-01-04T12:10:00Z');
   await recording.record(api(), task('board-77b2e0aa', 'Give them a call today'));
   const { config, left } = await recording.tune();
-  expect(left.inTakes).toEqual([]);
+  expect(left.inTakes.map(({ call }) => call.tool)).toEqual([]);
   expect((await recording.tune([], config)).accepted).toEqual([]);
 
   at('2027-03-01T08:00:00Z');
-  const variant = task('board-00c0ffee', 'Phone them soon', ['GET /boards/board-00c0ffee', 'GET /stats', 'GET /boards/board-12345678']);
+  const variant = task('board-00c0ffee', 'Phone them soon', [
+    'GET /boards/board-00c0ffee',
+    'GET /stats',
+    'GET /boards/board-12345678',
+  ]);
   const { answers, miss } = await recording.replay(variant, config);
   expect(answers[2]).toMatchObject({ name: 'board-00c0ffee', cards: [{ text: 'Phone them soon' }] });
   expect(answers).toHaveLength(4);
@@ -172,11 +254,14 @@ test('two takes and one tune cure a task whose first miss hides the others, and 
 });
 
 test('a rule on one path still holds once its route is bound', async () => {
-  const policy = [{ tool: 'POST /issues/2/comments', decision: 'deny' }];
+  const policy = [{ tool: 'POST /issues/1/comments', decision: 'allow' }, { decision: 'deny' }];
   const comment = (issue, body) => post(`/issues/${issue}/comments`, { body });
   const recording = makeRecording({ policy });
   await recording.record(created, sending(comment(1, 'One text')));
   const { config } = await recording.tune([await recording.replay(sending(comment(1, 'Another text')))]);
-  const { logged } = await recording.replay(sending(comment(1, 'A third text'), comment(2, 'One text')), config);
+  const { logged } = await recording.replay(
+    sending(comment(1, 'A third text'), comment(2, 'One text')),
+    config,
+  );
   expect(logged.map(({ outcome }) => outcome)).toEqual(['replayed', 'blocked']);
 });

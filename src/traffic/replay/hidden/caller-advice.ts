@@ -43,8 +43,7 @@ export function callerAdvice(
 ): string | undefined {
   for (const { recorded, sent } of differences) {
     if (typeof recorded !== 'string' || !findSupplied(recorded)) continue;
-    if (sent === undefined)
-      return 'The nearest one carried a credential: send one, of any value.';
+    if (sent === undefined) return 'The nearest one carried a credential: send one, of any value.';
     for (const identity of recordedIdentities(upstream, recorded, identities)) {
       const message = String(sent).includes(identity.alias)
         ? undefined
