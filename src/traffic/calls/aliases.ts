@@ -56,9 +56,7 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
     else add(`${asMethod} ${path}`, args, isSeparate);
   };
 
-  // A rule that names one path still holds once the config has an entry for its whole route.
-  const isNamedByRoute = reading.isBound && / \/.*\{/.test(reading.tool);
-  if (routed !== message.path || isNamedByRoute) add(`${method} ${routed}`, args);
+  if (routed !== message.path) add(`${method} ${routed}`, args);
   const guessed = reading.isBound ? undefined : tools.guess(method, routed, sent);
   if (guessed) add(guessed.tool.name, { ...args, ...guessed.parameters });
   const loosest = loosestPath(routed);

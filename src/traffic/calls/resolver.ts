@@ -128,7 +128,9 @@ export class Resolver {
     const named = (operation ? tools.named(operation.name) : binding?.tool) ?? tools.unbound;
     const rules =
       operation && isBatch ? { ...named, readOnly: upstream.readOnly, scope: [], touches: undefined } : named;
-    const tool = operation?.name ?? ((kind !== 'model' && rules.name) || `${request.method} ${path}`);
+    const tool =
+      operation?.name ??
+      ((kind !== 'model' && !rules.isRouteOnly && rules.name) || `${request.method} ${path}`);
 
     const args = operation?.args ?? this.typedArgs(message, binding);
     const conventions = conventionsOf({

@@ -14,6 +14,8 @@ import { headerValue } from './wire.js';
 /** What the manifest and the config together say about one tool of one upstream. */
 export interface Tool {
   name: string;
+  /** Its name is its own `http` binding, so it only says how calls match. Rules go on knowing each by its path. */
+  isRouteOnly: boolean;
   definition?: ToolDefinition;
   readOnly?: boolean;
   when?: Pattern;
@@ -44,6 +46,7 @@ function makeTool(name: string, upstream: Upstream, config: ToolConfig, definiti
   const ignore = [...upstream.ignore, ...(config.ignore ?? [])];
   return {
     name,
+    isRouteOnly: config.http === name && !definition,
     definition,
     readOnly: config.readOnly ?? upstream.readOnly ?? definition?.readOnly,
     when: config.when,

@@ -85,8 +85,8 @@ function disproofsBy(one: AnsweredInTake, other: AnsweredInTake): Disproof[] {
 }
 
 /** A line for a whole upstream is disproved for one tool at a time. `GET /users/1/posts` and `/users/2/posts` are one. */
-const toolOf = ({ upstream, tool }: Pick<Call, 'upstream' | 'tool'>): string =>
-  `${upstream} ${tool.replace(/\/[^/]*\d[^/]*/g, '/*')}`;
+const toolOf = ({ upstream, tool, rules }: Pick<Call, 'upstream' | 'tool' | 'rules'>): string =>
+  `${upstream} ${(rules.isRouteOnly ? rules.name : tool).replace(/\/[^/]*\d[^/]*/g, '/*')}`;
 
 /** The lines of `ignore` and `normalize` that the takes show to be untrue. What they name counts in the key again. */
 export class DisprovedLines {
@@ -96,7 +96,7 @@ export class DisprovedLines {
     return [...this.byTool.values()].flat();
   }
 
-  of(call: Pick<Call, 'upstream' | 'tool'>): readonly Disproof[] {
+  of(call: Pick<Call, 'upstream' | 'tool' | 'rules'>): readonly Disproof[] {
     return (this.byTool.size > 0 && this.byTool.get(toolOf(call))) || [];
   }
 
