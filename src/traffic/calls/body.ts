@@ -3,6 +3,7 @@ import { getMultipartBoundary, parseMultipart } from '@remix-run/multipart-parse
 import { sha256 } from '../../base/json/hash.js';
 import { type Json, type JsonObject, JsonTooDeep, parseJson, tryParseJson } from '../../base/json/value.js';
 import { unchunked } from './conventions/aws-chunks.js';
+import { kubernetesObjectIn } from './conventions/kubernetes.js';
 import { addField, parsePairs } from './pairs.js';
 import { type Header, headerValue, mediaTypeOf } from './wire.js';
 
@@ -55,6 +56,8 @@ export function parseRequestBody(sent: Buffer, headers: readonly Header[]): Pars
   const type = mediaTypeOf(headers);
   const parts = type.startsWith('multipart/') ? parseParts(bytes, headers) : undefined;
   if (parts) return { format: 'form', value: parts };
+  const object = kubernetesObjectIn(bytes);
+  if (object) return { format: 'json', value: object };
   if (!isUtf8(bytes)) return { format: 'bytes', value: fingerprint(bytes) };
   const text = bytes.toString();
   if (type.includes('json') || looksLikeJson(text)) {
@@ -72,6 +75,8 @@ export function parseRequestBody(sent: Buffer, headers: readonly Header[]): Pars
 /** A body as people and graders read it: parsed when it is JSON, else text, else `{ base64 }`. */
 export function bodyValue(bytes: Buffer, headers: readonly Header[]): Json {
   if (bytes.length === 0) return null;
+  const object = kubernetesObjectIn(bytes);
+  if (object) return object;
   if (!isUtf8(bytes)) return { base64: bytes.toString('base64') };
   const text = bytes.toString();
   const parsed =

@@ -1,4 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { type JsonObject, parseJson, stringifyJson } from '../../base/json/value.js';
+import { kubernetesBytes, kubernetesObjectIn } from '../calls/conventions/kubernetes.js';
 import type { ChunkMark } from '../calls/wire.js';
 
 function utf16Order(bytes: Buffer): 'le' | 'be' | undefined {
@@ -11,9 +13,18 @@ function utf16Order(bytes: Buffer): 'le' | 'be' | undefined {
   return bytes[0] === 0xfe && bytes[1] === 0xff ? 'be' : undefined;
 }
 
+type TextEdit = (text: string, isText: boolean) => string;
+
+function editKubernetesObject(bytes: Buffer, json: string, edit: TextEdit): Buffer {
+  const edited = edit(json, true);
+  return edited === json ? bytes : kubernetesBytes(parseJson(edited) as JsonObject);
+}
+
 /** Edits a body as text. Bytes that the edit does not touch stay as they are, in any encoding or none. */
-export function editBody(bytes: Buffer, edit: (text: string, isText: boolean) => string): Buffer {
+export function editBody(bytes: Buffer, edit: TextEdit): Buffer {
   if (bytes.length === 0) return bytes;
+  const object = kubernetesObjectIn(bytes);
+  if (object) return editKubernetesObject(bytes, stringifyJson(object), edit);
   const order = utf16Order(bytes);
   const encoding = order ? 'utf16le' : isUtf8(bytes) ? 'utf8' : 'latin1';
   const text = (order === 'be' ? Buffer.from(bytes).swap16() : bytes).toString(encoding);
