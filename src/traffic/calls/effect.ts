@@ -51,6 +51,9 @@ const ASKS_ABOUT_CHANGE = words('can is has last latest check list');
 const BEFORE_DATA = words('search wiki docs doc words word define topics blob tree raw contents package');
 const STATIC_FILE = /\.(?!(?:json|xml|php|aspx?|cgi|do)$)(?:[a-z]{2,4}|woff2|mp\d)$/;
 
+/** `grant-35da3ce6` and `deploy-2027-01-04` are things with a made-up ending, whatever their first word is. */
+const MADE_UP_NAME = /[-_.](?:(?=[a-f]*\d)[\da-f]{6,}|\d{4}-\d\d-\d\d|[a-z]*(?:\d+[a-z]+){2,}\d*)(?:$|[-_.])/;
+
 const actionOf = (name: string): string[] => wordsOf(name.split(/[.:/]|__/).at(-1) ?? '');
 const isPlural = (word = ''): boolean => /[^su]s$/.test(word);
 
@@ -106,7 +109,9 @@ export function pathSaysChange(path: string): boolean {
   const segments = path.replace(/\.(json|xml|php|aspx?|cgi|do)$/, '').split('/');
   const [beforeLast = '', last = ''] = segments.slice(-2);
   const isData =
-    /\{|^\d+$/.test(last) || (STATIC_FILE.test(last) && !PLAIN_CHANGES.has(actionOf(last).join()));
+    /\{|^\d+$/.test(last) ||
+    MADE_UP_NAME.test(last) ||
+    (STATIC_FILE.test(last) && !PLAIN_CHANGES.has(actionOf(last).join()));
   // `/stop/123` is more often a bus stop.
   const followsChange = (isData || /\d/.test(last)) && beforeLast !== 'stop' && saysChange(beforeLast);
   if (!followsChange && (isData || !saysChange(last))) return false;
@@ -127,7 +132,9 @@ export function effectOfRequest(method: string, path: string, toolNames: readonl
   const [beforeLast, last = ''] = path.split('/').slice(-2);
   // `POST /notes/{title}` may well save a note called "search", and `POST /boards/7/list` makes a list.
   const isNoAction =
-    last.endsWith('}') || (last === 'list' && /\d$/.test(beforeLast ?? '') && !/^v\d/.test(beforeLast ?? ''));
+    last.endsWith('}') ||
+    MADE_UP_NAME.test(last) ||
+    (last === 'list' && /\d$/.test(beforeLast ?? '') && !/^v\d/.test(beforeLast ?? ''));
   return conventionalEffect(method, isNoAction ? toolNames : [...toolNames, last]);
 }
 

@@ -1,4 +1,5 @@
 import escapeRegExp from 'escape-string-regexp';
+import { sum } from '../../base/arithmetic.js';
 import { type JsonObject, setField } from '../../base/json/value.js';
 import { decodeEscapes } from './pairs.js';
 
@@ -55,9 +56,11 @@ export class Route {
     this.pattern = new RegExp(`^${pieces.join('')}$`, 'i');
   }
 
-  /** Fewer parameters first: `/orders/search` wins over `/orders/{id}`. */
+  /** `/orders/search` wins over `/orders/{id}.{format}`, and that over `/orders/{id}`. */
   get looseness(): number {
-    return this.names.length;
+    const loosenessOf = (segment: string): number =>
+      /^\{[^}]+\}$/.test(segment) ? 1 : Number(segment.includes('{')) / 2;
+    return sum(this.template.split('/').map(loosenessOf));
   }
 
   match(path: string): JsonObject | undefined {
