@@ -13,6 +13,7 @@ import type { Renaming } from '../values/renaming.js';
 import type { RenamedCall } from '../values/subject.js';
 import { subjectOf } from '../values/subject.js';
 import { fixtureKey } from './fixture-key.js';
+import { redactedSizes, withListedSizes } from './listed-sizes.js';
 import { madeUpIn } from './loosening/made-up.js';
 import type { AnsweredInTake } from './world/answered.js';
 import { TakeClock } from './world/clock.js';
@@ -56,6 +57,7 @@ export class PlayedTake {
   private readonly moved: OriginSwap | undefined;
   /** By position: whose idempotency key a write uses again. */
   private readonly reuses = new Map<number, string>();
+  private readonly sizes: ReadonlyMap<string, number>;
   private renaming: Renaming | undefined;
   private adopted: ReadonlyMap<number, AdoptedValues> | undefined;
 
@@ -64,6 +66,7 @@ export class PlayedTake {
     private readonly rules: ReadingRules,
   ) {
     this.clock = new TakeClock(file);
+    this.sizes = redactedSizes(file);
     const pairs = Object.entries(file.origins).map(
       ([name, from]): OriginPair => ({ from, to: rules.resolvers.get(name)?.upstream.origin ?? from }),
     );
@@ -93,7 +96,7 @@ export class PlayedTake {
 
   private storedResponseAt(position: number): WireResponse | undefined {
     const response = this.unfolded.get(position)?.response ?? responseOf(this.file, position);
-    return response && swapInto(response, this.moved);
+    return response && withListedSizes(swapInto(response, this.moved), this.sizes);
   }
 
   private resolve(position: number, request = this.storedRequestAt(position)): Call | undefined {

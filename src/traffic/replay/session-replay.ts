@@ -8,6 +8,7 @@ import { fixtureKeys } from './fixture-key.js';
 import type { Recognition } from './hidden/recognition.js';
 import type { ReplayIndex } from './index.js';
 import { Echo } from './loosening/echo.js';
+import { readsSeries, withSeriesMoved } from './loosening/series.js';
 import { explainMiss } from './miss.js';
 import type { RecordedCall } from './recorded.js';
 import { answerOf, playedAnswerOf } from './recorded.js';
@@ -126,7 +127,8 @@ export class SessionReplay {
     this.history?.push([sent, now]);
     this.echo.note(recorded, sent);
     const played = playedAnswerOf(recorded);
-    const response = played.naming === 'unclear' ? undefined : this.echo.asSent(played.response);
+    const moved = readsSeries(sent) ? withSeriesMoved(played.response, recorded, sent) : played.response;
+    const response = played.naming === 'unclear' ? undefined : this.echo.asSent(moved);
     const isRenamed = played.naming === 'renamed' || response !== played.response;
     return (
       response && {

@@ -58,8 +58,19 @@ export function editRequest(request: WireRequest, edit: FieldEdit): WireRequest 
   };
 }
 
+/** An answer to HEAD has no body: its length is a fact about the thing that the other headers describe. */
+function editStatedLength({ headers }: WireResponse, edit: FieldEdit): Header[] {
+  return headers.map(([name, value]) => {
+    if (name.toLowerCase() !== 'content-length') return [name, value];
+    const field = { name, value, path: ['content-length'], siblings: headerFields(headers) };
+    const edited = edit({ ...field, form: 'number' }) ?? value;
+    return [name, /^\d+$/.test(edited) ? edited : value];
+  });
+}
+
 export function editResponse(response: WireResponse, edit: FieldEdit): WireResponse {
-  const headers = editHeaders(response.headers, edit);
+  const isEmpty = response.body.length === 0;
+  const headers = editHeaders(isEmpty ? editStatedLength(response, edit) : response.headers, edit);
   const body = editBodyFields(response, edit);
   if (body === response.body) return { ...response, headers };
   const chunks = response.chunks && moveMarks(response.chunks, response.body, body);

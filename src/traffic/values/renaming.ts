@@ -20,6 +20,8 @@ export interface ValuePair {
   noun?: string;
   /** Whether it is the same value in any field, and inside longer texts. It is asked only when that matters. */
   isAnywhere(): boolean;
+  /** Which fields hold it, where their name alone does not say. */
+  standsIn?(field: MessageField): boolean;
   /** The object that it belongs to, for a value that several have. */
   owner?: string;
   /** The names of that object's fields. Another object with the same ones has a short value of its own. */
@@ -138,6 +140,7 @@ export class Renaming {
     const value = form === 'container' ? canonicalJson(parseJson(field.value)) : field.value;
     if (this.byFrom.get(value).length === 0) return undefined;
     const standsAsIt = (pair: ValuePair): boolean => {
+      if (pair.standsIn) return form !== 'key' && pair.standsIn(field);
       if (form === 'segment') return Boolean(pair.noun) && pair.noun === nounIn(name);
       return (
         form !== 'key' &&

@@ -9,6 +9,7 @@ export const WRITTEN_TIME = `${ISO}|${HTTP_DATE}|${COMPACT}`;
 const WHOLE_TIME = new RegExp(`^(?:${WRITTEN_TIME})$`);
 /** Seconds, milliseconds, microseconds or nanoseconds since 1970, between the years 2001 and 2096. */
 const SINCE_1970 = /^[1-3]\d{9}(\d{3}){0,3}(\.\d+)?$/;
+const ISO_PARTS = /^(\d{4}-\d\d-\d\d)([T ])(\d\d:\d\d:\d\d)(\.\d+)?(.*)$/;
 const DAY = /^\d{4}-\d\d-\d\d$/;
 
 export const DAY_MS = 86_400_000;
@@ -28,4 +29,28 @@ export function momentIn(text: string): number | undefined {
 export function dayIn(text: string): number | undefined {
   const day = DAY.test(text) ? Date.parse(text) / DAY_MS : Number.NaN;
   return Number.isNaN(day) ? undefined : day;
+}
+
+/** A moment so much later, written as the first one is. Undefined for a spelling other than ISO or a count since 1970. */
+export function movedBy(text: string, ms: number): string | undefined {
+  const days = dayIn(text);
+  if (days !== undefined)
+    return new Date((days + Math.round(ms / DAY_MS)) * DAY_MS).toISOString().slice(0, 10);
+  if (SINCE_1970.test(text)) {
+    const [whole = '', fraction] = text.split('.');
+    if (whole.length > 10) return String(BigInt(whole) + BigInt(ms) * 10n ** BigInt(whole.length - 13));
+    return String(
+      fraction ? Math.round(Number(text) * 1000 + ms) / 1000 : Number(text) + Math.round(ms / 1000),
+    );
+  }
+  const [, day, separator = '', time, fraction = '', zone] = ISO_PARTS.exec(text) ?? [];
+  if (!day) return undefined;
+  const moved = new Date(
+    Date.parse(`${day}T${time}${fraction}Z`) + (fraction ? ms : Math.round(ms / 1000) * 1000),
+  );
+  const written = moved
+    .toISOString()
+    .slice(0, fraction ? 23 : 19)
+    .replace('T', separator);
+  return written + fraction.slice(4) + zone;
 }

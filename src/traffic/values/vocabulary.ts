@@ -109,6 +109,13 @@ export function travellingName(name: string): string {
 export const namesExpiry = named(/expir|valid_until|not_after|^exp$|(^|_)reset(_at)?$/);
 export const namesTimeOfChange = named(/creat|updat|modif|start|finish|enqueu|clos|^(date|today|timestamp)$/);
 export const namesHash = named(/(^|_)(sha|hash|oid|commit|digest|revision|after|before)$/);
+export const namesSize = named(/(^|_)(size|length|bytes)$/);
+export const namesContent = named(/^(contents?|body|text|data)$/);
+export const namesSearchText = named(/^(q|query|keywords?|(search|query)_(query|terms?|text|string))$/);
+/** Where a point of a series lies. */
+export const namesPointInTime = named(
+  /^(t|ts|x|time|timestamps?|date|day|datetime|key|key_as_string|(start|end)(_time)?)$/,
+);
 export const namesAge = named(/^(age|cells)$/);
 export const namesNonce = named(
   /nonce|idempoten|(request|req|correlation|trace|span|call|event|client|run)_?(id|token)$|^(cb|cache_?bust(er)?|rand|random|)$/,

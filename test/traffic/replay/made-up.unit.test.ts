@@ -198,3 +198,11 @@ describe('similar', () => {
     expect(nearness(wordingOf(one), wordingOf(other)) > 0).toBe(isNear);
   });
 });
+
+test("a similar search's answer repeats the session's wording, and leaves the hits alone", async () => {
+  const recording = makeRecording({ tools: { 'GET /search': { similar: ['q'] } } });
+  const hits = [{ title: 'refund policy', query: 'refund policy' }];
+  await recording.record(({ query }) => ({ query: query.q, hits }), sending('GET /search?q=refund+policy'));
+  const { answers } = await recording.replay(sending('GET /search?q=policy+for+refunds'));
+  expect(answers).toEqual([{ query: 'policy for refunds', hits }]);
+});

@@ -6,7 +6,7 @@ import type { CallSubject } from '../../values/subject.js';
 import { isDistinctive } from '../../values/vocabulary.js';
 import type { RecordedCall } from '../recorded.js';
 import { answeredOf } from '../recorded.js';
-import { echoPairs, madeUpIn } from './made-up.js';
+import { echoPairs, madeUpIn, wordingPairs } from './made-up.js';
 
 /** What one session made up, in the place of what the recording's agent did. */
 export class Echo {
@@ -31,6 +31,10 @@ export class Echo {
   note(recorded: RecordedCall, call: Call): void {
     const since = ++this.position;
     const { played } = recorded.take;
+    if (call.rules.similar.length > 0) {
+      for (const pair of wordingPairs(recorded.take.resolve(recorded), call))
+        if (pair.from !== pair.to) this.outward.add({ ...pair, since, until: since });
+    }
     const sent = madeUpIn(call, played.hasEchoedIds(recorded.position) ? call.request.headers : []);
     const answered = sent.length > 0 ? answeredOf(recorded) : undefined;
     for (const pair of answered
@@ -38,7 +42,7 @@ export class Echo {
       : []) {
       const { from, to, name, noun } = pair;
       this.outward.add({ ...pair, since, until: pair.until === undefined ? undefined : since });
-      if (pair.until !== undefined) continue;
+      if (pair.until !== undefined || pair.standsIn) continue;
       const isAnywhere = (): boolean =>
         isDistinctive(to) && pair.isAnywhere() && !played.showedBefore(to, recorded.position);
       if (to !== '') this.inward.add({ from: to, to: from, name, noun, isLoose: true, isAnywhere });

@@ -1,6 +1,7 @@
 import { leavesOf } from '../../../base/json/leaves.js';
 import type { Json } from '../../../base/json/value.js';
 import { asText, canonicalJson, ExactNumber, valueAt } from '../../../base/json/value.js';
+import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
 import type { Header } from '../../calls/wire.js';
 import { splitTarget } from '../../calls/wire.js';
@@ -12,11 +13,13 @@ import {
   idNameOf,
   namesIdentity,
   namesMeasurement,
+  namesSearchText,
   plainName,
   travellingName,
 } from '../../values/vocabulary.js';
 import type { AnsweredInTake } from '../world/answered.js';
 import { agedValues } from './ages.js';
+import { contentMeasures, isContentMeasure, measurePairs } from './content.js';
 
 /** From this length on, a value that no earlier answer had is the agent's wherever it stands. */
 const LEAST_DISTINCT_LENGTH = 12;
@@ -35,7 +38,8 @@ export function madeUpIn(call: Call, headers: readonly Header[]): LoosenedValue[
   const own = [...ids, ...(call.idempotencyKey ? [['idempotency-key', call.idempotencyKey] as const] : [])];
   return [
     ...call.loosened,
-    ...agedValues(call),
+    ...(call.effect === 'write' ? agedValues(call) : []),
+    ...contentMeasures(call),
     ...own.map(([name, value]) => ({ name, field: name, value })),
   ];
 }
@@ -72,9 +76,10 @@ export function echoPairs(
 ): ValuePair[] {
   const { take, position, call, response } = recorded;
   const isWrite = call.effect === 'write';
-  const pairs = pairedByName(own, others).filter(({ from, to }) => isWrite || from !== to);
+  const chosen = own.filter((value) => !isContentMeasure(value));
+  const pairs = pairedByName(chosen, others).filter(({ from, to }) => isWrite || from !== to);
   const fields = isWrite && pairs.length > 0 ? answerFields(call.protocol, response) : [];
-  return pairs.map(({ name, from, to }): ValuePair => {
+  const echoes = pairs.map(({ name, from, to }): ValuePair => {
     const isLong = from.length >= LEAST_DISTINCT_LENGTH;
     const echoed = fields.find(
       (field) => field.value === from && (isLong || plainName(field.name) === plainName(name)),
@@ -97,4 +102,18 @@ export function echoPairs(
       },
     };
   });
+  return [...echoes, ...measurePairs(call, own, others, position)];
+}
+
+/** A search's answer may repeat what was searched for. A hit that happens to have the same words is left alone. */
+export function wordingPairs(recorded: Call, sent: Call): ValuePair[] {
+  const wordings = ({ args, rules }: Call): Json[] => rules.similar.flatMap((path) => valuesAt(args, path));
+  const sentWordings = wordings(sent);
+  return wordings(recorded).map((from, at) => ({
+    from: asText(from),
+    to: asText(sentWordings[at] ?? from),
+    name: '',
+    isAnywhere: () => false,
+    standsIn: ({ name, path }) => namesSearchText(name) && path.every((step) => typeof step === 'string'),
+  }));
 }

@@ -22,6 +22,7 @@ import {
   picksExisting,
   travellingName,
 } from '../../values/vocabulary.js';
+import { isSeriesPoint, readsSeries } from '../loosening/series.js';
 import type { AnsweredInTake, AnswerPair, FieldPair } from './answered.js';
 import { areMintedTimes, hasSameContent, pairedFields, tokensOf } from './answered.js';
 import { isCreation, namesCreated } from './creation.js';
@@ -102,6 +103,8 @@ class MintedValues {
     const [mine, theirs] = [undisguisedText(from), undisguisedText(to)];
     const isSecret = isIssued(mine) && isIssued(theirs);
     if (!isTime && !namesTag(field.name) && !isSecret) return false;
+    // A series is moved as a whole when it is served, from its own take's clock.
+    if (isTime && readsSeries(this.answers.mine.call) && isSeriesPoint(field)) return true;
     if (isSecret) this.renaming.add({ from: mine, to: theirs, name: '', isAnywhere: () => true });
     this.hasMintedTime ||= isTime;
     // The agent is given the take's first second as its own clock, and a day stands for much else.

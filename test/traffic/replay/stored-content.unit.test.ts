@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { makeRecording, Reply, sending } from '../../support/in-memory.js';
+
+const tagOf = (text) => `"${createHash('md5').update(text).digest('hex')}"`;
+const entry = (key, text) => ({ key, etag: tagOf(text), size: text.length });
+
+function store(objects = {}) {
+  return ({ method, path, body }) => {
+    const key = path.slice('/files/'.length);
+    if (!key) return Object.entries(objects).map(([name, text]) => entry(name, text));
+    if (method === 'PUT') objects[key] = body;
+    const headers = { etag: tagOf(objects[key]), 'accept-ranges': 'bytes' };
+    if (method === 'HEAD') headers['content-length'] = String(objects[key].length);
+    return new Reply(200, method === 'GET' ? objects[key] : undefined, headers);
+  };
+}
+
+const config = { tools: { put: { http: 'PUT /files/{name}', ignore: ['body'] } } };
+const storing = (text, ...reads) => sending(['PUT /files/new.txt', text], ...reads);
+
+test('a reworded file has its own size and digest, and another file of the recorded size keeps that', async () => {
+  const recording = makeRecording(config);
+  await recording.record(
+    store({ 'old.txt': 'Other thing' }),
+    storing('Sales rose.', 'GET /files/', 'HEAD /files/new.txt'),
+  );
+  let head;
+  const { answers } = await recording.replay(async (send) => {
+    await storing('Up.', 'GET /files/', 'HEAD /files/new.txt')(send);
+    head = send.headers;
+  });
+  expect(answers[1]).toEqual([entry('old.txt', 'Other thing'), entry('new.txt', 'Up.')]);
+  expect(head).toMatchObject({ etag: tagOf('Up.'), 'content-length': '3' });
+});
+
+test('takes that stored texts of other lengths agree', async () => {
+  const recording = makeRecording(config);
+  await recording.record(store({ a: 'first' }), storing('Sales rose.', 'GET /files/', 'GET /files/a'));
+  await recording.record(store({ a: 'first' }), storing('Sales went up a lot.', 'GET /files/'));
+  const { answers } = await recording.replay(storing('Up.', 'GET /files/', 'GET /files/a'));
+  expect(answers.slice(1)).toEqual([[entry('a', 'first'), entry('new.txt', 'Up.')], 'first']);
+});
+
+test('a listing gives the length that an object has once its secret is hidden', async () => {
+  const recording = makeRecording();
+  const agent = sending('GET /files/', 'GET /files/app.env');
+  await recording.record(store({ 'app.env': 'DB_PASSWORD=made-up-Zq81xLw0pT5v\n', a: 'first' }), agent);
+  const [listing, text] = (await recording.replay(agent)).answers;
+  expect(text).toContain('TOOLREEL_REDACTED');
+  expect(listing.map(({ size }) => size)).toEqual([text.length, 5]);
+});
