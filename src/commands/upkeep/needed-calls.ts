@@ -130,7 +130,7 @@ function pinningCalls({ takes }: ReplayIndex): Set<RecordedCall> {
 function disprovingCalls({ disproved }: ReplayIndex, { file, calls }: IndexedTake): RecordedCall[] {
   const witnesses = disproved.all
     .flatMap((disproof) => disproof.calls)
-    .filter(({ take }) => take.file === file);
+    .filter(({ take }) => take.file.id === file.id);
   return calls.filter((call) => witnesses.some(({ position }) => position === call.position));
 }
 
