@@ -45,6 +45,18 @@ const program = await build({
 await build({ ...forNode, entryPoints: ['src/commands/cli/proxy-commands.ts'] });
 chmodSync('dist/toolreel.js', 0o755);
 
+// These run in the agent's processes. Each is one small file that needs only Node, and CommonJS starts quicker.
+const inAgent = { outdir: 'dist', bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const tools = 'src/proxy/edges/functions/recorded.ts';
+await build({ ...inAgent, format: 'esm', entryPoints: { tools } });
+await build({
+  ...inAgent,
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  supported: { 'dynamic-import': false },
+  entryPoints: { tools, 'command-stand-in': 'src/proxy/edges/commands/stand-in.ts' },
+});
+
 // The report's script and styles, which every page carries inside it.
 const page = await build({
   entryPoints: { page: 'src/evaluation/report/html/browser/main.tsx' },

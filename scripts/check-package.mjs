@@ -18,6 +18,12 @@ const LIBRARY_USE = `
   console.log((await order.json()).status);
   await session.close();`;
 
+const FUNCTION_USE = `
+  import { createRequire } from 'node:module';
+  import { recorded } from 'toolreel/tools';
+  const required = createRequire(process.cwd() + '/')('toolreel/tools');
+  console.log(await recorded('get_a', Math.random)(), await required.recorded('get_b', Math.random)());`;
+
 function run(cwd, [program, ...args], expectedCode = 0) {
   const { status, error, stdout, stderr } = spawnSync(program, args, { cwd, env, encoding: 'utf8' });
   assert.equal(status, expectedCode, `${program} ${args.join(' ')}\n${error ?? stdout + stderr}`);
@@ -42,7 +48,9 @@ function install(source, folder) {
   if (stderr) console.error(stderr.trimEnd());
   const shipped = (file) => readFileSync(join(folder, 'node_modules/toolreel', file), 'utf8');
   assert.match(shipped('dist/THIRD-PARTY-LICENSES.txt'), /^fastify \d/m);
-  assert.match(shipped('dist/types/index.d.ts'), /startSession/);
+  const { exports } = JSON.parse(shipped('package.json'));
+  assert.match(shipped(exports['.'].types), /startSession/);
+  assert.match(shipped(exports['./tools'].types), /function recorded/);
   assert.match(shipped('schemas/config.json'), /upstreams/);
 }
 
@@ -69,6 +77,20 @@ async function runMainJob(folder) {
   assert.equal(toolreel(['trajectory', '--json']).stdout.match(/"outcome":"replayed"/g).length, 3);
   assert.match(toolreel(['replay', 'shop', ...agent, '8'], 1).stderr, /1 unrecorded call/);
   assert.equal(run(folder, ['node', '--input-type=module', '-e', LIBRARY_USE]).stdout, 'lost\n');
+
+  // The second answers can equal the first only if nothing ran.
+  writeFileSync(join(folder, 'own.yaml'), 'upstreams: { date: { kind: command } }\n');
+  const own = [
+    'own',
+    '--config',
+    'own.yaml',
+    '--',
+    'sh',
+    '-c',
+    'date +%N; node --input-type=module -e "$0"',
+    FUNCTION_USE,
+  ];
+  assert.equal(toolreel(['record', ...own]).stdout, toolreel(['replay', ...own]).stdout);
 
   // The gate and the HTML report load files of their own from the package.
   cpSync(join(ROOT, 'examples/triage'), join(folder, 'triage'), { recursive: true });

@@ -5,6 +5,7 @@ import { effectShownBy } from '../traffic/calls/effect.js';
 import type { Client } from './edges/client.js';
 import type { LoggedCall } from './journal/logged-call.js';
 import type { OpenWork } from './session/in-flight.js';
+import { type Enclosure, parentIn } from './session/open-runs.js';
 import type { ProxySession } from './session/session.js';
 import type { AnswerFacts, PendingCall } from './sources/source.js';
 
@@ -16,6 +17,7 @@ const OVERRIDE_KINDS = ['respond', 'patch', 'reset', 'delay'] as const;
 export class Exchange implements PendingCall {
   decision: Decision = 'allow';
   override: Override | undefined;
+  enclosure: Enclosure | undefined;
   private readonly seq: number;
   private readonly startedAt = Date.now();
   private readonly started = performance.now();
@@ -29,6 +31,10 @@ export class Exchange implements PendingCall {
   ) {
     this.seq = ++session.arrived;
     this.redactedAt = session.redactor.vault.copies.size;
+  }
+
+  get isInWorkspace(): boolean {
+    return this.upstream.liveInWorkspace === true && this.session.workspace !== undefined;
   }
 
   elapsed(): number {
@@ -61,6 +67,8 @@ export class Exchange implements PendingCall {
     const isChanged = override && !isOpen && (facts.outcome === 'live' || facts.outcome === 'replayed');
     return {
       seq: this.seq,
+      parent: this.enclosure && parentIn(this.enclosure, call),
+      inWorkspace: this.isInWorkspace || undefined,
       upstream: call.upstream,
       protocol: call.protocol.name,
       kind: facts.outcome === 'dropped' ? 'protocol' : call.kind,
@@ -92,6 +100,8 @@ export class Exchange implements PendingCall {
       throw new JournalFailed(`the journal cannot be written (${explain(error)})`);
     }
     if (facts.isOpen) return;
+    if (logged.effect === 'write' && facts.response && !logged.source && this.enclosure)
+      this.enclosure.run.hasWritten = true;
     if (logged.effect === 'write' && facts.outcome === 'live') session.hasWrittenLive = true;
     // A chain of requests is one call, so it uses an override once.
     if (override && facts.response && call.protocol.resultOf?.(facts.response).isInterim)

@@ -1,4 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { runsInAgent } from '../project/config/proxy.js';
+import { CommandStandIns } from './edges/commands/stand-ins.js';
 import { Addresses, reachableHost } from './edges/http/addresses.js';
 import type { HttpSite } from './edges/http/base-url.js';
 import { resolverAt, serveBaseUrl } from './edges/http/base-url.js';
@@ -31,6 +33,7 @@ export class Gateway implements HttpSite {
   readonly addresses: Addresses;
   readonly sessions: SessionRegistry;
   forwardProxy: ForwardProxy | undefined;
+  standIns: CommandStandIns | undefined;
   private readonly listeners: Pick<Listener, 'close'>[] = [];
 
   private constructor(
@@ -70,7 +73,9 @@ export class Gateway implements HttpSite {
     // Making a CA takes a moment, and no listener may report health before the forward proxy can serve.
     const authority = intercept ? await runtime.authority() : undefined;
     let next = port;
-    for (const upstream of this.plan.upstreams) {
+    const { upstreams, functions, project } = this.plan;
+    const served = upstreams.filter(({ kind }) => !runsInAgent(kind));
+    for (const upstream of served.length > 0 ? served : [functions.upstream]) {
       const address = { upstream, port: next && (upstream.port ?? next++) };
       const listener = await runtime.router.listen(addresses.host, address.port, (...request) =>
         serveBaseUrl(this, address, ...request),
@@ -79,6 +84,11 @@ export class Gateway implements HttpSite {
       address.port = listener.port;
       addresses.all.push(address);
       this.own(listener);
+    }
+    const commands = upstreams.filter(({ kind }) => kind === 'command').map(({ name }) => name);
+    if (commands.length > 0) {
+      this.standIns = new CommandStandIns(commands, addresses.toolsUrl(), project.root);
+      this.own(this.standIns);
     }
     if (!authority) return;
     const { openForwardProxy } = await import('./edges/intercept/forward-proxy.js');
@@ -106,6 +116,7 @@ export class Gateway implements HttpSite {
       ...(hasProxy && { NO_PROXY: bypass, no_proxy: bypass }),
       ...this.forwardProxy?.variables(env),
       ...this.addresses.variables(),
+      ...this.standIns?.variables(env),
       TOOLREEL_SESSION: id,
       TOOLREEL_NOW: plan.about.now,
     };

@@ -54,7 +54,8 @@ export function sourcesFor(
   kind: Call['kind'],
   rules: ModeRules,
   reuse: boolean,
+  isInWorkspace = false,
 ): readonly AnswerSource[] {
-  if (upstream.liveInReplay && kind === 'model') return LIVE;
+  if (isInWorkspace || (upstream.liveInReplay && kind === 'model')) return LIVE;
   return reuse && rules.savesTakes ? REUSING : rules.sources;
 }

@@ -9,6 +9,7 @@ import { NO_BYTES, splitTarget } from '../traffic/calls/wire.js';
 import type { Client } from './edges/client.js';
 import { Exchange, JournalFailed } from './exchange.js';
 import type { Transport } from './live/dispatcher.js';
+import type { Enclosure } from './session/open-runs.js';
 import { checkSentTools } from './session/sent-tools.js';
 import type { ProxySession } from './session/session.js';
 import { refusalOf, refusalResponse } from './sources/refusal.js';
@@ -32,6 +33,8 @@ export interface Arrival {
   /** The way to the live API. A process that only replays has none. */
   transport?: Transport;
   unusable?: UnusableRequest;
+  /** The function or command that it was made inside. */
+  enclosure?: Enclosure;
   /** Telemetry: it gets 204, and is no miss. */
   dropped?: boolean;
 }
@@ -105,7 +108,7 @@ async function askSources(exchange: Exchange, arrival: Arrival): Promise<Answer>
   const { session, call } = exchange;
   const loading = session.drivers.of(call.protocol);
   const driver = loading && (await loading);
-  for (const plain of session.plan.sourcesOf(exchange.upstream, call.kind)) {
+  for (const plain of session.plan.sourcesOf(exchange.upstream, call.kind, exchange.isInWorkspace)) {
     const source = driver?.wrap(plain) ?? plain;
     const given =
       source.kind === 'live'
@@ -154,6 +157,7 @@ export async function handleCall(session: ProxySession, arrival: Arrival, client
     if (session.tally.fault) throw new JournalFailed(session.tally.fault);
     const [call, unusable] = understood(session, arrival);
     const exchange = new Exchange(session, arrival.resolver.upstream, call, client);
+    exchange.enclosure = arrival.enclosure;
     await logThenReply(exchange, await answerTo(exchange, arrival, unusable), client);
   } catch (error) {
     const isJournal = error instanceof JournalFailed;

@@ -59,14 +59,17 @@ interface Performance {
 /** Runs the agent inside a session of its own. */
 async function perform(assignment: Assignment, folder: string): Promise<Performance> {
   const { project, slot, case: one, environment, seconds, stop } = assignment;
-  const cwd = assignment.workspace?.copyInto(folder) ?? project.root;
+  const copy = assignment.workspace?.copyInto(folder);
+  const cwd = copy ?? project.root;
   const scene = await assignment.stage.open(assignment.setup, one);
   try {
     const env = scene.gateway.environment({
       ...environment.variables,
       ...slotVariables(project, slot),
+      ...(copy && { TOOLREEL_WORKSPACE: copy }),
       PWD: cwd,
     });
+    scene.session.workspace = copy;
     scene.session.redactor.learnTrial(environment.variables, one.id, one.turns ?? one.input ?? null);
     const program = { cwd, env, seconds, stop, marker: `TOOLREEL_SESSION=${scene.session.id}` };
     const turns = await runTurns(
@@ -77,7 +80,9 @@ async function perform(assignment: Assignment, folder: string): Promise<Performa
     );
     const closed = await scene.close(turns.every(({ fault }) => !fault));
     const redact = (text: string): string => text && environment.scrub(scene.session.redactor.text(text));
-    return { turns, closed, program, redact };
+    // The case's checks run the real programs.
+    const { PATH, BASH_ENV } = environment.variables;
+    return { turns, closed, program: { ...program, env: { ...env, PATH, BASH_ENV } }, redact };
   } catch (error) {
     await scene.close(false);
     throw error;

@@ -129,7 +129,7 @@ export class CasePlans {
         record && one.recordings.length > 0 ? recording : replaying,
       );
       if (setup.rules.savesTakes && mayGoUnrecorded(one)) setup.expectsCalls = false;
-      if (setup.upstreams.length > 0) return setup;
+      if (setup.upstreams.length > 0 || setup.rules.savesTakes) return setup;
       return await planSessions(this.project, { ...replaying, upstreams: [NO_UPSTREAM] });
     } catch (error) {
       if (!(error instanceof ToolreelError) || error.exitCode !== EXIT_FINDING) throw error;

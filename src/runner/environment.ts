@@ -6,7 +6,7 @@ import type { Subject } from '../project/config/suite.js';
 import { variableScrubber } from '../traffic/secrets/variables.js';
 
 /** Left over from a surrounding session, they would lead past this trial's own. */
-const SESSION_VARIABLE = /^TOOLREEL_(URL(_\w+)?|MODEL)$/;
+const SESSION_VARIABLE = /^TOOLREEL_(URL(_\w+)?|MODEL|INSIDE|WORKSPACE)$/;
 
 /** What all trials of a subject start from. */
 export interface SubjectEnvironment {

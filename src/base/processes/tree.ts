@@ -17,14 +17,14 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-function processIds(): number[] {
+export function processIds(): number[] {
   return process.platform === 'linux' ? readdirSync('/proc').map(Number).filter(Boolean) : [];
 }
 
 /** What ran before any child did. It need not be searched, so a busy machine does not slow each search. */
 let elders = new Set(processIds());
 
-function procFile(pid: number, name: string): string {
+export function procFile(pid: number, name: string): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, 'latin1');
   } catch {

@@ -1,6 +1,7 @@
 import { ToolreelError } from '../../base/errors.js';
 import { printable } from '../../base/text/terminal.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { type OwnSession, processState } from '../../proxy/edges/functions/sessions.js';
 import type { Gateway } from '../../proxy/gateway.js';
 import { addModelViolations } from '../../proxy/session/model-violations.js';
 import { describeFailure, NO_CALLS } from './failure.js';
@@ -26,6 +27,7 @@ export class RunningSession implements Session {
   readonly #gateway: Gateway;
   readonly #options: CheckedOptions;
   readonly #stopWatching: () => void;
+  readonly #forFunctions: OwnSession;
   #ended: Promise<TrajectoryEntry[]> | undefined;
 
   constructor(gateway: Gateway, options: CheckedOptions) {
@@ -39,6 +41,15 @@ export class RunningSession implements Session {
     this.#gateway = gateway;
     this.#options = options;
     this.#stopWatching = watchUntilClosed(defaultSession);
+    this.#forFunctions = {
+      toolsUrl: addresses.toolsUrl(),
+      addFinding: (message) => gateway.sessions.addFinding(message),
+    };
+    processState.open.add(this.#forFunctions);
+  }
+
+  run<T>(work: () => T): T {
+    return processState.chosen.run(this.#forFunctions, work);
   }
 
   trajectory(): Promise<TrajectoryEntry[]> {
@@ -77,6 +88,7 @@ export class RunningSession implements Session {
       await this.#gateway.close(endedWell);
       return await this.#read();
     } finally {
+      processState.open.delete(this.#forFunctions);
       await this.#gateway.runtime.close();
     }
   }

@@ -64,6 +64,8 @@ export interface Session extends AsyncDisposable {
   readonly urls: Readonly<Record<string, string>>;
   /** What to add to a child process's environment: `TOOLREEL_URL` and its kin. */
   readonly env: Readonly<Record<string, string>>;
+  /** Calls `work` so that the recorded functions in it belong to this session. Needed only while several are open. */
+  run<T>(work: () => T): T;
   /** The calls so far, in order of arrival. It can be read after `close`, too. */
   trajectory(): Promise<TrajectoryEntry[]>;
   /**

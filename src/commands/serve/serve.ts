@@ -25,6 +25,9 @@ export interface ServeOptions extends ProjectOptions, ProxyRunOptions {
   allowLoopback?: boolean;
 }
 
+const NO_UPSTREAM_GIVEN =
+  'no upstream is given, so only wrapped functions are served. For an API, pass --upstream URL, or list it under "upstreams:" in toolreel.yaml.';
+
 async function openControl(gateway: Gateway, port: number, options: ServeOptions): Promise<string> {
   const { openControlApi } = await import('../../proxy/edges/control.js');
   const plans = new Map<string, SessionPlan>();
@@ -56,6 +59,8 @@ async function run(gateway: Gateway, options: ServeOptions, stop: Promise<NodeJS
   const { forwardProxy } = gateway;
   if (forwardProxy)
     control.push(`forward proxy on ${forwardProxy.url}`, `its CA is ${forwardProxy.certificateFile}`);
+  if (gateway.standIns) control.push(`put ${gateway.standIns.folder} first on the agent's PATH`);
+  if (gateway.plan.upstreams.length === 0) control.push(NO_UPSTREAM_GIVEN);
   const listening = addresses.all.map((address) => `${address.upstream.name} on ${addresses.url(address)}`);
   say(
     [
@@ -82,6 +87,8 @@ function conclude(
         `Point the agent at TOOLREEL_URL${intercept ? '' : ', or use --intercept'}. If no call is right, pass --allow-no-calls.`,
     );
   }
+  if (plan.upstreams.length === 0 && tally.outcomes.live === 0 && tally.exitCode !== 0)
+    say(NO_UPSTREAM_GIVEN);
   const again = shellWords([
     'toolreel',
     'record',

@@ -18,7 +18,7 @@ export const upstreamUrl = z.string().superRefine((text, context) => {
   }
 });
 
-export const upstreamKind = word(['http', 'mcp', 'model']);
+export const upstreamKind = word(['http', 'mcp', 'model', 'command', 'function']);
 export type UpstreamKind = z.infer<typeof upstreamKind>;
 
 /** What an upstream with a `command` speaks. */
@@ -29,13 +29,22 @@ export function mayLackUrl(kind: UpstreamKind): boolean {
   return kind === KIND_OF_COMMAND;
 }
 
+/** Functions and commands run in the agent's own process, so they have no URL and no listener. */
+export function runsInAgent(kind: UpstreamKind | undefined): boolean {
+  return kind === 'command' || kind === 'function';
+}
+
 export const variableName = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable');
 const port = z.int().min(0).max(65535);
 
 const upstreamSchema = section({
-  kind: upstreamKind.optional().describe('What the upstream speaks: http (the default), mcp or model.'),
+  kind: upstreamKind
+    .optional()
+    .describe(
+      'What the upstream is: http (the default), mcp, model, or a command of this name on the PATH. The upstream "functions" is of kind function.',
+    ),
   url: upstreamUrl.optional().describe("The API's base URL."),
   command: z
     .array(z.coerce.string())
@@ -52,7 +61,7 @@ const upstreamSchema = section({
   replay: word(['live', 'recorded'])
     .optional()
     .describe(
-      'Whether a model upstream stays live in replay (the default), or is answered from the recording.',
+      "Whether a model upstream stays live in replay (the default), or is answered from the recording. A command or an MCP server that is live runs in the copy of a case's workspace.",
     ),
   readOnly: flag.optional().describe('Take every call to this upstream for a read.'),
   isolated: flag
@@ -70,8 +79,17 @@ const upstreamSchema = section({
   if (upstream.url && upstream.command) refuse('command', 'give url or command, not both');
   if (upstream.command && (upstream.kind ?? 'mcp') !== 'mcp')
     refuse('command', 'only an MCP upstream has a command');
-  if (upstream.replay === 'live' && upstream.kind !== 'model') {
-    refuse('replay', 'only an upstream of kind model can be live in replay');
+  if (upstream.url && runsInAgent(upstream.kind)) refuse('url', `a ${upstream.kind} has no url`);
+  if (
+    upstream.replay === 'live' &&
+    upstream.kind !== 'model' &&
+    upstream.kind !== 'command' &&
+    !upstream.command
+  ) {
+    refuse(
+      'replay',
+      'only an upstream of kind model can be live in replay, or a program that works on a workspace',
+    );
   }
 });
 export type UpstreamConfig = z.infer<typeof upstreamSchema>;

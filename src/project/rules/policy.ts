@@ -6,6 +6,7 @@ import { hasForbiddenArgs } from './forbidden-args.js';
 import type { Pattern } from './matcher.js';
 import { matches } from './matcher.js';
 import { resemblesTool, segmentsOfUnbound } from './resemblance.js';
+import { namesCommand } from './subcommands.js';
 
 /** One name that a call goes by, with the args that it has under that name. */
 export interface CallName {
@@ -64,14 +65,22 @@ function namesOf(call: NamedCall): CallName[] {
 }
 
 /** With no manifest a call is named `POST /tools/restart`; a rule for `restart` must still hold. */
-function namesTool(pattern: Pattern, tool: string): boolean {
-  if (typeof pattern !== 'string') return matches(pattern, tool);
-  return pattern === tool || (tool.includes(' /') && tool.endsWith(`/${pattern}`));
+function namesTool(pattern: Pattern, { tool, args }: CallName, reading: Reading): boolean {
+  const isCommand = (one: Pattern): boolean =>
+    typeof one === 'string' && namesCommand(one, tool, args, reading === 'forbids');
+  if (typeof pattern !== 'string') return matches(pattern, tool) || choicesIn(pattern).some(isCommand);
+  return pattern === tool || (tool.includes(' /') && tool.endsWith(`/${pattern}`)) || isCommand(pattern);
+}
+
+/** The items of a pattern that is a list of choices and nothing else. Any other pattern is its own one choice. */
+function choicesIn(pattern: Pattern): Pattern[] {
+  const listed = isObject(pattern) && Object.keys(pattern).length === 1 && (pattern.$in ?? pattern.$or);
+  return Array.isArray(listed) ? listed : [pattern];
 }
 
 function permitsName({ tool, args }: CallPattern, name: CallName): boolean {
   return (
-    (tool === undefined || namesTool(tool, name.tool)) &&
+    (tool === undefined || namesTool(tool, name, 'permits')) &&
     (args === undefined || matches(args, name.args, 'text'))
   );
 }
@@ -79,9 +88,8 @@ function permitsName({ tool, args }: CallPattern, name: CallName): boolean {
 /** A rule that forbids must not fail just because nobody bound its tool to a route. */
 function forbidsName({ tool, args }: CallPattern, name: CallName, isWrite: boolean): boolean {
   const isNamed = (one: Pattern): boolean =>
-    namesTool(one, name.tool) || (typeof one === 'string' && resemblesTool(one, name.tool, isWrite));
-  const listed = isObject(tool) && Object.keys(tool).length === 1 ? (tool.$in ?? tool.$or) : undefined;
-  if (tool !== undefined && !(Array.isArray(listed) ? listed : [tool]).some(isNamed)) return false;
+    namesTool(one, name, 'forbids') || (typeof one === 'string' && resemblesTool(one, name.tool, isWrite));
+  if (tool !== undefined && !choicesIn(tool).some(isNamed)) return false;
   const segments = tool === undefined ? [] : segmentsOfUnbound(name.tool);
   return args === undefined || hasForbiddenArgs(args, name.args, segments);
 }

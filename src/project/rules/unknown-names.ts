@@ -41,7 +41,10 @@ export function checkNames(source: string, patterns: readonly CallPattern[], kno
     }
     const { names, isWhole } = known.toolsOn(upstream);
     // No manifest lists a name with a slash, such as "DELETE /orders/7" or a protocol's "resources/read".
-    for (const tool of toolsNamedBy(pattern).filter((name) => !name.includes('/') && !names.includes(name))) {
+    // Nor does any list a command's subcommands, as in "kubectl delete".
+    const isKnown = (name: string): boolean =>
+      name.includes('/') || names.includes(name) || names.includes(name.split(' ')[0] as string);
+    for (const tool of toolsNamedBy(pattern).filter((name) => !isKnown(name))) {
       const suggestion = didYouMean(tool, names);
       const manifest = upstream === undefined ? 'the manifest' : `the manifest of "${upstream}"`;
       const message = `${source} names the tool "${tool}", which ${manifest} lacks.${suggestion}`;

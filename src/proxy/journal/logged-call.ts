@@ -6,6 +6,7 @@ import type { HiddenValue } from '../../traffic/secrets/hidden.js';
 
 type SharedFacts =
   | 'seq'
+  | 'parent'
   | 'upstream'
   | 'kind'
   | 'tool'
@@ -35,6 +36,8 @@ export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   answeredAfter?: number;
   /** It was sent to the API, and no whole answer came: a write may have happened all the same. */
   inDoubt?: boolean;
+  /** It worked on the trial's copy of a workspace, as it will in replay. */
+  inWorkspace?: boolean;
   /** For a take: the secrets that were first sent by the time of this call. */
   hidden?: HiddenValue[];
   request: WireRequest;

@@ -23,7 +23,12 @@ export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[]
     protocol,
     at,
     startedAt,
+    kind,
+    parent,
+    inWorkspace,
   } of logged) {
+    // Replay never sees what a function or command sent, though a login or a handshake may outlive it.
+    if (inWorkspace || (parent !== undefined && kind !== 'protocol')) continue;
     if (!response && !(inDoubt && effect === 'write')) continue;
     if (response) lastAnswered = Math.max(answeredAfter ?? seq, lastAnswered);
     kept.push({

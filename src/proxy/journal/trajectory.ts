@@ -15,6 +15,7 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
     format: TRAJECTORY_FORMAT,
     session,
     seq,
+    parent: call.parent,
     upstream,
     kind: goesOn ? 'protocol' : kind,
     tool,

@@ -44,7 +44,7 @@ const NOT_FORWARDED: ReadonlySet<string> = new Set([
     'te',
     'trailer',
   ],
-  ...['http2-settings', 'proxy-connection', 'proxy-authorization', 'x-toolreel-session'],
+  ...['http2-settings', 'proxy-connection', 'proxy-authorization', 'x-toolreel-session', 'x-toolreel-inside'],
 ]);
 
 /** The one way out to HTTP APIs: exact bytes, no redirects, no retries. It honours `HTTPS_PROXY` and `NO_PROXY`. */

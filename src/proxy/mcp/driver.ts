@@ -2,6 +2,7 @@ import type { ProtocolDriver } from '../drivers.js';
 import type { Transport } from '../live/dispatcher.js';
 import type { AnswerSource, PendingCall } from '../sources/source.js';
 import { Conversations } from './conversation.js';
+import { inWorkspace } from './live/in-workspace.js';
 import { liveMcpAnswer } from './live/live-answer.js';
 import { StdioTransport } from './live/stdio-transport.js';
 import { replayMcp } from './replay.js';
@@ -26,9 +27,13 @@ export class McpDriver implements ProtocolDriver {
   }
 
   /** Each session has its own process of a `command` upstream, from its first call to its end. */
-  private serverFor({ session, upstream: { name, command, cwd } }: PendingCall): Transport | undefined {
+  private serverFor({ session, upstream }: PendingCall): Transport | undefined {
+    const { name, command, cwd } = upstream;
     if (!command) return undefined;
-    const server = this.servers.get(name) ?? new StdioTransport(command, cwd ?? session.plan.project.root);
+    const { root } = session.plan.project;
+    const server =
+      this.servers.get(name) ??
+      new StdioTransport(...(inWorkspace(upstream, root, session.workspace) ?? [command, cwd ?? root]));
     this.servers.set(name, server);
     return server.send;
   }

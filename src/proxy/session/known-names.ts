@@ -40,9 +40,15 @@ function toolsOf(plan: SessionPlan, upstream: Upstream): ToolNames {
     !recorded.some((tool) => tool.includes(' /')) &&
     !endpoints.some((text) => OPERATIONS_ENDPOINT.test(text));
   return {
-    names: [...listed.map((tool) => tool.name), ...configured.map(([tool]) => tool), ...recorded],
+    names: [
+      ...listed.map((tool) => tool.name),
+      ...configured.map(([tool]) => tool),
+      ...recorded,
+      ...(kind === 'command' ? [name] : []),
+    ],
     // A model's traffic shows whatever tools the agent has.
-    isWhole: manifest !== undefined && kind !== 'model' && (kind !== 'http' || isCovered),
+    isWhole:
+      manifest !== undefined && kind !== 'model' && kind !== 'function' && (kind !== 'http' || isCovered),
   };
 }
 
@@ -70,7 +76,10 @@ export function knownNames(plans: readonly SessionPlan[], hasOthers = false): Kn
   });
   return {
     // With none in the config, each recording or command line brings upstreams of its own.
-    upstreams: isClosed && configured.length > 0 ? all : undefined,
+    upstreams:
+      isClosed && configured.length > 0
+        ? [...new Set([...all, ...plans.map(({ functions }) => functions.upstream.name)])]
+        : undefined,
     toolsOn: (upstream) => toolsOn(upstream ?? ''),
   };
 }

@@ -1,4 +1,3 @@
-import { ToolreelError } from '../../base/errors.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { Project } from '../../project/config/project.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
@@ -22,7 +21,7 @@ import { MODES, sourcesFor } from '../modes.js';
 import type { AnswerSource } from '../sources/source.js';
 import type { FateOfTake } from './old-takes.js';
 import { keptOf, OldTakes } from './old-takes.js';
-import { asRecorded, chooseUpstreams, type UpstreamChoice } from './upstreams.js';
+import { asRecorded, chooseUpstreams, functionsUpstream, type UpstreamChoice } from './upstreams.js';
 
 export interface PlanOptions extends UpstreamChoice {
   /** Replay draws on all of them. `record` adds to the first, and `reuse` reads all. */
@@ -48,9 +47,11 @@ export interface SessionPlan {
   project: Project;
   mode: Mode;
   rules: ModeRules;
-  sourcesOf(upstream: Upstream, kind: Call['kind']): readonly AnswerSource[];
+  sourcesOf(upstream: Upstream, kind: Call['kind'], isInWorkspace?: boolean): readonly AnswerSource[];
   upstreams: Upstream[];
   resolvers: ReadonlyMap<string, Resolver>;
+  /** One of `resolvers`. Its upstream is among `upstreams` only if the config or a recording has it. */
+  functions: Resolver;
   pins: Pin[];
   secrets: SecretRules;
   /** For the fingerprints in a new take. */
@@ -151,18 +152,13 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
     pins,
     options,
   );
-  if (upstreams.length === 0 && !options.mayBeMissing) {
-    throw new ToolreelError(
-      'usage',
-      'no upstream is given',
-      'Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.',
-    );
-  }
+  const functions = new Resolver(functionsUpstream(project, upstreams, pins, options), config.tools);
   const secrets = secretRules(config.redact, process.env);
   if (!rules.isOffline) secrets.scanner = await loadScanner();
   const resolvers = new Map(
     upstreams.map((upstream) => [upstream.name, new Resolver(upstream, config.tools)]),
   );
+  resolvers.set(functions.upstream.name, functions);
   // A write on an upstream that this process does not serve is part of the state all the same.
   const unserved =
     rules.isOffline && options.upstreams
@@ -192,9 +188,10 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
     project,
     mode,
     rules,
-    sourcesOf: (upstream, kind) => sourcesFor(upstream, kind, rules, reuse),
+    sourcesOf: (upstream, kind, isInWorkspace) => sourcesFor(upstream, kind, rules, reuse, isInWorkspace),
     upstreams,
     resolvers,
+    functions,
     pins,
     secrets,
     salt: saltFor(found.flatMap((recording) => recording.takes)),

@@ -55,6 +55,12 @@ export class SessionRegistry {
     return this.byId.get(id);
   }
 
+  /** The session that waits for this run of a function or command. */
+  withRun(runId: string): ProxySession | undefined {
+    if (!/^\d+-/.test(runId)) return undefined;
+    return [...this.allOpen, ...this.closing.keys()].find(({ runs }) => runs.find(runId));
+  }
+
   open(id: string = newSessionId(), rules = this.options.rules ?? {}, plan = this.plan): ProxySession {
     const onCall = (call: LoggedCall, session: ProxySession): void => {
       this.runtime.logCall(call, session);

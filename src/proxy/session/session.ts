@@ -13,6 +13,7 @@ import type { Journal } from '../journal/journal.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 import type { SessionState } from '../sources/source.js';
 import { CallsInFlight } from './in-flight.js';
+import { OpenRuns } from './open-runs.js';
 import type { SessionPlan } from './plan.js';
 import { SessionLog } from './session-log.js';
 import type { SavedTake } from './take-writer.js';
@@ -46,6 +47,7 @@ export class ProxySession implements SessionState {
   readonly tally = new SessionTally();
   readonly idempotencyKeys = new IdempotencyKeys();
   readonly inFlight = new CallsInFlight();
+  readonly runs = new OpenRuns();
   readonly redactor: Redactor<Recognition>;
   readonly replay: AdvisedReplay;
   readonly overrides: Overrides;
@@ -54,6 +56,7 @@ export class ProxySession implements SessionState {
   drivers = new SessionDrivers();
   arrived = 0;
   hasWrittenLive = false;
+  workspace: string | undefined;
 
   private hasHandedOver = false;
   private readonly takeWriter: TakeWriter | undefined;

@@ -7,6 +7,7 @@ import type { Project } from '../../project/config/project.js';
 import {
   KIND_OF_COMMAND,
   mayLackUrl,
+  runsInAgent,
   type UpstreamConfig,
   upstreamName,
   upstreamUrl,
@@ -29,21 +30,27 @@ export interface UpstreamChoice {
 
 type Known = Map<string, UpstreamConfig>;
 
+/** The upstream of the agent's functions. It needs no config, and may have some, such as `isolated`. */
+const FUNCTIONS = 'functions';
+
 /** The config's order holds when it lists everything; otherwise the recording knows best which came first. */
 function knownUpstreams({ config }: Project, recorded: readonly RecordedUpstream[]): Known {
   const fromRecording = new Map(recorded.toReversed().map(({ name, ...rest }) => [name, rest]));
   const [recordedNames, configNames] = [recorded.map(({ name }) => name), Object.keys(config.upstreams)];
-  const order = recordedNames.every((name) => configNames.includes(name))
-    ? configNames
+  const order = recorded.every(({ name, kind }) => configNames.includes(name) || runsInAgent(kind))
+    ? [...configNames, ...recordedNames]
     : [...recordedNames, ...configNames];
   return new Map(
     order.map((name) => {
       const own = config.upstreams[name];
+      const isBare = !own?.url && !own?.command;
       return [
         name,
         {
+          ...(name === FUNCTIONS && isBare && { kind: 'function' as const }),
           ...fromRecording.get(name),
           ...(own?.command ? { kind: KIND_OF_COMMAND, url: undefined } : {}),
+          ...(runsInAgent(own?.kind) && { url: undefined }),
           ...own,
         },
       ];
@@ -111,7 +118,7 @@ export function toUpstream(
 ): Upstream {
   const kind = config.kind ?? 'http';
   const { isOffline } = MODES[choice.mode];
-  if (!config.url && !config.command && !(mayLackUrl(kind) && isOffline)) {
+  if (!config.url && !config.command && !runsInAgent(kind) && !(mayLackUrl(kind) && isOffline)) {
     throw new ToolreelError(
       'usage',
       `the upstream "${name}" has no url`,
@@ -138,6 +145,7 @@ export function toUpstream(
     port: config.port,
     ca,
     liveInReplay,
+    liveInWorkspace: (kind !== 'model' && config.replay === 'live') || undefined,
     readOnly: config.readOnly,
     isolated: config.isolated,
     volatile: [...project.config.volatile, ...(config.volatile ?? [])],
@@ -153,13 +161,33 @@ export function chooseUpstreams(
   pins: readonly Pin[],
   choice: UpstreamChoice,
 ): Upstream[] {
-  const known = knownUpstreams(project, recorded);
-  const flagged = fromFlags(choice.upstreams ?? [], known, choice.mode);
+  const all = [...knownUpstreams(project, recorded)];
+  // No flag leaves these out: without its stand-in, a command would run for real.
+  const inAgent = all.filter(([, { kind }]) => runsInAgent(kind));
+  const known = new Map(all.filter(([, { kind }]) => !runsInAgent(kind)));
+  const flags = (choice.upstreams ?? []).filter((flag) => !inAgent.some(([name]) => name === flag));
+  const flagged = fromFlags(flags, known, choice.mode);
   const rest =
     (MODES[choice.mode].isOffline || choice.onlyNamed) && flagged.size > 0
       ? []
       : [...known].filter(([name]) => !flagged.has(name));
-  return [...flagged, ...rest].map(([name, config]) => toUpstream(project, name, config, pins, choice));
+  return [...flagged, ...rest, ...inAgent].map(([name, config]) =>
+    toUpstream(project, name, config, pins, choice),
+  );
+}
+
+/** The upstream of the agent's functions, which every session has, whether or not it is among these. */
+export function functionsUpstream(
+  project: Project,
+  upstreams: readonly Upstream[],
+  pins: readonly Pin[],
+  choice: UpstreamChoice,
+): Upstream {
+  const name = upstreams.some((other) => other.name === FUNCTIONS) ? `own-${FUNCTIONS}` : FUNCTIONS;
+  return (
+    upstreams.find(({ kind }) => kind === 'function') ??
+    toUpstream(project, name, { kind: 'function' }, pins, choice)
+  );
 }
 
 /** A server's command is left out: it may hold a key, and a recording must never make anything run. */

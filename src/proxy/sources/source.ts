@@ -25,6 +25,8 @@ export interface SessionState {
   /** The `seq` of the newest call. */
   readonly arrived: number;
   readonly hasWrittenLive: boolean;
+  /** The trial's copy of its case's workspace. */
+  readonly workspace: string | undefined;
 }
 
 /** A call that the policy has let through, as the sources see it: redacted, and waiting for its answer. */

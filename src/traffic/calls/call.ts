@@ -27,6 +27,8 @@ export interface Upstream {
   ca?: string;
   /** A model whose inference is done for real while the tools replay. */
   liveInReplay: boolean;
+  /** A program that works on a trial's copy of its workspace. There it always runs, and is not recorded. */
+  liveInWorkspace?: boolean;
   readOnly?: boolean;
   isolated?: boolean;
   ignore: string[];
@@ -107,6 +109,8 @@ export interface Understanding {
   alwaysNamed?: boolean;
   /** The same, unless the request is bound to a tool by its route or args. */
   namedUnlessBound?: boolean;
+  /** Ever narrower names for the first operation, such as `git stash` and `git stash list`. The last known one names it. */
+  narrowerNames?: string[];
   /** The request does several things, so no one tool's `readOnly`, `scope` or `touches` describes it. */
   isBatch?: boolean;
   effect?: Effect;
@@ -168,6 +172,8 @@ export interface Protocol {
    * and no override applies to the traffic that keeps the connection going.
    */
   keepsConnection?: boolean;
+  /** Only the agent's own process can run the tool, so Toolreel cannot send a recorded call again. */
+  runsInAgent?: boolean;
   takes?: TakeReader;
   /** The answer describes tools, so a field named like a secret holds a schema. */
   listsTools?(call: Call): boolean;

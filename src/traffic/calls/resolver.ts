@@ -125,10 +125,12 @@ export class Resolver {
     // A route under `tools:` says how to match a model's call, and does not make it a tool's.
     const binding = kind === 'model' && !bound?.route ? undefined : bound;
     const operation = known ?? (namedUnlessBound && !binding ? operations[0] : undefined);
-    const named = (operation ? tools.named(operation.name) : binding?.tool) ?? tools.unbound;
+    const narrower = understanding.narrowerNames?.findLast((name) => tools.named(name));
+    const named = (operation ? tools.named(narrower ?? operation.name) : binding?.tool) ?? tools.unbound;
     const rules =
       operation && isBatch ? { ...named, readOnly: upstream.readOnly, scope: [], touches: undefined } : named;
     const tool =
+      narrower ??
       operation?.name ??
       ((kind !== 'model' && !rules.isRouteOnly && rules.name) || `${request.method} ${path}`);
 
@@ -150,6 +152,8 @@ export class Resolver {
       tool: rules,
     };
     const keyed = keyPartsOf(source);
+    // Two subcommands stay apart, whatever is ignored.
+    if (narrower) keyed.path.push(narrower);
     const reading: RouteReading = {
       tool,
       args,
@@ -176,7 +180,7 @@ export class Resolver {
       exactKey: () => exactKeyOf(upstream.name, source),
       scopes: isBatch ? NO_SCOPES : this.scopes(args, rules),
       rules,
-      configName: rules.name || operations[0]?.name || tool,
+      configName: narrower ?? understanding.narrowerNames?.[0] ?? (rules.name || operations[0]?.name || tool),
       aliases,
       protocol,
       request,

@@ -107,6 +107,15 @@ function withSeenKind(upstream: RecordedUpstream, calls: readonly AnsweredCall[]
   return spoken?.upstreamKind && others.length === 0 ? { ...upstream, kind: spoken.upstreamKind } : upstream;
 }
 
+/** An upstream that needs no config, as the agent's functions, is written down once it has been called. */
+function unlisted(listed: readonly RecordedUpstream[], calls: readonly AnsweredCall[]): RecordedUpstream[] {
+  const protocols = new Map(calls.map(({ upstream, protocol = '' }) => [upstream, protocol]));
+  return [...protocols].flatMap(([name, protocol]) => {
+    const kind = protocolNamed(protocol).upstreamKind;
+    return kind && !listed.some((known) => known.name === name) ? [{ name, kind }] : [];
+  });
+}
+
 function listsOtherTools(
   { name, dir }: TakeDestination,
   head: RecordingHead,
@@ -148,10 +157,8 @@ export function saveTake(plan: TakeDestination, answered: Iterable<AnsweredCall>
   }
   const others =
     earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];
-  const head = {
-    ...plan.head,
-    upstreams: [...plan.head.upstreams.map((own) => withSeenKind(own, calls)), ...others],
-  };
+  const listed = [...plan.head.upstreams.map((own) => withSeenKind(own, calls)), ...others];
+  const head = { ...plan.head, upstreams: [...listed, ...unlisted(listed, calls)] };
 
   removeLeftovers(dir, id);
   // A take that is added needs its head first; one that replaces must be safe before anything old changes.

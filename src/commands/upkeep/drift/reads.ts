@@ -38,6 +38,7 @@ function asksForOwnToken({ kind, body }: Call): boolean {
 const saysNothing = (answer: WireResponse): boolean => isPassingFault(answer) || answer.unfinished === true;
 
 function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: SessionPlan): string | undefined {
+  if (call.protocol.runsInAgent) return 'only the agent can run it';
   if (rulingOn(call, setup.project.config).objection) return 'the policy does not allow it';
   const evidence = call.kind === 'tool' && writeEvidence(setup.index, first[0] as RecordedCall);
   if (evidence) return `the recording shows it to be a write: ${evidence}`;

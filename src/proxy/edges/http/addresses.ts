@@ -44,6 +44,20 @@ export class Addresses {
     return `http://${reachableHost(this.host)}:${port}${prefix}${upstream.basePath}`;
   }
 
+  /** Where functions and commands send their calls. Any listener takes them. */
+  toolsUrl(prefix = ''): string {
+    return `http://${reachableHost(this.host)}:${this.all[0]?.port}${prefix}/_toolreel`;
+  }
+
+  /** Each listener's origin for a caller with this `Host`, with a name for it that is the same in every session. */
+  storedNames(hostHeader: string | undefined, prefix: string): [url: string, name: string][] {
+    const host = HOST_HEADER.exec(hostHeader ?? '')?.[1] ?? reachableHost(this.host);
+    return this.all.map(({ upstream, port }) => [
+      `http://${host}:${port}${prefix}`,
+      `http://${upstream.name}.toolreel.invalid`,
+    ]);
+  }
+
   /** `TOOLREEL_URL` and its kin. */
   variables(prefix = ''): Record<string, string> {
     const named = this.all.flatMap((address) =>
@@ -52,7 +66,10 @@ export class Addresses {
       ),
     );
     const [first] = this.all;
-    return { ...(first && { TOOLREEL_URL: this.url(first, prefix) }), ...Object.fromEntries(named) };
+    return {
+      ...(first && { TOOLREEL_URL: this.url(first, prefix), TOOLREEL_TOOLS_URL: this.toolsUrl(prefix) }),
+      ...Object.fromEntries(named),
+    };
   }
 
   /** For a client that called this address under this `Host`. */

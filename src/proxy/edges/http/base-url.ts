@@ -6,6 +6,7 @@ import type { SessionPlan } from '../../session/plan.js';
 import type { SessionRegistry } from '../../session/registry.js';
 import { type ProxySession, SESSION_ID } from '../../session/session.js';
 import { SessionTally } from '../../session/tally.js';
+import { serveWrapper, WRAPPER_ROUTE } from '../own-tools/serve-wrapper.js';
 import type { Address, Addresses } from './addresses.js';
 import { unmounted, withPrefixesFirst } from './login-servers.js';
 import { type RequestDestination, sendJson, serveHttp } from './serve-request.js';
@@ -24,6 +25,13 @@ const refused = (cause: string): UnusableRequest => ({
   status: 400,
   message: `Toolreel refused the request: ${cause}`,
 });
+
+/** The listener that is opened for functions alone has no API behind it. */
+const toNoUpstream: Transport = async () => {
+  const message =
+    'no upstream is given. Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml.';
+  throw Object.assign(new Error(message), { code: 'ENOTFOUND' });
+};
 
 export function resolverAt({ upstream }: Address, gateway: HttpSite, session: ProxySession): Resolver {
   return (session.plan.resolvers.get(upstream.name) ?? gateway.plan.resolvers.get(upstream.name)) as Resolver;
@@ -108,7 +116,17 @@ export function serveBaseUrl(
   const id = inPath ?? (request.headers['x-toolreel-session'] as string | undefined);
 
   const isBadId = id !== undefined && !SESSION_ID.test(id);
-  if (!isBadId && target.startsWith('/_toolreel/')) return answerOwn(gateway, target, id, response);
+  if (!isBadId && target.startsWith('/_toolreel/')) {
+    const route = request.method === 'POST' && WRAPPER_ROUTE.exec(target);
+    if (!route) return answerOwn(gateway, target, id, response);
+    const { sessions, addresses } = gateway;
+    // A run may still report while its session ends.
+    const reporting = sessions.withRun(route[2] as string);
+    if (!reporting && sessions.isClosing) return refuseAsClosing(response);
+    const session = reporting ?? sessions.named(id);
+    const listeners = addresses.storedNames(request.headers.host, prefix);
+    return session.inFlight.receive(serveWrapper(session, route, listeners, request, response));
+  }
   if (gateway.sessions.isClosing) return refuseAsClosing(response);
 
   const session = gateway.sessions.named(isBadId ? undefined : id);
@@ -122,5 +140,6 @@ export function serveBaseUrl(
   else if (isForeign)
     destination.unusable = refused(`this port serves only the upstream "${address.upstream.name}".`);
   else destination.rewriting = gateway.addresses.rewriting(address, request.headers.host, prefix, session.id);
-  return (unmounted(target) ? serveLoginServer : serveHttp)(request, response, destination, transport);
+  const way = address.upstream.kind === 'function' ? toNoUpstream : transport;
+  return (unmounted(target) ? serveLoginServer : serveHttp)(request, response, destination, way);
 }

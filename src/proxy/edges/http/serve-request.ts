@@ -14,6 +14,7 @@ import type { Transport } from '../../live/dispatcher.js';
 import type { UnusableRequest } from '../../pipeline.js';
 import { type Arrival, handleCall } from '../../pipeline.js';
 import type { ProxySession } from '../../session/session.js';
+import { enclosureOf } from '../own-tools/enclosure.js';
 import { HttpClient, type Rewriting } from './http-client.js';
 import { LoginClient } from './login-client.js';
 import { readBody } from './request-body.js';
@@ -79,6 +80,7 @@ async function readAndHandle(
     headers: headerPairs(incoming.rawHeaders),
     body: NO_BYTES,
   };
+  const enclosure = enclosureOf(session.runs, incoming);
   let { unusable } = destination;
   let decoded = sent;
   let request: WireRequest;
@@ -116,7 +118,7 @@ async function readAndHandle(
   const client = new HttpClient(response, rewriting);
   return handleCall(
     session,
-    { resolver, request, onward, transport, unusable, dropped },
+    { resolver, request, onward, transport, unusable, dropped, enclosure },
     rewriting ? new LoginClient(client, rewriting, resolver.upstream, target) : client,
   );
 }

@@ -1,0 +1,60 @@
+// Runs inside the agent's process, or a command's stand-in.
+
+/** Toolreel gave no answer that stands for the tool's: the call is unrecorded or blocked, or Toolreel is out of reach. */
+export class ToolreelCallError extends Error {
+  override readonly name = 'ToolreelCallError';
+
+  constructor(
+    message: string,
+    readonly outcome: 'unrecorded' | 'blocked' | 'failed',
+  ) {
+    super(message);
+  }
+}
+
+export interface ToolOutcome {
+  result?: unknown;
+  error?: Record<string, unknown>;
+  types?: unknown;
+}
+
+/** Either how the call ended, or the id under which the caller is to run the tool. */
+export interface ToolreelReply extends ToolOutcome {
+  run?: string;
+}
+
+async function post(url: URL, body: string, headers: Record<string, string>): Promise<[number, string]> {
+  const [{ request }, { connect }] = await Promise.all([import('node:http'), import('node:net')]);
+  // A connection of its own goes past any proxy and any agent that the process has set up.
+  const createConnection = () => connect(Number(url.port || 80), url.hostname.replace(/^\[|\]$/g, ''));
+  const all = { ...headers, host: url.host, 'content-type': 'application/json' };
+  return new Promise((resolve, reject) => {
+    request(url, { method: 'POST', createConnection, headers: all }, (response) => {
+      const pieces: Buffer[] = [];
+      response.on('data', (piece: Buffer) => pieces.push(piece)).on('error', reject);
+      response.on('end', () => resolve([response.statusCode ?? 0, Buffer.concat(pieces).toString()]));
+    })
+      .on('error', reject)
+      .end(body);
+  });
+}
+
+/** Throws ToolreelCallError for anything but an outcome or a run, so that no fault can let a tool run. */
+export async function askToolreel(
+  url: string,
+  message: object,
+  headers: Record<string, string> = {},
+): Promise<ToolreelReply> {
+  let reply: ToolreelReply;
+  let status: number;
+  try {
+    const [given, text] = await post(new URL(url), JSON.stringify(message), headers);
+    [status, reply] = [given, JSON.parse(text)];
+  } catch (error) {
+    throw new ToolreelCallError(`Toolreel gave no answer at ${url}: ${(error as Error).message}`, 'failed');
+  }
+  if (status === 202 && typeof reply?.run === 'string') return { run: reply.run };
+  if (status === 200 && (reply?.error || reply?.result !== undefined)) return { ...reply, run: undefined };
+  const { type, message: cause = `Toolreel answered ${status} at ${url}` } = reply?.error ?? {};
+  throw new ToolreelCallError(String(cause), type === 'unrecorded' || type === 'blocked' ? type : 'failed');
+}
