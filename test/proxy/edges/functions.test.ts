@@ -60,7 +60,7 @@ test('with no config, a function runs while recording and never in replay, under
 
 async function closedUrl() {
   const api = await startApi(() => ({}));
-  await api.close();
+  api.stop();
   return `${api.url}/_toolreel`;
 }
 
