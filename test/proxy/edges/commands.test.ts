@@ -23,10 +23,10 @@ test('git is recorded with its bytes and exit codes, and replays without a repos
       printf 'user.a\\nuser.b\\n' | while read name; do git -C repo config $name; echo $name $?; done
       bash -lc 'git -C repo log' 2>&1; echo log $?
       "$NODE" -e 'child_process.execFile("git", ["-C", "repo", "status", "-s"], (error) => console.log("open stdin", error))'
-      git frobnicate --password Xk29fjq0Lm3z --token=tQ83hfk2Lq9xPz7vWm41 2>/dev/null
+      git frobnicate --password "$DB_PASSWORD" --token tQ83hfk2Lq9xPz7vWm41 2>/dev/null
       [ -z "$1" ] || git --bare --namespace x push; echo $?`,
     },
-    { NODE: process.execPath },
+    { NODE: process.execPath, DB_PASSWORD: 'Xk29fjq0Lm3z' },
   );
   const recording = await project.session('record', ['sh', 'agent.sh']);
   expect(recording.stdout).toMatch(
