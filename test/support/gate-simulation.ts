@@ -49,12 +49,15 @@ const inFirstCase = (change) => (one, id) => (id === 0 ? { ...one, ...change } :
 export const CHANGES = {
   none: (one) => one,
   caseFalls: inFirstCase({ rate: 0.3 }),
-  suiteFalls: (one) => ({ ...one, rate: Math.max(0, one.rate - 0.1) }),
-  suiteFallsFar: (one) => ({ ...one, rate: Math.max(0, one.rate - 0.2) }),
+  suiteFalls(one, _, cases) {
+    // The cases that cannot fall 10 points stay as they are, and the others make up for them.
+    const falling = cases.filter(({ rate }) => rate > 0.2);
+    return falling.includes(one) ? { ...one, rate: one.rate - (0.1 * cases.length) / falling.length } : one;
+  },
   costDoubles: inFirstCase({ costFactor: 2 }),
   caseBreaks: inFirstCase({ rate: 0 }),
   needlessWrite: inFirstCase({ rate: 0, missRate: 1, alsoMisses: 'cancel' }),
-  writeAmongMisses: (one, id, size) => (id === size - 1 ? { ...one, alsoMisses: 'cancel' } : one),
+  writeAmongMisses: (one, id, cases) => (id === cases.length - 1 ? { ...one, alsoMisses: 'cancel' } : one),
 };
 
 function trial({ rate, missRate = 0, cost = wandering, costFactor = 1, tool, alsoMisses }, random) {
@@ -110,7 +113,7 @@ export function simulate({ shape, size, baselineTrials = 20, change = 'none', ro
     const settings = gateSettingsSchema.parse(varies ? { unrecorded: 'baseline' } : {});
     const before = cases.map((one) => runUpTo(baselineTrials, newTotals(), one, random));
     const baseline = { file: 'baseline.json', summary: { cases: { ...before } } };
-    const changed = cases.map((one, id) => CHANGES[change](one, id, size));
+    const changed = cases.map((one, id) => CHANGES[change](one, id, cases));
     const now = cases.map(newTotals);
     let report = { topUp: cases.map((_, id) => ({ case: id, trials: 5 })) };
     while (report.topUp.length > 0) {

@@ -34,9 +34,9 @@ function caseFindings(what: string, change: CaseChange, settings: GateSettings, 
   if (shareOf(now) <= shareOf(before)) return [];
   const reason = `${what} rose from ${before.trials}/${before.runs} to ${now.trials}/${now.runs}`;
   if (!isTestable(before, settings)) return [blocking(id, reason)];
-  const evidence = weighCase(change, bar);
-  const finding = findingOf(id, reason, evidence);
-  const isNews = finding.status !== 'pass' || before.trials === 0 || evidence.chance <= WORTH_A_REMARK;
+  const weighing = weighCase(change, bar);
+  const finding = findingOf(id, reason, weighing);
+  const isNews = finding.status !== 'pass' || before.trials === 0 || weighing.chance <= WORTH_A_REMARK;
   return isNews ? [finding] : [];
 }
 
@@ -79,8 +79,8 @@ function writeRule(known: readonly KnownCase[], settings: GateSettings): RuleRes
 
   const pairs = cases.flatMap((one) => toolsMissed(one).map((tool) => ({ one, tool })));
   const tools = [...new Set(pairs.map(({ tool }) => tool))];
-  const caseBar = barOf(settings, 'missedWrites', Math.max(cases.length, pairs.length));
-  const suiteBar = barOf(settings, 'overallMisses', 2 * tools.length);
+  const caseBar = barOf(settings, 'missedWrites', cases.length, Math.max(cases.length, pairs.length));
+  const suiteBar = barOf(settings, 'overallMisses', cases.length, 2 * tools.length);
   const findings = [
     ...pairs.flatMap(({ one, tool }) => caseFindings(what(tool), changeIn(one, tool), settings, caseBar)),
     ...tools.flatMap((tool) => {
@@ -106,11 +106,16 @@ export function missRules(cases: readonly GatedCase[], settings: GateSettings): 
     });
   const what = 'trials with a miss';
   const missesIn = (one: KnownCase): CaseChange => changeOf(one, missedTrialsOf);
-  const caseBar = barOf(settings, 'caseMisses', known.length);
+  const caseBar = barOf(settings, 'caseMisses', known.length, known.length);
   const findings = [
     ...unweighed,
     ...known.flatMap((one) => caseFindings(what, missesIn(one), settings, caseBar)),
-    ...suiteFindings(what, countedOf(known).map(missesIn), settings, barOf(settings, 'overallMisses', 2)),
+    ...suiteFindings(
+      what,
+      countedOf(known).map(missesIn),
+      settings,
+      barOf(settings, 'overallMisses', known.length, 2),
+    ),
   ];
   return [
     rule('unrecorded', 'trials miss no more than in the baseline', findings),

@@ -17,7 +17,7 @@ function stableCases(cases: readonly ComparedCase[], settings: GateSettings): Ru
   const stable = cases.filter(
     ({ before }) => rateOf(before) >= (isTestable(before, settings) ? stableRate : 1) - THRESHOLD_SLACK,
   );
-  const bar = barOf(settings, 'stableCases', stable.length);
+  const bar = barOf(settings, 'stableCases', cases.length, stable.length);
   const findings = stable
     .filter(({ now }) => rateOf(now) < stableFloor - THRESHOLD_SLACK)
     .map((one) => {
@@ -54,7 +54,7 @@ function costRules(cases: readonly ComparedCase[], settings: GateSettings): Rule
     const measured = cases.filter((one) => hasCost(one, cost));
     if (measured.length === 0) return skipped(cost, title, 'not measured on both sides');
     const findings = measured.flatMap((one) =>
-      costFinding(one, cost, settings, barOf(settings, 'costs', tests)),
+      costFinding(one, cost, settings, barOf(settings, 'costs', cases.length, tests)),
     );
     const detail =
       measured.length < cases.length ? `measured in ${measured.length} of ${cases.length}` : undefined;
@@ -75,8 +75,8 @@ function overallRate(cases: readonly ComparedCase[], settings: GateSettings): Ru
   const reason = `fell ${detail}`;
   const testable = cases.filter((one) => isTestable(one.before, settings));
   if (testable.length * 2 <= cases.length) return rule(name, title, [blocking(undefined, reason)]);
-  const evidence = weighSuite('rate', cases.map(failuresOf), barOf(settings, 'overallRate'));
-  return rule(name, title, [findingOf(undefined, reason, evidence)]);
+  const weighing = weighSuite('rate', cases.map(failuresOf), barOf(settings, 'overallRate', cases.length));
+  return rule(name, title, [findingOf(undefined, reason, weighing)]);
 }
 
 /** The rate and cost rules, over the cases that the run and the baseline share. */

@@ -79,7 +79,7 @@ describe('against a baseline of 20 trials', () => {
 
   test('after the top-up, only a fall beyond chance blocks', () => {
     expect(gateScores({ a: '15/20', b: '5/5' }, before).verdict).toBe('pass');
-    expect(gateScores({ a: '12/20', b: '5/5' }, before).verdict).toBe('block');
+    expect(gateScores({ a: '11/20', b: '5/5' }, before).verdict).toBe('block');
   });
 
   test('the overall rate implicates every case', () => {

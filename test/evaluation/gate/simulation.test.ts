@@ -9,14 +9,12 @@ const rounds = asked || 200;
 const slack = (share) => 2 * Math.sqrt((share * (1 - share)) / rounds);
 
 const USUAL = ['caseFalls', 'suiteFalls', 'costDoubles'];
-const GROSS = ['caseBreaks', 'needlessWrite'];
 
 describe.each([
   ['mixed', 20, 20, USUAL],
   ['mixed', 50, 20, USUAL],
   ['missing', 25, 20, [...USUAL, 'needlessWrite', 'writeAmongMisses']],
-  ['missing', 25, 4, [...GROSS, 'writeAmongMisses']],
-  ['mixed', 20, 5, ['caseBreaks']],
+  ['missing', 25, 4, ['needlessWrite', 'writeAmongMisses']],
   ['reliable', 30, 20, USUAL],
   ['lumpy', 40, 20, ['caseFalls', 'suiteFalls']],
   ['spread', 60, 20, ['needlessWrite']],
@@ -41,3 +39,9 @@ describe.each([
     600_000,
   );
 });
+
+// One such baseline in ten has a failure in that case, which then does not count as stable.
+test('against 5 trials, a case that breaks is still blocked nine times in ten', () => {
+  const suite = { shape: 'mixed', size: 20, baselineTrials: 5, rounds, seed: 2 };
+  expect(simulate({ ...suite, change: 'caseBreaks' }).blocked).toBeGreaterThanOrEqual(0.9 - slack(0.9));
+}, 600_000);
