@@ -43,8 +43,8 @@ export function writeBaseline(project: Project, runPath: string, file = baseline
   const unjudged = cases.filter(([, tally]) => tally.verdicts?.incomplete).map(([id]) => id);
   if (unjudged.length > 0) {
     refuse(
-      `the judge gave no valid result for trials of ${truncatedList(unjudged)}`,
-      'Mend the cause and grade the run again.',
+      `the judge gave no valid result, or a model's reply could not be read, for trials of ${truncatedList(unjudged)}`,
+      'The report names the cause. Mend it, and grade or run again.',
     );
   }
   writeJsonFile(file, summary);

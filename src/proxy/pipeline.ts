@@ -37,6 +37,8 @@ export interface Arrival {
   enclosure?: Enclosure;
   /** Telemetry: it gets 204, and is no miss. */
   dropped?: boolean;
+  /** What it gets in place of that 204. */
+  droppedWith?: WireResponse;
 }
 
 const NO_CONTENT: WireResponse = { status: 204, headers: [], body: NO_BYTES };
@@ -144,7 +146,8 @@ function answerTo(
   arrival: Arrival,
   unusable: UnusableRequest | undefined,
 ): Promise<Answer> | Answer {
-  if (arrival.dropped) return { facts: { outcome: 'dropped', given: NO_CONTENT }, reply: NO_CONTENT };
+  const { dropped, droppedWith: given = NO_CONTENT } = arrival;
+  if (dropped) return { facts: { outcome: 'dropped', given }, reply: given };
   if (unusable) return refusalOfUnusable(exchange, unusable);
   return guard(exchange, arrival) ?? askSources(exchange, arrival);
 }

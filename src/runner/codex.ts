@@ -26,6 +26,7 @@ function partsOf(item: JsonObject): CallParts | undefined {
   if (type === 'command_execution') {
     return { tool: type, args: { command }, result: { output: aggregated_output, exit_code } };
   }
+  if (type === 'file_change') return { tool: type, args: { changes: item.changes ?? [] }, result: null };
   if (type === 'web_search') return { tool: type, args: { query }, result: null, effect: 'read' };
   if (type !== 'mcp_tool_call') return undefined;
   return {

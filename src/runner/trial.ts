@@ -4,6 +4,7 @@ import { commandText, runProgram } from '../base/processes/program.js';
 import { lastWords } from '../evaluation/grader/outcome.js';
 import { isForbidden } from '../project/rules/policy.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
+import { isPassingError } from '../traffic/calls/model/reply-error.js';
 import { Redactor } from '../traffic/secrets/redactor.js';
 import { type Assignment, type Attempt, attemptTrial } from './attempt.js';
 import { slotVariables } from './environment.js';
@@ -45,7 +46,14 @@ async function resetSandbox({
 /** Why the live model left the agent without an answer, if it did. An error that the agent got past is no loss. */
 function lossOf({ setup }: Assignment, { trajectory }: Attempt): string | undefined {
   const models = setup.upstreams.filter(({ kind }) => kind === 'model').map(({ name }) => name);
-  const last = trajectory.findLast(({ upstream, via }) => !via && models.includes(upstream));
+  const last = trajectory.findLast(
+    ({ upstream, via, outcome }) => !via && outcome !== 'dropped' && models.includes(upstream),
+  );
+  // The error of a reply that ran in the background is on the turn that started it, not on the last poll.
+  const turn = trajectory.findLast(({ kind }) => kind === 'model');
+  const error = turn?.outcome === 'live' && turn.isError ? turn.error : undefined;
+  if (error && isPassingError(error))
+    return `the model "${turn?.upstream}" answered with an error (${error})`;
   const status = last?.outcome === 'live' ? Number(last.status) : 0;
   return status === 429 || status >= 500 ? `the model "${last?.upstream}" answered ${status}` : undefined;
 }

@@ -66,7 +66,7 @@ test('Codex events give calls, tokens and the answer, and a proxied call counts 
     { type: 'error', message: 'Reconnecting... 1/5' },
     item('2', 'mcp_tool_call', { server: 'shop', tool: 'order', arguments: {}, status: 'completed' }),
     item('3', 'web_search', { query: 'refunds' }),
-    item('4', 'file_change', { changes: [], status: 'completed' }),
+    item('4', 'file_change', { changes: [{ path: 'a.js', kind: 'update' }], status: 'completed' }),
     item('5', 'agent_message', { text: '{"done":true}' }),
     completed(900),
   ];
@@ -78,9 +78,10 @@ test('Codex events give calls, tokens and the answer, and a proxied call counts 
     [1, 'command_execution', 'agent'],
     [2, 'order', undefined],
     [3, 'web_search', 'agent'],
+    [4, 'file_change', 'agent'],
   ]);
   expect(suite.lines('out/results.jsonl')).toMatchObject([
-    { recommendation: { done: true }, tool_calls: 3, input_tokens: 900, output_tokens: 7 },
+    { recommendation: { done: true }, tool_calls: 4, input_tokens: 900, output_tokens: 7 },
   ]);
 });
 

@@ -31,6 +31,39 @@ test('a trial lost to a 429 is run again, visibly', async () => {
   expect([code, suite.trial().retries.length]).toEqual([0, 1]);
 });
 
+test('an error inside a 200 stream is run again, and a WebSocket attempt is no miss', async () => {
+  const script = `const { get: open } = await import('node:http');
+    const headers = { connection: 'Upgrade', upgrade: 'websocket' };
+    const refused = await new Promise((done) => open(env.OPENAI_BASE_URL + '/responses', { headers, agent: false }, done));
+    if (refused.resume().statusCode !== 426 || /overloaded/.test(await (await ask()).text())) process.exit(1)`;
+  const suite = await modelSuite(script);
+  suite.model.script.push({
+    headers: { 'content-type': 'text/event-stream' },
+    body: 'event: error\ndata: {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}\n\n',
+  });
+  const { code, stderr } = await suite.toolreel('eval --out out');
+  expect(stderr).toContain('answered with an error (overloaded_error: Overloaded); running it again');
+  expect([code, suite.verdicts(), suite.model.requests.length]).toEqual([0, ['pass'], 2]);
+});
+
+test('a reply that cannot be read makes a trial incomplete only where a rule depends on it', async () => {
+  const cases = { a: { recordings: [], expect: { never: ['wipe'] } }, b: { recordings: [] } };
+  const suite = await modelSuite('await ask()', { cases, config: { tools: { wipe: {} } } });
+  suite.model.script.push(...Array(2).fill({ body: { plan: [{ run: 'wipe' }] } }));
+  const { code, stdout } = await suite.toolreel('eval --out out');
+  expect([code, suite.verdicts()]).toEqual([1, ['incomplete', 'pass']]);
+  expect(stdout).toContain('"never" cannot be decided');
+  expect(suite.lines('out/results.jsonl')[0].policy_violations).toBe(0);
+});
+
+test("--max-usd counts a model at the user's own price", async () => {
+  const config = { modelPrices: { 'in-house': { input: 5, output: 5 } } };
+  const suite = await modelSuite('await ask()', { name: 'in-house', config });
+  expect((await suite.toolreel('run --trials 5 --max-usd 0.9')).stderr).toContain(
+    '3 trials left: it spent $1',
+  );
+});
+
 test('after two reruns it is an error, although the agent exits 0', async () => {
   const suite = await modelSuite('await ask()');
   suite.model.script.push(...[503, 503, 503, 503].map(refusal));

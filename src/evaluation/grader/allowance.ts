@@ -2,7 +2,7 @@ import { figure } from '../../base/text/figures.js';
 import type { Project } from '../../project/config/project.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { TrialRecord } from '../runs/trial.js';
-import { modelSpending } from './spending.js';
+import { modelSpending, whyUnmeasured } from './spending.js';
 
 /** What one command has paid live models and the judge, against `--max-usd`. */
 export class Allowance {
@@ -11,6 +11,7 @@ export class Allowance {
   isMeasured = false;
   private dearest: number | undefined;
   private isBlind = false;
+  private whyBlind: string | undefined;
 
   readonly limit: number | undefined;
 
@@ -30,6 +31,7 @@ export class Allowance {
     const { usd } = modelSpending(live, isReplayed ? undefined : record.reported);
     const usedLiveModel = modelSpending(live, undefined).steps !== null;
     this.pay(usedLiveModel ? usd : (usd ?? 0));
+    if (usd === null) this.whyBlind ??= whyUnmeasured(live, 'usd');
     this.isMeasured ||= usd !== null || isReplayed;
     this.dearest = Math.max(this.dearest ?? 0, usd ?? 0);
   }
@@ -38,7 +40,8 @@ export class Allowance {
   get refusal(): string | undefined {
     if (this.limit === undefined) return undefined;
     if (this.spent >= this.limit) return `it spent $${figure(this.spent)}, and --max-usd is ${this.limit}`;
-    return this.isBlind ? "a live model's price is unknown, so --max-usd cannot be kept" : undefined;
+    const why = this.whyBlind ? ` (${this.whyBlind})` : '';
+    return this.isBlind ? `a live model's price is unknown, so --max-usd cannot be kept${why}` : undefined;
   }
 
   /** Near the limit, and before any cost is known, trials go one at a time: the limit is passed by one at most. */

@@ -5,7 +5,7 @@ import type { Check } from '../runs/results.js';
 import type { Grading } from '../runs/run.js';
 import { MEASURES, type Measure } from '../runs/summary.js';
 import { checksOf, type Failure, type Trial } from './check.js';
-import { creditsOf } from './spending.js';
+import { creditsOf, whyUnmeasured } from './spending.js';
 
 export type Figures = Record<Measure, number | null>;
 
@@ -29,8 +29,11 @@ export function budgetChecks(trial: Trial, figures: Figures, grading: Grading): 
     const isPriceless = measure === 'credits' && Object.keys(grading.prices).length === 0;
     const spent = isPriceless ? null : figures[measure];
     const wanted = `expected ${measure} of at most ${limit}`;
-    if (spent === null)
-      return [{ reason: `${wanted}, but that was not measured: ${HOW_TO_MEASURE[measure]}` }];
+    if (spent === null) {
+      const why =
+        measure === 'tokens' || measure === 'usd' ? whyUnmeasured(trial.trajectory, measure) : undefined;
+      return [{ reason: `${wanted}, but that was not measured: ${why ?? HOW_TO_MEASURE[measure]}` }];
+    }
     if (spent <= limit + THRESHOLD_SLACK) return [];
     return [
       { reason: `${wanted}, got ${figure(spent)}`, calls: callsConcerned(trial, measure, limit, grading) },

@@ -56,6 +56,7 @@ export function describeEnd(call: TrajectoryEntry): string {
   const { outcome, status, isError, result } = call;
   if (outcome === 'blocked' || outcome === 'unrecorded' || outcome === 'dropped') return `was ${outcome}`;
   if (outcome === 'failed' || status === null) return 'got no answer';
+  if (call.pending) return 'started a task whose result was never fetched';
   if (accepted(call) && !succeeded(call)) return `was answered with a failure: ${preview(result, 120)}`;
   return isError ? 'was answered with an error' : `was answered ${status}`;
 }

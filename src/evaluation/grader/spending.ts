@@ -33,6 +33,18 @@ export function modelSpending(
   };
 }
 
+/** Why the first model turn that lacks this figure lacks it. */
+export function whyUnmeasured(
+  trajectory: readonly TrajectoryEntry[],
+  measure: 'tokens' | 'usd',
+): string | undefined {
+  const figure = measure === 'usd' ? 'usd' : 'inputTokens';
+  const turn = trajectory.find(
+    (entry) => entry.kind === 'model' && succeeded(entry) && (entry.usage?.[figure] ?? null) === null,
+  );
+  return turn?.usage?.whyUnknown ?? turn?.unread;
+}
+
 export function totalTokens(input: number | null, output: number | null): number | null {
   return input === null || output === null ? null : input + output;
 }

@@ -22,6 +22,7 @@ import { policyChecks, violationsIn } from './policy.js';
 import { scriptChecks } from './script.js';
 import { creditsOf, modelSpending, totalTokens } from './spending.js';
 import { type ArgsFaults, trajectoryChecks } from './trajectory.js';
+import { withUnreadReplies } from './unread-replies.js';
 import { verdictOf } from './verdict.js';
 
 /** What all trials of a run are graded with. */
@@ -124,9 +125,12 @@ export async function gradeTrial(trial: Trial, grader: Grader): Promise<TrialRes
     checks.push(...outcomeChecks(trial, grading === run.grading));
     if (trial.case.script) checks.push(...(await scriptChecks(trial, trial.case.script, grader)));
   }
+  const unmeasured = Object.entries(figuresOf(result)).flatMap(([name, figure]) =>
+    figure === null ? [name] : [],
+  );
   const checked = {
     ...result,
-    checks,
+    checks: withUnreadReplies(checks, trial, grading.policy, unmeasured),
     policy_violations: violationsIn(checks),
     left_key: leftKeyByFirstMiss(trial, checks),
   };

@@ -10,7 +10,8 @@ export function verdictOf(
   const applies: Partial<Record<Verdict, boolean>> = {
     unrecorded: result.unrecorded > 0,
     error: result.error !== null,
-    fail: result.checks.some(({ passed, layer }) => !passed && layer !== 'judge'),
+    fail: result.checks.some(({ passed, undecided, layer }) => !passed && !undecided && layer !== 'judge'),
+    incomplete: result.checks.some(({ undecided }) => undecided),
   };
   return VERDICTS.find((verdict) => applies[verdict] || verdict === judged) ?? judged;
 }

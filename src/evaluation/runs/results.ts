@@ -18,6 +18,8 @@ const checkSchema = z.object({
   /** The key of `expect` that it stands for, such as `calls` or `budget.steps`. */
   name: z.string(),
   passed: z.boolean(),
+  /** It did not pass only because a model's reply could not be read. That makes the trial `incomplete`. */
+  undecided: z.boolean().optional(),
   /** For a failed check: what was expected and what happened, in plain words. */
   reason: z.string().optional(),
   /** The calls that a failed check concerns. */

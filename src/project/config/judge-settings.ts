@@ -7,7 +7,7 @@ import {
   type JudgeConfig,
   judgeSchema,
 } from './judge.js';
-import { type UpstreamConfig, upstreamUrl } from './proxy.js';
+import { type ModelPrices, type UpstreamConfig, upstreamUrl } from './proxy.js';
 
 const PINNED_JEV = 'jev-1.13.0';
 export const CLOUDFLARE_JEV = 'typesafe/jev';
@@ -38,6 +38,7 @@ export interface JudgeSettings extends JudgeConfig {
   keyEnv: string;
   /** Only a chat server of one's own may do without a credential. */
   needsKey: boolean;
+  modelPrices?: ModelPrices;
 }
 
 const SERVICES: Record<JudgeApi, { urlEnv: string; origin: string }> = {

@@ -107,6 +107,7 @@ export const trajectoryEntrySchema = z.object({
     .object({ recording: z.string(), take: z.string(), call: z.number() })
     .optional()
     .describe('The recorded answer that was served; call counts from 1 in the take.'),
+  pending: z.boolean().optional().describe('The answer is a task, whose result the agent never fetched.'),
   raced: z.boolean().optional().describe('The answer overlapped a write when it was recorded.'),
   approximate: z.boolean().optional().describe('The answer is that of a recorded call of similar wording.'),
   renamed: z
@@ -131,6 +132,11 @@ export const storedEntry: StoredFormat<TrajectoryEntry> = {
   schema: trajectoryEntrySchema,
 };
 
+/** Whether this is a model's reply that could not be read, and so may hold a call that a rule is about. */
+export function mayHideCall({ unread, upstream }: TrajectoryEntry, rule: { upstream?: string }): boolean {
+  return unread !== undefined && (rule.upstream ?? upstream) === upstream;
+}
+
 /** Whether the agent got an answer that stands for the tool's. */
 export function answered({ outcome, status }: TrajectoryEntry): boolean {
   return (outcome === 'live' || outcome === 'replayed' || outcome === 'overridden') && status !== null;
@@ -147,7 +153,7 @@ export function accepted(entry: TrajectoryEntry): boolean {
 /** Whether it was accepted, and the tool's answer reports no failure either. A batch succeeds only as a whole. */
 export function succeeded(entry: TrajectoryEntry): boolean {
   const { kind, effect, request, result } = entry;
-  if (!accepted(entry)) return false;
+  if (!accepted(entry) || entry.pending) return false;
   const answers = Array.isArray(result) && Array.isArray(request?.body) ? result : [result];
   return kind !== 'tool' || !answers.some((answer) => reportsFailure(answer, effect));
 }

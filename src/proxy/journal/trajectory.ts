@@ -1,5 +1,6 @@
 import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { bodyValue } from '../../traffic/calls/body.js';
+import type { Protocol } from '../../traffic/calls/call.js';
 import { joinHeaders } from '../../traffic/calls/headers.js';
 import { protocolNamed, resultOf } from '../../traffic/calls/protocols.js';
 import type { Journal } from './journal.js';
@@ -52,13 +53,18 @@ async function* entriesOf(
   calls: Iterable<LoggedCall>,
 ): AsyncGenerator<TrajectoryEntry> {
   // What a model asked for shows only with the requests that follow, so entries wait from its first turn on.
-  const waiting: TrajectoryEntry[] = [];
+  // So do those after a handle, such as a task's, until its result is known.
+  let waiting: TrajectoryEntry[] = [];
+  const withHandles = new Set<NonNullable<Protocol['handles']>>();
   for (const call of calls) {
     const entry = entryOf(call, session.id);
-    if (entry.kind === 'model' || waiting.length > 0) waiting.push(entry);
+    const { handles } = protocolNamed(call.protocol);
+    if (handles?.isHandle(entry)) withHandles.add(handles);
+    if (entry.kind === 'model' || waiting.length > 0 || withHandles.size > 0) waiting.push(entry);
     else yield entry;
   }
   if (waiting.length === 0) return;
+  for (const handles of withHandles) waiting = handles.withResults(waiting);
   const { withModelTraffic } = await import('../../traffic/calls/model/enrich.js');
   yield* withModelTraffic(waiting, journal.sessions.byKey(session.key)?.about ?? { upstreams: [] });
 }

@@ -4,6 +4,7 @@ import type { Override } from '../../project/config/rules.js';
 import type { ListPage } from '../../project/manifest/listing.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
 import type { CallName, NamedCall } from '../../project/rules/policy.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { StoredCall, TakeFile } from '../recordings/format.js';
 import type { ParsedBody } from './body.js';
 import type { Effect } from './effect.js';
@@ -126,7 +127,7 @@ export interface Understanding {
 /** A reply that Toolreel makes up, in place of the API's. */
 export interface Refusal {
   status: number;
-  outcome: 'unrecorded' | 'blocked' | 'failed';
+  outcome: 'unrecorded' | 'blocked' | 'failed' | 'dropped';
   message: string;
 }
 
@@ -193,6 +194,11 @@ export interface Protocol {
   readdress?(response: WireResponse, recorded: WireRequest, call: Call): WireResponse;
   /** The answer without its envelope. By default, the body. */
   resultOf?(response: WireResponse): AnswerContent;
+  /** Calls that are answered with a handle, and whose results come with later calls. */
+  handles?: {
+    isHandle(entry: TrajectoryEntry): boolean;
+    withResults(entries: readonly TrajectoryEntry[]): TrajectoryEntry[];
+  };
   /** A refusal in the form that this protocol's clients understand. */
   refuse?(refusal: Refusal, call: Call): WireResponse | undefined;
   /** An override's `respond` in that form. */

@@ -6,6 +6,7 @@ import { redactMirrors } from './mirrors.js';
 import { readdressMcp } from './readdress.js';
 import { mcpReadingsOf, mcpResultOf } from './results.js';
 import { listPageAt, rpcValuesOf } from './stored.js';
+import { taskOf, withTaskResults } from './tasks.js';
 import { understandMcp } from './understand.js';
 import { unfold } from './unfold.js';
 
@@ -29,6 +30,7 @@ export const mcp: Protocol = {
   understand: understandMcp,
   readdress: readdressMcp,
   resultOf: mcpResultOf,
+  handles: { isHandle: (entry) => taskOf(entry) !== undefined, withResults: withTaskResults },
   refuse: refusalAsMcp,
   respond: overrideAsMcp,
   patch: patchMcpResult,

@@ -84,14 +84,18 @@ export class JudgeBrief {
   /** The configured judge, changed by the flags. */
   openJudge(runDir: string, flags: JudgeFlags, allowance?: Allowance): Judge {
     const { prompt } = this.config;
-    const judge = new Judge(judgeSettings(this.config, flags, process.env), {
-      runDir,
-      dataDir: this.project.dataDir,
-      prompt: prompt ? readText(resolve(this.root, prompt)) : DEFAULT_JUDGE_PROMPT,
-      askAgain: flags.judgeAgain ?? false,
-      env: process.env,
-      allowance,
-    });
+    const { modelPrices } = this.project.config;
+    const judge = new Judge(
+      { ...judgeSettings(this.config, flags, process.env), modelPrices },
+      {
+        runDir,
+        dataDir: this.project.dataDir,
+        prompt: prompt ? readText(resolve(this.root, prompt)) : DEFAULT_JUDGE_PROMPT,
+        askAgain: flags.judgeAgain ?? false,
+        env: process.env,
+        allowance,
+      },
+    );
     for (const { rubric } of this.rubrics) judge.requireUsable(rubric);
     return judge;
   }

@@ -1,6 +1,7 @@
-import { asText, type Json, tryParseJson, valueAt } from '../../../base/json/value.js';
+import { asText, isObject, type Json, tryParseJson, valueAt } from '../../../base/json/value.js';
 import { JUDGE_APIS, type JudgeApi } from '../../../project/config/judge.js';
 import type { JudgeSettings } from '../../../project/config/judge-settings.js';
+import { errorAmong, isPassingError } from '../../../traffic/calls/model/reply-error.js';
 import type { JudgeReply } from '../../runs/judge-exchange.js';
 import { JudgeFault, tooLarge } from './backend.js';
 
@@ -16,13 +17,22 @@ function isOutOfCredit(body: Json | undefined): boolean {
   );
 }
 
-export function isGoodReply({ status }: JudgeReply): boolean {
+/** A gateway that has sent 200 can report an error only in the body. This is the status that such an error stands for. */
+function statusOf({ status, body }: JudgeReply): number | null {
+  const parsed = status !== null && status < 300 ? tryParseJson(body) : undefined;
+  const error = isObject(parsed) && errorAmong([parsed]);
+  if (!error) return status;
+  return Number(/^[45]\d\d\b/.exec(error)?.[0] ?? (isPassingError(error) ? 503 : 400));
+}
+
+export function isGoodReply(reply: JudgeReply): boolean {
+  const status = statusOf(reply);
   return status !== null && status >= 200 && status < 300;
 }
 
 /** As each service's own SDK decides. Only the chat APIs know 409 and `x-should-retry`. */
 export function isWorthRetrying(api: JudgeApi, reply: JudgeReply, shouldRetry: unknown): boolean {
-  const { status } = reply;
+  const status = statusOf(reply);
   if (status === null) return true;
   if (isGoodReply(reply) || isOutOfCredit(tryParseJson(reply.body))) return false;
   const isChat = JUDGE_APIS[api].backend === 'llm';
@@ -31,8 +41,8 @@ export function isWorthRetrying(api: JudgeApi, reply: JudgeReply, shouldRetry: u
 }
 
 /** About the key, the account or the address, so the next request will hardly fare better. */
-export function isRefusal({ status, body }: JudgeReply): boolean {
-  return [401, 402, 403, 404].includes(status ?? 0) || isOutOfCredit(tryParseJson(body));
+export function isRefusal(reply: JudgeReply): boolean {
+  return [401, 402, 403, 404].includes(statusOf(reply) ?? 0) || isOutOfCredit(tryParseJson(reply.body));
 }
 
 /** TypeSafe's `detail` is a string, an object or an array; Cloudflare has `errors`, chat APIs `error`. */
@@ -55,7 +65,8 @@ function adviceFor(status: number, { keyEnv }: JudgeSettings): string {
 }
 
 /** Why a reply that did not succeed is of no use. */
-export function httpFault({ status, body }: JudgeReply, settings: JudgeSettings): JudgeFault {
+export function httpFault(reply: JudgeReply, settings: JudgeSettings): JudgeFault {
+  const [status, body] = [statusOf(reply), reply.body];
   if (status === null) {
     return new JudgeFault(
       'transport_error',
@@ -63,7 +74,7 @@ export function httpFault({ status, body }: JudgeReply, settings: JudgeSettings)
     );
   }
   const detail = detailOf(body);
-  const what = `HTTP ${status}${detail ? `, ${detail}` : ''}`;
+  const what = `${status === reply.status ? '' : 'an error inside '}HTTP ${reply.status}${detail ? `, ${detail}` : ''}`;
   if (status === 413 || (status === 400 && TOO_LARGE.test(body))) return tooLarge(what);
   return new JudgeFault('http_error', `the judge answered with ${what}${adviceFor(status, settings)}`);
 }

@@ -19,11 +19,14 @@ function jevReceipt(model: string | null, reply: Json): Receipt {
 }
 
 /** Which model answered and what it charged, whether or not its grades are valid. */
-export function receiptOf({ backend, endpoint }: JudgeSettings, reply: Json): Receipt {
+export function receiptOf(
+  { backend, endpoint, model: asked, modelPrices }: JudgeSettings,
+  reply: Json,
+): Receipt {
   const model = textAt(reply, 'model') || null;
-  const chatTurn = backend === 'llm' && modelTurnOf(endpoint, {}, reply);
+  const chatTurn = backend === 'llm' && modelTurnOf(endpoint, { model: asked }, reply);
   if (!chatTurn) return jevReceipt(model, reply);
-  const { inputTokens, outputTokens, usd } = usageOf(chatTurn);
+  const { inputTokens, outputTokens, usd } = usageOf(chatTurn, { ownPrices: modelPrices });
   return { model, inputTokens, outputTokens, usd };
 }
 

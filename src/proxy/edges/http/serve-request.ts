@@ -6,6 +6,7 @@ import {
   headerPairs,
   isNamed,
   NO_BYTES,
+  splitTarget,
   type WireRequest,
   withoutHeaders,
 } from '../../../traffic/calls/wire.js';
@@ -15,6 +16,7 @@ import type { UnusableRequest } from '../../pipeline.js';
 import { type Arrival, handleCall } from '../../pipeline.js';
 import type { ProxySession } from '../../session/session.js';
 import { enclosureOf } from '../own-tools/enclosure.js';
+import { refusalResponse } from '../../sources/refusal.js';
 import { HttpClient, type Rewriting } from './http-client.js';
 import { LoginClient } from './login-client.js';
 import { readBody } from './request-body.js';
@@ -55,6 +57,15 @@ const ADDRESS_STUCK: UnusableRequest = {
   message:
     "Toolreel refused the request: it holds the proxy's address inside packed or binary data, where the API's own cannot be put back. " +
     "Use --intercept, and give the agent the API's real URL: nothing is rewritten then.",
+};
+
+const USE_HTTP = {
+  dropped: true,
+  droppedWith: refusalResponse({
+    status: 426,
+    outcome: 'dropped',
+    message: 'Toolreel takes model calls over HTTP only.',
+  }),
 };
 
 function whyUnusable(error: unknown): UnusableRequest {
@@ -106,7 +117,11 @@ async function readAndHandle(
     request = { ...sent, target: rewriting?.inward.text(target) ?? target, body: NO_BYTES };
     unusable ??= whyUnusable(error);
   }
-  if (/websocket/i.test(incoming.headers.upgrade ?? '')) {
+  const isWebSocket = /websocket/i.test(incoming.headers.upgrade ?? '');
+  // Codex tries a WebSocket first, and on 426 sends the same request over HTTP. Other sockets have no such fallback.
+  const willFallBack =
+    isWebSocket && resolver.upstream.kind === 'model' && !/realtime|bidi/i.test(splitTarget(target)[0]);
+  if (isWebSocket) {
     unusable ??= {
       status: 501,
       message: 'Toolreel refused a WebSocket upgrade: it cannot record or replay one. Use the API over HTTP.',
@@ -118,7 +133,7 @@ async function readAndHandle(
   const client = new HttpClient(response, rewriting);
   return handleCall(
     session,
-    { resolver, request, onward, transport, unusable, dropped, enclosure },
+    { resolver, request, onward, transport, unusable, dropped, enclosure, ...(willFallBack && USE_HTTP) },
     rewriting ? new LoginClient(client, rewriting, resolver.upstream, target) : client,
   );
 }

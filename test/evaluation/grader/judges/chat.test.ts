@@ -123,6 +123,11 @@ test.each([
   ],
   ['a full context', { status: 400, body: { error: { code: 'context_length_exceeded' } } }, 'too large'],
   ['a spent quota', { status: 429, body: { error: { code: 'insufficient_quota' } } }, 'HTTP 429'],
+  [
+    'no credit, inside a 200',
+    { body: { error: { code: 402, message: 'Pay' } } },
+    'inside HTTP 200, 402: Pay',
+  ],
   ['x-should-retry: false', { status: 500, headers: { 'x-should-retry': 'false' }, body: {} }, 'HTTP 500'],
 ])('%s is incomplete after one request', async (_, reply, reason) => {
   const service = await openaiStandIn(graded);
@@ -130,6 +135,13 @@ test.each([
   const result = await judgeAt(service, OPENAI)('A long answer. '.repeat(4000));
   expect(result).toMatchObject({ verdict: 'incomplete', reasons: [expect.stringContaining(reason)] });
   expect(service.requests).toHaveLength(1);
+});
+
+test('a passing error inside a 200 is retried', async () => {
+  const service = await openaiStandIn(graded);
+  service.script.push({ body: { error: { code: 502, message: 'Provider returned error' } } });
+  expect((await judgeAt(service, OPENAI)()).verdict).toBe('pass');
+  expect(service.requests).toHaveLength(2);
 });
 
 test("the agent's text cannot leave the record, and an edited prompt keeps the rubric and the format", async () => {
