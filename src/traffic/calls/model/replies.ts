@@ -1,3 +1,4 @@
+import { valueAt } from '../../../base/json/value.js';
 import type { ModelPrices } from '../../../project/config/proxy.js';
 import { succeeded, type TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import { isUnderWay, type ModelTurn, modelTurnOf, UNKNOWN_SHAPE } from './turn.js';
@@ -63,7 +64,8 @@ export function withReplyFacts(
   { modelPrices }: ReplyContext,
 ): TrajectoryEntry {
   if (entry.kind !== 'model' || !gaveReply(entry)) return entry;
-  if (!turn) return entry.result === null ? entry : { ...entry, unread: UNKNOWN_SHAPE };
+  const holdsNoReply = entry.result === null || valueAt(entry.result, 'access_token') !== undefined;
+  if (!turn) return holdsNoReply ? entry : { ...entry, unread: UNKNOWN_SHAPE };
   const { error, unread } = turn;
   const time = entry.startedAt ? new Date(entry.startedAt) : undefined;
   return {

@@ -25,7 +25,6 @@ const OTHER_OUTPUTS: Place[] = [
 ];
 const INPUT_COUNTS: Place[] = [
   ['usage', 'prompt_tokens'],
-  ['usage', 'input_tokens'],
   ['meta', 'billed_units', 'input_tokens'],
   ['amazon-bedrock-invocationMetrics', 'inputTokenCount'],
   ['prompt_eval_count'],
@@ -33,7 +32,6 @@ const INPUT_COUNTS: Place[] = [
   ['inputTextTokenCount'],
 ];
 const OUTPUT_COUNTS: Place[] = [
-  ['usage', 'output_tokens'],
   ['meta', 'billed_units', 'output_tokens'],
   ['amazon-bedrock-invocationMetrics', 'outputTokenCount'],
   ['generation_token_count'],

@@ -30,6 +30,7 @@ const TIER_PLACES = [
   ['usageMetadata', 'trafficType'],
 ];
 const DEARER_TIERS = ['priority', 'fast'];
+const BEDROCK_PATH = /\/model\/.+\/(?:converse|invoke)[\w-]*$/;
 const XAI_TICKS_PER_USD = 1e10;
 
 const rounded = (usd: number): number => Number(usd.toPrecision(12));
@@ -111,8 +112,10 @@ function whyNoPrice(model: string | null, tier: string | undefined): string {
 /** Tokens and price of a turn. What is unknown is null, and `whyUnknown` says why. */
 export function usageOf(turn: ModelTurn, terms: Pick<PriceTerms, 'time' | 'ownPrices'> = {}): Usage {
   const { url, model, request, reply } = turn;
-  // Behind a gateway only the model's name tells whose it is.
-  const provider = findProvider({ providerApiUrl: url }) ?? findProvider({ modelId: model ?? undefined });
+  // Behind a gateway only the path or the model's name tells whose it is.
+  const provider =
+    findProvider({ providerApiUrl: url }) ??
+    findProvider(BEDROCK_PATH.test(url) ? { providerId: 'aws' } : { modelId: model ?? undefined });
   const [charges, tier] = [chargesOf(turn), tierOf(reply)];
   // The user may know the model only by the name in the request, such as a deployment's.
   const ownName = [model, textAt(request, 'model')].find((name) => name && ownPriceOf(name, terms.ownPrices));

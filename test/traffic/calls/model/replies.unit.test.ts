@@ -205,6 +205,7 @@ test.each([
 test.each([
   ['/v1/embeddings', { data: [{ embedding: [0] }], usage: { prompt_tokens: 3 } }],
   ['/v1/audio/speech', Buffer.from([255, 251, 0])],
+  ['/oauth', { access_token: 'REDACTED' }],
   ['/v1/moderations', { results: [] }],
   ['/model/meta.llama3-8b-instruct-v1:0/invoke', { generation: 'ok' }],
   [GEMINI, { promptFeedback: { blockReason: 'SAFETY' } }],

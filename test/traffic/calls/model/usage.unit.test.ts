@@ -74,7 +74,7 @@ test("the user's price holds for a dated version, and for the name in the reques
 
 test('a model on Bedrock is named and priced by its path', () => {
   const { url, whole } = EXCHANGES[5];
-  expect(usage(`https://bedrock-runtime.us-east-1.amazonaws.com${url}`, whole)).toMatchObject({
+  expect(usage(url, whole)).toMatchObject({
     model: 'us.amazon.nova-pro-v1:0',
     usd: expect.any(Number),
   });
