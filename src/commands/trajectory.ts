@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { stringifyJson } from '../base/json/value.js';
 import { printable } from '../base/text/terminal.js';
+import { tuneCommandLine } from '../evaluation/runs/advice.js';
 import { loadProject, type ProjectOptions } from '../project/config/project.js';
 import { describeEntry } from '../project/trajectory/wording.js';
 import { findSession, withJournal } from '../proxy/journal/open.js';
@@ -41,8 +42,14 @@ export async function showTrajectory(id: string | undefined, options: ShowOption
   await withJournal(project, async (journal) => {
     const session = findSession(project, journal, id);
     if (!options.json) await print(`session ${describeSession(session)}`);
+    let isCurable = false;
     for await (const entry of trajectoryOf(journal, session)) {
+      isCurable ||= entry.miss?.fix !== undefined;
       await print(options.json ? stringifyJson(entry) : printable(describeEntry(entry).join('\n')));
     }
+    if (isCurable && !options.json)
+      await print(
+        printable(`To add the config that cures what it can: ${tuneCommandLine(options, session.id)}`),
+      );
   });
 }

@@ -19,8 +19,8 @@ import type { Answer, AnswerFacts, Outbound } from './sources/source.js';
 export interface UnusableRequest {
   status: number;
   message: string;
-  /** A line of config that would make it usable. */
-  fix?: string;
+  /** What would make it usable. In replay the agent does not hear this. */
+  advice?: string;
 }
 
 /** A request as an edge hands it over. */
@@ -63,9 +63,17 @@ function understood(
   }
 }
 
-function refusalOfUnusable({ call, session }: Exchange, { status, message, fix }: UnusableRequest): Answer {
+function refusalOfUnusable(
+  { call, session }: Exchange,
+  { status, message, advice }: UnusableRequest,
+): Answer {
   if (!session.plan.rules.isOffline) return refusalOf(call, { status, outcome: 'failed', message });
-  const miss: Miss = { reason: 'new', message, nearest: null, differences: [], fix };
+  const miss: Miss = {
+    reason: 'new',
+    message: advice ? `${message} ${advice}` : message,
+    nearest: null,
+    differences: [],
+  };
   return refusalOf(call, { status, outcome: 'unrecorded', message }, { miss });
 }
 

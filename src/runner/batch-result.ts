@@ -4,7 +4,7 @@ import { exitCodeOf } from '../base/processes/signals.js';
 import { plural } from '../base/text/figures.js';
 import { missAdvice } from '../evaluation/gate/miss-advice.js';
 import { bypassFailures } from '../evaluation/grader/trajectory.js';
-import { coverCommand } from '../evaluation/runs/advice.js';
+import { coverCommand, tuneCommandLine } from '../evaluation/runs/advice.js';
 import type { Slot } from '../evaluation/runs/trial.js';
 import type { Case } from '../project/config/cases.js';
 import type { GateSettings } from '../project/config/suite.js';
@@ -72,7 +72,15 @@ export class BatchResult {
       this.gate.confirmTrials,
       subjects,
     );
-    const misses = [describeMisses(this.tally, command), ...missAdvice(displayPath(dir), this.gate)];
+    const tune = tuneCommandLine({ config: this.options.config }, displayPath(dir));
+    const misses = [
+      describeMisses(this.tally, command, tune),
+      ...missAdvice(
+        displayPath(dir),
+        this.gate,
+        [...this.tally.misses.values()].some(({ fix }) => fix),
+      ),
+    ];
     return [
       `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
       ...(this.isRedForMisses ? [misses.join('\n')] : []),

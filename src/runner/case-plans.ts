@@ -112,6 +112,10 @@ export class CasePlans {
       manifest,
       readManifest: this.readManifest,
       ca,
+      recordCommand: (name: string, flag: string) => {
+        const makers = this.cases.filter(({ recordings }) => recordings[0] === name).map(({ id }) => id);
+        return recordCasesCommand(this.options, makers.length > 0 ? makers : [one.id], flag);
+      },
     } as const;
     const recording = {
       ...replaying,
@@ -129,6 +133,7 @@ export class CasePlans {
         record && one.recordings.length > 0 ? recording : replaying,
       );
       if (setup.rules.savesTakes && mayGoUnrecorded(one)) setup.expectsCalls = false;
+      setup.about.recordCommand = setup.recordCommand(one.recordings[0] ?? '', '--reuse');
       if (setup.upstreams.length > 0 || setup.rules.savesTakes) return setup;
       return await planSessions(this.project, { ...replaying, upstreams: [NO_UPSTREAM] });
     } catch (error) {

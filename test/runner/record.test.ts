@@ -56,23 +56,25 @@ test('--until-covered pays for each path once, and keeps only the takes that add
   expect(paths(suite)).toEqual(['/common', '/path0', '/path1']);
 });
 
-test('--until-covered ends on an API that gives every write a new id', async () => {
+test('--until-covered ends on an API that gives every write a new id, and says how many it may make', async () => {
   let next = 0;
   const suite = await liveSuite(`const { id } = await post('/tickets'); await get('/tickets/' + id)`, {
     handler: ({ method }) => ({ id: method === 'POST' ? ++next : next }),
   });
-  const { code, stderr } = await suite.toolreel('run --record --until-covered 3');
-  expect(stderr).toContain('covered after 5 trials');
-  expect([code, next]).toEqual([0, 2]);
+  const { code, stderr } = await suite.toolreel('run --record --until-covered 2');
+  expect(stderr).toContain('up to 9 more trials, which may make 9 live writes, at 1 each (POST /tickets)');
+  expect(stderr).toContain('covered after 3 trials');
+  expect([code, next, suite.takes().length]).toEqual([0, 3, 1]);
 });
 
-test('on such an API, a path that replay misses is still recorded', async () => {
-  let next = 0;
-  const script = `const { id } = await post('/tickets'); await get('/tickets/' + id); if (trial > 2) await get('/late')`;
+test('where no two takes can agree on a write, it tests by replay, and records a path that misses', async () => {
+  let balance = 100;
+  const script = `await post('/pay'); await get('/receipt'); if (trial > 2) await get('/late')`;
   const suite = await liveSuite(script, {
-    handler: ({ method }) => ({ id: method === 'POST' ? ++next : next }),
+    handler: ({ method }) => ({ balance: method === 'POST' ? --balance : balance }),
   });
   expect((await suite.toolreel('run --record --until-covered 2')).code).toBe(0);
+  expect(balance).toBe(97);
   expect((await suite.toolreel('run --trials 4')).code).toBe(0);
 });
 

@@ -67,9 +67,14 @@ export class RunningSession implements Session {
     if (tally.isIdle && this.#gateway.plan.expectsCalls && !this.#options.allowNoCalls)
       tally.findings.add(NO_CALLS);
     if (tally.exitCode !== 0)
-      throw new ToolreelError('session_failed', printable(describeFailure(tally, trajectory)), undefined, {
-        exitCode: tally.exitCode,
-      });
+      throw new ToolreelError(
+        'session_failed',
+        printable(describeFailure(tally, trajectory, project)),
+        undefined,
+        {
+          exitCode: tally.exitCode,
+        },
+      );
   }
 
   [Symbol.asyncDispose](): Promise<void> {

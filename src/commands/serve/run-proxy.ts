@@ -2,7 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { ToolreelError } from '../../base/errors.js';
 import { catchStopSignals } from '../../base/processes/signals.js';
 import { say } from '../../base/text/terminal.js';
-import type { Project } from '../../project/config/project.js';
+import { tuneCommandLine } from '../../evaluation/runs/advice.js';
+import { optionsFinding, type Project } from '../../project/config/project.js';
 import type { Gateway, GatewayOptions } from '../../proxy/gateway.js';
 import type { RuntimeOptions } from '../../proxy/runtime.js';
 import { addModelViolations } from '../../proxy/session/model-violations.js';
@@ -77,7 +78,8 @@ export function concludeSessions(tally: SessionTally, plan: SessionPlan, recordA
       ? 'no call was made, so nothing was recorded'
       : describeCounts(tally),
   );
-  if (tally.outcomes.unrecorded > 0) say(describeMisses(tally, recordAgain));
+  if (tally.outcomes.unrecorded > 0)
+    say(describeMisses(tally, recordAgain, tuneCommandLine(optionsFinding(plan.project))));
   for (const message of [...describeFindings(tally), ...(tally.fault ? [tally.fault] : [])]) say(message);
   return tally.exitCode;
 }

@@ -2,13 +2,21 @@ import { ToolreelError } from '../../base/errors.js';
 import { runWrapped } from '../../base/processes/wrapped.js';
 import { shellWords } from '../../base/text/shell.js';
 import { say } from '../../base/text/terminal.js';
-import { loadProject, type ProjectOptions } from '../../project/config/project.js';
+import {
+  loadProject,
+  optionsFinding,
+  type Project,
+  type ProjectOptions,
+  projectFlags,
+} from '../../project/config/project.js';
 import { reachableHost } from '../../proxy/edges/http/addresses.js';
 import { DEFAULT_PORT, type Gateway } from '../../proxy/gateway.js';
 import { MODES } from '../../proxy/modes.js';
+import type { RecordCommand } from '../../proxy/session/plan.js';
 import { planSessions, type SessionPlan } from '../../proxy/session/plan.js';
 import type { SessionTally } from '../../proxy/session/tally.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
+import { secretRules } from '../../traffic/secrets/rules.js';
 import type { ProxyRunOptions } from './run-proxy.js';
 import { concludeSessions, runProxy } from './run-proxy.js';
 
@@ -75,6 +83,19 @@ async function run(gateway: Gateway, options: ServeOptions, stop: Promise<NodeJS
   return 0;
 }
 
+function recordCommandFor(project: Project, { command, intercept, manifest }: ServeOptions): RecordCommand {
+  return (recording, flag) => {
+    const words = [
+      ...['toolreel', 'record', recording, flag],
+      ...projectFlags(optionsFinding(project)),
+      ...(manifest ? ['--manifest', manifest] : []),
+      ...(intercept ? ['--intercept'] : []),
+      ...(command.length > 0 ? ['--', ...command] : []),
+    ];
+    return new Redactor(secretRules(project.config.redact, process.env)).text(shellWords(words));
+  };
+}
+
 function conclude(
   tally: SessionTally,
   plan: SessionPlan,
@@ -89,15 +110,7 @@ function conclude(
   }
   if (plan.upstreams.length === 0 && tally.outcomes.live === 0 && tally.exitCode !== 0)
     say(NO_UPSTREAM_GIVEN);
-  const again = shellWords([
-    'toolreel',
-    'record',
-    ...recordings.slice(0, 1),
-    '--reuse',
-    ...(intercept ? ['--intercept'] : []),
-    ...(command.length > 0 ? ['--', ...command] : []),
-  ]);
-  return concludeSessions(tally, plan, new Redactor(plan.secrets).text(again));
+  return concludeSessions(tally, plan, plan.recordCommand(recordings[0] ?? '', '--reuse'));
 }
 
 /** `record`, `replay` and `observe`: around a command, or until a signal. Gives the exit code. */
@@ -114,9 +127,13 @@ export async function serve(options: ServeOptions): Promise<number> {
   const rotation = MODES[mode].rotatesSessions
     ? { idleSeconds, sessionCalls, pooled: command.length === 0 }
     : undefined;
-  return runProxy(project, options, {
-    gateway: { host, intercept, allowLoopback, port, rotation },
-    run: (gateway, stop) => run(gateway, options, stop),
-    conclude: (tally, plan) => conclude(tally, plan, options),
-  });
+  return runProxy(
+    project,
+    { ...options, recordCommand: recordCommandFor(project, options) },
+    {
+      gateway: { host, intercept, allowLoopback, port, rotation },
+      run: (gateway, stop) => run(gateway, options, stop),
+      conclude: (tally, plan) => conclude(tally, plan, options),
+    },
+  );
 }

@@ -50,7 +50,7 @@ export function describeRefused({ refused }: Tuning): string[] {
 }
 
 export function describeLeft({ left }: Tuning): string[] {
-  const calls = left.inSessions.map(({ asSent: { tool, args } }) => `  ${tool} ${preview(args, 100)}`);
+  const calls = left.map(({ asSent: { tool, args } }) => `  ${tool} ${preview(args, 100)}`);
   if (calls.length === 0) return [];
   return [
     '',

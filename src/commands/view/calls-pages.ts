@@ -4,6 +4,8 @@ import { callView, recordAdvice, requestText } from '../../evaluation/report/htm
 import type { PackedPage } from '../../evaluation/report/html/document.js';
 import { Packs, type Show } from '../../evaluation/report/html/packs.js';
 import type { Calls, CallsPage, CallView } from '../../evaluation/report/html/page.js';
+import { tuneCommandLine } from '../../evaluation/runs/advice.js';
+import { optionsFinding, type Project, projectFlags } from '../../project/config/project.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { Journal } from '../../proxy/journal/journal.js';
 import type { LoggedSession } from '../../proxy/journal/sessions.js';
@@ -55,7 +57,11 @@ export function recordingPage({ name, head, takes }: Recording): PackedPage {
   return { packs, page: { kind: 'calls', title: `Recording ${name}`, facts, parts } };
 }
 
-export async function sessionPage(journal: Journal, session: LoggedSession): Promise<PackedPage> {
+export async function sessionPage(
+  project: Project,
+  journal: Journal,
+  session: LoggedSession,
+): Promise<PackedPage> {
   const { id, mode, about, startedAt, closedAt } = session;
   const packs = new Packs();
   const calls: CallView[] = [];
@@ -64,8 +70,19 @@ export async function sessionPage(journal: Journal, session: LoggedSession): Pro
     calls.push(callView(entry, packs.show()));
     ends.push({ tool: entry.tool, effect: entry.effect, outcome: entry.outcome });
   }
-  const command = shellWords(['toolreel', 'record', ...about.recordings.slice(-1), '--', 'COMMAND']);
-  const record = recordAdvice(ends, command);
+  const options = optionsFinding(project);
+  const command =
+    about.recordCommand ??
+    shellWords([
+      'toolreel',
+      'record',
+      ...about.recordings.slice(0, 1),
+      '--reuse',
+      ...projectFlags(options),
+      '--',
+      'COMMAND',
+    ]);
+  const record = recordAdvice(ends, command, tuneCommandLine(options, id));
   const facts: Fact[] = [
     ['Mode', mode],
     ['Started', startedAt],

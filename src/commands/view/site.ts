@@ -81,7 +81,7 @@ export class Site {
       case '/sessions':
         return this.inJournal((journal) => {
           const session = journal.sessions.find(name);
-          return session && sessionPage(journal, session);
+          return session && sessionPage(this.project, journal, session);
         });
       default:
         return undefined;

@@ -5,6 +5,7 @@ import type { GateSettings } from '../../project/config/suite.js';
 export function missAdvice(
   folder: string | undefined,
   { unrecorded }: Pick<GateSettings, 'unrecorded'>,
+  isTuneNamed = false,
 ): string[] {
   const explore = shellWords(['toolreel', 'explore', ...(folder ? ['--from', folder] : [])]);
   const tune = shellWords(['toolreel', 'tune', ...(folder ? [folder] : [])]);
@@ -12,7 +13,9 @@ export function missAdvice(
     'If the agent varies too much for any recording, set "gate: { unrecorded: baseline }" in the config and run "toolreel baseline".';
   return [
     `To record the missed calls without the agent: ${explore}`,
-    `To find config for calls that differ only in wording, ids or times: ${tune}`,
+    ...(isTuneNamed
+      ? []
+      : [`To look for config for calls that differ only in wording, ids or times: ${tune}`]),
     ...(unrecorded === 'baseline' ? [] : [key]),
   ];
 }

@@ -1,5 +1,5 @@
 import { shellWords } from '../../base/text/shell.js';
-import type { ProjectOptions } from '../../project/config/project.js';
+import { type ProjectOptions, projectFlags } from '../../project/config/project.js';
 import { type Launch, launchSchema } from './run.js';
 
 /** `toolreel run` with these flags, starting its trials in the same way. */
@@ -28,10 +28,12 @@ export function coverCommand(
 }
 
 /** The command that adds the settings which cure the misses of a run folder or a session; by default, the latest. */
-export function tuneCommandLine({ config, dataDir }: ProjectOptions, replayed?: string): string {
+export function tuneCommandLine(options: ProjectOptions, replayed?: string): string {
   return shellWords([
-    ...['toolreel', 'tune', ...(replayed ? [replayed] : []), '--apply'],
-    ...(config ? ['--config', config] : []),
-    ...(dataDir ? ['--data-dir', dataDir] : []),
+    'toolreel',
+    'tune',
+    ...(replayed ? [replayed] : []),
+    '--apply',
+    ...projectFlags(options),
   ]);
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type * as z from 'zod';
+import { displayPath } from '../../base/files/display-path.js';
 import { section } from './fields.js';
 import { proxyShape } from './proxy.js';
 import { suiteShape } from './suite.js';
@@ -23,14 +24,29 @@ export interface ProjectOptions {
   cwd?: string;
 }
 
+/** The options that another command, started in this folder, needs to find the same project. */
+export function optionsFinding({ root, configFile, dataDir }: Project): ProjectOptions {
+  const isFound = configFile === undefined || configFile === defaultConfigIn(process.cwd());
+  return {
+    config: isFound ? undefined : displayPath(configFile),
+    dataDir: dataDir === resolve(root, '.toolreel') ? undefined : displayPath(dataDir),
+  };
+}
+
+export function projectFlags({ config, dataDir }: ProjectOptions): string[] {
+  return [...(config ? ['--config', config] : []), ...(dataDir ? ['--data-dir', dataDir] : [])];
+}
+
+function defaultConfigIn(folder: string): string | undefined {
+  return ['toolreel.yaml', 'toolreel.yml'].map((name) => resolve(folder, name)).find(existsSync);
+}
+
 export async function loadProject({
   config,
   dataDir,
   cwd = process.cwd(),
 }: ProjectOptions = {}): Promise<Project> {
-  const configFile = config
-    ? resolve(cwd, config)
-    : ['toolreel.yaml', 'toolreel.yml'].map((name) => resolve(cwd, name)).find(existsSync);
+  const configFile = config ? resolve(cwd, config) : defaultConfigIn(cwd);
   const root = configFile ? dirname(configFile) : resolve(cwd);
   return {
     root,

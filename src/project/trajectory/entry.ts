@@ -35,7 +35,9 @@ export const missSchema = z.object({
   fix: z
     .string()
     .optional()
-    .describe('A line of toolreel.yaml that would mend the miss, if it is true of the API.'),
+    .describe(
+      'Settings that are checked to cure the miss, as YAML. "toolreel tune --apply" merges them into the config.',
+    ),
 });
 export type Miss = z.infer<typeof missSchema>;
 

@@ -16,7 +16,9 @@ export function describeMiss({ reason, message, nearest, differences, fix }: Mis
       ({ path, recorded, sent }) =>
         `differs at ${path}: recorded ${preview(recorded)}, sent ${preview(sent)}`,
     ),
-    ...(fix ? [`if it is true of the API, add to toolreel.yaml: ${fix}`] : []),
+    ...(fix
+      ? fix.split('\n').map((line) => `tune can cure it, and would merge into the config: ${line}`)
+      : []),
   ];
 }
 

@@ -14,6 +14,8 @@ export interface SessionAbout {
   upstreams: RecordedUpstream[];
   pins?: { upstream?: string; file: string; hash: string }[];
   now: string;
+  /** For a trial: the command that records its case. */
+  recordCommand?: string;
   /** Present when a model is among the upstreams. */
   toolRules?: ToolRules;
   modelPrices?: ModelPrices;

@@ -23,6 +23,10 @@ import type { FateOfTake } from './old-takes.js';
 import { keptOf, OldTakes } from './old-takes.js';
 import { asRecorded, chooseUpstreams, functionsUpstream, type UpstreamChoice } from './upstreams.js';
 
+export type RecordCommand = (recording: string, flag: '--fresh' | '--reuse') => string;
+
+const recordAlone: RecordCommand = (recording, flag) => `toolreel record ${recording} ${flag}`;
+
 export interface PlanOptions extends UpstreamChoice {
   /** Replay draws on all of them. `record` adds to the first, and `reuse` reads all. */
   recordings: readonly string[];
@@ -38,6 +42,8 @@ export interface PlanOptions extends UpstreamChoice {
   case?: string;
   reuse?: boolean;
   timing?: 'instant' | 'recorded';
+  /** The command that records one of them again, the way these sessions are started. */
+  recordCommand?: RecordCommand;
   /** For upkeep: these recordings under these pins, whether or not they were made with them. */
   given?: { recordings: Recording[]; pins: Pin[] };
 }
@@ -68,6 +74,7 @@ export interface SessionPlan {
   oldTakes: OldTakes | undefined;
   /** This records, or every take has a call. So an agent that makes none has probably gone round the proxy. */
   expectsCalls: boolean;
+  recordCommand: RecordCommand;
   /** What the user should hear before anything runs. */
   notes: string[];
 }
@@ -127,7 +134,22 @@ function notesOn(
   return notes;
 }
 
+/** A recording that cannot be used does not know how it was made, so its advice is put in the caller's terms here. */
 export async function planSessions(project: Project, options: PlanOptions): Promise<SessionPlan> {
+  try {
+    return await buildPlan(project, options);
+  } catch (error) {
+    const { recordings, recordCommand } = options;
+    if (!(error instanceof ToolreelError) || !error.next || !recordCommand) throw error;
+    const next = recordings.reduce(
+      (text, name) => text.replace(recordAlone(name, '--fresh'), () => recordCommand(name, '--fresh')),
+      error.next,
+    );
+    throw new ToolreelError(error.code, error.message, next, { exitCode: error.exitCode, cause: error });
+  }
+}
+
+async function buildPlan(project: Project, options: PlanOptions): Promise<SessionPlan> {
   const { config } = project;
   const { mode, fresh, reuse = false } = options;
   const rules = MODES[mode];
@@ -226,6 +248,7 @@ export async function planSessions(project: Project, options: PlanOptions): Prom
     expectsCalls:
       rules.savesTakes ||
       (rules.isOffline && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0)),
+    recordCommand: options.recordCommand ?? recordAlone,
     notes: notesOn(project, kept, upstreams, options),
   };
 }

@@ -15,7 +15,7 @@ export function checkSentTools(call: Call, { plan, tally }: SessionState): strin
   const lines = [
     'the manifest has changed: the tools sent to the model are not the recorded ones',
     ...changes.map(describeChange),
-    `Record again with: toolreel record ${about.recordings[0]}${isEdited ? ' --fresh' : ''}`,
+    `Record again with: ${plan.recordCommand(about.recordings[0] ?? '', isEdited ? '--fresh' : '--reuse')}`,
   ];
   tally.findings.add(lines.join('\n'));
   return isRecording ? 'Toolreel will not add a take under tool definitions that have changed.' : undefined;

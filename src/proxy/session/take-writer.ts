@@ -96,7 +96,7 @@ export class TakeWriter {
     if (changes.length === 0) return;
     const cause = `tools/list has changed since "${name}" was recorded, so Toolreel did not add the take to it:`;
     tally.findings.add(
-      [cause, ...changes, `Record again with "toolreel record ${name} --fresh".`].join('\n'),
+      [cause, ...changes, `Record again with: ${this.plan.recordCommand(name, '--fresh')}`].join('\n'),
     );
   }
 }

@@ -49,8 +49,10 @@ export class SessionTally {
   private addMiss(miss: MissGroup): void {
     const key = `${miss.reason} ${miss.tool}`;
     const group = this.misses.get(key);
-    if (group) group.count += miss.count;
-    else if (this.misses.size < MAX_GROUPS) this.misses.set(key, { ...miss });
+    if (group) {
+      group.count += miss.count;
+      group.fix ??= miss.fix;
+    } else if (this.misses.size < MAX_GROUPS) this.misses.set(key, { ...miss });
   }
 
   private addWrite(tool: string): void {

@@ -57,10 +57,11 @@ export function describeFindings({ violations, findings }: SessionTally): string
   return [...forbidden, ...findings];
 }
 
-/** The misses by tool and cause, and the one command that records them. */
+/** The misses by tool and cause, the command that records them, and the one that cures those that config can. */
 export function describeMisses(
   { outcomes, misses, writes }: Pick<SessionTally, 'outcomes' | 'misses' | 'writes'>,
   recordCommand: string,
+  tuneCommand: string,
 ): string {
   const groups = [...misses.values()].sort((a, b) => b.count - a.count);
   const liveWrites = new Set([
@@ -73,6 +74,7 @@ export function describeMisses(
       groups.map(({ count, tool, reason }) => `  ${count} × ${tool} (${reason})`),
       '\n',
     ),
+    ...(groups.some(({ fix }) => fix) ? [`To add the config that cures what it can: ${tuneCommand}`] : []),
     `To record what is missing: ${recordCommand}`,
     ...(liveWrites.size > 0
       ? [`Warning: that runs these writes on the live API: ${some([...liveWrites])}`]

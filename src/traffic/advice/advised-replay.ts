@@ -43,8 +43,7 @@ export class AdvisedReplay extends SessionReplay {
       isForSessions: true,
       mostTrials,
     });
-    const isCured =
-      accepted.length > 0 && left.inSessions.every(({ position }) => position < requests.length - 1);
+    const isCured = accepted.length > 0 && left.every(({ position }) => position < requests.length - 1);
     return isCured ? { ...miss, fix: settingsText(accepted.map(({ setting }) => setting)) } : miss;
   }
 }

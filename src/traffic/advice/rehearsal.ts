@@ -107,6 +107,11 @@ export function rehearseSession(index: ReplayIndex, requests: readonly SessionRe
   });
 }
 
+function isAnsweredNearly(own: RecordedCall, state: ReplayState): boolean {
+  const near = own.subject.rules.similar.length > 0 ? state.index.similar.near(own.take.resolve(own)) : [];
+  return near.some(({ subject: { key } }) => state.peek({ ...own.subject, key }).length > 0);
+}
+
 /** What happens when each take is replayed from the others. */
 export interface TakesRehearsal {
   unanswered: UnansweredCall[];
@@ -126,6 +131,7 @@ export function rehearseTakes(index: ReplayIndex): TakesRehearsal {
     const askedKeys = new Set(take.calls.map(({ subject }) => subject.key));
     for (const own of take.calls) {
       const [served] = isCompared(own) ? state.peek(own.subject) : [own];
+      if (!served && isAnsweredNearly(own, state)) continue;
       if (!served) {
         const made = madeCallOf(index, own);
         const culprits = culpritsOf(made.call, state, take);

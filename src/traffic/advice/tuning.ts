@@ -46,7 +46,9 @@ export interface Tuning {
   /** Remedies that the takes speak against. */
   refused: { remedy: Remedy; objection: string }[];
   /** What still misses with all the accepted settings. */
-  left: { inSessions: UnansweredCall[]; inTakes: UnansweredCall[] };
+  left: UnansweredCall[];
+  /** Each subject's takes, as they are read with those settings. */
+  indexes: ReplayIndex[];
 }
 
 export interface TuningLimits {
@@ -204,9 +206,22 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
     missesAtFirst,
     accepted: [...accepted.values()],
     refused: [...refused.values()],
-    left: {
-      inSessions: standings.flatMap(({ missed }) => missed),
-      inTakes: limits.isForSessions ? [] : standings.flatMap(({ index }) => rehearseTakes(index).unanswered),
-    },
+    left: standings.flatMap(({ missed }) => missed),
+    indexes: standings.map(({ index }) => index),
   };
+}
+
+/** The settings under which the newest take would bring nothing new. None if it has taken a path of its own. */
+export function settingsCoveringNewest(index: ReplayIndex): CheckedSetting[] {
+  const {
+    accepted,
+    indexes: [tuned = index],
+  } = tuneConfig([{ index, sessions: [] }]);
+  const { unanswered, misanswered } = rehearseTakes(tuned);
+  // A time counted from now has other data in every take, so no further take would agree either.
+  const differing = misanswered
+    .map(({ own }) => own)
+    .filter(({ subject }) => subject.rules.aged.length === 0);
+  const news = [...unanswered.map(({ recorded }) => recorded), ...differing];
+  return index.takes.length < 2 || news.some((call) => call?.take === tuned.takes.at(-1)) ? [] : accepted;
 }

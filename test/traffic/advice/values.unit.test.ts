@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { rehearseTakes } from '../../../src/traffic/advice/rehearsal.js';
 import { makeRecording, Reply, sending } from '../../support/in-memory.js';
 
 afterEach(() => vi.useRealTimers());
@@ -237,8 +238,8 @@ test('two takes and one tune cure a task whose first miss hides the others, and 
   await recording.record(api(), task('board-8f3a1c22', 'Call the customer'));
   at('2027-01-04T12:10:00Z');
   await recording.record(api(), task('board-77b2e0aa', 'Give them a call today'));
-  const { config, left } = await recording.tune();
-  expect(left.inTakes.map(({ call }) => call.tool)).toEqual([]);
+  const { config, indexes } = await recording.tune();
+  expect(rehearseTakes(indexes[0]).unanswered.map(({ call }) => call.tool)).toEqual([]);
   expect((await recording.tune([], config)).accepted).toEqual([]);
 
   at('2027-03-01T08:00:00Z');

@@ -41,10 +41,11 @@ export function callView(entry: TrajectoryEntry, show: Show): CallView {
 export function recordAdvice(
   entries: readonly Pick<TrajectoryEntry, 'tool' | 'effect' | 'outcome'>[],
   command: string,
+  tuneCommand: string,
 ): Calls['record'] {
   if (!entries.some(({ outcome }) => outcome === 'unrecorded')) return undefined;
   const writes = entries.filter(
     ({ effect, outcome }) => effect === 'write' && (outcome === 'unrecorded' || outcome === 'replayed'),
   );
-  return { command, writes: [...new Set(writes.map(({ tool }) => tool))] };
+  return { command, tuneCommand, writes: [...new Set(writes.map(({ tool }) => tool))] };
 }

@@ -48,8 +48,8 @@ export interface CallView extends CallFacts {
 /** The calls of a trial, a session or a take. */
 export interface Calls {
   calls: CallView[];
-  /** Present when a call missed: the command that records it, and the writes that it may run live. */
-  record?: { command: string; writes: string[] };
+  /** Present when a call missed: the command that records it, the writes that it may run live, and `tune`'s command. */
+  record?: { command: string; writes: string[]; tuneCommand: string };
 }
 
 export interface Field {

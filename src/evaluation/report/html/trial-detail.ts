@@ -1,10 +1,11 @@
+import { displayPath } from '../../../base/files/display-path.js';
 import { hashJson } from '../../../base/json/hash.js';
 import { asText, isObject, type Json, tryParseJson } from '../../../base/json/value.js';
 import type { Case } from '../../../project/config/cases.js';
 import { DEFAULT_SUBJECT } from '../../../project/config/suite.js';
 import { creditsOf } from '../../grader/spending.js';
 import { figuresOf, readTrial } from '../../grader/trial.js';
-import { coverCommand } from '../../runs/advice.js';
+import { coverCommand, tuneCommandLine } from '../../runs/advice.js';
 import type { TrialResult } from '../../runs/results.js';
 import type { Run } from '../../runs/run.js';
 import { readTrialText, type Slot, type TrialRecord } from '../../runs/trial.js';
@@ -72,7 +73,11 @@ export function trialDetail(
       key: hashJson([entry.upstream, entry.tool, entry.args]).slice(0, 10),
       credits: (pricesHeld && entry.kind === 'tool' && creditsOf(entry, run.grading)) || undefined,
     })),
-    record: recordAdvice(trajectory, recordingCommand(run, result)),
+    record: recordAdvice(
+      trajectory,
+      recordingCommand(run, result),
+      tuneCommandLine(run.launch, displayPath(dir)),
+    ),
     checks: result.checks,
     error: result.error,
     said: answerFields(record.answer, show),

@@ -65,10 +65,11 @@ function isDropped(patterns: readonly string[], { hostname, host }: URL): boolea
 function toStranger({ plan }: HttpSite, url: URL): Omit<RequestDestination, 'session' | 'target'> {
   const resolver = strangerAt(url.host);
   if (isDropped(plan.project.config.drop, url)) return { resolver, dropped: true };
-  const lines = `upstreams: { ${url.hostname.replace(/[^a-z\d]+/g, '-').replace(/^-|-$/g, '')}: { url: "${url.origin}" } }  # or, for telemetry, drop: ["${url.hostname}"]`;
+  const name = url.hostname.replace(/[^a-z\d]+/g, '-').replace(/^-|-$/g, '');
+  const advice = `Under "upstreams:" in the config, add ${name}: { url: "${url.origin}" } and record again. If it is telemetry, list "${url.hostname}" under "drop:".`;
   const refusal = `Toolreel did not connect to ${url.origin}: it is not one of the upstreams.`;
-  if (plan.rules.isOffline) return { resolver, unusable: { status: 424, message: refusal, fix: lines } };
-  return { resolver, unusable: { status: 403, message: `${refusal} Add to toolreel.yaml: ${lines}` } };
+  if (plan.rules.isOffline) return { resolver, unusable: { status: 424, message: refusal, advice } };
+  return { resolver, unusable: { status: 403, message: `${refusal} ${advice}` } };
 }
 
 function forward(

@@ -55,10 +55,13 @@ export function MissCard({ miss, record }: { miss: MissView; record: Calls['reco
           )}
         </>
       )}
-      {fix && (
+      {fix && record && (
         <>
-          <h3>Or, if it is true of the API, add to toolreel.yaml</h3>
-          <Command text={fix} />
+          <h3>Or cure it in the config</h3>
+          <Command text={record.tuneCommand} />
+          <p class="note">
+            For this call, that merges in: <code>{fix}</code>
+          </p>
         </>
       )}
     </div>
