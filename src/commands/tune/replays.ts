@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { displayPath } from '../../base/files/display-path.js';
+import { canonicalJson } from '../../base/json/value.js';
 import { runFolders } from '../../evaluation/runs/latest.js';
 import { readRun } from '../../evaluation/runs/run.js';
 import { isDone, readTrajectory, slotsOf } from '../../evaluation/runs/trial.js';
@@ -24,11 +25,17 @@ function sessionOf(
   recordings: string[],
   entries: readonly TrajectoryEntry[],
 ): PastReplays['sessions'][number] {
-  const requests = entries.flatMap(({ upstream, request, startedAt = '', source, miss }) =>
-    request && (source || miss)
-      ? { upstream, request: loggedRequest(request), sentAt: Date.parse(startedAt) }
-      : [],
-  );
+  // A client that sends a call again because it missed would not have done so had it been answered.
+  const isRetry = (entry: TrajectoryEntry, previous: TrajectoryEntry | undefined): boolean =>
+    Boolean(entry.miss && previous?.miss) &&
+    canonicalJson([entry.tool, entry.args]) === canonicalJson([previous?.tool, previous?.args]);
+  const requests = entries
+    .filter((entry, at) => !isRetry(entry, entries[at - 1]))
+    .flatMap(({ upstream, request, startedAt = '', source, miss }) =>
+      request && (source || miss)
+        ? { upstream, request: loggedRequest(request), sentAt: Date.parse(startedAt) }
+        : [],
+    );
   return { recordings, requests, hasMisses: entries.some(({ miss }) => miss) };
 }
 

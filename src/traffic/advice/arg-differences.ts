@@ -52,7 +52,7 @@ function differingValues(
 
 export function argName(steps: readonly string[]): string {
   if (steps.length === 1) return steps[0] as string;
-  const written = steps.map((step) => (/[.[\]]/.test(step) ? `[${JSON.stringify(step)}]` : `.${step}`));
+  const written = steps.map((step) => (/[[\]]/.test(step) ? `[${JSON.stringify(step)}]` : `.${step}`));
   return written.join('').replace(/^\./, '');
 }
 

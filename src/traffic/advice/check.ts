@@ -4,9 +4,10 @@ import type { IndexedTake, RecordedCall } from '../replay/recorded.js';
 import { answeredOf } from '../replay/recorded.js';
 import { describeDifferences, differInOneTake } from '../replay/world/differences.js';
 import { isCompared } from '../replay/world/fit.js';
-import { isDistinctive } from '../values/vocabulary.js';
+import { isDistinctive, namesNonce } from '../values/vocabulary.js';
 import { findSameResults, mayChange } from './evidence.js';
 import { isWording, looksDrawn, shareStem } from './habits.js';
+import { answersWithout } from './invented-names.js';
 import { madeCallOf, rehearseTakes } from './rehearsal.js';
 import type { ConfigSetting } from './settings.js';
 
@@ -124,8 +125,10 @@ function unfitCall({ before, after }: Change, setting: ConfigSetting): string | 
     return own.map(({ value }) => ({ made, call, text: asText(value) }));
   });
   const names = values.filter(({ text }) => looksDrawn(text) && !(isWording(text) && /\s/.test(text)));
-  const isChosen = ({ made, text }: (typeof values)[number]): boolean =>
-    made.wasShown(text) || !(looksDrawn(text) || names.some((name) => shareStem(name.text, text)));
+  const isChosen = ({ made, call, text }: (typeof values)[number]): boolean =>
+    call.subject.effect === 'read'
+      ? !namesNonce(setting.name) && !answersWithout(call, text)
+      : made.wasShown(text) || !(looksDrawn(text) || names.some((name) => shareStem(name.text, text)));
   const chosen =
     names.length > 0 && !values.some(({ text }) => /\s/.test(text)) ? values.find(isChosen) : undefined;
   return chosen && `in ${named(chosen.call)}, ${setting.name} says which thing is meant`;

@@ -1,7 +1,9 @@
 import type { Call } from '../calls/call.js';
+import type { StoredCall } from '../recordings/format.js';
 import type { RecordedCall } from '../replay/recorded.js';
 import { answerOf } from '../replay/recorded.js';
-import { answerFields } from '../values/messages.js';
+import { isCompared } from '../replay/world/fit.js';
+import { answerFields, requestFields } from '../values/messages.js';
 import { subjectOf } from '../values/subject.js';
 import { momentIn } from '../values/times.js';
 import { namesIdentity, nounIn, plainName } from '../values/vocabulary.js';
@@ -35,15 +37,26 @@ function showsCreation(recorded: RecordedCall, call: Call): boolean {
   return response.status === 201 || isMadeNow || namesCreation(actionOf(call)) || isToCollection;
 }
 
-function wasSentBefore({ take, position }: RecordedCall, value: string): boolean {
-  return take.file.calls
-    .slice(0, position)
-    .some(
-      ({ request, response }, at) =>
-        response?.status !== 404 &&
-        JSON.stringify(request).includes(value) &&
-        take.calls.find((call) => call.position === at)?.subject.kind !== 'model',
-    );
+/** The calls of a take that send a value, in order. */
+function callsSending({ take }: RecordedCall, value: string): RecordedCall[] {
+  return take.calls.filter(
+    (call) =>
+      isCompared(call) &&
+      requestFields(take.requestAt(call.position)).some((field) => field.value.includes(value)),
+  );
+}
+
+/** Whether a read was answered without a word of the name that it was asked with. */
+export function answersWithout(read: RecordedCall, name: string): boolean {
+  const { response } = read.take.file.calls[read.position] as StoredCall;
+  return Number(response?.status) < 300 && !JSON.stringify(response).includes(name);
+}
+
+/** A client may first ask where a name would live, at another path than that of the thing itself. */
+function isPreflight(read: RecordedCall, write: RecordedCall, name: string): boolean {
+  const pathOf = (recorded: RecordedCall): string => segmentsOf(recorded.take.resolve(recorded)).join('/');
+  const isElsewhere = !pathOf(read).startsWith(pathOf(write));
+  return isElsewhere && answersWithout(read, name) && showsCreation(write, write.take.resolve(write));
 }
 
 /**
@@ -52,11 +65,18 @@ function wasSentBefore({ take, position }: RecordedCall, value: string): boolean
  */
 export function isInventedName(difference: ArgDifference, { mine, theirs }: CallPair): boolean {
   const { mine: own, theirs: other } = difference;
-  const { call, recorded } = theirs;
-  if (typeof own !== 'string' || typeof other !== 'string' || call.effect !== 'write') return false;
+  if (typeof own !== 'string' || typeof other !== 'string') return false;
   if (!shareStem(own, other) && !(looksDrawn(own) && looksDrawn(other))) return false;
-  if (mine.wasShown(own) || theirs.wasShown(other) || wasSentBefore(recorded, other)) return false;
-  if (answerOf(recorded).status >= 300) return false;
+  if (mine.wasShown(own) || theirs.wasShown(other)) return false;
+  const sending = callsSending(theirs.recorded, other);
+  const recorded = sending.find(({ subject }) => subject.effect === 'write');
+  if (!recorded || answerOf(recorded).status >= 300) return false;
+  const earlier = sending.slice(0, sending.indexOf(recorded));
+  const preflights = earlier.filter((read) => isPreflight(read, recorded, other));
+  if (earlier.some((read) => !preflights.includes(read) && answerOf(read).status !== 404)) return false;
+  // A read that was answered 404 keeps its name, or it would say that any thing at all is missing.
+  if (theirs.recorded !== recorded) return preflights.includes(theirs.recorded);
+  const { call } = theirs;
   // A name in the path is often in the body too.
   const isLastSegment = segmentsOf(call).at(-1) === encodeURIComponent(other);
   if (!isLastSegment && !namesWhatIsWritten(difference, call)) return false;

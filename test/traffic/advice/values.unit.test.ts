@@ -60,7 +60,7 @@ test.each([
     created,
     post('/pods', { notes: { 'acme.io/reason': 'Out of memory' } }),
     post('/pods', { notes: { 'acme.io/reason': 'It ran out' } }),
-    { ignore: ['notes["acme.io/reason"]'] },
+    { ignore: ['notes.acme.io/reason'] },
   ],
   [
     'a reworded search',
@@ -175,6 +175,21 @@ test('a text from which the answer is worked out is not free', async () => {
 test('an update of another thing is no invented name', async () => {
   const puts = ['usr_8f3a1c22', 'usr_77b2e0aa'].map((id) => [`PUT /users/${id}`, { role: 'admin' }]);
   expect((await afterMiss(ok, ...puts)).accepted).toEqual([]);
+});
+
+test('a name is invented in a read that only asks where it would live, but not in one that looks for it', async () => {
+  const api = ({ method, path }) => {
+    if (method === 'PUT') return new Reply(201, {});
+    return path.startsWith('/mounts') ? { engine: 'kv' } : new Reply(404, {});
+  };
+  const tuned = async (first) => {
+    const recording = makeRecording();
+    for (const name of ['grant-8f3a1c22', 'grant-77b2e0aa'])
+      await recording.record(api, sending(`GET ${first}/${name}`, [`PUT /grants/${name}`, {}]));
+    return Object.keys((await recording.tune()).patch.tools);
+  };
+  expect(await tuned('/mounts')).toEqual(['GET /mounts/{mount_id}', 'PUT /grants/{grant_id}']);
+  expect(await tuned('/grants')).toEqual(['PUT /grants/{grant_id}']);
 });
 
 test('a text that changes a later answer is refused by the check', async () => {
