@@ -1,3 +1,4 @@
+import { ToolreelError } from '../../base/errors.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { Project } from '../../project/config/project.js';
 import type { Manifest } from '../../project/manifest/manifest.js';

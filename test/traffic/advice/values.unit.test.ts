@@ -177,19 +177,33 @@ test('an update of another thing is no invented name', async () => {
   expect((await afterMiss(ok, ...puts)).accepted).toEqual([]);
 });
 
-test('a name is invented in a read that only asks where it would live, but not in one that looks for it', async () => {
+async function tunedWithFirstRead(folder) {
   const api = ({ method, path }) => {
     if (method === 'PUT') return new Reply(201, {});
-    return path.startsWith('/mounts') ? { engine: 'kv' } : new Reply(404, {});
+    if (path.startsWith('/mounts')) return { engine: 'kv' };
+    return path.startsWith('/free') ? new Reply(404, {}) : { role: 'admin' };
   };
-  const tuned = async (first) => {
-    const recording = makeRecording();
-    for (const name of ['grant-8f3a1c22', 'grant-77b2e0aa'])
-      await recording.record(api, sending(`GET ${first}/${name}`, [`PUT /grants/${name}`, {}]));
-    return Object.keys((await recording.tune()).patch.tools);
-  };
-  expect(await tuned('/mounts')).toEqual(['GET /mounts/{mount_id}', 'PUT /grants/{grant_id}']);
-  expect(await tuned('/grants')).toEqual(['PUT /grants/{grant_id}']);
+  const task = (name, read = name) =>
+    sending(
+      `GET ${folder}/${name}`,
+      [`PUT /grants/${name}`, {}],
+      `GET ${folder}/${read}`,
+      `GET /grants/${read}`,
+    );
+  const recording = makeRecording();
+  for (const name of ['grant-8f3a1c22', 'grant-77b2e0aa']) await recording.record(api, task(name));
+  const { config } = await recording.tune();
+  return { config, replay: (...names) => recording.replay(task(...names), config) };
+}
+
+test('a name is followed from a read that asks where it would live, and another name still misses', async () => {
+  const { replay } = await tunedWithFirstRead('/mounts');
+  expect((await replay('grant-00c0ffee')).miss).toBeUndefined();
+  expect((await replay('grant-00c0ffee', 'grant-12345678')).miss).toBeDefined();
+});
+
+test('a read that finds a name free keeps it, or it would say so of any name', async () => {
+  expect(Object.keys((await tunedWithFirstRead('/free')).config.tools)).toEqual(['PUT /grants/{grant_id}']);
 });
 
 test('a text that changes a later answer is refused by the check', async () => {
