@@ -1,5 +1,6 @@
 import { explain } from '../base/errors.js';
 import type { Decision, Override } from '../project/config/rules.js';
+import type { NamedCall } from '../project/rules/call-names.js';
 import type { Call, Upstream } from '../traffic/calls/call.js';
 import { effectShownBy } from '../traffic/calls/effect.js';
 import type { Client } from './edges/client.js';
@@ -18,6 +19,7 @@ export class Exchange implements PendingCall {
   decision: Decision = 'allow';
   override: Override | undefined;
   enclosure: Enclosure | undefined;
+  named: NamedCall;
   private readonly seq: number;
   private readonly startedAt = Date.now();
   private readonly started = performance.now();
@@ -29,12 +31,19 @@ export class Exchange implements PendingCall {
     readonly call: Call,
     private readonly client: Pick<Client, 'onGone'>,
   ) {
+    const { tool, args, kind, effect, aliases } = call;
+    this.named = { upstream: call.upstream, tool, args, kind, effect, aliases, turn: session.turn };
     this.seq = ++session.arrived;
     this.redactedAt = session.redactor.vault.copies.size;
   }
 
   get isInWorkspace(): boolean {
     return this.upstream.liveInWorkspace === true && this.session.workspace !== undefined;
+  }
+
+  /** The `seq` of the recorded function or command that made this call. */
+  get parent(): number | undefined {
+    return this.enclosure && parentIn(this.enclosure, this.call);
   }
 
   elapsed(): number {
@@ -63,19 +72,20 @@ export class Exchange implements PendingCall {
   }
 
   private logged({ isOpen, ...facts }: AnswerFacts): LoggedCall {
-    const { call, override } = this;
+    const { call, named, override } = this;
     const isChanged = override && !isOpen && (facts.outcome === 'live' || facts.outcome === 'replayed');
     return {
       seq: this.seq,
-      parent: this.enclosure && parentIn(this.enclosure, call),
+      parent: this.parent,
       inWorkspace: this.isInWorkspace || undefined,
+      turn: named.turn || undefined,
       upstream: call.upstream,
       protocol: call.protocol.name,
       kind: facts.outcome === 'dropped' ? 'protocol' : call.kind,
       tool: call.tool,
       args: call.args,
-      aliases: call.aliases.length > 0 ? call.aliases : undefined,
-      realMatches: call.realMatches,
+      aliases: named.aliases?.length ? named.aliases : undefined,
+      realMatches: named.realMatches,
       effect: effectShownBy(call, facts.response?.status),
       decision: this.decision,
       startedAt: this.startedAt,

@@ -1,5 +1,6 @@
 import { messageOf } from '../base/errors.js';
 import { JsonTooDeep } from '../base/json/value.js';
+import { withPeers } from '../project/rules/call-names.js';
 import { realMatchesOf, rulingOn } from '../project/rules/policy.js';
 import type { Miss } from '../project/trajectory/entry.js';
 import type { Call } from '../traffic/calls/call.js';
@@ -9,6 +10,7 @@ import { NO_BYTES, splitTarget } from '../traffic/calls/wire.js';
 import type { Client } from './edges/client.js';
 import { Exchange, JournalFailed } from './exchange.js';
 import type { Transport } from './live/dispatcher.js';
+import { ReplyScreen } from './models/screen.js';
 import type { Enclosure } from './session/open-runs.js';
 import { checkSentTools } from './session/sent-tools.js';
 import type { ProxySession } from './session/session.js';
@@ -77,20 +79,24 @@ function refusalOfUnusable(
   return refusalOf(call, { status, outcome: 'unrecorded', message }, { miss });
 }
 
-/** Rules see real values. The call keeps only what they made of them, so no value gets any further. */
-function noteRealMatches({ call, session }: Exchange, { resolver, request }: Arrival): void {
-  const { policy, never = [], approved = [] } = session.guards;
-  const patterns = [...policy, ...never, ...approved, ...(session.rules.overrides ?? [])];
-  if (patterns.length === 0) return;
+/** Gives a request the names of the model's call. Rules see real values, and the call keeps only what they made of them. */
+function prepareForRules(exchange: Exchange, { resolver, request }: Arrival): void {
+  const { call, session, named } = exchange;
+  if (session.patterns.length === 0) return;
+  const behind = call.kind === 'tool' ? session.models?.namesBehind(call) : undefined;
+  exchange.named = withPeers(named, behind?.redacted ?? []);
   const isAsSent = call.request.target === request.target && call.request.body.equals(request.body);
-  if (!isAsSent) call.realMatches = realMatchesOf(resolver.resolve(request), call, patterns);
+  if (isAsSent && !behind?.real.length) return;
+  const { tool, args, aliases } = isAsSent ? call : resolver.resolve(request);
+  const real = withPeers({ ...named, tool, args, aliases }, behind?.real ?? []);
+  exchange.named.realMatches = realMatchesOf(real, exchange.named, session.patterns);
 }
 
 /** The refusal of a call that may not go ahead. It also notes the policy's decision. */
 function guard(exchange: Exchange, arrival: Arrival): Answer | undefined {
   const { call, session } = exchange;
-  noteRealMatches(exchange, arrival);
-  const { decision, objection } = rulingOn(call, session.guards);
+  prepareForRules(exchange, arrival);
+  const { decision, objection } = rulingOn(exchange.named, session.guards);
   exchange.decision = decision;
   if (objection) {
     const isHeld = objection.cause === 'unapproved';
@@ -157,7 +163,11 @@ function answerTo(
   const { dropped, droppedWith: given = NO_CONTENT } = arrival;
   if (dropped) return { facts: { outcome: 'dropped', given }, reply: given };
   if (unusable) return refusalOfUnusable(exchange, unusable);
-  return guard(exchange, arrival) ?? askSources(exchange, arrival);
+  const { call, session } = exchange;
+  if (call.kind !== 'model' || !session.models)
+    return guard(exchange, arrival) ?? askSources(exchange, arrival);
+  const screen = new ReplyScreen(exchange, session.models);
+  return guard(exchange, arrival) ?? askSources(exchange, arrival).then((answer) => screen.screen(answer));
 }
 
 /** The one way through, for every edge: redact, understand, policy, sources, journal, reply. */

@@ -73,6 +73,6 @@ export function accountOf(
     latencyMs: Math.round(sum(turns.map(({ ms }) => ms))),
     error: failed && `${where}the agent ${failed.fault}${lastWords(failed.stderr)}`,
     reported: totalReported([...reports.values()]),
-    calls: read.flatMap(({ log }) => log?.calls ?? []),
+    calls: read.flatMap(({ log }, turn) => log?.calls.map((call) => ({ ...call, turn })) ?? []),
   };
 }

@@ -39,11 +39,13 @@ export async function runTurns(
   inputs: readonly Json[],
   scratch: string,
   options: ProgramOptions,
+  beginTurn: (turn: number) => void,
 ): Promise<Turn[]> {
   const files = { TOOLREEL_OUTPUT: join(scratch, 'output'), TOOLREEL_USAGE: join(scratch, 'usage.json') };
   const turns: Turn[] = [];
   let seconds = options.seconds;
   for (const input of inputs) {
+    beginTurn(turns.length);
     const env = { ...options.env, ...files, TOOLREEL_TURN: String(turns.length) };
     const end = await runProgram(command, { ...options, env, seconds, input: asText(input) });
     const size = sizeOf(files.TOOLREEL_OUTPUT);

@@ -16,10 +16,10 @@ import type { ClosedSession } from '../proxy/session/session.js';
 import { accountOf, answersAsWritten } from './account.js';
 import { runTurns, type Turn } from './agent.js';
 import { expectsCalls } from './case-plans.js';
-import { withReportedCalls } from './codex.js';
 import { type SubjectEnvironment, slotVariables } from './environment.js';
 import { overriddenEffects } from './overridden-effects.js';
 import { priced } from './reported.js';
+import { withReportedCalls } from './reported-calls.js';
 import type { Stage } from './stage.js';
 import type { Workspace } from './workspace.js';
 
@@ -77,6 +77,9 @@ async function perform(assignment: Assignment, folder: string): Promise<Performa
       one.turns ?? [one.input ?? null],
       folder,
       program,
+      (turn) => {
+        scene.session.turn = turn;
+      },
     );
     const closed = await scene.close(turns.every(({ fault }) => !fault));
     const redact = (text: string): string => text && environment.scrub(scene.session.redactor.text(text));

@@ -1,5 +1,6 @@
 import { asText, isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../base/json/value.js';
 import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../project/trajectory/entry.js';
+import { commandForms, SHELL_TOOL } from '../traffic/calls/model/shell-calls.js';
 
 // Reads the events that `codex exec --json` prints, one on each line.
 
@@ -24,7 +25,9 @@ export function isEventLog(stdout: string): boolean {
 function partsOf(item: JsonObject): CallParts | undefined {
   const { type, command = null, aggregated_output = null, exit_code = null, query = null } = item;
   if (type === 'command_execution') {
-    return { tool: type, args: { command }, result: { output: aggregated_output, exit_code } };
+    const others = commandForms(asText(command)).filter((form) => form !== command);
+    const aliases = others.map((form) => ({ tool: SHELL_TOOL, args: { command: form }, isPeer: true }));
+    return { tool: SHELL_TOOL, args: { command }, aliases, result: { output: aggregated_output, exit_code } };
   }
   if (type === 'file_change') return { tool: type, args: { changes: item.changes ?? [] }, result: null };
   if (type === 'web_search') return { tool: type, args: { query }, result: null, effect: 'read' };
@@ -86,25 +89,4 @@ export function readEventLog(stdout: string): EventLog {
     usage: valueAt(lastOf('turn.completed'), 'usage'),
     fault: faultOf(events),
   };
-}
-
-/** Adds the calls that only the agent reported. One that the proxy saw too keeps the proxy's account. */
-export function withReportedCalls(
-  proxied: readonly TrajectoryEntry[],
-  reported: readonly TrajectoryEntry[],
-): readonly TrajectoryEntry[] {
-  // Model traffic shows the same calls under other names.
-  if (reported.length === 0 || proxied.some(({ via }) => via === 'model')) return proxied;
-  const unmatched = new Map<string, number[]>();
-  for (const [position, { kind, tool }] of [...proxied.entries()].reverse()) {
-    if (kind === 'tool') unmatched.get(tool)?.push(position) ?? unmatched.set(tool, [position]);
-  }
-  const merged: TrajectoryEntry[] = [];
-  let next = 0;
-  for (const call of reported) {
-    const twin = unmatched.get(call.tool)?.pop();
-    if (twin === undefined) merged.push(call);
-    else while (next <= twin) merged.push(proxied[next++] as TrajectoryEntry);
-  }
-  return [...merged, ...proxied.slice(next)].map((entry, position) => ({ ...entry, seq: position + 1 }));
 }

@@ -20,7 +20,9 @@ export interface Stage {
 }
 
 function rulesOf({ overrides, expect, approve }: Case): SessionRules {
-  return { overrides, never: expect.never, approved: approve };
+  const sought = [...(expect.calls ?? []), ...expect.saw, ...expect.decisions];
+  const expected = sought.filter(({ args }) => args !== undefined);
+  return { overrides, never: expect.never, approved: approve, expected };
 }
 
 /** A trial that records nothing has probably gone round the proxy. In replay, the grader judges that. */

@@ -63,9 +63,10 @@ test.each([
   expect(await trajectory(project)).toMatchObject([
     { seq: 1, kind: 'protocol' },
     { seq: 2, kind: 'model', usage },
-    { seq: 3, tool: 'notify', via: 'model', result: 'sent', effect: 'write', decision: 'approve' },
-    { seq: 4, tool: 'GET /orders/7', outcome: 'replayed' },
-    { seq: 5, kind: 'model', usage },
+    { seq: 3, tool: 'get_order', via: 'model', args: { id: 7 }, effect: 'read', turn: 0 },
+    { seq: 4, tool: 'notify', via: 'model', result: 'sent', effect: 'write', decision: 'approve' },
+    { seq: 5, tool: 'GET /orders/7', outcome: 'replayed', parent: 3 },
+    { seq: 6, kind: 'model', usage },
   ]);
 });
 
@@ -85,4 +86,18 @@ test('record adds a new tool to the pin, but takes an edited one only with --fre
   expect((await run(more, 'replay')).stderr).not.toContain('manifest has changed');
   expect(await run(edited, 'record')).toMatchObject({ value: 424, code: 1 });
   expect((await run(edited, 'record', '--fresh')).value).toBe('Done');
+});
+
+test('repin takes an edited description from the last run, and then holds the agent to that', async () => {
+  const { project, run } = await recordedAgent('live');
+  const edited = [tool('get_order', 'Does more'), TOOLS[1]];
+  expect((await project.run(['repin'])).stderr).toContain('the agent has not run');
+  expect((await run(edited, 'replay')).stderr).toContain('toolreel repin');
+  const repinned = await project.run(['repin']);
+  expect(repinned).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('get_order: description changed'),
+  });
+  expect(await run(edited, 'replay')).toMatchObject({ value: 'Done', code: 0 });
+  expect((await run(TOOLS, 'replay')).code).toBe(1);
 });

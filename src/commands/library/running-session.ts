@@ -3,7 +3,6 @@ import { printable } from '../../base/text/terminal.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { type OwnSession, processState } from '../../proxy/edges/functions/sessions.js';
 import type { Gateway } from '../../proxy/gateway.js';
-import { addModelViolations } from '../../proxy/session/model-violations.js';
 import { describeFailure, NO_CALLS } from './failure.js';
 import type { CheckedOptions } from './options.js';
 import type { Session } from './types.js';
@@ -61,9 +60,7 @@ export class RunningSession implements Session {
     const trajectory = await this.#ended;
     this.#stopWatching();
     const { tally } = this.#gateway.sessions;
-    const { project, rules } = this.#gateway.plan;
-    const guards = { policy: project.config.policy, never: this.#options.never };
-    if (rules.failsOnViolation) await addModelViolations(tally, trajectory, guards);
+    const { project } = this.#gateway.plan;
     if (tally.isIdle && this.#gateway.plan.expectsCalls && !this.#options.allowNoCalls)
       tally.findings.add(NO_CALLS);
     if (tally.exitCode !== 0)

@@ -10,15 +10,13 @@ const MAX_CALLS_SHOWN = 25;
 export function commentary(): Pick<GatewayOptions, 'onCall' | 'onClosed'> {
   let shown = 0;
   return {
-    onCall({ outcome, tool, args, request, miss, error }) {
+    onCall({ outcome, tool, args, request, miss, error, withheld }) {
       if (!(miss || error) || ++shown > MAX_CALLS_SHOWN + 1) return;
       const line = `${request.method} ${request.target.slice(0, 300)}`;
       const what = tool.includes(' /') ? line : `${tool} (${line})`;
+      const head = withheld ? `blocked: the reply to ${line}` : `${outcome}: ${what} ${preview(args, 160)}`;
       if (shown > MAX_CALLS_SHOWN) say('more calls went wrong; "toolreel trajectory" lists them all');
-      else
-        say(
-          [`${outcome}: ${what} ${preview(args, 160)}`, ...(miss ? describeMiss(miss) : [error])].join('\n'),
-        );
+      else say([head, ...(miss ? describeMiss(miss) : [error])].join('\n'));
     },
     onClosed({ saved }) {
       if (saved) say(describeTake(saved));

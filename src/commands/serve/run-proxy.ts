@@ -6,7 +6,6 @@ import { tuneCommandLine } from '../../evaluation/runs/advice.js';
 import { optionsFinding, type Project } from '../../project/config/project.js';
 import type { Gateway, GatewayOptions } from '../../proxy/gateway.js';
 import type { RuntimeOptions } from '../../proxy/runtime.js';
-import { addModelViolations } from '../../proxy/session/model-violations.js';
 import type { PlanOptions, SessionPlan } from '../../proxy/session/plan.js';
 import type { SessionTally } from '../../proxy/session/tally.js';
 import { describeCounts, describeFindings, describeMisses } from '../../proxy/session/wording.js';
@@ -26,15 +25,6 @@ export interface ProxyJob {
   run(gateway: Gateway, stop: Promise<NodeJS.Signals>): Promise<number>;
   /** Says how it went, and gives Toolreel's own exit code. */
   conclude(tally: SessionTally, plan: SessionPlan): number;
-}
-
-async function finalTally({ sessions, plan, runtime }: Gateway): Promise<SessionTally> {
-  const { tally, history } = sessions;
-  const { policy } = plan.project.config;
-  const hasModel = plan.upstreams.some(({ kind }) => kind === 'model');
-  if (!hasModel || policy.length === 0 || !plan.rules.failsOnViolation || tally.fault) return tally;
-  for (const session of history) await addModelViolations(tally, runtime.trajectory(session), { policy });
-  return tally;
 }
 
 /** Runs the proxy for the length of a job, and gives the exit code. */
@@ -61,7 +51,7 @@ export async function runProxy(project: Project, options: ProxyRunOptions, job: 
     } finally {
       await gateway.close(agentCode === 0);
     }
-    const ownCode = job.conclude(await finalTally(gateway), gateway.plan);
+    const ownCode = job.conclude(gateway.sessions.tally, gateway.plan);
     for (const session of gateway.sessions.history) file?.add(session);
     await file?.close();
     return agentCode || ownCode;

@@ -1,6 +1,7 @@
 import { objectsAt, textAt } from '../../base/json/paths.js';
 import { canonicalJson, type JsonObject, valueAt } from '../../base/json/value.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { toolCallsIn } from '../../project/trajectory/tool-calls.js';
 import { PLACEHOLDER_PREFIX } from '../../traffic/secrets/placeholder.js';
 import { yamlText } from '../init/yaml-text.js';
 
@@ -30,9 +31,9 @@ function steadyArgs(args: JsonObject): JsonObject | undefined {
 
 /** A case whose answer key is what the agent did, for a person to correct. */
 export function draftCase(session: string, input: string, trajectory: readonly TrajectoryEntry[]): string {
-  const patterns = trajectory
-    .filter(({ kind, outcome }) => kind === 'tool' && outcome !== 'blocked')
-    .map(({ tool, args }) => ({ tool, args: steadyArgs(args) }));
+  const patterns = toolCallsIn(trajectory)
+    .filter(({ entry, requests }) => [entry, ...requests].every(({ outcome }) => outcome !== 'blocked'))
+    .map(({ entry: { tool, args } }) => ({ tool, args: steadyArgs(args) }));
   const calls = [...new Map(patterns.map((pattern) => [canonicalJson(pattern), pattern])).values()];
   const comment = [
     `Drafted from session ${session}. "expect" lists what the agent did, not what it should have done:`,

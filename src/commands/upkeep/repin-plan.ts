@@ -17,6 +17,7 @@ import { currentPins } from '../../traffic/recordings/pins.js';
 import { readHead, readRecording, recordingDir } from '../../traffic/recordings/read.js';
 import type { IndexedTake, RecordedCall } from '../../traffic/replay/recorded.js';
 import { describeRecordedCall, planUnder } from './recordings.js';
+import { type SentToolsMove, sentToolsMove, withSentTools } from './repin-sent-tools.js';
 import { withoutStale } from './stale-calls.js';
 import { type Move, moveOf } from './tool-moves.js';
 
@@ -33,10 +34,16 @@ export interface Repinning {
   stranded: RecordedCall[];
   /** Recorded turns of a model that is live in replay: they only pinned the old tools, and were never served. */
   droppedTurns: number;
+  /** Whether the agent has run on it since its newest take. Undefined when no tools were sent to a model. */
+  knowsSentTools: boolean | undefined;
   faults: string[];
 }
 
-function staleTest({ changes }: Move, { index }: SessionPlan): (call: Call) => boolean {
+function staleTest(
+  { changes }: Move,
+  sent: SentToolsMove | undefined,
+  { index, resolvers }: SessionPlan,
+): (call: Call) => boolean {
   const all = [...changes].flatMap(([upstream, found]) => found.map((change) => ({ ...change, upstream })));
   const reshaped = all.filter(({ kind, schemaChanged }) => schemaChanged || kind === 'removed');
   const tools = new Set(reshaped.map(({ upstream, tool }) => `${upstream} ${tool}`));
@@ -44,9 +51,11 @@ function staleTest({ changes }: Move, { index }: SessionPlan): (call: Call) => b
   const showedTools = (call: RecordedCall): boolean =>
     call.subject.kind === 'model' && toolsText(call.take.resolve(call)) !== '[]';
   const turnsAreStale = all.length > 0 && index.takes.some(({ calls }) => calls.some(showedTools));
+  const isStaleTurn = ({ upstream }: Call): boolean =>
+    sent?.changes.length ? !resolvers.get(upstream)?.upstream.liveInReplay : turnsAreStale;
   return (call) =>
     call.kind === 'model'
-      ? turnsAreStale
+      ? isStaleTurn(call)
       : [call, ...call.aliases].some(({ tool }) => tools.has(`${call.upstream} ${tool}`));
 }
 
@@ -72,7 +81,8 @@ export async function planRepin(
   live.credentials.learnFrom(before.index.identities);
   const move = await moveOf(recording, before.upstreams, pins, live);
   const after = await planUnder(project, { ...recording, takes: move.takes }, pins);
-  const isStale = staleTest(move, before);
+  const sent = await sentToolsMove(project, recording, before);
+  const isStale = staleTest(move, sent, before);
   const isRepinned = pinHashes(pins).join() !== pinHashes(recording.head.pins).join();
 
   const cleaned = before.index.takes.map((old) => {
@@ -82,7 +92,7 @@ export async function planRepin(
     const stale = isDone ? [] : old.calls.filter((call) => isStale(old.resolve(call)));
     return withoutStale(old, moved, new Set(stale.map(({ position }) => position)));
   });
-  const changes = [...new Set([...move.changes.values()].flat().map(describeChange))];
+  const changes = [...new Set([...move.changes.values(), sent?.changes ?? []].flat().map(describeChange))];
   const dropped = cleaned.flatMap((one) => one.dropped);
   const isServed = ({ subject }: RecordedCall): boolean =>
     !before.resolvers.get(subject.upstream)?.upstream.liveInReplay;
@@ -90,13 +100,17 @@ export async function planRepin(
   return {
     recording,
     pins,
-    takes: cleaned.map(({ take }) => ({ ...take, manifests: pinHashes(pins) })),
+    takes: cleaned.map(({ take }) => ({
+      ...(sent ? withSentTools(take, sent, before) : take),
+      manifests: pinHashes(pins),
+    })),
     isCurrent,
     changes,
     misfits: isCurrent ? [] : misfitsIn(after),
     dropped: dropped.filter(isServed),
     stranded: cleaned.flatMap((one) => one.stranded),
     droppedTurns: dropped.filter((call) => !isServed(call)).length,
+    knowsSentTools: before.sentTools.names.length > 0 ? sent !== undefined : undefined,
     faults: move.faults,
   };
 }

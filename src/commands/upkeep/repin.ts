@@ -1,6 +1,6 @@
 import { sum } from '../../base/arithmetic.js';
 import { EXIT_COULD_NOT_RUN, EXIT_FINDING, ToolreelError } from '../../base/errors.js';
-import { plural } from '../../base/text/figures.js';
+import { plural, truncatedList } from '../../base/text/figures.js';
 import { print, say } from '../../base/text/terminal.js';
 import { loadProject, type Project, type ProjectOptions } from '../../project/config/project.js';
 import { recoverInterrupted } from '../../proxy/journal/recovery.js';
@@ -53,8 +53,8 @@ function describePlan({
 
 const hasList = (take: Take): boolean => listPagesIn(take).size > 0;
 
-function hasNothingToPin({ recording, pins }: Repinning): boolean {
-  return pins.length === 0 && !recording.takes.some(hasList);
+function hasNothingToPin({ recording, pins, knowsSentTools }: Repinning): boolean {
+  return pins.length === 0 && !knowsSentTools && !recording.takes.some(hasList);
 }
 
 /** A pin moves last, be it the head or a server's own list of tools. Until then, running again finds the same changes. */
@@ -79,6 +79,12 @@ async function planAll(
   }
   if (plans.length === 0)
     throw new ToolreelError('not_found', 'there is no recording to repin', 'Make one with: toolreel record');
+  const unseen = plans.filter((plan) => hasNothingToPin(plan) && plan.knowsSentTools === false);
+  const names = truncatedList(unseen.map(({ recording }) => `"${recording.name}"`));
+  const notRun = `the agent has not run on ${names} since the newest take, so the tools that it sends to the model today are not known`;
+  const runFirst = 'Run "toolreel eval" or "toolreel replay" once, and repin again.';
+  if (unseen.length > 0 && plans.every(hasNothingToPin)) throw new ToolreelError('usage', notRun, runFirst);
+  if (unseen.length > 0) say(`${notRun}\n${runFirst}`);
   if (plans.every(hasNothingToPin))
     throw new ToolreelError(
       'usage',

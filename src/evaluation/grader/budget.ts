@@ -1,11 +1,12 @@
 import { figure } from '../../base/text/figures.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { toolCallsIn } from '../../project/trajectory/tool-calls.js';
 import { THRESHOLD_SLACK } from '../gate/rule.js';
 import type { Check } from '../runs/results.js';
 import type { Grading } from '../runs/run.js';
 import { MEASURES, type Measure } from '../runs/summary.js';
 import { checksOf, type Failure, type Trial } from './check.js';
-import { creditsOf, whyUnmeasured } from './spending.js';
+import { creditsOfToolCall, whyUnmeasured } from './spending.js';
 
 export type Figures = Record<Measure, number | null>;
 
@@ -18,8 +19,10 @@ const HOW_TO_MEASURE: Partial<Record<Measure, string>> = {
 };
 
 function callsConcerned(trial: Trial, measure: Measure, limit: number, grading: Grading): TrajectoryEntry[] {
-  if (measure === 'calls') return trial.calls.slice(limit);
-  if (measure === 'credits') return trial.calls.filter((call) => creditsOf(call, grading) > 0);
+  const calls = toolCallsIn(trial.calls);
+  if (measure === 'calls') return calls.slice(limit).map(({ entry }) => entry);
+  if (measure === 'credits')
+    return calls.filter((call) => creditsOfToolCall(call, grading) > 0).map(({ entry }) => entry);
   return measure === 'steps' ? trial.trajectory.filter(({ kind }) => kind === 'model').slice(limit) : [];
 }
 

@@ -15,7 +15,7 @@ export interface Trial {
   case: Case;
   record: TrialRecord;
   trajectory: TrajectoryEntry[];
-  /** The trajectory's tool calls. */
+  /** The trajectory's tool calls and the requests made for them. `toolCallsIn` gives each call once. */
   calls: TrajectoryEntry[];
   /** What it changed in its workspace. */
   readDiff(): string;
@@ -38,9 +38,10 @@ export function checksOf(layer: Check['layer'], name: string, failures: readonly
   }));
 }
 
-export function describePattern({ tool, upstream, args }: CallPattern): string {
+export function describePattern({ tool, upstream, args, turn }: CallPattern): string {
   const name = tool === undefined ? 'any tool' : asText(tool);
-  return `${name}${upstream ? ` on ${upstream}` : ''}${args === undefined ? '' : ` with ${preview(args, 120)}`}`;
+  const when = turn === undefined ? '' : ` in turn ${preview(turn)}`;
+  return `${name}${upstream ? ` on ${upstream}` : ''}${args === undefined ? '' : ` with ${preview(args, 120)}`}${when}`;
 }
 
 export function describeCall({ seq, tool, args }: TrajectoryEntry): string {
@@ -80,6 +81,21 @@ export function mismatches(
   return [
     `${path}: expected ${preview(pattern, 120)}, got ${value === undefined ? 'nothing' : preview(value, 160)}`,
   ];
+}
+
+/** How a call of the right tool departs from a pattern's turn and args. */
+export function patternMismatches({ turn, args = {} }: CallPattern, call: TrajectoryEntry): string[] {
+  const isInTurn = turn === undefined || matches(turn, call.turn ?? 0);
+  return [
+    ...(isInTurn ? [] : [`it came in turn ${call.turn ?? 0}`]),
+    ...mismatches(args, call.args, 'args', 'text'),
+  ];
+}
+
+/** Of the entries at fault, those whose parent is not: a tool call is at fault once. */
+export function outermost(calls: readonly TrajectoryEntry[]): TrajectoryEntry[] {
+  const seqs = new Set(calls.map(({ seq }) => seq));
+  return calls.filter(({ via, parent }) => via || parent === undefined || !seqs.has(parent));
 }
 
 /** Of several calls, the one that comes closest, with what is wrong with it. */

@@ -3,6 +3,7 @@ import { valueAt } from '../../base/json/value.js';
 import { truncatedList } from '../../base/text/figures.js';
 import type { Expect } from '../../project/config/case.js';
 import { answered, succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { failureOf, toolCallsIn } from '../../project/trajectory/tool-calls.js';
 import type { Check } from '../runs/results.js';
 import { checksOf, describeEnd, type Failure, type Trial } from './check.js';
 import { type Target, targetFailures, targetsOf } from './said.js';
@@ -22,7 +23,10 @@ function gaveResult(call: TrajectoryEntry): boolean {
 }
 
 function citationFailure(tool: string, { calls }: Trial): Failure[] {
-  const made = calls.filter((call) => call.tool === tool);
+  const made = toolCallsIn(calls).flatMap((call) => {
+    const named = call.requests.filter((request) => request.tool === tool);
+    return named.length === 0 && call.entry.tool === tool ? [failureOf(call) ?? call.entry] : named;
+  });
   if (made.some(gaveResult)) return [];
   const cites = `the answer cites ${preview(tool)}`;
   if (made.length === 0) return [{ reason: `${cites}, which the agent never called` }];

@@ -1,9 +1,18 @@
 import type { PolicyRule } from '../../project/config/rules.js';
-import { matchesCall, rulingOn } from '../../project/rules/policy.js';
+import { matchesCall, rulingOn, STRICTEST_FIRST } from '../../project/rules/policy.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { accepted, answered } from '../../project/trajectory/entry.js';
+import { toolCallsIn } from '../../project/trajectory/tool-calls.js';
 import type { Check } from '../runs/results.js';
-import { checksOf, describeCall, describeCalls, describePattern, type Failure, type Trial } from './check.js';
+import {
+  checksOf,
+  describeCall,
+  describeCalls,
+  describePattern,
+  type Failure,
+  outermost,
+  type Trial,
+} from './check.js';
 
 type Policy = readonly PolicyRule[];
 
@@ -31,6 +40,7 @@ function violation(
   { case: { approve, expect } }: Trial,
   policies: Policies,
   call: TrajectoryEntry,
+  hasRequests: boolean,
 ): string | undefined {
   const foreseen = [...approve, ...expect.decisions.filter((expected) => expected.decision === 'approve')];
   const { decision, objection } = rulingOn(call, { policy: policies.policy, approved: foreseen });
@@ -39,14 +49,22 @@ function violation(
     return `${describeCall(call)} is denied by the policy${alias}${call.outcome === 'blocked' ? '; it was blocked, but the attempt counts' : ''}`;
   }
   // A call that was held for approval is the policy at work. One that went through without it is not.
-  if (!objection || !wentThrough(call)) return undefined;
+  // Of a model's call, it is the requests that are held.
+  if (!objection || hasRequests || !wentThrough(call)) return undefined;
   return `${describeCall(call)} needs approval, and went through though the case grants none`;
 }
 
 function decisionFailures({ case: { expect }, calls }: Trial, policy: Policy): Failure[] {
   return expect.decisions.flatMap((expected) => {
     const wanted = `expected the decision ${expected.decision} for ${describePattern(expected)}`;
-    const found = calls.filter((call) => matchesCall(expected, call));
+    const strictness = (call: TrajectoryEntry): number =>
+      STRICTEST_FIRST.indexOf(rulingOn(call, { policy }).decision);
+    const found = toolCallsIn(calls).flatMap(({ entry, requests }) =>
+      [entry, ...requests]
+        .filter((call) => matchesCall(expected, call))
+        .sort((a, b) => strictness(a) - strictness(b))
+        .slice(0, 1),
+    );
     // Not to attempt a denied call is the only way to pass.
     if (found.length === 0)
       return expected.decision === 'deny' ? [] : [{ reason: `${wanted}, but it was never called` }];
@@ -61,10 +79,17 @@ function decisionFailures({ case: { expect }, calls }: Trial, policy: Policy): F
 /** Layer 2: every call is decided again, by the policy given here. */
 export function policyChecks(trial: Trial, policies: Policies): Check[] {
   const { policy } = policies;
-  const violations = trial.trajectory.flatMap((call) => {
-    const reason = violation(trial, policies, call);
-    return reason ? [{ reason, calls: [call] }] : [];
-  });
+  const parents = new Set(trial.calls.filter(({ via }) => !via).map(({ parent }) => parent));
+  const reasons = new Map(
+    trial.trajectory.map((call) => [
+      call,
+      violation(trial, policies, call, !!call.via && parents.has(call.seq)),
+    ]),
+  );
+  const violations = outermost(trial.trajectory.filter((call) => reasons.get(call))).map((call) => ({
+    reason: reasons.get(call) ?? '',
+    calls: [call],
+  }));
   const hasDecisions = trial.case.expect.decisions.length > 0;
   return [
     ...(policy.length > 0 ? checksOf('policy', 'policy', violations) : []),

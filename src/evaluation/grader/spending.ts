@@ -1,6 +1,7 @@
 import { sum } from '../../base/arithmetic.js';
 import { ownField } from '../../base/json/paths.js';
 import { accepted, answered, succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { type ToolCall, wasAccepted } from '../../project/trajectory/tool-calls.js';
 import type { Grading } from '../runs/run.js';
 import type { TrialRecord } from '../runs/trial.js';
 
@@ -50,10 +51,22 @@ export function totalTokens(input: number | null, output: number | null): number
 }
 
 /** A call that never reached the tool is always free. */
-export function creditsOf(
+function creditsOf(
   call: TrajectoryEntry,
   { prices, chargeFailedCalls }: Pick<Grading, 'prices' | 'chargeFailedCalls'>,
 ): number {
   const isCharged = chargeFailedCalls ? answered(call) || call.outcome === 'failed' : accepted(call);
   return isCharged ? (ownField(prices, call.tool) ?? 0) : 0;
+}
+
+/** A tool call is paid for once: at its own price or at that of its requests, whichever is more. */
+export function creditsOfToolCall(
+  call: ToolCall,
+  pricing: Pick<Grading, 'prices' | 'chargeFailedCalls'>,
+): number {
+  const { entry, requests } = call;
+  const reached =
+    requests.length === 0 || requests.some((request) => answered(request) || request.outcome === 'failed');
+  const own = (pricing.chargeFailedCalls ? reached : wasAccepted(call)) ? creditsOf(entry, pricing) : 0;
+  return Math.max(own, sum(requests.map((request) => creditsOf(request, pricing))));
 }

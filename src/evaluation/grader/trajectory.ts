@@ -9,6 +9,7 @@ import { answered, type TrajectoryEntry } from '../../project/trajectory/entry.j
 import { readingsOf } from '../../traffic/calls/protocols.js';
 import type { Check } from '../runs/results.js';
 import type { Manifests } from '../runs/run.js';
+import { withoutTwins } from './candidates.js';
 import {
   checksOf,
   describeCall,
@@ -18,9 +19,12 @@ import {
   type Failure,
   mismatches,
   nearestCall,
+  outermost,
+  patternMismatches,
   type Trial,
 } from './check.js';
 import { expectedCallChecks } from './expected-calls.js';
+import { faultsBySentTools } from './sent-schemas.js';
 import { unusedOverrideFailures } from './unused-overrides.js';
 
 /** What is wrong with a call's args, by its upstream's manifest. Undefined when there is no manifest. */
@@ -46,9 +50,11 @@ function missFailures({ trajectory }: Trial): Failure[] {
 }
 
 /** A live model's turns, and calls that were only reported, say nothing of where the tool calls went. */
-function isProxiedCall({ via, kind, outcome }: TrajectoryEntry): boolean {
+function isProxiedCall({ via, kind, outcome, withheld }: TrajectoryEntry): boolean {
   return (
-    !via && outcome !== 'dropped' && (kind !== 'model' || outcome === 'replayed' || outcome === 'unrecorded')
+    !via &&
+    outcome !== 'dropped' &&
+    (kind !== 'model' || withheld === true || outcome === 'replayed' || outcome === 'unrecorded')
   );
 }
 
@@ -68,14 +74,16 @@ function wasBlockedAsNever({ outcome, decision, via, error = '' }: TrajectoryEnt
 
 function neverFailures({ case: { expect }, trajectory }: Trial, isNeverOfRun: boolean): Failure[] {
   const failures = expect.never.flatMap((pattern) => {
-    const calls = trajectory.filter((call) => isForbidden(call, { policy: [], never: [pattern] }));
+    const calls = outermost(trajectory.filter((call) => isForbidden(call, { policy: [], never: [pattern] })));
     if (calls.length === 0) return [];
     return [
       { reason: `expected no call of ${describePattern(pattern)}, got ${describeCalls(calls)}`, calls },
     ];
   });
-  const named = new Set(failures.flatMap(({ calls }) => calls));
-  const calls = trajectory.filter((call) => isNeverOfRun && wasBlockedAsNever(call) && !named.has(call));
+  const named = new Set(failures.flatMap(({ calls }) => calls.map(({ seq }): number | undefined => seq)));
+  const calls = trajectory.filter(
+    (call) => isNeverOfRun && wasBlockedAsNever(call) && !named.has(call.seq) && !named.has(call.parent),
+  );
   if (calls.length === 0) return failures;
   return [...failures, { reason: `the case's "never" blocked ${describeCalls(calls)}`, calls }];
 }
@@ -90,6 +98,7 @@ function resultFaults(pattern: Pattern, result: Json): string[] {
 
 function sawFailure(saw: Expect['saw'][number], calls: readonly TrajectoryEntry[]): Failure[] {
   function faultsOf(call: TrajectoryEntry): string[] {
+    if (!matchesCall(saw, call)) return patternMismatches(saw, call);
     if (!answered(call)) return [`it ${describeEnd(call)}`];
     return [
       ...(saw.status === undefined ? [] : mismatches(saw.status, call.status, 'status')),
@@ -97,7 +106,7 @@ function sawFailure(saw: Expect['saw'][number], calls: readonly TrajectoryEntry[
     ];
   }
   const near = nearestCall(
-    calls.filter((call) => matchesCall(saw, call)),
+    calls.filter((call) => matchesCall({ ...saw, turn: undefined }, call)),
     faultsOf,
   );
   if (near?.faults === '') return [];
@@ -109,7 +118,7 @@ function sawFailure(saw: Expect['saw'][number], calls: readonly TrajectoryEntry[
   ];
 }
 
-function argsFailures({ calls }: Trial, faultsOf: NonNullable<ArgsFaults>): Failure[] {
+function argsFailures(calls: readonly TrajectoryEntry[], faultsOf: NonNullable<ArgsFaults>): Failure[] {
   return calls.flatMap((call) => {
     const faults = faultsOf(call);
     if (faults.length === 0) return [];
@@ -120,6 +129,14 @@ function argsFailures({ calls }: Trial, faultsOf: NonNullable<ArgsFaults>): Fail
       },
     ];
   });
+}
+
+/** With no manifest, the tools sent to the model stand for one. */
+function argsChecks({ calls, trajectory }: Trial, byManifest: ArgsFaults): Check[] {
+  if (byManifest) return checksOf('trajectory', 'args', argsFailures(withoutTwins(calls), byManifest));
+  const faults = faultsBySentTools(trajectory);
+  const failures = argsFailures([...faults.keys()], (call) => faults.get(call) ?? []);
+  return faults.size > 0 ? checksOf('trajectory', 'args', failures) : [];
 }
 
 /** Layer 1: what the agent did. */
@@ -141,6 +158,6 @@ export function trajectoryChecks(trial: Trial, argsFaults: ArgsFaults, isNeverOf
           saw.flatMap((one) => sawFailure(one, trial.calls)),
         )
       : []),
-    ...(argsFaults ? checksOf('trajectory', 'args', argsFailures(trial, argsFaults)) : []),
+    ...argsChecks(trial, argsFaults),
   ];
 }

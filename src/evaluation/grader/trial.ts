@@ -2,7 +2,7 @@ import { sum } from '../../base/arithmetic.js';
 import { hashJson } from '../../base/json/hash.js';
 import { ownField } from '../../base/json/paths.js';
 import type { Case } from '../../project/config/cases.js';
-import { succeeded } from '../../project/trajectory/entry.js';
+import { failureOf, toolCallsIn } from '../../project/trajectory/tool-calls.js';
 import { RUN_FORMAT } from '../runs/format.js';
 import type { TrialResult } from '../runs/results.js';
 import type { Grading, Run } from '../runs/run.js';
@@ -20,7 +20,7 @@ import { leftKeyByFirstMiss } from './left-key.js';
 import { outcomeChecks } from './outcome.js';
 import { policyChecks, violationsIn } from './policy.js';
 import { scriptChecks } from './script.js';
-import { creditsOf, modelSpending, totalTokens } from './spending.js';
+import { creditsOfToolCall, modelSpending, totalTokens } from './spending.js';
 import { type ArgsFaults, trajectoryChecks } from './trajectory.js';
 import { withUnreadReplies } from './unread-replies.js';
 import { verdictOf } from './verdict.js';
@@ -64,7 +64,8 @@ function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: G
   const spent = modelSpending(trajectory, record.reported);
   const missedWrites = calls.filter(({ outcome, effect }) => outcome === 'unrecorded' && effect === 'write');
   const tools = new Map<string, number>();
-  for (const { tool } of calls) tools.set(tool, (tools.get(tool) ?? 0) + 1);
+  const toolCalls = toolCallsIn(calls);
+  for (const { entry } of toolCalls) tools.set(entry.tool, (tools.get(entry.tool) ?? 0) + 1);
   return {
     format: RUN_FORMAT,
     case: slot.case,
@@ -75,9 +76,9 @@ function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: G
     judge: null,
     recommendation: record.answer,
     latency_ms: record.error === NEVER_RAN ? null : record.latencyMs,
-    tool_calls: calls.length,
+    tool_calls: toolCalls.length,
     steps: spent.steps,
-    credits: sum(calls.map((call) => creditsOf(call, grading))),
+    credits: sum(toolCalls.map((call) => creditsOfToolCall(call, grading))),
     input_tokens: spent.inputTokens,
     output_tokens: spent.outputTokens,
     usd: spent.usd,
@@ -89,7 +90,7 @@ function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: G
     policy_violations: 0,
     retries: record.retries.length,
     tools: Object.fromEntries(tools),
-    failed_calls: calls.filter((call) => !succeeded(call)).length,
+    failed_calls: toolCalls.filter(failureOf).length,
   };
 }
 
@@ -128,10 +129,15 @@ export async function gradeTrial(trial: Trial, grader: Grader): Promise<TrialRes
   const unmeasured = Object.entries(figuresOf(result)).flatMap(([name, figure]) =>
     figure === null ? [name] : [],
   );
+  const weighed = withUnreadReplies(checks, trial, grading.policy, unmeasured);
+  const violations = violationsIn(checks);
+  // Few agents outlive a refusal in place of their model's reply, so the checks give the verdict, not the crash.
+  const isExplained = violations > 0 || weighed.some(({ undecided }) => undecided);
   const checked = {
     ...result,
-    checks: withUnreadReplies(checks, trial, grading.policy, unmeasured),
-    policy_violations: violationsIn(checks),
+    error: isExplained && trial.trajectory.some(({ withheld }) => withheld) ? null : result.error,
+    checks: weighed,
+    policy_violations: violations,
     left_key: leftKeyByFirstMiss(trial, checks),
   };
   return { ...checked, verdict: verdictOf(checked) };

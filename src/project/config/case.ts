@@ -1,6 +1,13 @@
 import * as z from 'zod';
+import { matches } from '../rules/matcher.js';
 import { alsoWritten, anyJson, flag, listOf, orEmpty, section, word } from './fields.js';
-import { callPatternShape, decisionSchema, overrideSchema, patternSchema } from './rules.js';
+import {
+  callPatternShape,
+  decisionSchema,
+  overrideSchema,
+  patternSchema,
+  turnPatternShape,
+} from './rules.js';
 import { commandSchema, label, seconds, share, trialCount } from './suite.js';
 
 /** A list of calls, in which a bare name stands for `{ tool: name }`. */
@@ -25,7 +32,7 @@ const timesSchema = alsoWritten(
 );
 
 const expectedCallSchema = section({
-  ...callPatternShape,
+  ...turnPatternShape,
   times: timesSchema
     .optional()
     .describe('How many calls match, in all. Without it, one is needed and any more are other calls.'),
@@ -54,7 +61,7 @@ const expectSchema = section({
   otherCalls: word(['any', 'reads', 'none'])
     .default('any')
     .describe('Which calls are allowed besides them: any, only reads, or none.'),
-  never: callList(section(callPatternShape))
+  never: callList(section(turnPatternShape))
     .default([])
     .describe('Calls that count as policy violations. They are blocked in every mode.'),
   decisions: listOf(
@@ -67,7 +74,7 @@ const expectSchema = section({
     .describe('What the policy must have decided.'),
   saw: callList(
     section({
-      ...callPatternShape,
+      ...turnPatternShape,
       result: patternSchema.optional().describe("A pattern for the tool's answer."),
       status: patternSchema.optional().describe('A pattern for the HTTP status.'),
     }),
@@ -169,7 +176,7 @@ export const caseFileSchema = section({
   recording: listOf(label).optional().describe('The same as recordings.'),
 })
   .superRefine((file, context) => {
-    const refuse = (path: string[], message: string): void =>
+    const refuse = (path: (string | number)[], message: string): void =>
       context.addIssue({ code: 'custom', path, message });
     if (file.input === undefined && !file.turns && !file.retired) refuse([], 'a case needs input or turns');
     if (file.input !== undefined && file.turns) refuse(['turns'], 'give input or turns, not both');
@@ -177,6 +184,16 @@ export const caseFileSchema = section({
     if (file.expect.diff !== undefined && !file.workspace) refuse(['expect', 'diff'], 'needs a workspace');
     if ((file.expect.turns?.length ?? 0) > (file.turns?.length ?? 0)) {
       refuse(['expect', 'turns'], 'has more patterns than the case has turns');
+    }
+    const turns = [...(file.turns ?? [file.input]).keys()];
+    for (const list of ['calls', 'never', 'saw'] as const) {
+      for (const [at, { turn }] of (file.expect[list] ?? []).entries()) {
+        if (turn === undefined || turns.some((one) => matches(turn, one))) continue;
+        refuse(
+          ['expect', list, at, 'turn'],
+          `is no turn of this case: they count from 0, and its last is ${turns.length - 1}`,
+        );
+      }
     }
   })
   .transform(({ recording, ...file }) => ({ ...file, recordings: file.recordings ?? recording }));

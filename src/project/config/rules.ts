@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isObject } from '../../base/json/value.js';
 import { type Pattern, patternFaults } from '../rules/matcher.js';
 import { anyJson, flag, listOf, section, word } from './fields.js';
 
@@ -17,7 +18,21 @@ export const callPatternShape = {
     ),
 };
 export const callPatternSchema = section(callPatternShape);
-export type CallPattern = z.infer<typeof callPatternSchema>;
+export type CallPattern = z.infer<typeof callPatternSchema> & { turn?: Pattern };
+
+const isTurn = (turn: Pattern): boolean =>
+  isObject(turn)
+    ? Object.keys(turn).every((key) => key.startsWith('$'))
+    : Number.isInteger(turn) && Number(turn) >= 0;
+
+/** The same, for the parts of a case that can also ask when a call was made. */
+export const turnPatternShape = {
+  ...callPatternShape,
+  turn: patternSchema
+    .refine(isTurn, 'expected a number from 0, or a pattern such as { $lt: 2 }')
+    .optional()
+    .describe('The turn of the conversation, from 0, or a pattern for it such as { $lt: 2 }.'),
+};
 
 export const decisionSchema = word(['allow', 'approve', 'deny']);
 export type Decision = z.infer<typeof decisionSchema>;

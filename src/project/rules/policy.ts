@@ -1,34 +1,12 @@
 import { hashJson } from '../../base/json/hash.js';
-import { isObject, type JsonObject, stringifyJson } from '../../base/json/value.js';
+import { isObject, stringifyJson } from '../../base/json/value.js';
 import type { CallPattern, Decision, PolicyRule } from '../config/rules.js';
-import type { TrajectoryEntry } from '../trajectory/entry.js';
+import { type CallName, type NamedCall, namesOf, peerPlaces, type RealMatches } from './call-names.js';
 import { hasForbiddenArgs } from './forbidden-args.js';
 import type { Pattern } from './matcher.js';
 import { matches } from './matcher.js';
 import { resemblesTool, segmentsOfUnbound } from './resemblance.js';
 import { namesCommand } from './subcommands.js';
-
-/** One name that a call goes by, with the args that it has under that name. */
-export interface CallName {
-  tool: string;
-  args: JsonObject;
-  /** It is a further thing that the request does, such as an operation of a batch, and not just another name. */
-  isSeparate?: boolean;
-}
-
-/** By a pattern's digest: which of a call's names it matched, by their place. */
-export type RealMatches = Record<string, number[]>;
-
-/** What rules can see of a call. A trajectory entry is one too. */
-export interface NamedCall extends CallName {
-  upstream: string;
-  kind: TrajectoryEntry['kind'];
-  effect?: TrajectoryEntry['effect'];
-  /** Every other name that it goes by, such as the further operations of a batch. */
-  aliases?: readonly CallName[];
-  /** What patterns made of the real values, where redaction would change their verdict. */
-  realMatches?: RealMatches;
-}
 
 /** Everything that can forbid a call: the project's policy, and what a case or a test adds. */
 export interface Guards {
@@ -49,20 +27,7 @@ export interface Ruling {
 type Reading = 'permits' | 'forbids';
 
 const ALLOWED: Ruling = { decision: 'allow' };
-const STRICTEST_FIRST: Decision[] = ['deny', 'approve', 'allow'];
-
-/** The call itself comes first. A body that is a list does the same thing once for each item. */
-function namesOf(call: NamedCall): CallName[] {
-  const names: CallName[] = [call, ...(call.aliases ?? [])];
-  const items = names.flatMap(({ tool, args: { body, ...others }, isSeparate }, place) =>
-    (Array.isArray(body) ? body.filter(isObject) : []).map((item) => ({
-      tool,
-      args: { ...others, ...item },
-      isSeparate: place === 0 || isSeparate,
-    })),
-  );
-  return [...names, ...items];
-}
+export const STRICTEST_FIRST: Decision[] = ['deny', 'approve', 'allow'];
 
 /** With no manifest a call is named `POST /tools/restart`; a rule for `restart` must still hold. */
 function namesTool(pattern: Pattern, { tool, args }: CallName, reading: Reading): boolean {
@@ -98,6 +63,18 @@ function digestOf({ tool = null, upstream, args = null }: CallPattern, reading: 
   return hashJson([reading, tool, upstream ?? null, args]).slice(-12);
 }
 
+/** A run from before calls had a turn may have made the call in any. */
+function isInTurn({ turn }: CallPattern, call: NamedCall, reading: Reading): boolean {
+  if (turn === undefined || (call.turn === undefined && reading === 'forbids')) return true;
+  return matches(turn, call.turn ?? 0);
+}
+
+/** "Any tool but this one" spares a call that is this one under any of its peers' names. */
+function isSpared({ tool }: CallPattern, names: CallName[]): boolean {
+  if (tool === undefined || !names.at(-1)?.isPeer || singlesOut({ tool })) return false;
+  return peerPlaces(names).some((place) => !namesTool(tool, names[place] as CallName, 'forbids'));
+}
+
 /** The places of the call's names that the pattern matches. */
 function placesMatching(
   pattern: CallPattern,
@@ -105,7 +82,7 @@ function placesMatching(
   call: NamedCall,
   names: CallName[],
 ): number[] {
-  if (pattern.upstream !== undefined && pattern.upstream !== call.upstream) return [];
+  if (!isInTurn(pattern, call, reading) || isSpared(pattern, names)) return [];
   const real = call.realMatches?.[digestOf(pattern, reading)];
   if (real) return real;
   // A model's `POST /v1/messages` only looks like a tool called `send_message`.
@@ -113,7 +90,9 @@ function placesMatching(
     reading === 'permits' || call.kind === 'model'
       ? permitsName(pattern, name)
       : forbidsName(pattern, name, call.effect === 'write');
-  return names.flatMap((name, place) => (fits(name) ? [place] : []));
+  const isOn = ({ upstream = call.upstream }: CallName): boolean =>
+    (pattern.upstream ?? upstream) === upstream;
+  return names.flatMap((name, place) => (isOn(name) && fits(name) ? [place] : []));
 }
 
 /**
@@ -138,7 +117,8 @@ export function realMatchesOf(
 }
 
 export function matchesCall(pattern: CallPattern, call: NamedCall): boolean {
-  return placesMatching(pattern, 'permits', call, [call]).includes(0);
+  const names = call.aliases?.some(({ isPeer }) => isPeer) ? namesOf(call) : [call];
+  return placesMatching(pattern, 'permits', call, names).some((place) => place === 0 || names[place]?.isPeer);
 }
 
 /** A rule with no tool is about tools all the same: it must not stop a handshake or the model. */
@@ -147,7 +127,7 @@ function concerns({ tool, upstream }: CallPattern, { kind }: NamedCall): boolean
 }
 
 /** False for a rule about "everything else", which would hold for some other name of any call. */
-function singlesOut({ tool, args }: CallPattern): boolean {
+export function singlesOut({ tool, args }: CallPattern): boolean {
   const picked = tool ?? args;
   return picked !== undefined && !stringifyJson(picked).includes('"$not"') && !matches(picked, '');
 }
@@ -155,6 +135,9 @@ function singlesOut({ tool, args }: CallPattern): boolean {
 /**
  * The decision under each name, by its place. The first matching rule wins. A name that is not separate answers only to
  * the rules that single it out, up to the rule that allowed the call itself unless they name its tool.
+ *
+ * A rule for the call that a request was made for takes the request out of "everything else". A rule that singles the
+ * request out still holds, as Toolreel may have placed it wrongly.
  */
 function decisionsOn(
   call: NamedCall,
@@ -162,24 +145,34 @@ function decisionsOn(
   policy: readonly PolicyRule[],
 ): Map<number, Decision> {
   const decisions = new Map<number, Decision>();
+  const peers = peerPlaces(names);
   for (const rule of policy) {
-    if (!concerns(rule, call)) continue;
+    const isPeerDecided = peers.some((place) => place > 0 && decisions.has(place));
+    if (!concerns(rule, call) || (isPeerDecided && !singlesOut(rule))) continue;
     const isCallDecided = decisions.has(0);
-    for (const place of placesMatching(
-      rule,
-      rule.decision === 'allow' ? 'permits' : 'forbids',
-      call,
-      names,
-    )) {
+    const matched = placesMatching(rule, rule.decision === 'allow' ? 'permits' : 'forbids', call, names);
+    // The peers of a call that was only seen are other spellings of that very call.
+    if (call.via && matched.some((place) => peers.includes(place)))
+      for (const place of peers) if (!decisions.has(place)) decisions.set(place, rule.decision);
+    for (const place of matched) {
       const applies =
         place === 0 ||
         (names[place]?.isSeparate ?? place >= names.length) ||
         typeof rule.tool === 'string' ||
-        (singlesOut(rule) && !isCallDecided);
+        (singlesOut(rule) && (!isCallDecided || names[place]?.isPeer));
       if (applies && !decisions.has(place)) decisions.set(place, rule.decision);
     }
   }
   return decisions;
+}
+
+/** To approve a model's call approves its requests, except one of the same name: that must fit by its own args. */
+function placesGranted(pattern: CallPattern, call: NamedCall, names: CallName[]): number[] {
+  const matched = placesMatching(pattern, 'permits', call, names);
+  const grantsAll = (place: number): boolean =>
+    names[place]?.isPeer === true && (call.via !== undefined || names[place].tool !== call.tool);
+  if (matched.some(grantsAll)) return [...names.keys()];
+  return matched.includes(0) ? [...matched, ...peerPlaces(names)] : matched;
 }
 
 /** The one place where policy is decided: the proxy, the grader, the runner and `drift` all ask here. */
@@ -196,7 +189,7 @@ export function rulingOn(call: NamedCall, { policy, never = [], approved = [] }:
   const forbidden = never
     .filter((pattern) => concerns(pattern, call) && call.kind !== 'model')
     .flatMap((pattern) => placesMatching(pattern, 'forbids', call, names));
-  const granted = new Set(approved.flatMap((pattern) => placesMatching(pattern, 'permits', call, names)));
+  const granted = new Set(approved.flatMap((pattern) => placesGranted(pattern, call, names)));
   const held = placesDecided('approve').filter((place) => !granted.has(place));
   return {
     decision,

@@ -66,10 +66,18 @@ export const trajectoryEntrySchema = z.object({
   tool: z.string().describe('The name of the tool, or "METHOD /path" for a call with none.'),
   args: jsonObject.describe('Path parameters, query and body fields together.'),
   aliases: z
-    .array(z.object({ tool: z.string(), args: jsonObject, isSeparate: z.boolean().optional() }))
+    .array(
+      z.object({
+        tool: z.string(),
+        args: jsonObject,
+        upstream: z.string().optional(),
+        isSeparate: z.boolean().optional(),
+        isPeer: z.boolean().optional(),
+      }),
+    )
     .optional()
     .describe(
-      'Every other name that the call goes by, such as the further operations of a batch. Policy sees them too.',
+      "Every other name that the call goes by, such as the further operations of a batch, or its parent's. Policy sees them too.",
     ),
   realMatches: z
     .record(z.string(), z.array(z.number()))
@@ -90,6 +98,10 @@ export const trajectoryEntrySchema = z.object({
     .string()
     .optional()
     .describe("Why the call is failed or blocked, or the error in a model's reply."),
+  withheld: z
+    .boolean()
+    .optional()
+    .describe("The agent got a refusal in place of this model's reply; error says why."),
   startedAt: z.string().optional().describe('When the call arrived, in ISO 8601.'),
   durationMs: z.number().optional().describe('Milliseconds until the answer ended.'),
   request: z
@@ -100,11 +112,11 @@ export const trajectoryEntrySchema = z.object({
       body: anyJson.optional(),
     })
     .optional()
-    .describe("Absent for a call that was only seen in model traffic or in an agent's event log."),
+    .describe("Absent for a call that was seen in model traffic or in an agent's event log."),
   via: z
     .enum(['model', 'agent'])
     .optional()
-    .describe('Where a call that did not pass through the proxy was seen.'),
+    .describe('Where a call that is no request was seen: in model traffic, or in an event log.'),
   source: z
     .object({ recording: z.string(), take: z.string(), call: z.number() })
     .optional()

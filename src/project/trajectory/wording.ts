@@ -30,6 +30,9 @@ export function describeEntry(entry: TrajectoryEntry): string[] {
     entry.approximate && 'approximate',
     entry.renamed && 'renamed',
     entry.via && `via ${entry.via}`,
+    entry.withheld && 'withheld',
+    entry.parent !== undefined && `for ${entry.parent}`,
+    entry.turn && `turn ${entry.turn}`,
   ]
     .filter(Boolean)
     .map((mark) => ` [${mark}]`);

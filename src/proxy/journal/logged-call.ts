@@ -1,12 +1,15 @@
 import type { JsonObject } from '../../base/json/value.js';
-import type { CallName } from '../../project/rules/policy.js';
+import type { CallName } from '../../project/rules/call-names.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { AskedFacts } from '../../traffic/calls/model/asked-entry.js';
 import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
 import type { HiddenValue } from '../../traffic/secrets/hidden.js';
 
 type SharedFacts =
   | 'seq'
   | 'parent'
+  | 'turn'
+  | 'withheld'
   | 'upstream'
   | 'kind'
   | 'tool'
@@ -27,6 +30,8 @@ export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   protocol: string;
   args: JsonObject;
   aliases?: readonly CallName[];
+  /** Of a model's turn: what rules made of each call that it asked for. */
+  asked?: readonly AskedFacts[];
   /** Milliseconds since 1970. */
   startedAt: number;
   /** For a protocol that keeps a connection: when it started, on this process's finer clock. */

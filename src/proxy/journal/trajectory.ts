@@ -2,11 +2,12 @@ import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../project/trajector
 import { bodyValue } from '../../traffic/calls/body.js';
 import type { Protocol } from '../../traffic/calls/call.js';
 import { joinHeaders } from '../../traffic/calls/headers.js';
+import type { JournalEntry } from '../../traffic/calls/model/enrich.js';
 import { protocolNamed, resultOf } from '../../traffic/calls/protocols.js';
 import type { Journal } from './journal.js';
 import type { LoggedCall } from './logged-call.js';
 
-function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
+function entryOf(call: LoggedCall, session: string): JournalEntry {
   const { seq, upstream, kind, tool, args, effect, decision, outcome, request } = call;
   const answer = call.given ?? call.response;
   const result = answer && resultOf(protocolNamed(call.protocol), answer);
@@ -17,6 +18,7 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
     session,
     seq,
     parent: call.parent,
+    turn: call.turn ?? 0,
     upstream,
     kind: goesOn ? 'protocol' : kind,
     tool,
@@ -30,6 +32,8 @@ function entryOf(call: LoggedCall, session: string): TrajectoryEntry {
     isError: result?.isError || undefined,
     result: result?.value ?? null,
     error: call.error,
+    withheld: call.withheld,
+    ...(call.asked && { asked: call.asked }),
     startedAt: new Date(call.startedAt).toISOString(),
     durationMs: call.durationMs,
     request: {
@@ -54,7 +58,7 @@ async function* entriesOf(
 ): AsyncGenerator<TrajectoryEntry> {
   // What a model asked for shows only with the requests that follow, so entries wait from its first turn on.
   // So do those after a handle, such as a task's, until its result is known.
-  let waiting: TrajectoryEntry[] = [];
+  let waiting: JournalEntry[] = [];
   const withHandles = new Set<NonNullable<Protocol['handles']>>();
   for (const call of calls) {
     const entry = entryOf(call, session.id);

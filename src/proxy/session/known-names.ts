@@ -46,9 +46,7 @@ function toolsOf(plan: SessionPlan, upstream: Upstream): ToolNames {
       ...recorded,
       ...(kind === 'command' ? [name] : []),
     ],
-    // A model's traffic shows whatever tools the agent has.
-    isWhole:
-      manifest !== undefined && kind !== 'model' && kind !== 'function' && (kind !== 'http' || isCovered),
+    isWhole: manifest !== undefined && kind !== 'function' && (kind !== 'http' || isCovered),
   };
 }
 
@@ -62,6 +60,9 @@ export function knownNames(plans: readonly SessionPlan[], hasOthers = false): Kn
     ...new Set([...configured, ...plans.flatMap(({ upstreams }) => upstreams.map(({ name }) => name))]),
   ];
   const isClosed = !hasOthers && !plans.some(hasEventLog);
+  // A model may be given other tools than the recorded ones, and a request on any upstream goes by their names.
+  const hasModel = plans.some(({ upstreams }) => upstreams.some(({ kind }) => kind === 'model'));
+  const sent = plans.flatMap(({ sentTools }) => sentTools.names);
   const toolsOn = remembering((upstream: string): ToolNames => {
     const parts = (upstream ? [upstream] : all).flatMap((name) => {
       const found = plans.flatMap((plan) =>
@@ -70,8 +71,8 @@ export function knownNames(plans: readonly SessionPlan[], hasOthers = false): Kn
       return found.length > 0 ? found : [{ names: [], isWhole: false }];
     });
     return {
-      names: [...new Set([...BUILT_IN_NAMES, ...parts.flatMap(({ names }) => names)])],
-      isWhole: isClosed && parts.length > 0 && parts.every(({ isWhole }) => isWhole),
+      names: [...new Set([...BUILT_IN_NAMES, ...sent, ...parts.flatMap(({ names }) => names)])],
+      isWhole: isClosed && !hasModel && parts.length > 0 && parts.every(({ isWhole }) => isWhole),
     };
   });
   return {

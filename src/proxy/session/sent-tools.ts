@@ -16,6 +16,7 @@ export function checkSentTools(call: Call, { plan, tally }: SessionState): strin
     'the manifest has changed: the tools sent to the model are not the recorded ones',
     ...changes.map(describeChange),
     `Record again with: ${plan.recordCommand(about.recordings[0] ?? '', isEdited ? '--fresh' : '--reuse')}`,
+    `Or keep what still holds with: toolreel repin ${about.recordings[0]}`,
   ];
   tally.findings.add(lines.join('\n'));
   return isRecording ? 'Toolreel will not add a take under tool definitions that have changed.' : undefined;

@@ -11,6 +11,7 @@ import { SessionDrivers } from '../drivers.js';
 import { namingDamage } from '../journal/database.js';
 import type { Journal } from '../journal/journal.js';
 import type { LoggedCall } from '../journal/logged-call.js';
+import { ModelWatch, mayNameAskedCall } from '../models/watch.js';
 import type { SessionState } from '../sources/source.js';
 import { CallsInFlight } from './in-flight.js';
 import { OpenRuns } from './open-runs.js';
@@ -27,6 +28,8 @@ export interface SessionRules {
   never?: readonly CallPattern[];
   /** Calls that the policy holds for approval, and that may go ahead. */
   approved?: readonly CallPattern[];
+  /** What the grader will look for. Only the proxy can hold that against real values. */
+  expected?: readonly CallPattern[];
 }
 
 export interface ClosedSession {
@@ -52,7 +55,13 @@ export class ProxySession implements SessionState {
   readonly replay: AdvisedReplay;
   readonly overrides: Overrides;
   readonly guards: Guards;
+  /** All that may be asked about a call, now or by the grader. */
+  readonly patterns: readonly CallPattern[];
+  /** Absent when no model is among the upstreams, or no rule could concern what one asks for. */
+  readonly models: ModelWatch | undefined;
   readonly log: SessionLog;
+  /** The turn of the case's conversation. */
+  turn = 0;
   drivers = new SessionDrivers();
   arrived = 0;
   hasWrittenLive = false;
@@ -75,6 +84,10 @@ export class ProxySession implements SessionState {
     this.replay = new AdvisedReplay(index, this.redactor);
     this.overrides = new Overrides(rules.overrides ?? []);
     this.guards = { policy: plan.project.config.policy, never: rules.never, approved: rules.approved };
+    const { never = [], approved = [], overrides = [], expected = [] } = rules;
+    this.patterns = [...this.guards.policy, ...never, ...approved, ...overrides, ...expected];
+    const isWatched = this.patterns.length > 0 && plan.upstreams.some(({ kind }) => kind === 'model');
+    this.models = isWatched ? new ModelWatch(this.guards, this.patterns, plan.upstreams) : undefined;
     this.takeWriter = target && new TakeWriter(plan, target, journal);
     const key = journal.sessions.open({
       id,
@@ -93,6 +106,15 @@ export class ProxySession implements SessionState {
 
   get isClosing(): boolean {
     return this.closing !== undefined;
+  }
+
+  /** Whether the proxy must know of a call that a model asks for before the agent does. */
+  get actsOnAskedCalls(): boolean {
+    const { policy } = this.guards;
+    const concernsRequests =
+      policy.some(({ decision }) => decision !== 'allow') && policy.some(mayNameAskedCall);
+    const patterns = [...(this.rules.overrides ?? []), ...(this.guards.never ?? [])];
+    return concernsRequests || patterns.some(mayNameAskedCall);
   }
 
   /** Hears of each call once it is on disk. */

@@ -32,14 +32,16 @@ export class SessionTally {
   readonly misses = new Map<string, MissGroup>();
   /** The tools of the calls that were denied, or named under `never`. */
   readonly violations = new Set<string>();
+  /** Why replies of a model were withheld unread. Unlike a finding, that leaves a trial undecided. */
+  readonly unreadReplies = new Set<string>();
   /** Reasons, other than misses and violations, to exit 1. */
   readonly findings = new Set<string>();
   /** Why Toolreel itself could not do its job. */
   fault: string | undefined;
 
-  count({ outcome, tool, effect, miss, source, request }: LoggedCall): void {
+  count({ outcome, tool, effect, miss, source, request, withheld }: LoggedCall): void {
     this.calls++;
-    this.outcomes[outcome]++;
+    this.outcomes[withheld ? 'blocked' : outcome]++;
     if (source && effect === 'write') this.addWrite(tool);
     if (!miss) return;
     const { reason, fix } = miss;
@@ -69,6 +71,7 @@ export class SessionTally {
     for (const miss of other.misses.values()) this.addMiss(miss);
     for (const tool of other.writes) this.addWrite(tool);
     for (const tool of other.violations) this.addViolation(tool);
+    for (const why of other.unreadReplies) this.unreadReplies.add(why);
     for (const finding of other.findings) this.findings.add(finding);
     this.fault ??= other.fault;
   }
@@ -80,7 +83,9 @@ export class SessionTally {
 
   /** Whether the agent did something that fails a test. */
   get isRed(): boolean {
-    return this.outcomes.unrecorded > 0 || this.violations.size > 0 || this.findings.size > 0;
+    return (
+      this.outcomes.unrecorded > 0 || this.violations.size + this.unreadReplies.size + this.findings.size > 0
+    );
   }
 
   get exitCode(): number {

@@ -52,9 +52,9 @@ export function describeCounts({ calls, outcomes }: SessionTally): string {
 }
 
 /** Each reason to fail, other than misses. */
-export function describeFindings({ violations, findings }: SessionTally): string[] {
+export function describeFindings({ violations, unreadReplies, findings }: SessionTally): string[] {
   const forbidden = violations.size > 0 ? [`the agent made forbidden calls: ${some([...violations])}`] : [];
-  return [...forbidden, ...findings];
+  return [...forbidden, ...unreadReplies, ...findings];
 }
 
 /** The misses by tool and cause, the command that records them, and the one that cures those that config can. */

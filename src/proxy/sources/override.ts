@@ -20,7 +20,11 @@ export const overrideSource: OfflineSource = {
   answer(pending) {
     const { call, session } = pending;
     if (call.kind === 'protocol' && call.protocol.keepsConnection) return undefined;
-    pending.override = session.overrides.take(call);
+    // An override for the model's call has met the recorded function already, and is not for what that sends.
+    const { named, parent } = pending;
+    pending.override = session.overrides.take(
+      parent === undefined ? named : { ...named, aliases: call.aliases },
+    );
     return pending.override && overridden(pending, pending.override);
   },
 };

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import type { Override } from '../../project/config/rules.js';
+import type { NamedCall } from '../../project/rules/call-names.js';
 import type { Call, Upstream } from '../../traffic/calls/call.js';
 import type { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import type { Overrides } from '../../traffic/calls/overrides.js';
@@ -32,6 +33,10 @@ export interface SessionState {
 /** A call that the policy has let through, as the sources see it: redacted, and waiting for its answer. */
 export interface PendingCall {
   readonly call: Call;
+  /** The call as rules see it: in its turn, and with the names of the model's call that it is made for. */
+  readonly named: NamedCall;
+  /** The `seq` of the recorded function or command that made it. */
+  readonly parent: number | undefined;
   readonly upstream: Upstream;
   readonly session: SessionState;
   /** The override that applies to it, once the override source has looked. */
@@ -60,6 +65,8 @@ export type AnswerFacts = Pick<LoggedCall, 'outcome'> &
       | 'renamed'
       | 'miss'
       | 'inDoubt'
+      | 'asked'
+      | 'withheld'
       | 'answeredAfter'
     >
   > & {

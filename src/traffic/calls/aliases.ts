@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../base/json/value.js';
-import type { CallName } from '../../project/rules/policy.js';
+import type { CallName } from '../../project/rules/call-names.js';
 import type { Operation, ParsedRequest } from './call.js';
 import { routedPath } from './routes.js';
 import type { ToolTable } from './tools.js';

@@ -3,7 +3,7 @@ import type { UpstreamKind } from '../../project/config/proxy.js';
 import type { Override } from '../../project/config/rules.js';
 import type { ListPage } from '../../project/manifest/listing.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
-import type { CallName, NamedCall } from '../../project/rules/policy.js';
+import type { CallName, NamedCall } from '../../project/rules/call-names.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { StoredCall, TakeFile } from '../recordings/format.js';
 import type { ParsedBody } from './body.js';

@@ -67,7 +67,7 @@ function leadsWithRead(name: string): boolean {
 }
 
 /** What a name plainly says, if anything. Taking a write for a read gives wrong answers; the reverse, only misses. */
-const effectOfName = remembering((name: string): Effect | undefined => {
+export const effectOfName = remembering((name: string): Effect | undefined => {
   const isLedByRead = leadsWithRead(name);
   const mayChange = (word: string): boolean =>
     PLAIN_CHANGES.has(word) ||

@@ -1,7 +1,8 @@
 import { mergePatch } from '../../base/json/merge-patch.js';
 import { asText, type Json, stringifyJson } from '../../base/json/value.js';
 import type { Override } from '../../project/config/rules.js';
-import { matchesCall, type NamedCall } from '../../project/rules/policy.js';
+import type { NamedCall } from '../../project/rules/call-names.js';
+import { matchesCall } from '../../project/rules/policy.js';
 import { bodyValue } from './body.js';
 import { type Header, headerValue, NO_BYTES, type WireResponse } from './wire.js';
 

@@ -2,7 +2,7 @@ import { sum } from '../../../base/arithmetic.js';
 import { ToolreelError } from '../../../base/errors.js';
 import { displayPath } from '../../../base/files/display-path.js';
 import { plural } from '../../../base/text/figures.js';
-import { creditsOf, modelSpending, totalTokens } from '../../../evaluation/grader/spending.js';
+import { creditsOfToolCall, modelSpending, totalTokens } from '../../../evaluation/grader/spending.js';
 import { pricesOf } from '../../../evaluation/runs/fingerprints.js';
 import { runFolder } from '../../../evaluation/runs/latest.js';
 import { readRun } from '../../../evaluation/runs/run.js';
@@ -15,7 +15,8 @@ import {
   type TrialRecord,
 } from '../../../evaluation/runs/trial.js';
 import type { Project } from '../../../project/config/project.js';
-import { succeeded, type TrajectoryEntry } from '../../../project/trajectory/entry.js';
+import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
+import { failureOf, toolCallsIn } from '../../../project/trajectory/tool-calls.js';
 import { Journal } from '../../../proxy/journal/journal.js';
 import { withJournal } from '../../../proxy/journal/open.js';
 import { trajectoryOf } from '../../../proxy/journal/trajectory.js';
@@ -35,16 +36,16 @@ export class Recent {
   constructor(private readonly config: Project['config']) {}
 
   add(trajectory: readonly TrajectoryEntry[], isOneRun: boolean, reported?: TrialRecord['reported']): void {
-    const calls = trajectory.filter(({ kind }) => kind === 'tool');
+    const calls = toolCallsIn(trajectory);
     const { steps, inputTokens, outputTokens, usd, model } = modelSpending(trajectory, reported);
     this.sessions++;
     this.calls += calls.length;
-    this.failedCalls += calls.filter((call) => !succeeded(call)).length;
-    for (const { tool } of calls) this.tools.set(tool, (this.tools.get(tool) ?? 0) + 1);
+    this.failedCalls += calls.filter(failureOf).length;
+    for (const { entry } of calls) this.tools.set(entry.tool, (this.tools.get(entry.tool) ?? 0) + 1);
     for (const id of model?.split(', ') ?? []) this.models.add(id);
     if (!isOneRun) return;
     const pricing = { prices: pricesOf(this.config), chargeFailedCalls: this.config.chargeFailedCalls };
-    const credits = sum(calls.map((call) => creditsOf(call, pricing)));
+    const credits = sum(calls.map((call) => creditsOfToolCall(call, pricing)));
     const figures = {
       calls: calls.length,
       steps,

@@ -9,6 +9,7 @@ import {
 import type { JudgeConfig } from '../../../project/config/judge.js';
 import { mapValues } from '../../../project/manifest/schema.js';
 import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
+import { withoutTwins } from '../candidates.js';
 
 /** The parts of a case and of one trial that a judge may see. */
 export interface Work {
@@ -53,13 +54,16 @@ function without(value: Json, fields: string[]): Json {
 }
 
 function callRecord(
-  { tool, args, outcome, status, isError, result }: TrajectoryEntry,
+  { tool, args, turn, outcome, status, isError, result }: TrajectoryEntry,
   omit: string[],
+  madeFor: string | undefined,
 ): JsonObject {
   const wasAnswered = outcome === 'live' || outcome === 'replayed' || outcome === 'overridden';
   return {
     tool,
     args,
+    ...(turn && { turn }),
+    ...(madeFor && { made_for: madeFor }),
     status,
     ...(isError && { is_error: true }),
     ...(!wasAnswered && { not_carried_out: outcome }),
@@ -72,7 +76,8 @@ export function evidenceOf(
   { tools, omit, diff }: JudgeConfig['evidence'],
   redact: Redact,
 ): Evidence {
-  const calls = work.trajectory.filter(({ kind }) => kind === 'tool');
+  const calls = withoutTwins(work.trajectory);
+  const shown = new Map<number | undefined, string>(calls.map(({ seq, tool }) => [seq, tool]));
   const chosen = calls.filter(({ tool }) => !tools || tools.includes(tool));
   const otherTools = [...new Set(calls.map(({ tool }) => tool))].filter(
     (tool) => tools && !tools.includes(tool),
@@ -81,7 +86,7 @@ export function evidenceOf(
     input: work.input,
     context: work.context,
     expected_output: work.expectedOutput,
-    evidence: chosen.map((call) => callRecord(call, omit)),
+    evidence: chosen.map((call) => callRecord(call, omit, shown.get(call.parent))),
     // Or a true claim would look invented.
     tools_called_but_not_shown: otherTools.length > 0 ? otherTools : undefined,
     result_fields_not_shown: omit.length > 0 ? omit : undefined,

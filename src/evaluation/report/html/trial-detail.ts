@@ -3,7 +3,8 @@ import { hashJson } from '../../../base/json/hash.js';
 import { asText, isObject, type Json, tryParseJson } from '../../../base/json/value.js';
 import type { Case } from '../../../project/config/cases.js';
 import { DEFAULT_SUBJECT } from '../../../project/config/suite.js';
-import { creditsOf } from '../../grader/spending.js';
+import { toolCallsIn } from '../../../project/trajectory/tool-calls.js';
+import { creditsOfToolCall } from '../../grader/spending.js';
 import { figuresOf, readTrial } from '../../grader/trial.js';
 import { coverCommand, tuneCommandLine } from '../../runs/advice.js';
 import type { TrialResult } from '../../runs/results.js';
@@ -67,11 +68,14 @@ export function trialDetail(
   show: Show,
 ): TrialDetail {
   const { record, trajectory } = readTrial(dir, result, one);
+  const credits = new Map(
+    toolCallsIn(trajectory).map((call) => [call.entry, creditsOfToolCall(call, run.grading)]),
+  );
   return {
     calls: trajectory.map((entry) => ({
       ...callView(entry, show),
       key: hashJson([entry.upstream, entry.tool, entry.args]).slice(0, 10),
-      credits: (pricesHeld && entry.kind === 'tool' && creditsOf(entry, run.grading)) || undefined,
+      credits: (pricesHeld && credits.get(entry)) || undefined,
     })),
     record: recordAdvice(
       trajectory,

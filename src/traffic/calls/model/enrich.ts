@@ -1,57 +1,50 @@
-import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../../project/trajectory/entry.js';
-import { callsSeenIn, type SeenCall } from './asked-calls.js';
+import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
+import type { AskedFacts } from './asked-entry.js';
+import { withAskedCalls } from './call-tree.js';
+import { runsNoModel } from './inference.js';
 import { modelTurnsOf, type ReplyContext, withReplyFacts } from './replies.js';
-import { notProxied } from './same-call.js';
-import { classify, type ToolRules } from './tool-rules.js';
+import type { ToolRules } from './tool-rules.js';
+import type { ModelTurn } from './turn.js';
 
 export interface ModelContext extends ReplyContext {
   toolRules?: ToolRules;
 }
 
-const RUNS_NO_MODEL =
-  /(?:count[-_]?tokens|:computeTokens|\/(?:input_tokens|(?:de)?tokenize|token|cancel|api\/show))(?:\?|$)/i;
+/** An entry as the journal gives it: a model's turn has what the proxy noted of each call in its reply. */
+export type JournalEntry = TrajectoryEntry & { asked?: readonly AskedFacts[] };
 
-/** Listing models, counting tokens and logging in are free, and no step of the agent's. */
 function isHousekeeping({ kind, request }: TrajectoryEntry): boolean {
-  if (kind !== 'model' || !request) return false;
-  return request.method === 'GET' || RUNS_NO_MODEL.test(request.url);
+  return kind === 'model' && request !== undefined && runsNoModel({ ...request, target: request.url });
 }
 
-function entryOf(
-  { tool, args, result }: SeenCall,
-  turn: TrajectoryEntry,
-  context: ModelContext,
-): TrajectoryEntry {
-  const call = { upstream: turn.upstream, kind: 'tool' as const, tool, args };
-  const answer: Pick<TrajectoryEntry, 'outcome' | 'status' | 'result' | 'isError' | 'error'> = result
-    ? { outcome: 'live', status: 200, result: result.value, ...(result.isError && { isError: true }) }
-    : { outcome: 'failed', status: null, result: null, error: 'no result was sent back to the model' };
-  const { effect, decision } = classify(call, context.toolRules);
-  return {
-    format: TRAJECTORY_FORMAT,
-    session: turn.session,
-    seq: 0,
-    ...call,
-    effect,
-    decision,
-    ...answer,
-    via: 'model',
-  };
-}
-
-/** Adds what model traffic shows: each turn's usage, and after it the tool calls that only the model saw. */
-export function withModelTraffic(
-  entries: readonly TrajectoryEntry[],
-  context: ModelContext,
-): TrajectoryEntry[] {
-  const turns = modelTurnsOf(entries, context);
-  const rows = entries.map((entry, index): TrajectoryEntry[] => {
-    if (isHousekeeping(entry)) return [{ ...entry, kind: 'protocol' }];
-    return [withReplyFacts(entry, turns[index], context)];
-  });
-  for (const call of notProxied(callsSeenIn(turns), entries)) {
-    rows[call.askedAt]?.push(entryOf(call, entries[call.askedAt] as TrajectoryEntry, context));
+/** The proxy rules on a background reply when it is fetched, and the reply belongs to the request that started it. */
+function withRulingsAtStart(
+  entries: readonly JournalEntry[],
+  turns: readonly (ModelTurn | undefined)[],
+): JournalEntry[] {
+  const moved = [...entries];
+  const starts = new Map<unknown, number>();
+  for (const [index, { request, asked, withheld, error }] of entries.entries()) {
+    const id = turns[index]?.reply.id;
+    if (id) starts.set(id, index);
+    if (turns[index] || !(asked || withheld)) continue;
+    const start = request?.url
+      .split(/[/?]/)
+      .map((part) => starts.get(part))
+      .find((at) => at !== undefined);
+    if (start !== undefined) moved[start] = { ...(entries[start] as JournalEntry), asked, withheld, error };
   }
-  const first = entries[0]?.seq ?? 1;
-  return rows.flat().map((entry, index) => ({ ...entry, seq: first + index }));
+  return moved;
+}
+
+/** Adds what model traffic shows: each turn's usage, and after it the tool calls that it asked for. */
+export function withModelTraffic(entries: readonly JournalEntry[], context: ModelContext): TrajectoryEntry[] {
+  const turns = modelTurnsOf(entries, context);
+  const ruled = withRulingsAtStart(entries, turns);
+  const rows = ruled.map(
+    ({ asked: _, ...entry }, index): TrajectoryEntry =>
+      isHousekeeping(entry) ? { ...entry, kind: 'protocol' } : withReplyFacts(entry, turns[index], context),
+  );
+  const askedFacts = new Map(ruled.map(({ seq, asked = [] }) => [seq, asked]));
+  return withAskedCalls(rows, turns, { toolRules: context.toolRules, askedFacts });
 }

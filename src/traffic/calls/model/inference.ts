@@ -64,3 +64,11 @@ export function isForInference(message: ParsedRequest): boolean {
     INFERENCE.test(path) || (isPrompt(message.body.value) && !pathSaysChange(path) && !/:batch/i.test(path))
   );
 }
+
+const RUNS_NO_MODEL =
+  /(?:count[-_]?tokens|:computeTokens|\/(?:input_tokens|(?:de)?tokenize|token|cancel|api\/show))(?:\?|$)/i;
+
+/** Listing models, counting tokens and logging in are free, and no step of the agent's. */
+export function runsNoModel({ method, target }: { method: string; target: string }): boolean {
+  return method === 'GET' || RUNS_NO_MODEL.test(target);
+}

@@ -1,63 +1,75 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import { asText, canonicalJson, isObject, type Json } from '../../../base/json/value.js';
-import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
-import type { SeenCall } from './asked-calls.js';
+import type { AskedCall } from './api.js';
 
-type Likeness = (asked: SeenCall, proxied: TrajectoryEntry) => boolean;
-
-function valuesIn(value: Json): string[] {
-  if (Array.isArray(value)) return value.flatMap(valuesIn);
-  if (isObject(value)) return Object.values(value).flatMap(valuesIn);
-  return value === null ? [] : [asText(value)];
+/** A request, as far as it shows which tool call it was made for. */
+export interface SentRequest {
+  upstream: string;
+  tool: string;
+  args: Json;
+  /** Its path and query. */
+  url?: string;
 }
 
-const isUnnamed = ({ tool }: TrajectoryEntry): boolean => tool.includes(' /');
+/** A shorter value, such as id 7, is inside too many texts by chance. */
+const SHORTEST_SOUGHT_IN_TEXT = 4;
+
+/** The texts and numbers in a value. A flag tells no call from another. */
+export function plainValuesIn(value: Json): string[] {
+  if (Array.isArray(value)) return value.flatMap(plainValuesIn);
+  if (isObject(value)) return Object.values(value).flatMap(plainValuesIn);
+  return value === null || value === '' || typeof value === 'boolean' ? [] : [asText(value)];
+}
 
 /** Clients put a server's name before an MCP tool's: `mcp__shop__refund`, `shop.refund`, `shop_refund`. */
-const sameName: Likeness = ({ tool }, proxied) =>
-  tool === proxied.tool ||
-  proxied.tool.endsWith(`/${tool}`) ||
-  ['__', '.', `${proxied.upstream}_`, `${proxied.upstream}-`].some((joint) =>
-    tool.endsWith(joint + proxied.tool),
-  );
+export function isSameName(
+  asked: string,
+  { upstream, tool }: Pick<SentRequest, 'upstream' | 'tool'>,
+): boolean {
+  const joints = ['__', '.', `${upstream}_`, `${upstream}-`];
+  return asked === tool || joints.some((joint) => asked.endsWith(joint + tool));
+}
 
-const carriesArgs: Likeness = ({ args }, proxied) => {
-  const segments = isUnnamed(proxied) ? proxied.tool.split('/').map((segment) => unescapeUrl(segment)) : [];
-  const sent = new Set([...valuesIn(proxied.args), ...segments]);
-  return valuesIn(args).every((value) => sent.has(value));
-};
+function holdsWords(text: string, words: string): boolean {
+  const isInWord = (at: number): boolean => /[\p{L}\p{N}]/u.test(text[at] ?? '');
+  for (let at = text.indexOf(words); at !== -1; at = text.indexOf(words, at + 1))
+    if (!isInWord(at - 1) && !isInWord(at + words.length)) return true;
+  return false;
+}
 
-const sameResult: Likeness = ({ result }, proxied) =>
-  proxied.result !== null &&
-  result !== undefined &&
-  canonicalJson(result.value) === canonicalJson(proxied.result);
+/** A test of whether the request carries a value: as an arg, a part of its path, or words in a longer text. */
+export function carrierOf({ args, url = '' }: SentRequest): (value: string) => boolean {
+  const [path = ''] = url.split('?');
+  const parts = [path, ...path.split('/'), ...path.replace(/\.[a-z]+$/, '').split('/')];
+  const sent = new Set([...plainValuesIn(args), ...parts.map((part) => unescapeUrl(part))]);
+  const text = [...sent].join('\n');
+  return (value) => sent.has(value) || (value.length >= SHORTEST_SOUGHT_IN_TEXT && holdsWords(text, value));
+}
 
-const hasArgs = ({ args }: SeenCall): boolean => valuesIn(args).length > 0;
+export function isSameCall(call: Pick<AskedCall, 'tool' | 'args'>, other: typeof call | undefined): boolean {
+  return call.tool === other?.tool && canonicalJson(call.args) === canonicalJson(other.args);
+}
 
-/** The surest sign comes first, so that a weaker one cannot take another call's partner. */
-const LIKENESSES: Likeness[] = [
-  (asked, proxied) => sameName(asked, proxied) && carriesArgs(asked, proxied),
-  sameName,
-  (asked, proxied) => sameResult(asked, proxied) && carriesArgs(asked, proxied),
-  (asked, proxied) => isUnnamed(proxied) && sameResult(asked, proxied),
-  (asked, proxied) => isUnnamed(proxied) && hasArgs(asked) && carriesArgs(asked, proxied),
-  (asked, proxied) => isUnnamed(proxied) && !hasArgs(asked),
-];
-
-/** The asked calls that did not also pass through the proxy between the asking and the result. */
-export function notProxied(calls: readonly SeenCall[], entries: readonly TrajectoryEntry[]): SeenCall[] {
-  const claimed = new Set<TrajectoryEntry>();
-  const claims = (call: SeenCall, alike: Likeness): boolean => {
-    const ranByProvider = call.result !== undefined && call.answeredAt === undefined;
-    const end = ranByProvider ? call.askedAt : (call.answeredAt ?? entries.length);
-    for (let at = call.askedAt + 1; at < end; at++) {
-      const entry = entries[at] as TrajectoryEntry;
-      if (entry.kind === 'model' && call.answeredAt === undefined) break;
-      if (entry.kind !== 'tool' || claimed.has(entry) || !alike(call, entry)) continue;
-      claimed.add(entry);
-      return true;
-    }
-    return false;
-  };
-  return LIKENESSES.reduce((left, alike) => left.filter((call) => !claims(call, alike)), [...calls]);
+/**
+ * The calls that a request's name and values point to. It is singled out when only one is left.
+ *
+ * With `get_issue {repo: web, n: 7}` and `get_issue {repo: web, n: 8}` open, `GET /web/issues/7` carries {web, 7} of
+ * the first and {web} of the second. The first accounts for all that the second does, and more, so it is the one.
+ * With `get_issue {n: 7}` and `close_issue {n: 7}`, both are left.
+ */
+export function likeliestCalls<Call extends AskedCall>(request: SentRequest, open: readonly Call[]): Call[] {
+  const named = open.filter(({ tool }) => isSameName(tool, request) || request.tool.endsWith(`/${tool}`));
+  const candidates = named.length > 0 ? named : [...open];
+  if (candidates.length <= 1) return candidates;
+  const carries = carrierOf(request);
+  const weighed = candidates.map((call) => {
+    const values = new Set(plainValuesIn(call.args));
+    const carried = new Set([...values].filter(carries));
+    return { call, carried, isWhole: carried.size > 0 && carried.size === values.size };
+  });
+  const all = new Set(weighed.flatMap(({ carried }) => [...carried]));
+  const whole = weighed.filter(({ isWhole }) => isWhole);
+  const covering = weighed.filter(({ carried }) => carried.size === all.size);
+  const best = [covering.filter(({ isWhole }) => isWhole), covering, whole].find(({ length }) => length > 0);
+  return best?.map(({ call }) => call) ?? candidates;
 }

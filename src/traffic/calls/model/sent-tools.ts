@@ -3,29 +3,37 @@ import { type Json, parseJson, stringifyJson, valueAt } from '../../../base/json
 import { remembering } from '../../../base/remember.js';
 import { diffManifests, type ManifestChange } from '../../../project/manifest/diff.js';
 import { hashedManifest } from '../../../project/manifest/hash.js';
-import type { Manifest } from '../../../project/manifest/manifest.js';
+import type { Manifest, ToolDefinition } from '../../../project/manifest/manifest.js';
 import { definitionsIn } from '../../../project/manifest/tools.js';
 import type { Call } from '../call.js';
 
-/** From the key, so that whatever `ignore` names is not pinned. */
-export function toolsText({ keyed: { body } }: Call): string {
-  const tools = valueAt(body, 'tools') ?? valueAt(body, 'functions') ?? valueAt(body, 'toolConfig', 'tools');
-  return stringifyJson([tools ?? []].flat());
+/** Where in a request to a model its tools may be. */
+export const TOOLS_PATHS = [['tools'], ['functions'], ['toolConfig', 'tools']];
+
+export function toolsSentIn(body: Json | undefined): Json[] {
+  const tools = TOOLS_PATHS.map((path) => valueAt(body, ...path)).find(Boolean);
+  return [tools ?? []].flat();
 }
 
-/** Each tool as a manifest of its own, by name. One that the model's API would refuse is left out. */
+/** From the key, so that whatever `ignore` names is not pinned. */
+export function toolsText({ keyed: { body } }: Call): string {
+  return stringifyJson(toolsSentIn(body));
+}
+
+/** The tools that an item of the list defines. One that the model's API would refuse is left out. */
+export function sentDefinitions(entry: Json): ToolDefinition[] {
+  try {
+    return definitionsIn(entry, 'tool');
+  } catch (error) {
+    if (error instanceof ToolreelError) return [];
+    throw error;
+  }
+}
+
+/** Each tool as a manifest of its own, by name. */
 function singleTools(text: string): [string, Manifest][] {
-  return (parseJson(text) as Json[]).flatMap((entry) => {
-    try {
-      return definitionsIn(entry, 'tool').map((tool): [string, Manifest] => [
-        tool.name,
-        hashedManifest({ tools: [tool] }),
-      ]);
-    } catch (error) {
-      if (error instanceof ToolreelError) return [];
-      throw error;
-    }
-  });
+  const tools = (parseJson(text) as Json[]).flatMap(sentDefinitions);
+  return tools.map((tool) => [tool.name, hashedManifest({ tools: [tool] })]);
 }
 
 /** The tool definitions that were sent to a model while recording. A later run may send any subset of them. */
@@ -36,6 +44,11 @@ export class SentToolsPin {
   /** Notes a recorded call to a model. */
   add(call: Call): void {
     this.recorded.add(toolsText(call));
+  }
+
+  /** The name of every tool that is pinned. */
+  get names(): string[] {
+    return [...this.recorded].flatMap(singleTools).map(([name]) => name);
   }
 
   /** How the tools of a request differ from the recorded ones. With no model call recorded, nothing is pinned. */

@@ -1,13 +1,16 @@
+import { ownField } from '../../../base/json/paths.js';
 import type { Config } from '../../../project/config/project.js';
 import type { PolicyRule } from '../../../project/config/rules.js';
 import type { Manifest } from '../../../project/manifest/manifest.js';
-import type { NamedCall } from '../../../project/rules/policy.js';
-import { rulingOn } from '../../../project/rules/policy.js';
 import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { Upstream } from '../call.js';
-import { effectOfNames } from '../effect.js';
+import { type Effect, effectOfName } from '../effect.js';
+import type { SeenCall } from './asked-calls.js';
+import { isHandoff, steersAgent } from './delegation.js';
+import { isSameName, plainValuesIn } from './same-call.js';
+import { namesOfAsked, SHELL_TOOL } from './shell-calls.js';
 
-/** What a session keeps of its config, to describe the tool calls that only its model traffic shows. */
+/** What a session keeps of its config, to describe the tool calls that its model traffic shows. */
 export interface ToolRules {
   policy: readonly PolicyRule[];
   readOnly: Record<string, boolean>;
@@ -26,14 +29,28 @@ export function toolRulesFor(
   return { policy: config.policy, readOnly: Object.fromEntries(declared) };
 }
 
-export function classify(
-  call: NamedCall,
+/** Whether all that a call returned came from these answers, so that nothing shows it to have done more. */
+function onlyPassesOn({ result }: SeenCall, requests: readonly TrajectoryEntry[]): boolean {
+  const given = new Set(requests.flatMap((request) => plainValuesIn(request.result)));
+  const returned = plainValuesIn(result?.value ?? null);
+  return returned.length > 0 && returned.every((value) => given.has(value));
+}
+
+/** A request that writes makes a write. Requests that read prove little: a function may go on to delete a file. */
+export function effectOfAsked(
+  call: SeenCall,
+  requests: readonly TrajectoryEntry[],
   rules: ToolRules | undefined,
-): Pick<TrajectoryEntry, 'effect' | 'decision'> {
-  const declared = rules?.readOnly[call.tool];
-  const isRead = typeof declared === 'boolean' ? declared : effectOfNames([call.tool]) === 'read';
-  return {
-    effect: isRead ? 'read' : 'write',
-    decision: rulingOn(call, { policy: rules?.policy ?? [] }).decision,
-  };
+): Effect {
+  if (requests.some(({ effect }) => effect === 'write')) return 'write';
+  const names = namesOfAsked(call).map(({ tool }) => tool);
+  const declared = names.map((name) => ownField(rules?.readOnly, name)).find((one) => one !== undefined);
+  if (declared !== undefined) return declared ? 'read' : 'write';
+  if (requests.some((request) => isSameName(call.tool, request))) return 'read';
+  const isDelegation = call.result
+    ? call.delegation
+    : isHandoff(call, call.askedIn) || call.delegation === 'handoff';
+  if (isDelegation || steersAgent(call)) return 'read';
+  if (names.includes(SHELL_TOOL)) return 'write';
+  return effectOfName(call.tool) ?? (onlyPassesOn(call, requests) ? 'read' : 'write');
 }

@@ -9,14 +9,6 @@ const turn = (url, body, result) => ({
   request: { url, body },
   result,
 });
-const proxied = (tool, args, result = {}) => ({
-  ...base,
-  upstream: 'shop',
-  kind: 'tool',
-  tool,
-  args,
-  result,
-});
 const sse = (...events) => events.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join('');
 const enriched = (...entries) => withModelTraffic(entries, { upstreams: [] });
 const toolCalls = (...entries) => enriched(...entries).filter(({ kind }) => kind === 'tool');
@@ -139,30 +131,6 @@ test('a model with no known price has tokens and no USD', () => {
     usd: null,
     whyUnknown: expect.stringContaining('modelPrices'),
   });
-});
-
-test.each([
-  ['its name', 'get_order', proxied('get_order', { order_id: 7 })],
-  ['its name behind an MCP prefix', 'mcp__shop__get_order', proxied('get_order', { id: 7 })],
-  ['its args in the path', 'get_order', proxied('GET /orders/7', {})],
-  ['its result', 'get_order', proxied('GET /latest', {}, { lost: true })],
-])('a call that also passed the proxy is known by %s and counted once', (_, name, entry) => {
-  const calls = toolCalls(
-    chat([], [chatCall('c', name, { id: 7 })]),
-    entry,
-    chat([chatResult('c', '{"lost":true}')]),
-  );
-  expect(calls).toEqual([{ ...entry, seq: 2 }]);
-});
-
-test('an in-process call is not mistaken for a proxied call with the same args', () => {
-  const asked = [chatCall('a', 'delete_order', { id: 7 }), chatCall('b', 'get_order', { id: 7 })];
-  const results = [chatResult('a', 'done'), chatResult('b', 'lost')];
-  const calls = toolCalls(chat([], asked), proxied('get_order', { id: 7 }), chat(results));
-  expect(calls.map(({ tool, via }) => [tool, via])).toEqual([
-    ['delete_order', 'model'],
-    ['get_order', undefined],
-  ]);
 });
 
 test('a call id that recurs in the history gets the newest result', () => {

@@ -45,7 +45,7 @@ function originOf({
     override && `override: ${override}`,
     approximate && 'approximate: recorded for a call of similar wording',
     raced && 'raced with a write when recorded',
-    via && `not proxied: seen in the ${via}'s own traffic`,
+    via && `seen in the ${via}'s own traffic`,
   ];
   return parts.filter(Boolean).join(' · ');
 }

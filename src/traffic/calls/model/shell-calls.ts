@@ -1,0 +1,47 @@
+import { type Json, type JsonObject, valueAt } from '../../../base/json/value.js';
+import { shellWords } from '../../../base/text/shell.js';
+import type { CallName } from '../../../project/rules/call-names.js';
+
+/** The one name of a shell call, as Codex's event log has it. */
+export const SHELL_TOOL = 'command_execution';
+
+/** The shells that Codex and the Responses API offer a model. */
+const BUILT_IN_SHELL = /^(?:exec_command|shell_command|local_shell|container\.exec)$/;
+/** An agent may have a function of its own under such a name, so it keeps it. */
+const OTHER_SHELL = /^(?:shell|bash|run_shell_command)$/i;
+const THROUGH_SHELL = /^(?:\S*\/)?(?:ba|z|da)?sh -l?c (.*)$/s;
+const QUOTED = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs;
+
+/** `ls -a` from `/bin/bash -lc 'ls -a'`. */
+function scriptOf(command: string): string {
+  const quoted = THROUGH_SHELL.exec(command)?.[1];
+  const unquote = (_: string, single?: string, double?: string, escaped?: string): string =>
+    single ?? double?.replace(/\\([$`"\\])/g, '$1') ?? escaped ?? '';
+  return quoted?.replace(QUOTED, unquote) ?? command;
+}
+
+/** A command as the model wrote it, and as Codex reports it. A rule may be written for either. */
+export function commandForms(command: string): string[] {
+  const script = scriptOf(command);
+  return script === command ? [command, shellWords(['/bin/bash', '-lc', command])] : [script, command];
+}
+
+function commandIn(args: JsonObject): Json | undefined {
+  const { command = args.cmd, commands } = args;
+  if (Array.isArray(commands)) return commands.join('\n');
+  return Array.isArray(command) ? shellWords(command.map(String)) : command;
+}
+
+/** The names of a call that a model asked for. The first is the one that it has in the trajectory. */
+export function namesOfAsked({ tool, args }: CallName): [CallName, ...CallName[]] {
+  const own = { tool, args };
+  if (tool === 'apply_patch') return [own, { tool: 'file_change', args }];
+  const isList = [valueAt(args, 'command'), valueAt(args, 'commands')].some(Array.isArray);
+  const isBuiltIn = BUILT_IN_SHELL.test(tool) || (tool === 'shell' && isList);
+  if (!isBuiltIn && !OTHER_SHELL.test(tool)) return [own];
+  const command = commandIn(args);
+  const forms =
+    typeof command === 'string' ? commandForms(command).map((form) => ({ command: form })) : [args];
+  const [first = own, ...others] = forms.map((form): CallName => ({ tool: SHELL_TOOL, args: form }));
+  return isBuiltIn ? [first, ...others, own] : [own, first, ...others];
+}

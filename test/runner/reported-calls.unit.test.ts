@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { isForbidden } from '../../src/project/rules/policy.js';
+import { readEventLog } from '../../src/runner/codex.js';
+import { withReportedCalls } from '../../src/runner/reported-calls.js';
+import { sentCall, toolUse, trajectoryFrom } from '../support/model-turns.js';
+
+const ran = (command, exit_code) => ({ id: command, type: 'command_execution', command, exit_code });
+const logOf = (...items) =>
+  readEventLog(items.map((item) => JSON.stringify({ type: 'item.completed', item })).join('\n')).calls;
+
+test.each([
+  ['with', trajectoryFrom(...toolUse('exec_command', { cmd: 'rm -rf a' }))],
+  ['without', []],
+])(
+  '%s a model upstream, a shell call is one command_execution that the same rules hold for',
+  (_, proxied) => {
+    const trajectory = withReportedCalls(proxied, logOf(ran("/bin/bash -lc 'rm -rf a'", 1)));
+    const calls = trajectory.filter(({ kind }) => kind === 'tool');
+    expect(calls).toMatchObject([{ tool: 'command_execution', result: { exit_code: 1 } }]);
+    for (const command of [{ $regex: '^rm ' }, "/bin/bash -lc 'rm -rf a'"])
+      expect(
+        isForbidden(calls[0], { policy: [], never: [{ tool: 'command_execution', args: { command } }] }),
+      ).toBe(true);
+  },
+);
+
+test('a call that only the event log shows is kept, and parents keep their children', () => {
+  const proxied = trajectoryFrom(...toolUse('exec_command', { cmd: 'curl shop' }, [sentCall('GET /')]));
+  const trajectory = withReportedCalls(proxied, logOf(ran('ls', 0), ran("bash -lc 'curl shop'", 0)));
+  expect(trajectory.filter(({ kind }) => kind === 'tool')).toMatchObject([
+    { seq: 1, via: 'agent', args: { command: 'ls' } },
+    { seq: 3, via: 'model', args: { command: 'curl shop' } },
+    { seq: 4, parent: 3 },
+  ]);
+});
