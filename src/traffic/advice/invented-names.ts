@@ -72,10 +72,15 @@ export function isInventedName(difference: ArgDifference, { mine, theirs }: Call
   const recorded = sending.find(({ subject }) => subject.effect === 'write');
   if (!recorded || answerOf(recorded).status >= 300) return false;
   const earlier = sending.slice(0, sending.indexOf(recorded));
-  const preflights = earlier.filter((read) => isPreflight(read, recorded, other));
-  if (earlier.some((read) => !preflights.includes(read) && answerOf(read).status !== 404)) return false;
+  if (earlier.some((read) => !isPreflight(read, recorded, other) && answerOf(read).status !== 404))
+    return false;
   // A read that was answered 404 keeps its name, or it would say that any thing at all is missing.
-  if (theirs.recorded !== recorded) return preflights.includes(theirs.recorded);
+  if (theirs.recorded !== recorded)
+    return (
+      theirs.call.effect === 'read' &&
+      earlier.some(({ subject }) => subject.key === theirs.call.key) &&
+      isPreflight(theirs.recorded, recorded, other)
+    );
   const { call } = theirs;
   // A name in the path is often in the body too.
   const isLastSegment = segmentsOf(call).at(-1) === encodeURIComponent(other);

@@ -85,6 +85,8 @@ export function echoPairs(
       (field) => field.value === from && (isLong || plainName(field.name) === plainName(name)),
     );
     const isInPath = splitTarget(call.request.target)[0].split('/').includes(encodeURIComponent(from));
+    // A read that gives any name the same answer must not make a wrong name pass for the recorded one.
+    const isOnlyAskedAbout = isInPath && !response.body.includes(from);
     let isFresh: boolean | undefined;
     return {
       from,
@@ -95,7 +97,7 @@ export function echoPairs(
       shape: echoed && shapeOf(echoed),
       since: position,
       // What a read was asked with, such as a limit of 10, is nothing that the API keeps.
-      until: isWrite || (isLong && momentIn(from) === undefined) ? undefined : position,
+      until: isWrite || (isLong && momentIn(from) === undefined && !isOnlyAskedAbout) ? undefined : position,
       isAnywhere() {
         isFresh ??= isLong && !take.showedBefore(from, position);
         return isFresh;
