@@ -18,6 +18,7 @@ export type ErrorCode =
   | 'command_failed'
   | 'session_failed'
   | 'trial_unprepared'
+  | 'sandbox_differs'
   | 'run_unusable'
   | 'run_outdated'
   | 'baseline_refused'

@@ -2,6 +2,7 @@ import type { Json } from '../base/json/value.js';
 import type { Project } from '../project/config/project.js';
 import type { Protocol, Upstream } from '../traffic/calls/call.js';
 import type { WireRequest, WireResponse } from '../traffic/calls/wire.js';
+import type { Transport } from './live/dispatcher.js';
 import type { AnswerSource } from './sources/source.js';
 
 /** What a protocol adds to the sources of one session, where a call is more than a request and its answer. */
@@ -30,7 +31,7 @@ export interface ProtocolClient {
 /** By protocol. `server` is the command of a server that has none in the config. */
 export const PROTOCOL_CLIENTS: Record<
   string,
-  (project: Project, server: string[]) => Promise<ProtocolClient>
+  (project: Project, server: string[], via?: Transport) => Promise<ProtocolClient>
 > = {
   mcp: async (...given) => new (await import('./mcp/live/client.js')).LiveMcpClient(...given),
 };

@@ -10,7 +10,7 @@ import { readManifest } from '../project/manifest/read.js';
 import type { FateOfTake } from '../proxy/session/old-takes.js';
 import { planSessions, type SessionPlan } from '../proxy/session/plan.js';
 import { pinFor } from '../traffic/recordings/format.js';
-import { recordingDir, recordingNames, takeIds } from '../traffic/recordings/read.js';
+import { hasAnswers, recordingDir, recordingNames } from '../traffic/recordings/read.js';
 import type { RunOptions } from './options.js';
 
 /** With no upstream known, the agent still gets a URL: without one it might fall back to the live API. */
@@ -18,8 +18,8 @@ const NO_UPSTREAM = 'api=http://api.invalid';
 
 /** Whether the case can do without the recording of its own name. Any call that needs one is still a miss. */
 function mayGoUnrecorded(one: Case): boolean {
-  const hasAnswers = one.overrides.some(({ respond, reset }) => respond || reset);
-  return hasAnswers || expectsNoCalls(one) || one.workspace !== undefined;
+  const isAnswered = one.overrides.some(({ respond, reset }) => respond || reset);
+  return isAnswered || expectsNoCalls(one) || one.workspace !== undefined;
 }
 
 function replaysAnything(project: Project): boolean {
@@ -30,7 +30,7 @@ function replaysAnything(project: Project): boolean {
 
 function requireRecordings(project: Project, cases: readonly Case[], options: RunOptions): void {
   const lacking = cases.flatMap((one) => {
-    const absent = one.recordings.filter((name) => takeIds(recordingDir(project, name)).length === 0);
+    const absent = one.recordings.filter((name) => !hasAnswers(recordingDir(project, name)));
     const isOwn = one.recordings.join() === one.id;
     if (absent.length === 0 || (isOwn && (mayGoUnrecorded(one) || !replaysAnything(project)))) return [];
     return [{ id: one.id, text: isOwn ? one.id : `${one.id} (it names ${absent.join(', ')})` }];

@@ -5,7 +5,7 @@ import { figure, plural } from '../base/text/figures.js';
 import { say } from '../base/text/terminal.js';
 import { gateRun } from '../evaluation/gating.js';
 import { Allowance } from '../evaluation/grader/allowance.js';
-import { runCommandLine } from '../evaluation/runs/advice.js';
+import { exploreCommandLine, runCommandLine } from '../evaluation/runs/advice.js';
 import { readGateReport } from '../evaluation/runs/gate-report.js';
 import { finishRun, type OpenRun, reopenRun, startRun } from '../evaluation/runs/lifecycle.js';
 import { launchSchema, type PlanLine } from '../evaluation/runs/run.js';
@@ -65,6 +65,10 @@ function conclude({ project, options, allowance }: RunContext, { dir, run, outco
   if (allowance.spent > 0) say(`live models have cost $${figure(allowance.spent)}`);
   if (allowance.limit !== undefined && !allowance.isMeasured && !outcome.stopped)
     say('--max-usd saw no cost: it needs an upstream of kind model, or an agent that reports its usage');
+  if (options.record && outcome.exitCode === 0)
+    say(
+      `An agent varies from run to run. To record what it may call next time, with no model: ${exploreCommandLine(options, options.selection)}`,
+    );
   if (!outcome.stopped) return;
   const flags = (['record', 'reuse'] as const).filter((flag) => options[flag]).map((flag) => `--${flag}`);
   const command = runCommandLine(options, [...flags, '--resume', displayPath(dir)]);

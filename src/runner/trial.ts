@@ -1,13 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolreelError } from '../base/errors.js';
-import { commandText, runProgram } from '../base/processes/program.js';
-import { lastWords } from '../evaluation/grader/outcome.js';
 import { isForbidden } from '../project/rules/policy.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { isPassingError } from '../traffic/calls/model/reply-error.js';
-import { Redactor } from '../traffic/secrets/redactor.js';
 import { type Assignment, type Attempt, attemptTrial } from './attempt.js';
-import { slotVariables } from './environment.js';
+import { resetSandbox } from './sandbox.js';
 
 /** One pause before each rerun. */
 const PAUSES_MS = [1000, 4000];
@@ -17,30 +13,6 @@ export interface TrialWatcher {
   attempted(attempt: Attempt): void;
   mayRerun(): boolean;
   rerunning(reason: string, attempt: number, most: number): void;
-}
-
-/** Runs the `setup` command before a recorded take. It is the user's own, so it gets the whole environment. */
-async function resetSandbox({
-  project,
-  case: one,
-  setup,
-  slot,
-  seconds,
-  stop,
-  environment,
-}: Assignment): Promise<void> {
-  const command = one.setup ?? project.config.setup;
-  if (!command || !setup.rules.savesTakes) return;
-  const env = { ...process.env, ...slotVariables(project, slot) };
-  const options = { cwd: project.root, env, seconds, stop, joinOutput: true, mayLeaveRunning: true };
-  const { fault, stdout } = await runProgram(command, options);
-  if (!fault || stop.aborted) return;
-  const redact = (text: string): string => environment.scrub(new Redactor(setup.secrets).text(text));
-  throw new ToolreelError(
-    'trial_unprepared',
-    `the setup command "${redact(commandText(command))}" ${fault}${lastWords(redact(stdout))}`,
-    `Nothing more is recorded, as the sandbox may not be reset for ${one.id}.`,
-  );
 }
 
 /** Why the live model left the agent without an answer, if it did. An error that the agent got past is no loss. */
@@ -78,7 +50,7 @@ export async function runTrial(assignment: Assignment, watcher: TrialWatcher): P
   const { stop } = assignment;
   const retries: string[] = [];
   for (;;) {
-    await resetSandbox(assignment);
+    if (assignment.setup.rules.savesTakes) await resetSandbox(assignment);
     if (stop.aborted) return undefined;
     const attempt = await attemptTrial(assignment);
     watcher.attempted(attempt);

@@ -5,6 +5,7 @@ import { caseCommand } from './case.js';
 import { compareJudgesCommand } from './compare-judges.js';
 import { driftCommand } from './drift.js';
 import { evalCommand } from './eval.js';
+import { exploreCommand } from './explore.js';
 import { exportCommand } from './export.js';
 import { gateCommand } from './gate.js';
 import { gradeCommand } from './grade.js';
@@ -36,6 +37,7 @@ export function commands(): Command[] {
     initCommand(),
     evalCommand(),
     runCommand(),
+    exploreCommand(),
     gradeCommand(),
     reportCommand(),
     viewCommand(),

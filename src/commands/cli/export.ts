@@ -46,6 +46,8 @@ export function exportCommand(): Command {
       const { readRecording } = await import('../../traffic/recordings/read.js');
       const project = await loadProject(flags);
       const recording = readRecording(project, name);
+      if (recording.explored?.length)
+        say("explored answers are left out: an import would take them for an agent's");
       if (har) await writeHar(recording, har);
       if (fixture) await writeFixture(project, recording, fixture);
     });

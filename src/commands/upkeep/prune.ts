@@ -19,6 +19,7 @@ import { describeRecordedCall, planUnder, rewriteTakes, withCallsAt } from './re
 
 export interface PruneOptions extends ProjectOptions {
   apply?: boolean;
+  explored?: boolean;
 }
 
 /** What the runs drew on. */
@@ -68,11 +69,19 @@ function useBy(project: Project, dirs: readonly string[]): Use {
   return use;
 }
 
-async function planPruning(project: Project, name: string, served: ReadonlySet<string>): Promise<Pruning> {
+async function planPruning(
+  project: Project,
+  name: string,
+  served: ReadonlySet<string>,
+  options: PruneOptions,
+): Promise<Pruning> {
   const recording = readRecording(project, name);
   const { index } = await planUnder(project, recording, recording.head.pins);
   const isUsed = ({ take, position }: RecordedCall): boolean => served.has(`${take.file.id} ${position + 1}`);
   const needed = neededPositions(index, isUsed);
+  // Explored answers are there for the paths that no run has taken yet.
+  const isSpared = (take: Take): boolean => take.explored !== undefined && !options.explored;
+  for (const { file, rank } of index.takes) if (isSpared(file)) needed[rank] = new Set(file.calls.keys());
   const stays = (rank: number, position: number): boolean => needed[rank]?.has(position) === true;
   const unused = index.takes.flatMap(({ calls, rank }) =>
     calls.filter(({ position }) => !stays(rank, position)),
@@ -80,15 +89,18 @@ async function planPruning(project: Project, name: string, served: ReadonlySet<s
   const takes = index.takes.map(({ file, rank }) =>
     needed[rank]?.size === file.calls.length ? file : withCallsAt(file, (position) => stays(rank, position)),
   );
-  const [all, kept] = [recording.takes, takes].map((list) => sum(list.map(({ calls }) => calls.length))) as [
-    number,
-    number,
-  ];
-  const relied =
-    kept > served.size ? `; ${kept - served.size} more stay, because used answers rest on them` : '';
+  const callsIn = (list: readonly Take[]): number => sum(list.map(({ calls }) => calls.length));
+  const spared = takes.filter(isSpared);
+  const all = callsIn(index.takes.map(({ file }) => file)) - callsIn(spared);
+  const kept = callsIn(takes) - callsIn(spared);
+  const used = [...served].filter((call) => !spared.some(({ id }) => call.startsWith(`${id} `))).length;
+  const relied = kept > used ? `; ${kept - used} more stay, because used answers rest on them` : '';
   const lines = [
     `${name}: ${all - kept} of ${plural(all, 'call')} can go${relied}`,
     ...unused.map((call) => `  ${call.take.file.id} #${call.position + 1}  ${describeRecordedCall(call)}`),
+    ...(spared.length > 0
+      ? [`  its ${plural(callsIn(spared), 'explored call')} are kept; --explored prunes them too`]
+      : []),
   ];
   return { recording, takes, removed: all - kept, lines };
 }
@@ -109,7 +121,7 @@ export async function prune(runs: readonly string[], options: PruneOptions): Pro
       ]);
       continue;
     }
-    const pruning = await planPruning(project, name, use.served.get(name) as Set<string>);
+    const pruning = await planPruning(project, name, use.served.get(name) as Set<string>, options);
     print(pruning.lines);
     if (pruning.removed > 0) prunings.push(pruning);
   }

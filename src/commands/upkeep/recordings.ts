@@ -3,8 +3,9 @@ import { preview } from '../../base/json/differences.js';
 import type { Project } from '../../project/config/project.js';
 import { type PlanOptions, planSessions, type SessionPlan } from '../../proxy/session/plan.js';
 import { PROTOCOLS } from '../../traffic/calls/protocols.js';
+import { writeVisits } from '../../traffic/recordings/explored.js';
 import type { Pin, Recording, StoredCall, Take } from '../../traffic/recordings/format.js';
-import { recordingDir, recordingNames, takeIds, takePath } from '../../traffic/recordings/read.js';
+import { hasAnswers, recordingDir, recordingNames, takePath } from '../../traffic/recordings/read.js';
 import { recountOverlaps } from '../../traffic/recordings/stored-call.js';
 import { writeTake } from '../../traffic/recordings/write.js';
 import type { IndexedTake, RecordedCall } from '../../traffic/replay/recorded.js';
@@ -12,7 +13,7 @@ import type { IndexedTake, RecordedCall } from '../../traffic/replay/recorded.js
 /** The names given, or else every recording that has a take. */
 export function namesOrAll(project: Project, given: readonly string[]): string[] {
   if (given.length > 0) return [...new Set(given)];
-  return recordingNames(project).filter((name) => takeIds(recordingDir(project, name)).length > 0);
+  return recordingNames(project).filter((name) => hasAnswers(recordingDir(project, name)));
 }
 
 /** A recording as today's config reads it under these pins, which need not be its own. */
@@ -45,8 +46,18 @@ export function withCallsAt(take: Take, stays: (position: number) => boolean): T
   };
 }
 
+function rewriteVisits({ dir, explored: before = [] }: Recording, visits: readonly Take[]): void {
+  for (const file of new Set(before.map(({ explored }) => explored as string))) {
+    const own = visits.filter(({ explored }) => explored === file);
+    if (own.some((visit) => !before.includes(visit))) writeVisits(dir, file, own);
+  }
+}
+
 /** Saves a new version of each take, oldest first, and deletes those left empty. Every step leaves a sound recording. */
-export function rewriteTakes({ dir, takes: before }: Recording, takes: readonly Take[]): void {
+export function rewriteTakes(recording: Recording, all: readonly Take[]): void {
+  const { dir, takes: before } = recording;
+  const takes = all.filter(({ explored }) => !explored);
+  rewriteVisits(recording, all);
   const filled = takes.filter(({ calls }) => calls.length > 0);
   // With no take at all the recording would be gone, and with it the upstreams that recording again needs.
   const [oldest, ...others] = filled.length > 0 ? filled : takes.slice(0, 1);

@@ -60,7 +60,8 @@ function hasNothingToPin({ recording, pins, knowsSentTools }: Repinning): boolea
 /** A pin moves last, be it the head or a server's own list of tools. Until then, running again finds the same changes. */
 function apply({ recording, pins, takes }: Repinning): void {
   const { dir, head } = recording;
-  if (takes.some(hasList)) for (const take of takes) if (!hasList(take)) writeTake(dir, take);
+  if (takes.some(hasList))
+    for (const take of takes) if (!hasList(take) && !take.explored) writeTake(dir, take);
   rewriteTakes(recording, takes);
   writeHead(dir, { ...head, pins });
 }

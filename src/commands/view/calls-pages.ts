@@ -40,7 +40,7 @@ function takeCalls(take: Take, show: Show): CallView[] {
   });
 }
 
-export function recordingPage({ name, head, takes }: Recording): PackedPage {
+export function recordingPage({ name, head, takes, explored = [] }: Recording): PackedPage {
   const packs = new Packs();
   const pins = head.pins.map(
     ({ file, manifest }): Fact => [
@@ -48,8 +48,8 @@ export function recordingPage({ name, head, takes }: Recording): PackedPage {
       `${plural(manifest.tools.length, 'tool')}, ${manifest.hash.slice(0, 19)}…`,
     ],
   );
-  const parts = takes.toReversed().map((take) => ({
-    name: `Take ${take.id}`,
+  const parts = [...explored, ...takes].reverse().map((take) => ({
+    name: `${take.explored ? 'Explored' : 'Take'} ${take.id}`,
     note: plural(take.calls.length, 'call'),
     place: packs.add({ calls: takeCalls(take, packs.show()) } satisfies Calls),
   }));

@@ -1,5 +1,6 @@
 import { shellWords } from '../../base/text/shell.js';
 import { type ProjectOptions, projectFlags } from '../../project/config/project.js';
+import type { Selection } from '../../project/config/selection.js';
 import { type Launch, launchSchema } from './run.js';
 
 /** `toolreel run` with these flags, starting its trials in the same way. */
@@ -9,6 +10,15 @@ export function runCommandLine(launch: Launch, flags: readonly string[]): string
     return value === true ? [`--${name}`] : [`--${name}`, String(value)];
   });
   return shellWords(['toolreel', 'run', ...flags, ...same]);
+}
+
+/** `toolreel explore` on the same project and cases. */
+export function exploreCommandLine({ config, manifest }: Launch, { cases, tags }: Selection): string {
+  const flags = Object.entries({ config: [config], manifest: [manifest], case: cases, tag: tags });
+  const given = flags.flatMap(([name, values]) =>
+    values.flatMap((value) => (value ? [`--${name}`, value] : [])),
+  );
+  return shellWords(['toolreel', 'explore', ...given]);
 }
 
 /** The command that records these cases; all of them when none is named. */

@@ -64,6 +64,9 @@ const upstreamSchema = section({
       "Whether a model upstream stays live in replay (the default), or is answered from the recording. A command or an MCP server that is live runs in the copy of a case's workspace.",
     ),
   readOnly: flag.optional().describe('Take every call to this upstream for a read.'),
+  sandbox: flag
+    .optional()
+    .describe("It holds no real data, and a case's setup resets it: explore may send it writes."),
   isolated: flag
     .optional()
     .describe('Its writes change no other upstream, and no write elsewhere changes it.'),

@@ -129,6 +129,15 @@ export function matches(pattern: Pattern, value: Json | undefined, typing: Typin
   return keys.length === 0 ? isObject(value) : keys.every((key) => holds(key, pattern, value, typing));
 }
 
+/** Whether the pattern has no operator at any depth, so that it is a value too. */
+export function isPlainValue(pattern: Pattern): boolean {
+  if (Array.isArray(pattern)) return pattern.every(isPlainValue);
+  return (
+    !isObject(pattern) ||
+    Object.entries(pattern).every(([key, inner]) => !key.startsWith('$') && isPlainValue(inner))
+  );
+}
+
 export interface PatternFault {
   path: (string | number)[];
   message: string;

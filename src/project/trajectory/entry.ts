@@ -124,6 +124,10 @@ export const trajectoryEntrySchema = z.object({
   pending: z.boolean().optional().describe('The answer is a task, whose result the agent never fetched.'),
   raced: z.boolean().optional().describe('The answer overlapped a write when it was recorded.'),
   approximate: z.boolean().optional().describe('The answer is that of a recorded call of similar wording.'),
+  explored: z
+    .boolean()
+    .optional()
+    .describe('The answer was recorded by explore, and by no take of an agent.'),
   renamed: z
     .boolean()
     .optional()

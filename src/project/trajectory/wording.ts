@@ -28,6 +28,7 @@ export function describeEntry(entry: TrajectoryEntry): string[] {
     entry.override,
     entry.raced && 'raced',
     entry.approximate && 'approximate',
+    entry.explored && 'explored',
     entry.renamed && 'renamed',
     entry.via && `via ${entry.via}`,
     entry.withheld && 'withheld',

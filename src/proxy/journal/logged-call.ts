@@ -21,6 +21,7 @@ type SharedFacts =
   | 'source'
   | 'raced'
   | 'approximate'
+  | 'explored'
   | 'renamed'
   | 'override'
   | 'miss';

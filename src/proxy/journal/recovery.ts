@@ -16,7 +16,7 @@ function recoverSession(journal: Journal, { key, id, plan, startedAt }: LoggedSe
     if (take && plan?.isSetAside) say(describeSetAside(plan.name, plan.dir));
     else if (take)
       say(
-        `recovered the interrupted session ${id} as a take of "${take.recording}" (${plural(take.calls.length, 'call')})`,
+        `recovered the interrupted session ${id} as ${take.explored ? 'explored answers' : 'a take'} of "${take.recording}" (${plural(take.calls.length, 'call')})`,
       );
   } catch (error) {
     say(

@@ -1,7 +1,8 @@
 import { protocolNamed } from '../../traffic/calls/protocols.js';
+import { isPassingFault } from '../../traffic/calls/wire.js';
 import type { Take } from '../../traffic/recordings/format.js';
 import { type AnsweredCall, recountOverlaps } from '../../traffic/recordings/stored-call.js';
-import { saveTake, type TakeDestination } from '../../traffic/recordings/write.js';
+import { saveTake, saveVisit, type TakeDestination } from '../../traffic/recordings/write.js';
 import type { CallWithoutArgs } from './logged-call.js';
 
 /**
@@ -48,6 +49,22 @@ export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[]
   return relevant.map((call, index) => ({ ...call, overlaps: overlaps[index] }));
 }
 
+/** Whether an agent that sent this call of `explore` in the same state would get the same answer. */
+export function holdsForAgents({ response, protocol, seq, answeredAfter }: CallWithoutArgs): boolean {
+  if (!response || response.unfinished || isPassingFault(response) || response.status === 401) return false;
+  // Calls go one at a time, so one that overlaps is Toolreel's refusal to answer a server's question.
+  return answeredAfter === seq && !protocolNamed(protocol).resultOf?.(response).isInterim;
+}
+
+/** A visit keeps no handshake of Toolreel's own, and ends at a write whose effect is unknown. */
+function visitCalls(logged: readonly CallWithoutArgs[]): AnsweredCall[] {
+  const isAboutData = ({ kind, protocol, tool }: CallWithoutArgs): boolean =>
+    kind === 'tool' || protocolNamed(protocol).readsData?.(tool) === true;
+  const sent = logged.filter((call) => call.outcome !== 'blocked' && isAboutData(call));
+  const end = sent.findIndex((call) => call.effect === 'write' && !holdsForAgents(call));
+  return answeredCalls(sent.slice(0, end === -1 ? undefined : end).filter(holdsForAgents));
+}
+
 /** Undefined when the API answered no call. */
 export function saveSessionTake(
   plan: TakeDestination,
@@ -55,8 +72,12 @@ export function saveSessionTake(
   recordedAt: string,
 ): Take | undefined {
   const all = [...logged];
-  const calls = answeredCalls(all);
+  const { explored } = plan;
+  const calls = explored ? visitCalls(all) : answeredCalls(all);
   const hidden = all.flatMap((call) => call.hidden ?? []);
   const isRun = calls.some(({ tool, protocol = '' }) => !protocolNamed(protocol).isProbe?.(tool));
-  return isRun ? saveTake({ ...plan, hidden }, calls, recordedAt) : undefined;
+  if (!isRun) return undefined;
+  return explored
+    ? saveVisit({ ...plan, hidden, explored }, calls, recordedAt)
+    : saveTake({ ...plan, hidden }, calls, recordedAt);
 }

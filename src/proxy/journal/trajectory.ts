@@ -45,6 +45,7 @@ function entryOf(call: LoggedCall, session: string): JournalEntry {
     source: call.source,
     raced: call.raced,
     approximate: call.approximate,
+    explored: call.explored,
     renamed: call.renamed,
     override: call.override,
     miss: call.miss,

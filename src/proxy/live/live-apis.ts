@@ -11,7 +11,7 @@ import { PROTOCOL_CLIENTS } from '../drivers.js';
 import { unmounted } from '../edges/http/login-servers.js';
 import { capture } from './capture.js';
 import { Credentials, MissingCredential } from './credentials.js';
-import { Dispatcher } from './dispatcher.js';
+import { Dispatcher, type Transport } from './dispatcher.js';
 
 /** A read that takes longer is not worth holding up the others for. */
 const MAX_WAIT_SECONDS = 60;
@@ -24,10 +24,14 @@ export class LiveApis {
   private readonly dispatcher: Dispatcher;
   private readonly clients = new Map<string, Promise<ProtocolClient>>();
 
-  /** `server` is the command of a server that has none in the config: a recording never holds one. */
+  /**
+   * `server` is the command of a server that has none in the config: a recording never holds one.
+   * `via` takes the place of its own connections and processes.
+   */
   constructor(
     project: Project,
     private readonly server: string[],
+    private readonly via?: Transport,
   ) {
     const { redact, limits: configured } = project.config;
     const limits = { ...configured, upstreamSeconds: Math.min(configured.upstreamSeconds, MAX_WAIT_SECONDS) };
@@ -46,7 +50,7 @@ export class LiveApis {
 
   /** Undefined for a protocol whose requests stand alone. */
   private clientOf({ name }: Protocol): Promise<ProtocolClient> | undefined {
-    const client = this.clients.get(name) ?? PROTOCOL_CLIENTS[name]?.(this.project, this.server);
+    const client = this.clients.get(name) ?? PROTOCOL_CLIENTS[name]?.(this.project, this.server, this.via);
     if (client) this.clients.set(name, client);
     return client;
   }
@@ -58,7 +62,7 @@ export class LiveApis {
     const cancel = new EventEmitter();
     const timer = setTimeout(() => cancel.emit('abort'), upstreamSeconds * 1000);
     try {
-      const live = await this.dispatcher.send(
+      const live = await (this.via ?? this.dispatcher.send)(
         upstream,
         { ...request, headers: [...request.headers, ...agent] },
         cancel,

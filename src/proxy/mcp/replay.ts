@@ -111,7 +111,7 @@ export function replayMcp(pending: PendingCall, conversations: Conversations): P
   if (messages.length === 1 && request.method === 'subscriptions/listen')
     return listen(pending, conversation, request);
   const { manifest } = pending.upstream;
-  const isUnrecorded = pending.session.plan.index.takes.length === 0;
+  const isUnrecorded = pending.session.plan.index.takes.every(({ file }) => file.explored);
   if (manifest && isUnrecorded && messages.length === 1 && request.method === 'tools/list')
     return listFromManifest(pending, manifest);
   return replayRequests(pending, conversation, requests);

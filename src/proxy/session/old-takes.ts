@@ -9,8 +9,9 @@ const REPLACE_ALL: FateOfTake = () => 'replaced';
 
 /** What stays of a recording under `--fresh`: itself with fewer takes, or nothing. */
 export function keptOf(recording: Recording, fateOf = REPLACE_ALL): Recording[] {
-  const takes = recording.takes.filter((take) => fateOf(take, recording.takes) === 'kept');
-  return takes.length > 0 ? [{ ...recording, takes }] : [];
+  const isKept = (take: Take): boolean => fateOf(take, recording.takes) === 'kept';
+  const takes = recording.takes.filter(isKept);
+  return takes.length > 0 ? [{ ...recording, takes, explored: recording.explored?.filter(isKept) }] : [];
 }
 
 interface CallWithStatus {

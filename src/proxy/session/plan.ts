@@ -200,11 +200,14 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
   const takes = kept.flatMap((recording) => recording.takes).sort(oldestFirst);
   for (const [upstream, pages] of takes.flatMap((take) => [...listPagesIn(take)]))
     resolvers.get(upstream)?.learnTools(pages.flatMap(({ tools }) => tools));
-  index.addAll(takes);
+  const servesRecorded = rules.isOffline || reuse;
+  const explored = servesRecorded ? kept.flatMap((recording) => recording.explored ?? []) : [];
+  // Ranked as older than every take, an explored answer is served only where no take has one.
+  index.addAll([...explored.sort(oldestFirst), ...takes]);
 
   const redactor = new Redactor(secrets);
   const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));
-  const now = kept[0]?.takes[0]?.now ?? asFixedTime(new Date().toISOString());
+  const now = (kept[0]?.takes[0] ?? kept[0]?.explored?.[0])?.now ?? asFixedTime(new Date().toISOString());
   const dir = rules.savesTakes && name !== undefined ? recordingDir(project, name) : undefined;
   const oldTakes = fresh && dir ? new OldTakes(dir, renewed, options.fateOf) : undefined;
   return {
@@ -218,7 +221,7 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
     pins,
     secrets,
     salt: saltFor(found.flatMap((recording) => recording.takes)),
-    servesRecorded: rules.isOffline || reuse,
+    servesRecorded,
     index,
     sentTools: sentToolsIn(index),
     about: {
@@ -248,7 +251,7 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
     oldTakes,
     expectsCalls:
       rules.savesTakes ||
-      (rules.isOffline && index.takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0)),
+      (rules.isOffline && takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0)),
     recordCommand: options.recordCommand ?? recordAlone,
     notes: notesOn(project, kept, upstreams, options),
   };

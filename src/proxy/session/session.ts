@@ -68,7 +68,7 @@ export class ProxySession implements SessionState {
   workspace: string | undefined;
 
   private hasHandedOver = false;
-  private readonly takeWriter: TakeWriter | undefined;
+  private takeWriter: TakeWriter | undefined;
   private closing: Promise<ClosedSession> | undefined;
 
   constructor(
@@ -127,6 +127,11 @@ export class ProxySession implements SessionState {
   takeOver(earlier: ProxySession): void {
     this.drivers = earlier.drivers;
     earlier.hasHandedOver = true;
+  }
+
+  /** Its calls stay in the journal, and become no take. */
+  discardTake(): void {
+    this.takeWriter = undefined;
   }
 
   /** `endedWell` lets its take replace the old ones under `--fresh`. */

@@ -53,6 +53,7 @@ export function replayed(pending: PendingCall, served: ServedAnswer): Promise<An
       source: sourceOf(recorded),
       raced: recorded.racing && true,
       approximate,
+      explored: recorded.take.file.explored ? true : undefined,
       renamed,
     },
     reply,

@@ -62,6 +62,7 @@ export type AnswerFacts = Pick<LoggedCall, 'outcome'> &
       | 'source'
       | 'raced'
       | 'approximate'
+      | 'explored'
       | 'renamed'
       | 'miss'
       | 'inDoubt'

@@ -190,6 +190,8 @@ export interface Protocol {
   redactMirrors?(sent: readonly Header[], redacted: Header[], redact: (value: string) => string): Header[];
   /** Undefined when the request is not of this protocol. */
   understand(message: ParsedRequest, upstream: Upstream): Understanding | undefined;
+  /** The request for a call to any tool, where all have one form. `like` is a recorded request to that upstream. */
+  requestFor?(call: CallName, upstream: Upstream, like: WireRequest | undefined): WireRequest;
   /** Makes a recorded answer fit the live request, whose ids differ. */
   readdress?(response: WireResponse, recorded: WireRequest, call: Call): WireResponse;
   /** The answer without its envelope. By default, the body. */

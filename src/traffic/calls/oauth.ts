@@ -1,10 +1,16 @@
-import type { Protocol } from './call.js';
+import { valueAt } from '../../base/json/value.js';
+import type { Call, Protocol } from './call.js';
 import type { Header } from './wire.js';
 import { isNamed } from './wire.js';
 
 const METADATA_PATH = /\/\.well-known\/(?:oauth-[\w-]+|openid-configuration)(?:\/|$)/;
 const AUTHORIZE_PATH = /\/(?:authori[sz]e|authorization|auth)\/?$/i;
 const STATE = /(?<=[?&]state=)[^&#]*/;
+
+/** A client may ask for such a token at any time. Any other grant is used up by asking, as a refresh token is. */
+export function asksForOwnToken({ kind, body }: Call): boolean {
+  return kind === 'protocol' && valueAt(body.value, 'grant_type') === 'client_credentials';
+}
 
 /** The steps of an OAuth login that come before the token request. */
 export const oauth: Protocol = {

@@ -7,6 +7,7 @@ import { readdressMcp } from './readdress.js';
 import { mcpReadingsOf, mcpResultOf } from './results.js';
 import { listPageAt, rpcValuesOf } from './stored.js';
 import { taskOf, withTaskResults } from './tasks.js';
+import { toolCallRequest } from './tool-call.js';
 import { understandMcp } from './understand.js';
 import { unfold } from './unfold.js';
 
@@ -28,6 +29,7 @@ export const mcp: Protocol = {
   spanAttributes: (body) => ({ 'mcp.method.name': textAt(body, 'method') }),
   redactMirrors,
   understand: understandMcp,
+  requestFor: toolCallRequest,
   readdress: readdressMcp,
   resultOf: mcpResultOf,
   handles: { isHandle: (entry) => taskOf(entry) !== undefined, withResults: withTaskResults },

@@ -16,6 +16,7 @@ export const HEAD_FORMAT = versionAfter(HEAD_UPGRADES);
 export const TAKE_FORMAT = versionAfter(TAKE_UPGRADES);
 export const HEAD_FILE = 'recording.json';
 export const TAKES_FOLDER = 'takes';
+export const EXPLORED_FOLDER = 'explored';
 
 const pinSchema = section({
   /** Absent for the manifest that all upstreams share. */
@@ -108,6 +109,31 @@ export const takeSchema = section({
 });
 export type TakeFile = z.infer<typeof takeSchema>;
 
+const visitSchema = section({
+  id: z.string(),
+  recordedAt: takeSchema.shape.recordedAt,
+  hidden: takeSchema.shape.hidden,
+  /** Positions in the file's `calls`, in the order in which they were sent. */
+  calls: z.array(z.int().min(0)),
+});
+
+/** What one `explore` found for one case. */
+const exploredSchema = section({
+  format: formatField,
+  now: takeSchema.shape.now,
+  manifests: takeSchema.shape.manifests,
+  origins: takeSchema.shape.origins,
+  case: takeSchema.shape.case,
+  calls: takeSchema.shape.calls,
+  visits: z.array(visitSchema),
+  moments: takeSchema.shape.moments,
+}).refine(({ calls, visits }) => visits.every((visit) => visit.calls.every((at) => at < calls.length)), {
+  path: ['visits'],
+  message: 'a visit names a call that the file lacks; restore the file, or delete it',
+});
+export type ExploredFile = z.infer<typeof exploredSchema>;
+export const storedExplored: StoredFormat<ExploredFile> = { upgrades: TAKE_UPGRADES, schema: exploredSchema };
+
 export const storedHead: StoredFormat<RecordingHead> = { upgrades: HEAD_UPGRADES, schema: headSchema };
 /** A field that the schema does not know is refused: dropping it could change what the take answers. */
 export const storedTake: StoredFormat<TakeFile> = { upgrades: TAKE_UPGRADES, schema: takeSchema };
@@ -116,6 +142,8 @@ export interface Take extends TakeFile {
   recording: string;
   /** The file's name, without `.json`. */
   id: string;
+  /** No agent made it: it is a visit of `explore`, and stands in the file of this name. */
+  explored?: string;
 }
 
 export interface Recording {
@@ -124,13 +152,15 @@ export interface Recording {
   head: RecordingHead;
   /** Oldest first. */
   takes: Take[];
+  /** The visits of `explore`, oldest first. */
+  explored?: Take[];
 }
 
 export function pinHashes(pins: readonly Pin[]): string[] {
   return pins.map(({ manifest }) => manifest.hash).sort();
 }
 
-export function isMadeWith({ manifests }: TakeFile, pins: readonly Pin[]): boolean {
+export function isMadeWith({ manifests }: Pick<TakeFile, 'manifests'>, pins: readonly Pin[]): boolean {
   return manifests.join() === pinHashes(pins).join();
 }
 

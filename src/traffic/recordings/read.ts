@@ -8,12 +8,15 @@ import { openStored } from '../../base/files/stored-format.js';
 import { readText } from '../../base/files/text.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { Project } from '../../project/config/project.js';
+import { exploredPath, visitsIn } from './explored.js';
 import {
+  EXPLORED_FOLDER,
   HEAD_FILE,
   isMadeWith,
   type Pin,
   type Recording,
   type RecordingHead,
+  storedExplored,
   storedHead,
   storedTake,
   TAKES_FOLDER,
@@ -50,13 +53,34 @@ export function recordingNames(project: Project): string[] {
 }
 
 /** A file that is still being written starts with a dot and ends in `.tmp`. */
-export function takeIds(dir: string): string[] {
-  const folder = join(dir, TAKES_FOLDER);
+function fileNamesIn(folder: string): string[] {
   const files = existsSync(folder) ? readdirSync(folder) : [];
   return files
     .filter((file) => /^[^.].*\.json$/.test(file))
     .map((file) => basename(file, '.json'))
     .sort();
+}
+
+export function takeIds(dir: string): string[] {
+  return fileNamesIn(join(dir, TAKES_FOLDER));
+}
+
+export function exploredFiles(dir: string): string[] {
+  return fileNamesIn(join(dir, EXPLORED_FOLDER));
+}
+
+/** A case whose agent made no call has no take, but may have explored answers. */
+export function hasAnswers(dir: string): boolean {
+  return takeIds(dir).length + exploredFiles(dir).length > 0;
+}
+
+export function readVisits(name: string, dir: string, file: string): Take[] {
+  const path = exploredPath(dir, file);
+  return visitsIn(
+    name,
+    file,
+    openStored(path, parseJsonText(path, readText(path), JSON.parse), storedExplored),
+  );
 }
 
 export function takePath(dir: string, id: string): string {
@@ -109,8 +133,7 @@ export function findRecording(
   movingTo?: readonly Pin[],
 ): Recording | undefined {
   const dir = recordingDir(project, name);
-  const ids = takeIds(dir);
-  if (ids.length === 0) return undefined;
+  if (!hasAnswers(dir)) return undefined;
   const head = readHead(dir);
   if (!head) {
     throw new ToolreelError(
@@ -123,7 +146,14 @@ export function findRecording(
     name,
     dir,
     head,
-    takes: ids.map((id) => readTake(name, dir, head, id, movingTo)).sort(oldestFirst),
+    takes: takeIds(dir)
+      .map((id) => readTake(name, dir, head, id, movingTo))
+      .sort(oldestFirst),
+    // What was explored under other tools is passed over. That costs only misses, which `explore` mends.
+    explored: exploredFiles(dir)
+      .flatMap((file) => readVisits(name, dir, file))
+      .filter((visit) => isMadeWith(visit, head.pins) || (movingTo && isMadeWith(visit, movingTo)))
+      .sort(oldestFirst),
   };
 }
 

@@ -101,7 +101,10 @@ export function requestOf({ request }: StoredCall): WireRequest {
 }
 
 /** After a call is added or removed by hand, the moments no longer line up, and none is given. */
-export function momentAt({ calls, moments }: TakeFile, position: number): Moment | undefined {
+export function momentAt(
+  { calls, moments }: Pick<TakeFile, 'calls' | 'moments'>,
+  position: number,
+): Moment | undefined {
   return moments?.length === calls.length ? moments[position] : undefined;
 }
 

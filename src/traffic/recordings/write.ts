@@ -5,6 +5,7 @@ import { TEMPORARY_SUFFIX, writeAtomically } from '../../base/files/atomic.js';
 import { canonicalJson, stringifyJson } from '../../base/json/value.js';
 import { protocolNamed } from '../calls/protocols.js';
 import type { HiddenValue } from '../secrets/hidden.js';
+import { exploredPath, writeVisits } from './explored.js';
 import {
   HEAD_FILE,
   pinHashes,
@@ -17,8 +18,9 @@ import {
 } from './format.js';
 import { hiddenIn } from './hidden-values.js';
 import { listingChanges, listingPins, listPagesIn } from './listings.js';
-import { readHead, readTake, takeIds, takePath } from './read.js';
+import { exploredFiles, readHead, readTake, readVisits, takeIds, takePath } from './read.js';
 import { type AnsweredCall, storeCall } from './stored-call.js';
+import { takeText } from './take-text.js';
 
 /** Where a take goes. It is plain data, so that the journal can keep it for recovery. */
 export interface TakeDestination {
@@ -35,6 +37,8 @@ export interface TakeDestination {
   /** `dir` is outside the recordings. */
   isSetAside?: boolean;
   case?: string;
+  /** It is a visit of `explore`, and joins the file of this name. */
+  explored?: string;
   hidden?: HiddenValue[];
   imported?: boolean;
   fixture?: boolean;
@@ -44,23 +48,9 @@ export function newTakeId(): string {
   return randomBytes(5).toString('hex');
 }
 
-const PIECE_LENGTH = 2 ** 20;
-
-function* takeText({ calls, moments, recording: _name, id: _id, ...fields }: Take): Generator<string> {
-  let text = `${JSON.stringify(fields, null, 2).slice(0, -2)},\n  "calls": [`;
-  for (const [position, call] of calls.entries()) {
-    // Inside two lists, it comes out indented for its place in the file.
-    const indented = JSON.stringify([[call]], null, 2).slice('[\n  ['.length, -'\n  ]\n]'.length);
-    text += position > 0 ? `,${indented}` : indented;
-    if (text.length < PIECE_LENGTH) continue;
-    yield text;
-    text = '';
-  }
-  yield `${text}\n  ],\n  "moments": ${JSON.stringify(moments ?? [])}\n}\n`;
-}
-
 export function writeTake(dir: string, take: Take): void {
-  writeAtomically(takePath(dir, take.id), takeText(take), { flush: true });
+  const { calls, moments = [], recording: _name, id, ...fields } = take;
+  writeAtomically(takePath(dir, id), takeText(fields, calls, { moments }), { flush: true });
 }
 
 export function writeHead(dir: string, head: RecordingHead): void {
@@ -134,6 +124,50 @@ function listsOtherTools(
   return listingChanges(listingPins(earlier, head.pins), take).length > 0;
 }
 
+function headWith(
+  plan: TakeDestination,
+  earlier: RecordingHead | undefined,
+  calls: readonly AnsweredCall[],
+): RecordingHead {
+  const others =
+    earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];
+  const listed = [...plan.head.upstreams.map((own) => withSeenKind(own, calls)), ...others];
+  return { ...plan.head, upstreams: [...listed, ...unlisted(listed, calls)] };
+}
+
+/** Adds a visit of `explore` to its file; doing so again after a crash gives the same file. */
+export function saveVisit(
+  plan: TakeDestination & { explored: string },
+  calls: readonly AnsweredCall[],
+  recordedAt: string,
+): Take {
+  const { name, dir, explored } = plan;
+  const visit = { ...buildTake(plan, calls, recordedAt), explored };
+  const earlier = readHead(dir);
+  const head = {
+    ...headWith(plan, earlier, calls),
+    ...(takeIds(dir).length > 0 && { pins: earlier?.pins ?? [] }),
+  };
+  if (canonicalJson(head) !== canonicalJson(earlier)) writeHead(dir, head);
+  const others = exploredFiles(dir).includes(explored) ? readVisits(name, dir, explored) : [];
+  writeVisits(dir, explored, [...others.filter(({ id }) => id !== visit.id), visit]);
+  return visit;
+}
+
+/** What was explored belongs to the world of the takes that `--fresh` has replaced. */
+function removeExplored({ name, dir, case: caseId }: TakeDestination): void {
+  const isShared = takeIds(dir).length > 1 && caseId !== undefined;
+  const isAnothers = (file: string): boolean => {
+    try {
+      return readVisits(name, dir, file).some((visit) => visit.case !== caseId);
+    } catch {
+      // `--fresh` is the cure for a damaged file.
+      return false;
+    }
+  };
+  for (const file of exploredFiles(dir)) if (!isShared || !isAnothers(file)) rmSync(exploredPath(dir, file));
+}
+
 /**
  * Writes a take; doing so again after a crash gives the same files. A take never joins takes of another manifest:
  * it then becomes a recording of its own, and the result says under which name.
@@ -155,10 +189,7 @@ export function saveTake(plan: TakeDestination, answered: Iterable<AnsweredCall>
         : { name: `${plan.name}-${id}`, dir: `${dir}-${id}`, replaces: undefined };
     return saveTake({ ...plan, ...elsewhere }, calls, recordedAt);
   }
-  const others =
-    earlier?.upstreams.filter(({ name }) => !plan.head.upstreams.some((own) => own.name === name)) ?? [];
-  const listed = [...plan.head.upstreams.map((own) => withSeenKind(own, calls)), ...others];
-  const head = { ...plan.head, upstreams: [...listed, ...unlisted(listed, calls)] };
+  const head = headWith(plan, earlier, calls);
 
   removeLeftovers(dir, id);
   // A take that is added needs its head first; one that replaces must be safe before anything old changes.
@@ -166,5 +197,6 @@ export function saveTake(plan: TakeDestination, answered: Iterable<AnsweredCall>
   if (canonicalJson(head) !== canonicalJson(earlier)) writeHead(dir, head);
   if (!replaces) writeTake(dir, take);
   for (const old of replaces ?? []) if (old !== id) rmSync(takePath(dir, old), { force: true });
+  if (replaces) removeExplored(plan);
   return take;
 }

@@ -95,10 +95,18 @@ export class ReplayIndex {
   addAll(files: readonly Take[]): void {
     this.identities.learn(files);
     let takes = files.map((file, at) => this.indexed(file, this.takes.length + at));
-    if (takes.filter((take) => this.disproved.learnFrom(take)).length > 0)
+    if (takes.filter((take) => !take.file.explored && this.disproved.learnFrom(take)).length > 0)
       takes = takes.map((take) => take.withCalls(take.played));
     const joined = takes.toReversed().map((take) => this.world.join(take));
-    for (const take of joined.reverse()) this.add(take);
+    const [newest] = joined;
+    // A visit that the newest take contradicts shows a sandbox of another day. Serving it would shut that take out.
+    const isOutdated = (take: IndexedTake): boolean =>
+      take.file.explored !== undefined &&
+      (this.world.conflictsOf(take) & this.world.bitOf(newest as IndexedTake)) !== 0n;
+    for (const take of joined.reverse()) {
+      if (isOutdated(take)) this.takes.push(take);
+      else this.add(take);
+    }
   }
 
   private rebuild(): void {

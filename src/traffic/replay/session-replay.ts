@@ -100,7 +100,7 @@ export class SessionReplay {
     if (!this.index.world.hasConflicts || call.effect === 'write' || call.loosened.length === 0)
       return undefined;
     const exact = call.exactKey();
-    return (recorded) => recorded.take.resolve(recorded).exactKey() === exact;
+    return (recorded) => !recorded.take.file.explored && recorded.take.resolve(recorded).exactKey() === exact;
   }
 
   private approximately(call: Call): RecordedCall | undefined {

@@ -99,7 +99,7 @@ export class ReplayState {
   ): RecordedCall | undefined {
     const { world } = this.index;
     const raced = answers.raced && this.racedFor(call, answers, state, calm?.take.rank ?? 0);
-    if (!raced || !calm || call.effect === 'write') return raced;
+    if (!raced || !calm || call.effect === 'write' || calm.take.file.explored) return raced;
     return (world.excludedBy(calm) & world.bitOf(raced.take)) !== 0n ? raced : undefined;
   }
 

@@ -1,6 +1,6 @@
 import { firstAbove } from '../../base/bisect.js';
 import { pathSaysChange, READ_METHODS, saysChange, saysRead } from '../calls/effect.js';
-import { splitTarget } from '../calls/wire.js';
+import { splitTarget, type WireRequest } from '../calls/wire.js';
 import type { MessageField } from '../values/fields.js';
 import { answerFields, requestFields } from '../values/messages.js';
 import { subjectOf } from '../values/subject.js';
@@ -12,7 +12,7 @@ import { answeredOf, answerOf } from './recorded.js';
 import { namesCreated } from './world/creation.js';
 import { differInOneTake } from './world/differences.js';
 import { isCompared } from './world/fit.js';
-import { isAboutData } from './writes.js';
+import { type CallIdentity, isAboutData } from './writes.js';
 
 const MAX_ANSWERS_READ = 20;
 
@@ -49,6 +49,18 @@ function changedAnotherAnswer({ take, position }: RecordedCall): boolean {
   });
 }
 
+/** What makes a call a write before any answer to it is known, whatever the config says. */
+export function writeEvidenceInRequest(
+  { tool, protocol }: CallIdentity,
+  { method, target }: WireRequest,
+): string | undefined {
+  const isPlain = protocol.name === 'http';
+  if (isPlain && /^(PUT|PATCH|DELETE)$/.test(method)) return `it is a ${method}`;
+  const isNamed =
+    (!tool.includes(' /') && saysChange(tool)) || (isPlain && pathSaysChange(splitTarget(target)[0]));
+  return isNamed ? 'its name says a change' : undefined;
+}
+
 /**
  * What the recordings show that makes a call a write, whatever the config says. It is for whoever would send the call
  * to a live API again, or advise `readOnly` for it. Undefined when nothing does.
@@ -56,13 +68,12 @@ function changedAnotherAnswer({ take, position }: RecordedCall): boolean {
 export function writeEvidence(index: ReplayIndex, recorded: RecordedCall): string | undefined {
   const { key, tool, protocol } = recorded.subject;
   const all = (index.answers.get(key)?.all ?? []).slice(-MAX_ANSWERS_READ);
-  const { method, target } = recorded.take.requestAt(recorded.position);
+  const request = recorded.take.requestAt(recorded.position);
   const isPlain = protocol.name === 'http';
   if (all.some((one) => answerOf(one).status === 201)) return 'it was answered 201 Created';
-  if (isPlain && /^(PUT|PATCH|DELETE)$/.test(method)) return `it is a ${method}`;
-  if ((!tool.includes(' /') && saysChange(tool)) || (isPlain && pathSaysChange(splitTarget(target)[0])))
-    return 'its name says a change';
-  if ((isPlain && READ_METHODS.has(method)) || saysRead(tool) || !isAboutData(recorded.subject))
+  const inRequest = writeEvidenceInRequest(recorded.subject, request);
+  if (inRequest) return inRequest;
+  if ((isPlain && READ_METHODS.has(request.method)) || saysRead(tool) || !isAboutData(recorded.subject))
     return undefined;
   if (all.some((one) => answerOf(one).status === 202)) return 'it was answered 202 Accepted';
   const ids = all.flatMap((one) => newIdIn(one) ?? []);

@@ -21,6 +21,8 @@ export const ID_RANGE = 2 ** 52;
 /** The API turned the request down before it acted. A declined card (402) or a conflict (409) may leave a trace. */
 const REFUSED_UNTOUCHED = new Set([400, 401, 403, 404, 405, 415, 422, 429]);
 
+export const isRefusedUntouched = (status: number): boolean => REFUSED_UNTOUCHED.has(status);
+
 export function callIdentityOf({
   upstream,
   tool,

@@ -1,7 +1,7 @@
 import { sum } from '../../../base/arithmetic.js';
-import { messageOf } from '../../../base/errors.js';
 import { figure, plural } from '../../../base/text/figures.js';
 import { say } from '../../../base/text/terminal.js';
+import { BackOff } from '../../../proxy/live/back-off.js';
 import { MissingCredential } from '../../../proxy/live/credentials.js';
 import type { LiveApis } from '../../../proxy/live/live-apis.js';
 import type { WireResponse } from '../../../traffic/calls/wire.js';
@@ -11,8 +11,6 @@ import { allowingForState, type Comparison, compareAnswers } from './answers.js'
 import { applyCap, type Cap, type Read } from './reads.js';
 import type { DriftCheck } from './report.js';
 
-/** After this many reads in a row without an answer, an upstream is taken to be down. */
-const MAX_FAILURES = 3;
 const UNCONFIRMED =
   'its tool is not declared "readOnly: true", and some APIs write by GET; confirm it with --yes';
 
@@ -43,32 +41,22 @@ async function choose(reads: readonly Read[], options: Cap & { yes?: boolean }):
   return declared;
 }
 
-/** Sends each distinct read once, and leaves alone an API that is down or asks for a pause. */
+/** Sends each distinct read once. */
 class Prober {
   readonly prices: number[] = [];
   private readonly answers = new Map<string, WireResponse | Comparison>();
-  private readonly failures = new Map<string, { count: number; reason: string }>();
+  private readonly backOff = new BackOff();
 
   constructor(private readonly live: LiveApis) {}
 
   private async ask({ upstream, call, price }: Read): Promise<WireResponse | Comparison> {
-    const place = `${upstream.name} ${upstream.origin}`;
-    const { count = 0, reason = '' } = this.failures.get(place) ?? {};
-    if (count >= MAX_FAILURES) return failed(reason);
     try {
-      const answer = await this.live.send(upstream, call);
-      this.prices.push(price);
-      this.failures.delete(place);
-      if (answer.status !== 429) return answer;
-      const limited = `${upstream.name} answered 429, so no more calls went to it`;
-      this.failures.set(place, { count: MAX_FAILURES, reason: limited });
-      return failed(limited);
+      const answer = await this.backOff.attempt(upstream, () => this.live.send(upstream, call));
+      if (!('reason' in answer) || answer.wasAnswered) this.prices.push(price);
+      return 'reason' in answer ? failed(answer.reason) : answer;
     } catch (error) {
-      if (error instanceof MissingCredential)
-        return { status: error.isSupplied ? 'failed' : 'skipped', details: [error.message] };
-      const unanswered = `${upstream.name} gave no answer: ${messageOf(error)}`;
-      this.failures.set(place, { count: count + 1, reason: unanswered });
-      return failed(unanswered);
+      if (!(error instanceof MissingCredential)) throw error;
+      return { status: error.isSupplied ? 'failed' : 'skipped', details: [error.message] };
     }
   }
 

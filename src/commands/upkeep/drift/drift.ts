@@ -48,7 +48,8 @@ async function againstRecordings(
   const reads: Read[][] = [];
   try {
     for (const name of names) {
-      const recording = readRecording(project, name);
+      // Credits go to the calls that an agent has made.
+      const recording = { ...readRecording(project, name), explored: [] };
       const pins = await currentPins(project, options.manifest, recording.head.pins);
       const today = await planUnder(project, recording, pins, {
         upstreams: options.upstream,

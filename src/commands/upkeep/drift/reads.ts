@@ -1,8 +1,8 @@
 import { ownField } from '../../../base/json/paths.js';
-import { valueAt } from '../../../base/json/value.js';
 import { rulingOn } from '../../../project/rules/policy.js';
 import type { SessionPlan } from '../../../proxy/session/plan.js';
 import type { Call, Upstream } from '../../../traffic/calls/call.js';
+import { asksForOwnToken } from '../../../traffic/calls/oauth.js';
 import type { WireResponse } from '../../../traffic/calls/wire.js';
 import { isPassingFault } from '../../../traffic/calls/wire.js';
 import type { RecordedAnswers } from '../../../traffic/replay/index.js';
@@ -28,11 +28,6 @@ export interface Read {
   isImported: boolean;
   /** Why it is not sent. */
   skipped: string | undefined;
-}
-
-/** A client may ask for such a token at any time. Any other grant is used up by asking, as a refresh token is. */
-function asksForOwnToken({ kind, body }: Call): boolean {
-  return kind === 'protocol' && valueAt(body.value, 'grant_type') === 'client_credentials';
 }
 
 const saysNothing = (answer: WireResponse): boolean => isPassingFault(answer) || answer.unfinished === true;

@@ -7,6 +7,7 @@ import { withoutHeaders } from '../../../traffic/calls/wire.js';
 import { capabilitiesIn } from '../../../traffic/mcp/eras.js';
 import { parseMessages } from '../../../traffic/mcp/messages.js';
 import type { ProtocolClient } from '../../drivers.js';
+import type { Transport } from '../../live/dispatcher.js';
 import { McpConnection } from './connection.js';
 
 const OWN_HEADER = /^(mcp-|accept$|content-type$|last-event-id$)/i;
@@ -19,6 +20,7 @@ export class LiveMcpClient implements ProtocolClient {
   constructor(
     private readonly project: Project,
     private readonly server: string[],
+    private readonly via?: Transport,
   ) {}
 
   private connection(
@@ -36,7 +38,12 @@ export class LiveMcpClient implements ProtocolClient {
     const key = JSON.stringify([upstream.name, upstream.origin, target, headers]);
     const connection =
       this.connections.get(key) ??
-      McpConnection.open({ ...upstream, command }, this.project, { target, headers, capabilities });
+      McpConnection.open({ ...upstream, command }, this.project, {
+        target,
+        headers,
+        capabilities,
+        via: this.via,
+      });
     this.connections.set(key, connection);
     return connection;
   }

@@ -46,6 +46,8 @@ export interface ConnectionOptions {
   capabilities?: JsonObject;
   /** The endpoint's path, where it is not the upstream's own. */
   target?: string;
+  /** A way to the server that someone else keeps open. */
+  via?: Transport;
 }
 
 function replyIn(response: WireResponse): JsonObject | undefined {
@@ -64,9 +66,9 @@ export class McpConnection {
     private readonly project: Project,
     private readonly options: ConnectionOptions,
   ) {
-    this.way = upstream.command
-      ? new StdioTransport(upstream.command, project.root)
-      : new Dispatcher(project.config.limits);
+    if (options.via) this.way = { send: options.via, close: async () => {} };
+    else if (upstream.command) this.way = new StdioTransport(upstream.command, project.root);
+    else this.way = new Dispatcher(project.config.limits);
   }
 
   static async open(

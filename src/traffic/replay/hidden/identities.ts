@@ -185,8 +185,10 @@ export class Identities {
       member.entry.role === 'password'
         ? comparison.differInStatus(member, other)
         : comparison.differ(member, other);
+    // `explore` only ever stands in for a recorded caller.
+    const isExplored = (other: HiddenInTake): boolean => Boolean(member.take.explored ?? other.take.explored);
     return pool.identities.find(({ members }) =>
-      members.every((other) => sole.has(other.entry) && !disagrees(other)),
+      members.every((other) => sole.has(other.entry) && (isExplored(other) || !disagrees(other))),
     );
   }
 

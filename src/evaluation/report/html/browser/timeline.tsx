@@ -33,6 +33,7 @@ function originOf({
   override,
   raced,
   approximate,
+  explored,
   via,
   usage,
 }: CallView): string {
@@ -44,6 +45,7 @@ function originOf({
     source && `call ${source.call} of take ${source.recording}/${source.take}`,
     override && `override: ${override}`,
     approximate && 'approximate: recorded for a call of similar wording',
+    explored && 'explored: no agent made this call when it was recorded',
     raced && 'raced with a write when recorded',
     via && `seen in the ${via}'s own traffic`,
   ];

@@ -1,0 +1,43 @@
+import { canonicalJson, type Json, type JsonObject } from '../../../base/json/value.js';
+
+/** A value for one argument. */
+export interface ArgChoice {
+  value: Json;
+  chance: number;
+}
+
+/** The likeliest few, each value once. */
+export function likeliest(choices: readonly ArgChoice[], count: number): ArgChoice[] {
+  const kept = new Map<string, ArgChoice>();
+  for (const choice of choices.toSorted((a, b) => b.chance - a.chance)) {
+    if (kept.size === count) break;
+    const text = canonicalJson(choice.value);
+    if (!kept.has(text)) kept.set(text, choice);
+  }
+  return [...kept.values()];
+}
+
+const MAX_COMBINATIONS = 60;
+
+/** Ways to give each argument one of its choices, down to the chance `least`. */
+export function combinations(
+  choices: readonly [arg: string, ArgChoice[]][],
+  chance: number,
+  least: number,
+): [JsonObject, number][] {
+  let partial: [JsonObject, number][] = [[{}, chance]];
+  for (const [arg, own] of choices) {
+    const longer = partial.flatMap(([args, soFar]) =>
+      own.map(({ value, chance: next }): [JsonObject, number] => {
+        // A trip from a place to the same place is rare.
+        const isRepeat = typeof value === 'string' && Object.values(args).includes(value);
+        return [{ ...args, [arg]: value }, soFar * next * (isRepeat ? 0.05 : 1)];
+      }),
+    );
+    partial = longer
+      .filter(([, soFar]) => soFar >= least)
+      .sort((a, b) => b[1] - a[1])
+      .slice(0, MAX_COMBINATIONS);
+  }
+  return partial;
+}

@@ -1,0 +1,216 @@
+import { canonicalJson, type Json } from '../../../base/json/value.js';
+import { asDeclaredType } from '../../../project/manifest/schema-args.js';
+import { nounIn } from '../../../traffic/values/vocabulary.js';
+import { type ArgChoice, combinations, likeliest } from './choices.js';
+import {
+  type Clue,
+  type ClueGroup,
+  cluesInCall,
+  cluesInInput,
+  type PlannedCall,
+  type SeenCall,
+} from './clues.js';
+import { type AgentHabits, toolKeyOf } from './habits.js';
+import { nextPageOf } from './pages.js';
+import { type ArgumentSlot, slotOf, type ToolSketch, valueFor } from './slots.js';
+
+/*
+ * Which read would an agent make next? A guess's chance is the product of: how likely its tool is, how likely the agent
+ * is to have seen its values, and how likely each value is to feed its argument. Given
+ *
+ *   input                       "move my trip to May 24"
+ *   get_trip -> { origin: ATL, destination: PHL, legs: [{ date: 2027-05-23 }] }
+ *
+ * `search(ATL, PHL, 2027-05-23)` is made of values that stand together, and `search(ATL, PHL, 2027-05-24)` takes one
+ * from the input. Both come before a search that joins ATL with the destination of some other trip.
+ */
+
+export interface GuessedCall extends PlannedCall {
+  chance: number;
+}
+
+const LEAST_CHANCE = 0.0002;
+/** For a value of the object around, or of one inside. */
+const NEAR = 0.7;
+/** For a value from another answer. */
+const FAR = 0.15;
+const CHOICES_KEPT = 8;
+/** A tool that no take calls. In a large API, the unused ones share what this many would get. */
+const UNUSED_TOOL = { chance: 0.2, count: 10 };
+
+interface Argument extends ArgumentSlot {
+  /** What may go with any other value: from the input, or out of habit. */
+  free: ArgChoice[];
+  /** From any call so far. */
+  seen: ArgChoice[];
+  isIgnored: boolean;
+  /** By a clue's source and shape. */
+  chances: Map<string, number>;
+}
+
+interface Form {
+  sketch: ToolSketch;
+  chance: number;
+  args: Argument[];
+}
+
+function toolChances(habits: AgentHabits, tools: readonly ToolSketch[]): number[] {
+  const used = tools.filter((sketch) => habits.shareOf(sketch) > 0);
+  const nouns = new Set(used.map(({ tool }) => nounIn(tool)));
+  const unused = UNUSED_TOOL.chance * Math.min(1, UNUSED_TOOL.count / (tools.length - used.length));
+  return tools.map((sketch) =>
+    used.includes(sketch)
+      ? Math.max(UNUSED_TOOL.chance, Math.sqrt(habits.shareOf(sketch)))
+      : unused * (nouns.has(nounIn(sketch.tool)) ? 1 : 0.5),
+  );
+}
+
+/** Ranks the reads of one case, as it is told what the agent has seen. */
+export class ReadGuesser {
+  private readonly forms: Form[];
+  private readonly guesses = new Map<string, GuessedCall>();
+  private readonly taken = new Set<string>();
+  /** By tool: how many guesses in a row were turned down. */
+  private readonly refusals = new Map<string, number>();
+
+  constructor(
+    private readonly habits: AgentHabits,
+    private readonly tools: readonly ToolSketch[],
+    private readonly one: { id: string; input: Json },
+  ) {
+    const input = cluesInInput(one.input, habits.year);
+    const chances = toolChances(habits, tools);
+    this.forms = tools.flatMap((sketch, at) =>
+      habits.formsOf(sketch).map(([names, chance]) => ({
+        sketch,
+        chance: chance * (chances[at] as number),
+        args: names.map((name) => this.argument(sketch, name, input)),
+      })),
+    );
+    for (const form of this.forms) this.propose(form, 1, ({ free }) => free);
+  }
+
+  private argument(sketch: ToolSketch, name: string, input: readonly ClueGroup[]): Argument {
+    const isIgnored = sketch.ignored.includes(name);
+    const arg: Argument = { ...slotOf(sketch, name), free: [], seen: [], isIgnored, chances: new Map() };
+    const usual = this.habits
+      .valuesOf(sketch, name, this.one.id)
+      .map(([value, chance]) => ({ value, chance }));
+    const listed = Array.isArray(arg.schema.enum)
+      ? arg.schema.enum
+      : arg.schema.type === 'boolean'
+        ? [true, false]
+        : [];
+    const declared = listed.map((value) => ({ value: arg.isList ? [value] : value, chance: 0.3 }));
+    const anyValue =
+      [...usual, ...declared][0]?.value ??
+      (arg.isList ? [] : asDeclaredType(arg.schema, arg.schema.type === 'string' ? 'toolreel' : '1'));
+    arg.free = isIgnored
+      ? [{ value: anyValue, chance: 1 }]
+      : likeliest(
+          [...usual, ...declared, ...input.flatMap((group) => this.choicesIn(group, arg, 1))],
+          3 * CHOICES_KEPT,
+        );
+    return arg;
+  }
+
+  private choicesIn({ clues }: ClueGroup, arg: Argument, weight: number): ArgChoice[] {
+    const chanceOf = (clue: Clue): number => {
+      const key = `${clue.source} ${clue.shape}`;
+      if (!arg.chances.has(key)) arg.chances.set(key, this.habits.chanceOf(arg, clue));
+      return arg.chances.get(key) as number;
+    };
+    return (arg.isIgnored ? [] : clues).flatMap((clue) => {
+      const value = chanceOf(clue) > 0 ? valueFor(arg, clue) : undefined;
+      return value === undefined ? [] : [{ value, chance: chanceOf(clue) * weight }];
+    });
+  }
+
+  private add({ upstream, tool, args }: PlannedCall, chance: number): void {
+    const key = `${upstream} ${tool} ${canonicalJson(args)}`;
+    if (chance > (this.guesses.get(key)?.chance ?? 0))
+      this.guesses.set(key, { upstream, tool, args, chance });
+  }
+
+  private propose(
+    { sketch, chance, args }: Form,
+    weight: number,
+    choicesFor: (arg: Argument) => ArgChoice[],
+  ): void {
+    const choices = args.map((arg): [string, ArgChoice[]] => [arg.arg, choicesFor(arg)]);
+    for (const [values, total] of combinations(choices, chance * weight, LEAST_CHANCE))
+      this.add({ ...sketch, args: values }, total);
+  }
+
+  private proposeAround(
+    group: ClueGroup,
+    form: Form,
+    weight: number,
+    own: (group: ClueGroup, arg: Argument) => ArgChoice[],
+  ): void {
+    const around = [...group.children];
+    for (let outer = group.parent; outer; outer = outer.parent) around.push(outer);
+    const scaled = (choices: readonly ArgChoice[], by: number): ArgChoice[] =>
+      choices.map(({ value, chance }) => ({ value, chance: chance * by }));
+    this.propose(form, weight * group.weight, (arg) => {
+      const near = [...own(group, arg), ...around.flatMap((other) => scaled(own(other, arg), NEAR))];
+      return likeliest(
+        [...near, ...arg.free, ...scaled(arg.seen, near.length > 0 ? FAR : NEAR)],
+        CHOICES_KEPT,
+      );
+    });
+  }
+
+  /** `weight` is the chance that the agent has seen this call's values. */
+  see(call: SeenCall, weight: number): void {
+    const groups = cluesInCall(call);
+    for (const form of this.forms.filter(({ chance }) => chance * weight >= LEAST_CHANCE)) {
+      const found = new Map(
+        form.args.map((arg) => [arg, new Map(groups.map((group) => [group, this.choicesIn(group, arg, 1)]))]),
+      );
+      const own = (group: ClueGroup, arg: Argument): ArgChoice[] => found.get(arg)?.get(group) ?? [];
+      for (const arg of form.args) {
+        const added = groups.flatMap((group) =>
+          own(group, arg).map(({ value, chance }) => ({ value, chance: chance * weight * group.weight })),
+        );
+        if (added.length > 0) arg.seen = likeliest([...arg.seen, ...added], CHOICES_KEPT);
+      }
+      for (const group of groups)
+        if (form.args.some((arg) => own(group, arg).length > 0)) this.proposeAround(group, form, weight, own);
+    }
+    const sketch = this.tools.find((tool) => toolKeyOf(tool) === toolKeyOf(call));
+    if (!sketch) return;
+    // What an agent has read once, it may read again after a write.
+    this.add(call, weight ** 2 / 2);
+    const [changed, chance] = nextPageOf(call, Object.keys(sketch.schemas)) ?? [{}, 0];
+    const typed = Object.entries(changed).map(([name, value]) => [
+      name,
+      asDeclaredType(sketch.schemas[name], value),
+    ]);
+    this.add({ ...call, args: { ...call.args, ...Object.fromEntries(typed) } }, weight * chance);
+  }
+
+  /** Tells it how a guess turned out. A tool that keeps turning guesses down gets fewer. */
+  answered(guess: GuessedCall, call: SeenCall | undefined): void {
+    const tool = toolKeyOf(guess);
+    this.refusals.set(tool, call ? 0 : (this.refusals.get(tool) ?? 0) + 1);
+    if (call) this.see(call, Math.sqrt(guess.chance));
+  }
+
+  /** After a write, every read may have another answer. */
+  enterNewState(): void {
+    this.taken.clear();
+  }
+
+  /** The likeliest read that it has not yet given in this state. */
+  next(): GuessedCall | undefined {
+    let [bestKey, best] = ['', LEAST_CHANCE];
+    for (const [key, guess] of this.guesses) {
+      if (guess.chance <= best || this.taken.has(key)) continue;
+      const chance = guess.chance * 0.7 ** (this.refusals.get(toolKeyOf(guess)) ?? 0);
+      if (chance > best) [bestKey, best] = [key, chance];
+    }
+    this.taken.add(bestKey);
+    return this.guesses.get(bestKey);
+  }
+}

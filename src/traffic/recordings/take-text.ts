@@ -1,0 +1,22 @@
+import type { StoredCall } from './format.js';
+
+const PIECE_LENGTH = 2 ** 20;
+
+/** A file of calls, piece by piece. Each of the `trailing` fields stands on one line, out of a reviewer's way. */
+export function* takeText(
+  leading: object,
+  calls: readonly StoredCall[],
+  trailing: object,
+): Generator<string> {
+  let text = `${JSON.stringify(leading, null, 2).slice(0, -2)},\n  "calls": [`;
+  for (const [position, call] of calls.entries()) {
+    // Inside two lists, it comes out indented for its place in the file.
+    const indented = JSON.stringify([[call]], null, 2).slice('[\n  ['.length, -'\n  ]\n]'.length);
+    text += position > 0 ? `,${indented}` : indented;
+    if (text.length < PIECE_LENGTH) continue;
+    yield text;
+    text = '';
+  }
+  const lines = Object.entries(trailing).map(([name, value]) => `,\n  "${name}": ${JSON.stringify(value)}`);
+  yield `${text}\n  ]${lines.join('')}\n}\n`;
+}
