@@ -1,25 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import escapeStringRegexp from 'escape-string-regexp';
 import { expect, test } from 'vitest';
-import { CORPUS } from '../support/corpus.js';
 import { call, makeRun, makeSuite, readRows } from '../support/runs.js';
-
-// Runs and rewards from sierra-research/tau-bench (MIT): GPT-4o on the even-numbered airline tasks.
-const runs = JSON.parse(readFileSync(join(CORPUS, 'tau-airline/runs.json'), 'utf8'));
-const isWrite = (tool) => /^(book_|cancel_|update_|send_)/.test(tool);
-
-/** The task's writes and no others, and each of its required phrases said to the user. */
-function caseOf({ instruction, actions, outputs }) {
-  const calls = actions
-    .filter(({ name }) => isWrite(name))
-    .map(({ name, kwargs }) => ({ tool: name, args: kwargs, succeeded: true }));
-  const phrases = outputs.map((phrase) => `(?=.*${escapeStringRegexp(phrase)})`).join('');
-  return {
-    input: instruction,
-    expect: { calls, otherCalls: 'reads', answer: { $regex: `^${phrases}`, $options: 'is' } },
-  };
-}
+import { caseOf, isWrite, runs, saidIn } from './airline.js';
 
 /** Call ids repeat in this data, so a call's result is the next message. */
 function trialOf({ traj }) {
@@ -33,8 +14,7 @@ function trialOf({ traj }) {
       });
     }),
   );
-  const said = traj.filter((message) => message.role === 'assistant' && !message.tool_calls?.length);
-  return { calls, answer: said.map(({ content }) => content.replaceAll(',', '')).join('\n') };
+  return { calls, answer: saidIn(traj) };
 }
 
 test("case files made from tau-bench's tasks reproduce at least 98 of its 100 published rewards", async () => {
