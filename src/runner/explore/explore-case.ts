@@ -7,7 +7,8 @@ import { variableScrubber } from '../../traffic/secrets/variables.js';
 import { resetSandbox } from '../sandbox.js';
 import { GuessAllotment } from './allotment.js';
 import type { Expedition } from './expedition.js';
-import { type GuessedCall, ReadGuesser } from './guess/guesser.js';
+import { ReadGuesser } from './guess/guesser.js';
+import type { GuessedCall } from './guess/ranking.js';
 import type { Itinerary } from './itinerary.js';
 import { LiveVisit } from './live-visit.js';
 import { plannedCallOf, seenCallOf } from './planned-calls.js';
@@ -76,7 +77,7 @@ export class CaseExplorer {
     this.guessed.set(node, made);
     const keys = new Set(node.reads.keys());
     for (let left = this.allotment.open(node); left > 0 && !walk.isOver && this.expedition.hasCallsLeft; ) {
-      const guess = guesser.next();
+      const guess = guesser.ranking.next();
       if (!guess) return;
       const call = this.itinerary.builder.build(guess);
       if (call?.effect !== 'read' || keys.has(call.key)) continue;
@@ -95,7 +96,12 @@ export class CaseExplorer {
 
   private async follow(way: readonly StateNode[], walk: Walk): Promise<void> {
     const { one, tools, known } = this.itinerary;
-    const guesser = new ReadGuesser(this.survey.habits, tools, { id: one.id, input: inputOf(one) });
+    const guesser = new ReadGuesser(
+      this.survey.habits,
+      tools,
+      { id: one.id, input: inputOf(one) },
+      this.expedition.limits.maxCalls,
+    );
     for (const call of known) guesser.see(plannedCallOf(call), WEIGHT_OF_KNOWN);
     for (const node of way) {
       for (const { call } of stepsIn(node)) {
@@ -104,7 +110,7 @@ export class CaseExplorer {
         if (!answer) continue;
         this.unanswered.delete(call);
         this.added += Number(answer.from === 'sandbox');
-        if (answer.changesState) guesser.enterNewState();
+        if (answer.changesState) guesser.ranking.enterNewState();
         guesser.see(seenCallOf(call, answer.response) ?? plannedCallOf(call), 1);
       }
       await this.guessIn(node, walk, guesser);

@@ -14,8 +14,8 @@ import { RequestBuilder } from './requests.js';
 import { addSequence, type StateNode, stateNode, type TreeStep, waysThrough } from './state-tree.js';
 import { ownTakes, type ProjectSurvey } from './survey.js';
 
-/** An agent looks around most before it acts, and a good run ends where the key does. */
-const WEIGHTS = { first: 8, endOfKey: 2, withinKey: 1, ofTake: 0.5 };
+/** An agent looks around most before it acts, and a good run goes the way of the key. */
+const WEIGHTS = { first: 4, withinKey: 1.5, endOfKey: 1, ofTake: 0.5 };
 
 /** All that `explore` means to do for one case. Nothing has been sent. */
 export interface Itinerary {
@@ -108,7 +108,7 @@ export function itineraryOf(
       key.map((call) => ({ call, isWanted: true })),
       (done) => (done === key.length ? WEIGHTS.endOfKey : WEIGHTS.withinKey),
     );
-    const ofTake = key.some(({ effect }) => effect === 'write') ? WEIGHTS.ofTake : WEIGHTS.withinKey;
+    const ofTake = key.some(({ effect }) => effect === 'write') ? WEIGHTS.ofTake : WEIGHTS.endOfKey;
     for (const take of takes)
       add(
         callsOf(take).map((call) => ({ call, isWanted: false })),

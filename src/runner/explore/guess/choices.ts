@@ -11,7 +11,7 @@ export function likeliest(choices: readonly ArgChoice[], count: number): ArgChoi
   const kept = new Map<string, ArgChoice>();
   for (const choice of choices.toSorted((a, b) => b.chance - a.chance)) {
     if (kept.size === count) break;
-    const text = canonicalJson(choice.value);
+    const text = typeof choice.value === 'object' ? canonicalJson(choice.value) : String(choice.value);
     if (!kept.has(text)) kept.set(text, choice);
   }
   return [...kept.values()];
@@ -19,23 +19,27 @@ export function likeliest(choices: readonly ArgChoice[], count: number): ArgChoi
 
 const MAX_COMBINATIONS = 60;
 
-/** Ways to give each argument one of its choices, down to the chance `least`. */
+/** Ways to give each argument one of its choices, which come likeliest first, down to the chance `least`. */
 export function combinations(
   choices: readonly [arg: string, ArgChoice[]][],
   chance: number,
   least: number,
 ): [JsonObject, number][] {
   let partial: [JsonObject, number][] = [[{}, chance]];
-  for (const [arg, own] of choices) {
+  const bests = choices.map(([, own]) => own[0]?.chance ?? 0);
+  for (const [at, [arg, own]] of choices.entries()) {
+    const needed = least / bests.slice(at + 1).reduce((product, best) => product * best, 1);
     const longer = partial.flatMap(([args, soFar]) =>
-      own.map(({ value, chance: next }): [JsonObject, number] => {
-        // A trip from a place to the same place is rare.
-        const isRepeat = typeof value === 'string' && Object.values(args).includes(value);
-        return [{ ...args, [arg]: value }, soFar * next * (isRepeat ? 0.05 : 1)];
-      }),
+      own
+        .filter((choice) => soFar * choice.chance >= needed)
+        .map(({ value, chance: next }): [JsonObject, number] => {
+          // A trip from a place to the same place is rare.
+          const isRepeat = typeof value === 'string' && Object.values(args).includes(value);
+          return [{ ...args, [arg]: value }, soFar * next * (isRepeat ? 0.05 : 1)];
+        }),
     );
     partial = longer
-      .filter(([, soFar]) => soFar >= least)
+      .filter(([, soFar]) => soFar >= needed)
       .sort((a, b) => b[1] - a[1])
       .slice(0, MAX_COMBINATIONS);
   }

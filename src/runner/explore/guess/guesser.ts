@@ -1,17 +1,11 @@
-import { canonicalJson, type Json } from '../../../base/json/value.js';
+import type { Json } from '../../../base/json/value.js';
 import { asDeclaredType } from '../../../project/manifest/schema-args.js';
 import { nounIn } from '../../../traffic/values/vocabulary.js';
 import { type ArgChoice, combinations, likeliest } from './choices.js';
-import {
-  type Clue,
-  type ClueGroup,
-  cluesInCall,
-  cluesInInput,
-  type PlannedCall,
-  type SeenCall,
-} from './clues.js';
+import { type Clue, type ClueGroup, cluesInCall, cluesInInput, type SeenCall } from './clues.js';
 import { type AgentHabits, toolKeyOf } from './habits.js';
 import { nextPageOf } from './pages.js';
+import { type GuessedCall, GuessRanking } from './ranking.js';
 import { type ArgumentSlot, slotOf, type ToolSketch, valueFor } from './slots.js';
 
 /*
@@ -25,11 +19,6 @@ import { type ArgumentSlot, slotOf, type ToolSketch, valueFor } from './slots.js
  * from the input. Both come before a search that joins ATL with the destination of some other trip.
  */
 
-export interface GuessedCall extends PlannedCall {
-  chance: number;
-}
-
-const LEAST_CHANCE = 0.0002;
 /** For a value of the object around, or of one inside. */
 const NEAR = 0.7;
 /** For a value from another answer. */
@@ -68,16 +57,16 @@ function toolChances(habits: AgentHabits, tools: readonly ToolSketch[]): number[
 /** Ranks the reads of one case, as it is told what the agent has seen. */
 export class ReadGuesser {
   private readonly forms: Form[];
-  private readonly guesses = new Map<string, GuessedCall>();
-  private readonly taken = new Set<string>();
-  /** By tool: how many guesses in a row were turned down. */
-  private readonly refusals = new Map<string, number>();
+  readonly ranking: GuessRanking;
 
   constructor(
     private readonly habits: AgentHabits,
     private readonly tools: readonly ToolSketch[],
     private readonly one: { id: string; input: Json },
+    mostGuesses: number,
   ) {
+    // Some will turn out to be recorded, forbidden or the same call.
+    this.ranking = new GuessRanking(2 * mostGuesses + 100);
     const input = cluesInInput(one.input, habits.year);
     const chances = toolChances(habits, tools);
     this.forms = tools.flatMap((sketch, at) =>
@@ -126,20 +115,14 @@ export class ReadGuesser {
     });
   }
 
-  private add({ upstream, tool, args }: PlannedCall, chance: number): void {
-    const key = `${upstream} ${tool} ${canonicalJson(args)}`;
-    if (chance > (this.guesses.get(key)?.chance ?? 0))
-      this.guesses.set(key, { upstream, tool, args, chance });
-  }
-
   private propose(
     { sketch, chance, args }: Form,
     weight: number,
     choicesFor: (arg: Argument) => ArgChoice[],
   ): void {
     const choices = args.map((arg): [string, ArgChoice[]] => [arg.arg, choicesFor(arg)]);
-    for (const [values, total] of combinations(choices, chance * weight, LEAST_CHANCE))
-      this.add({ ...sketch, args: values }, total);
+    for (const [values, total] of combinations(choices, chance * weight, this.ranking.least))
+      this.ranking.add({ ...sketch, args: values }, total);
   }
 
   private proposeAround(
@@ -164,7 +147,7 @@ export class ReadGuesser {
   /** `weight` is the chance that the agent has seen this call's values. */
   see(call: SeenCall, weight: number): void {
     const groups = cluesInCall(call);
-    for (const form of this.forms.filter(({ chance }) => chance * weight >= LEAST_CHANCE)) {
+    for (const form of this.forms.filter(({ chance }) => chance * weight >= this.ranking.least)) {
       const found = new Map(
         form.args.map((arg) => [arg, new Map(groups.map((group) => [group, this.choicesIn(group, arg, 1)]))]),
       );
@@ -181,36 +164,18 @@ export class ReadGuesser {
     const sketch = this.tools.find((tool) => toolKeyOf(tool) === toolKeyOf(call));
     if (!sketch) return;
     // What an agent has read once, it may read again after a write.
-    this.add(call, weight ** 2 / 2);
+    this.ranking.add(call, weight ** 2 / 2);
     const [changed, chance] = nextPageOf(call, Object.keys(sketch.schemas)) ?? [{}, 0];
     const typed = Object.entries(changed).map(([name, value]) => [
       name,
       asDeclaredType(sketch.schemas[name], value),
     ]);
-    this.add({ ...call, args: { ...call.args, ...Object.fromEntries(typed) } }, weight * chance);
+    this.ranking.add({ ...call, args: { ...call.args, ...Object.fromEntries(typed) } }, weight * chance);
   }
 
-  /** Tells it how a guess turned out. A tool that keeps turning guesses down gets fewer. */
+  /** Tells it how a guess turned out. `call` is undefined when it was turned down. */
   answered(guess: GuessedCall, call: SeenCall | undefined): void {
-    const tool = toolKeyOf(guess);
-    this.refusals.set(tool, call ? 0 : (this.refusals.get(tool) ?? 0) + 1);
+    this.ranking.noteOutcome(guess, !call);
     if (call) this.see(call, Math.sqrt(guess.chance));
-  }
-
-  /** After a write, every read may have another answer. */
-  enterNewState(): void {
-    this.taken.clear();
-  }
-
-  /** The likeliest read that it has not yet given in this state. */
-  next(): GuessedCall | undefined {
-    let [bestKey, best] = ['', LEAST_CHANCE];
-    for (const [key, guess] of this.guesses) {
-      if (guess.chance <= best || this.taken.has(key)) continue;
-      const chance = guess.chance * 0.7 ** (this.refusals.get(toolKeyOf(guess)) ?? 0);
-      if (chance > best) [bestKey, best] = [key, chance];
-    }
-    this.taken.add(bestKey);
-    return this.guesses.get(bestKey);
   }
 }

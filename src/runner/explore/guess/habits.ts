@@ -1,6 +1,6 @@
 import { canonicalJson, type Json } from '../../../base/json/value.js';
 import { dayIn } from '../../../traffic/values/times.js';
-import { plainName } from '../../../traffic/values/vocabulary.js';
+import { idNameOf, plainName } from '../../../traffic/values/vocabulary.js';
 import {
   type Clue,
   cluesInCall,
@@ -163,8 +163,13 @@ export class AgentHabits {
     const values = [...(this.sent.get(`${toolKeyOf(sketch)} ${arg}`)?.values() ?? [])];
     const senders = new Set(values.flatMap(({ cases }) => [...cases])).size;
     return values.map(({ value, cases, times }) => {
+      const isOwn = cases.has(caseId);
+      // What one other case alone sent is that case's business, such as its customer's id.
+      if (!isOwn && cases.size === 1 && (senders > 1 || idNameOf(arg))) return [value, 0];
       if (values.length === 1 && times > 1) return [value, 1];
-      return [value, Math.max(cases.has(caseId) ? 0.5 : 0, (cases.size - 0.8) / senders)];
+      // A single value of the case's own is a clue too, and counts for more beside the values that it was sent with.
+      const own = isSingleValue(value) ? 0.05 : 0.5;
+      return [value, Math.max(isOwn ? own : 0, (cases.size - 0.8) / senders)];
     });
   }
 }
