@@ -11,7 +11,7 @@ import { ReadGuesser } from './guess/guesser.js';
 import type { GuessedCall } from './guess/ranking.js';
 import type { Itinerary } from './itinerary.js';
 import { LiveVisit } from './live-visit.js';
-import { plannedCallOf, seenCallOf } from './planned-calls.js';
+import { plannedCallOf, witnessedCallOf } from './planned-calls.js';
 import { type StateNode, stepsIn } from './state-tree.js';
 import { inputOf, type ProjectSurvey } from './survey.js';
 import { Walk } from './walk.js';
@@ -70,7 +70,7 @@ export class CaseExplorer {
     const earlier = this.guessed.get(node);
     for (const [guess, call] of earlier ?? []) {
       const answer = walk.recall(call);
-      guesser.answered(guess, answer && seenCallOf(call, answer.response));
+      guesser.answered(guess, answer && witnessedCallOf(call, answer.response));
     }
     if (earlier) return;
     const made: [GuessedCall, Call][] = [];
@@ -90,7 +90,7 @@ export class CaseExplorer {
       this.allotment.spend(cost);
       this.added += Number(answer?.from === 'sandbox');
       made.push([guess, call]);
-      guesser.answered(guess, answer && seenCallOf(call, answer.response));
+      guesser.answered(guess, answer && witnessedCallOf(call, answer.response));
     }
   }
 
@@ -111,7 +111,7 @@ export class CaseExplorer {
         this.unanswered.delete(call);
         this.added += Number(answer.from === 'sandbox');
         if (answer.changesState) guesser.ranking.enterNewState();
-        guesser.see(seenCallOf(call, answer.response) ?? plannedCallOf(call), 1);
+        guesser.see(witnessedCallOf(call, answer.response) ?? plannedCallOf(call), 1);
       }
       await this.guessIn(node, walk, guesser);
     }

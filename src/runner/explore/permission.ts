@@ -3,6 +3,7 @@ import type { Case } from '../../project/config/cases.js';
 import type { Project } from '../../project/config/project.js';
 import type { CallPattern } from '../../project/config/rules.js';
 import { rulingOn } from '../../project/rules/policy.js';
+import { inWorkspace } from '../../proxy/mcp/live/in-workspace.js';
 import type { Call } from '../../traffic/calls/call.js';
 import { effectOfRequest } from '../../traffic/calls/effect.js';
 import { splitTarget } from '../../traffic/calls/wire.js';
@@ -66,8 +67,10 @@ export class SendPermission {
   private objectionUnder(call: Call, counts: (rule: CallPattern) => boolean): string | undefined {
     const { policy, upstreams } = this.project.config;
     const { upstream: name } = call;
-    const kind = this.index.resolvers.get(name)?.upstream.kind;
-    if (kind !== 'http' && kind !== 'mcp') return `only the agent can call "${name}"`;
+    const upstream = this.index.resolvers.get(name)?.upstream;
+    if (upstream?.kind !== 'http' && upstream?.kind !== 'mcp') return `only the agent can call "${name}"`;
+    if (upstream.liveInWorkspace || inWorkspace(upstream, this.project.root, this.one.workspace))
+      return `"${name}" works in a trial's own folder`;
     if (
       rulingOn(call, {
         policy: policy.filter(counts),

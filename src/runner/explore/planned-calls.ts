@@ -3,7 +3,7 @@ import { decodeEscapes } from '../../traffic/calls/pairs.js';
 import { resultOf } from '../../traffic/calls/protocols.js';
 import { headerValue, splitTarget, type WireResponse } from '../../traffic/calls/wire.js';
 import { nounIn } from '../../traffic/values/vocabulary.js';
-import type { PlannedCall, SeenCall } from './guess/clues.js';
+import type { PlannedCall, WitnessedCall } from './guess/clues.js';
 
 /** The call has no tool but its method and path. */
 export const isUnbound = ({ rules, tool }: Call): boolean => rules.name === '' && /^[A-Z]+ \//.test(tool);
@@ -33,7 +33,7 @@ export function plannedCallOf(call: Call): PlannedCall {
 }
 
 /** Undefined for a refusal: its values lead nowhere. */
-export function seenCallOf(call: Call, response: WireResponse): SeenCall | undefined {
+export function witnessedCallOf(call: Call, response: WireResponse): WitnessedCall | undefined {
   const { value, payload = value, isError } = resultOf(call.protocol, response);
   if (response.status >= 400 || isError) return undefined;
   return { ...plannedCallOf(call), answer: payload, link: headerValue(response.headers, 'link') };

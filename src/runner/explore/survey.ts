@@ -13,7 +13,7 @@ import { writeEvidence } from '../../traffic/replay/write-evidence.js';
 import { AgentHabits, type TakeLesson, toolKeyOf } from './guess/habits.js';
 import type { ToolSketch } from './guess/slots.js';
 import type { ToolRecord } from './permission.js';
-import { plannedCallOf, seenCallOf } from './planned-calls.js';
+import { plannedCallOf, witnessedCallOf } from './planned-calls.js';
 import { routeOfTool } from './requests.js';
 
 /** Habits show in a case's newest takes as well as in all. */
@@ -108,7 +108,7 @@ export class ProjectSurvey implements ToolRecord {
         if (!this.called.has(key)) this.examples.push(call);
         this.called.add(key);
         this.sketch({ ...planned, required: Object.keys(planned.args), schemas: {}, ignored: [] }, plan);
-        return [seenCallOf(call, answerOf(recorded)) ?? planned];
+        return [witnessedCallOf(call, answerOf(recorded)) ?? planned];
       });
       this.lessons.push({ case: one.id, input: inputOf(one), calls });
     }

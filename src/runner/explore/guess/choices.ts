@@ -17,6 +17,18 @@ export function likeliest(choices: readonly ArgChoice[], count: number): ArgChoi
   return [...kept.values()];
 }
 
+export function scaled(choices: readonly ArgChoice[], by: number): ArgChoice[] {
+  return choices.map(({ value, chance }) => ({ value, chance: chance * by }));
+}
+
+/** A value that is also among the `others` has two ways to be sent. */
+export function backedBy(choices: readonly ArgChoice[], others: readonly ArgChoice[]): ArgChoice[] {
+  return choices.map(({ value, chance }) => {
+    const other = others.find((choice) => choice.value === value)?.chance ?? 0;
+    return { value, chance: chance + other - chance * other };
+  });
+}
+
 const MAX_COMBINATIONS = 60;
 
 /** Ways to give each argument one of its choices, which come likeliest first, down to the chance `least`. */

@@ -12,7 +12,7 @@ export interface PlannedCall {
 }
 
 /** A call that was made, or that an answer key lists. */
-export interface SeenCall extends PlannedCall {
+export interface WitnessedCall extends PlannedCall {
   answer?: Json;
   /** The answer's `Link` header. */
   link?: string;
@@ -137,7 +137,7 @@ export function cluesInInput(input: Json, year: number): ClueGroup[] {
 }
 
 /** A call's args are the outermost group: an issue's number goes with the repository that was asked for. */
-export function cluesInCall({ tool, args, answer = null }: SeenCall): ClueGroup[] {
+export function cluesInCall({ tool, args, answer = null }: WitnessedCall): ClueGroup[] {
   const reader = new ClueReader();
   const noun = nounIn(tool.replace(/\{[^}]*\}/g, ''));
   const outermost = reader.group(undefined, 1);

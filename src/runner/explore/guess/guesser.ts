@@ -1,8 +1,8 @@
 import type { Json } from '../../../base/json/value.js';
 import { asDeclaredType } from '../../../project/manifest/schema-args.js';
 import { nounIn } from '../../../traffic/values/vocabulary.js';
-import { type ArgChoice, combinations, likeliest } from './choices.js';
-import { type Clue, type ClueGroup, cluesInCall, cluesInInput, type SeenCall } from './clues.js';
+import { type ArgChoice, backedBy, combinations, likeliest, scaled } from './choices.js';
+import { type Clue, type ClueGroup, cluesInCall, cluesInInput, type WitnessedCall } from './clues.js';
 import { type AgentHabits, toolKeyOf } from './habits.js';
 import { nextPageOf } from './pages.js';
 import { type GuessedCall, GuessRanking } from './ranking.js';
@@ -23,6 +23,8 @@ import { type ArgumentSlot, slotOf, type ToolSketch, valueFor } from './slots.js
 const NEAR = 0.7;
 /** For a value from another answer. */
 const FAR = 0.15;
+/** For a value of the input, where the object has one of its own. */
+const IN_PLACE_OF_NEAR = 0.4;
 const CHOICES_KEPT = 8;
 /** A tool that no take calls. In a large API, the unused ones share what this many would get. */
 const UNUSED_TOOL = { chance: 0.2, count: 10 };
@@ -76,7 +78,9 @@ export class ReadGuesser {
         args: names.map((name) => this.argument(sketch, name, input)),
       })),
     );
-    for (const form of this.forms) this.propose(form, 1, ({ free }) => free);
+    // One answer covers all that such a form can ask, whichever path the agent takes.
+    const weightOf = ({ args }: Form): number => (args.every(({ isIgnored }) => isIgnored) ? 2 : 1);
+    for (const form of this.forms) this.propose(form, weightOf(form), ({ free }) => free);
   }
 
   private argument(sketch: ToolSketch, name: string, input: readonly ClueGroup[]): Argument {
@@ -133,19 +137,18 @@ export class ReadGuesser {
   ): void {
     const around = [...group.children];
     for (let outer = group.parent; outer; outer = outer.parent) around.push(outer);
-    const scaled = (choices: readonly ArgChoice[], by: number): ArgChoice[] =>
-      choices.map(({ value, chance }) => ({ value, chance: chance * by }));
     this.propose(form, weight * group.weight, (arg) => {
       const near = [...own(group, arg), ...around.flatMap((other) => scaled(own(other, arg), NEAR))];
+      const [free, seen] = near.length > 0 ? [IN_PLACE_OF_NEAR, FAR] : [1, NEAR];
       return likeliest(
-        [...near, ...arg.free, ...scaled(arg.seen, near.length > 0 ? FAR : NEAR)],
+        [...backedBy(near, arg.free), ...scaled(arg.free, free), ...scaled(arg.seen, seen)],
         CHOICES_KEPT,
       );
     });
   }
 
   /** `weight` is the chance that the agent has seen this call's values. */
-  see(call: SeenCall, weight: number): void {
+  see(call: WitnessedCall, weight: number): void {
     const groups = cluesInCall(call);
     for (const form of this.forms.filter(({ chance }) => chance * weight >= this.ranking.least)) {
       const found = new Map(
@@ -174,7 +177,7 @@ export class ReadGuesser {
   }
 
   /** Tells it how a guess turned out. `call` is undefined when it was turned down. */
-  answered(guess: GuessedCall, call: SeenCall | undefined): void {
+  answered(guess: GuessedCall, call: WitnessedCall | undefined): void {
     this.ranking.noteOutcome(guess, !call);
     if (call) this.see(call, Math.sqrt(guess.chance));
   }

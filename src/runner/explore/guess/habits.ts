@@ -7,7 +7,7 @@ import {
   cluesInInput,
   isSingleValue,
   type PlannedCall,
-  type SeenCall,
+  type WitnessedCall,
 } from './clues.js';
 import { type ArgumentSlot, chanceByName, slotOf, type ToolSketch } from './slots.js';
 import { isShapeOfWords, valueShapeOf } from './text-values.js';
@@ -25,7 +25,7 @@ import { isShapeOfWords, valueShapeOf } from './text-values.js';
 export interface TakeLesson {
   case: string;
   input: Json;
-  calls: readonly SeenCall[];
+  calls: readonly WitnessedCall[];
 }
 
 /** What the names say counts as much as this many values in takes. */
@@ -74,7 +74,7 @@ export class AgentHabits {
     for (const lesson of lessons) this.learn(lesson);
   }
 
-  private noteCall(call: SeenCall, caseId: string): void {
+  private noteCall(call: WitnessedCall, caseId: string): void {
     const tool = toolKeyOf(call);
     const forms = entryOf(this.forms, tool, () => new Map());
     entryOf(forms, JSON.stringify(Object.keys(call.args).sort()), () => new Set()).add(caseId);
@@ -137,7 +137,9 @@ export class AgentHabits {
     // A count of 1 equals an id of 1 by chance.
     const isDoubtful = byName === 0 && (clue.text.length < 3 || (isShapeOfWords(clue.shape) && !clue.field));
     const chance = (used * (isDoubtful ? 0.2 : 1) + byName * WEIGHT_OF_NAMES) / (offered + WEIGHT_OF_NAMES);
-    return shapes.size > 0 && !shapes.has(clue.shape) ? chance / 3 : chance;
+    // One take of each case shows little of what an agent may do.
+    const likely = Math.max(chance, byName / 4);
+    return shapes.size > 0 && !shapes.has(clue.shape) ? likely / 3 : likely;
   }
 
   /** The share of cases that call the tool. */
@@ -164,12 +166,13 @@ export class AgentHabits {
     const senders = new Set(values.flatMap(({ cases }) => [...cases])).size;
     return values.map(({ value, cases, times }) => {
       const isOwn = cases.has(caseId);
-      // What one other case alone sent is that case's business, such as its customer's id.
-      if (!isOwn && cases.size === 1 && (senders > 1 || idNameOf(arg))) return [value, 0];
+      // What few other cases sent is their business, such as their customer's id.
+      const isCommon = cases.size > senders / 3 && (cases.size > 1 || (senders === 1 && !idNameOf(arg)));
+      if (!isOwn && !isCommon) return [value, 0];
       if (values.length === 1 && times > 1) return [value, 1];
       // A single value of the case's own is a clue too, and counts for more beside the values that it was sent with.
       const own = isSingleValue(value) ? 0.05 : 0.5;
-      return [value, Math.max(isOwn ? own : 0, (cases.size - 0.8) / senders)];
+      return [value, Math.max(isOwn ? own : 0, isCommon ? (cases.size - 0.8) / senders : 0)];
     });
   }
 }

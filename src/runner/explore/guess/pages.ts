@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from '../../../base/json/value.j
 import { parsePairs } from '../../../traffic/calls/pairs.js';
 import { splitTarget } from '../../../traffic/calls/wire.js';
 import { plainName } from '../../../traffic/values/vocabulary.js';
-import { isSingleValue, type SeenCall } from './clues.js';
+import { isSingleValue, type WitnessedCall } from './clues.js';
 
 const SAYS_NEXT = /^(next|end_cursor$|continuation|after$|cursor$)/;
 const TAKES_CURSOR = /cursor|^(page|next|continuation|pagination)_token$|^(after|marker|continue)$/;
@@ -29,7 +29,7 @@ function listIn(answer: Json): Json[] {
 
 /** The args that change for the page after this answer, with the chance that there is one. `names` are the tool's args. */
 export function nextPageOf(
-  { args, answer = null, link = '' }: SeenCall,
+  { args, answer = null, link = '' }: WitnessedCall,
   names: readonly string[],
 ): [JsonObject, number] | undefined {
   const argLike = (pattern: RegExp): string | undefined =>
