@@ -1,4 +1,4 @@
-import type { CallName } from '../../project/rules/policy.js';
+import type { CallName } from '../../project/rules/call-names.js';
 import type { Upstream } from '../calls/call.js';
 import type { Header, WireRequest } from '../calls/wire.js';
 import { modernHeaders, POST_HEADERS } from './eras.js';
