@@ -17,6 +17,8 @@ RUN npm run build \
       node_modules/better-sqlite3/build/Release/better_sqlite3.node /app/
 
 FROM ${RUN_IMAGE}
+# Workspaces need git.
+RUN command -v git || (apt-get update -qq && apt-get install -y -qq --no-install-recommends git && rm -rf /var/lib/apt/lists/*)
 COPY --from=build /app /app
 RUN ln -s /app/dist/toolreel.js /usr/local/bin/toolreel && install -d -o node -g node /project && install -d -m 1777 /data
 # The journal is all that replay writes, so the root and the recordings can be read-only.

@@ -140,7 +140,7 @@ async function askSources(exchange: Exchange, arrival: Arrival): Promise<Answer>
 /** Nothing reaches the agent before the facts that cover it are on disk. */
 async function logThenReply(
   exchange: Exchange,
-  { facts, reply, stream }: Answer,
+  { facts, reply, stream, lastHeaders }: Answer,
   client: Client,
 ): Promise<void> {
   await exchange.log(facts);
@@ -152,7 +152,7 @@ async function logThenReply(
     if (Buffer.isBuffer(step)) client.write(step);
     else await exchange.log(step);
   }
-  client.end();
+  client.end(lastHeaders?.());
 }
 
 function answerTo(

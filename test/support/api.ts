@@ -59,11 +59,12 @@ export function send(
       response.on('error', () => {});
       response.on('close', () => {
         const body = Buffer.concat(pieces);
-        const { statusCode: status, headers, rawHeaders, complete } = response;
+        const { statusCode: status, headers, rawHeaders, trailers, complete } = response;
         resolve({
           status,
           headers,
           rawHeaders,
+          trailers,
           complete,
           body,
           text: body.toString(),

@@ -7,7 +7,8 @@ export interface Client {
   /** The head of a stream. `write` and then `end` or `reset` follow. */
   begin(head: WireResponse): void;
   write(piece: Buffer): void;
-  end(): void;
+  /** `headers` are the answer's, once more, where trailers came only with its end. */
+  end(headers?: WireResponse['headers']): void;
   /** Drops the connection. */
   reset(): void;
   /** Calls back if the agent leaves before the answer has ended. */

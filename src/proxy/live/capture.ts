@@ -1,4 +1,5 @@
 import { BodyTooLarge } from '../../traffic/calls/compression.js';
+import { asLateHeaders } from '../../traffic/calls/trailers.js';
 import {
   type ChunkMark,
   headerValue,
@@ -65,8 +66,10 @@ export function capture(
     const finish = (error?: unknown): void => {
       clearTimeout(timer);
       const body = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+      const wasEncoded = headerValue(live.headers, 'content-encoding') !== undefined;
+      const headers = [...head.headers, ...asLateHeaders(live.trailers ?? {}, wasEncoded)];
       resolve({
-        response: { ...head, body, chunks: streamed || isStream ? marks : undefined },
+        response: { ...head, headers, body, chunks: streamed || isStream ? marks : undefined },
         streamed,
         error,
       });

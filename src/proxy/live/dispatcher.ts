@@ -1,8 +1,9 @@
 import type { EventEmitter } from 'node:events';
 import { pipeline, type Readable } from 'node:stream';
 import { rootCertificates } from 'node:tls';
-import { EnvHttpProxyAgent } from 'undici';
+import type { EnvHttpProxyAgent } from 'undici';
 import { readText } from '../../base/files/text.js';
+import { outwardAgent } from '../../base/outward-agent.js';
 import type { Config } from '../../project/config/project.js';
 import type { Upstream } from '../../traffic/calls/call.js';
 import { decodersFor } from '../../traffic/calls/compression.js';
@@ -10,10 +11,11 @@ import {
   carriesBody,
   type Header,
   headerPairs,
-  headerValue,
+  isFragment,
   type WireRequest,
   withoutHeaders,
 } from '../../traffic/calls/wire.js';
+import { tolerateUnaskedContinue } from './unasked-continue.js';
 
 /** An answer as it starts to arrive. */
 export interface LiveResponse {
@@ -22,6 +24,8 @@ export interface LiveResponse {
   headers: readonly Header[];
   /** Decompressed. */
   body: Readable;
+  /** It is filled in when the body ends. */
+  trailers?: Record<string, string | string[]>;
 }
 
 /** `cancel` emits `abort`; an AbortController for every call would cost more. */
@@ -49,17 +53,20 @@ const NOT_FORWARDED: ReadonlySet<string> = new Set([
 
 /** The one way out to HTTP APIs: exact bytes, no redirects, no retries. It honours `HTTPS_PROXY` and `NO_PROXY`. */
 export class Dispatcher {
-  /** One for each private CA. */
-  private readonly agents = new Map<string | undefined, EnvHttpProxyAgent>();
+  /** One for each origin and private CA. */
+  private readonly agents = new Map<string, EnvHttpProxyAgent>();
 
-  constructor(private readonly limits: Config['limits']) {}
+  constructor(private readonly limits: Config['limits']) {
+    tolerateUnaskedContinue();
+  }
 
-  private agentFor({ ca }: Upstream): EnvHttpProxyAgent {
-    let agent = this.agents.get(ca);
+  private agentFor({ origin, ca }: Upstream): EnvHttpProxyAgent {
+    const route = `${origin} ${ca}`;
+    let agent = this.agents.get(route);
     if (!agent) {
       const tls = ca ? { ca: [...rootCertificates, readText(ca)] } : {};
       const timeout = this.limits.upstreamSeconds * 1000;
-      agent = new EnvHttpProxyAgent({
+      agent = outwardAgent(origin, {
         connect: tls,
         requestTls: tls,
         proxyTunnel: false,
@@ -67,7 +74,7 @@ export class Dispatcher {
         bodyTimeout: timeout,
         maxHeaderSize: 2 ** 17,
       });
-      this.agents.set(ca, agent);
+      this.agents.set(route, agent);
     }
     return agent;
   }
@@ -84,12 +91,17 @@ export class Dispatcher {
       responseHeaders: 'raw',
     });
     const headers = headerPairs(answer.headers as unknown as string[]);
-    const hasBody =
-      carriesBody(request.method, answer.statusCode) && headerValue(headers, 'content-length') !== '0';
-    const decoders = hasBody ? decodersFor(headers, this.limits.bodyMb * 2 ** 20) : [];
+    const isDecoded =
+      carriesBody(request.method, answer.statusCode) && !isFragment(answer.statusCode, headers);
+    const decoders = isDecoded ? decodersFor(headers, this.limits.bodyMb * 2 ** 20) : [];
     // An error in any stage reaches the reader through the last one.
     if (decoders.length > 0) pipeline([answer.body, ...decoders], () => {});
-    return { status: answer.statusCode, headers, body: decoders.at(-1) ?? answer.body };
+    return {
+      status: answer.statusCode,
+      headers,
+      body: decoders.at(-1) ?? answer.body,
+      trailers: answer.trailers,
+    };
   };
 
   async close(): Promise<void> {

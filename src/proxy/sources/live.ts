@@ -34,6 +34,7 @@ class LiveCall implements StreamSink, OpenWork {
   private readonly answer = withResolvers<Answer>();
   private response: LiveResponse | undefined;
   private steps: Readable | undefined;
+  private lastHeaders: WireResponse['headers'] | undefined;
   private cancelled = false;
   /** Calls that arrive after a stream's last event did not overlap it. */
   private lastEventAfter = 0;
@@ -58,7 +59,7 @@ class LiveCall implements StreamSink, OpenWork {
     this.lastEventAfter = this.pending.session.arrived;
     this.pending.onGone(() => setTimeout(() => this.cancel(), STREAM_END_GRACE_MS).unref());
     const facts: AnswerFacts = { outcome: 'live', given: this.redacted(head), inDoubt: true, isOpen: true };
-    this.answer.resolve({ facts, reply: head, stream: this.steps });
+    this.answer.resolve({ facts, reply: head, stream: this.steps, lastHeaders: () => this.lastHeaders });
   }
 
   write(piece: Buffer): void {
@@ -128,6 +129,7 @@ class LiveCall implements StreamSink, OpenWork {
   }
 
   private endStream({ response: whole, error }: Captured): void {
+    this.lastHeaders = whole.headers;
     const response = this.redacted(whole);
     const broken: AnswerFacts = this.cancelled
       ? { outcome: 'live', response: { ...response, unfinished: true } }

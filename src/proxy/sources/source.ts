@@ -83,6 +83,8 @@ export interface Answer {
   /** What the agent gets: a whole answer, or the head of `stream`. Without one, the connection is cut. */
   reply: WireResponse | undefined;
   stream?: AsyncIterable<StreamStep>;
+  /** Once the stream has ended: its headers, with any trailers among them. */
+  lastHeaders?(): WireResponse['headers'] | undefined;
 }
 
 /** A source that needs no live API. Undefined means: ask the next source. */

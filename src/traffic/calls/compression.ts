@@ -2,7 +2,7 @@ import { Duplex, Transform } from 'node:stream';
 import zlib from 'node:zlib';
 import { Decompress } from 'fzstd';
 import { messageOf } from '../../base/errors.js';
-import { type Header, isNamed } from './wire.js';
+import { type Header, namesListedIn } from './wire.js';
 
 export class BodyTooLarge extends Error {
   constructor(limitBytes: number) {
@@ -40,38 +40,39 @@ function zstd(limitBytes: number): Duplex {
   return stream;
 }
 
-/** `deflate` names the zlib format, but some servers send it bare; the first byte tells which. */
-function deflate(): Duplex {
+/** Starts to decode at the first byte, since servers mark even an empty body as compressed. */
+function fromFirstByte(decoderFor: (first: number) => Duplex): Duplex {
   return Duplex.from(async function* (source: AsyncIterable<Buffer>) {
     const pieces = source[Symbol.asyncIterator]();
     const first = await pieces.next();
     if (first.done) return;
-    const inflater = ((first.value[0] ?? 0) & 0x0f) === 8 ? zlib.createInflate() : zlib.createInflateRaw();
-    inflater.write(first.value);
+    const decoder = decoderFor(first.value[0] ?? 0);
+    decoder.write(first.value);
     const rest = Duplex.from({ [Symbol.asyncIterator]: () => pieces });
-    yield* rest.on('error', (error) => inflater.destroy(error)).pipe(inflater);
+    yield* rest.on('error', (error) => decoder.destroy(error)).pipe(decoder);
   });
 }
 
-const DECODERS: Record<string, (limitBytes: number) => Duplex> = {
+const DECODERS: Record<string, (first: number, limitBytes: number) => Duplex> = {
   gzip: () => zlib.createGunzip(),
   'x-gzip': () => zlib.createGunzip(),
   br: () => zlib.createBrotliDecompress(),
-  deflate,
-  zstd,
+  // `deflate` names the zlib format, but some servers send it bare.
+  deflate: (first) => ((first & 0x0f) === 8 ? zlib.createInflate() : zlib.createInflateRaw()),
+  zstd: (_, limitBytes) => zstd(limitBytes),
 };
 const MAX_ENCODINGS = 4;
 
 /** The streams that undo a message's `Content-Encoding`, in the order to apply them. */
 export function decodersFor(headers: readonly Header[], limitBytes: number): Duplex[] {
-  const encodings = headers.flatMap((header) =>
-    isNamed(header, 'content-encoding') ? (header[1].toLowerCase().match(/[^\s,]+/g) ?? []) : [],
-  );
+  const encodings = namesListedIn(headers, 'content-encoding');
   // Other words here, such as `identity` and `aws-chunked`, name no compression.
-  const known = encodings.filter((encoding) => Object.hasOwn(DECODERS, encoding));
+  const known = encodings.flatMap(
+    (encoding) => (Object.hasOwn(DECODERS, encoding) && DECODERS[encoding]) || [],
+  );
   if (known.length > MAX_ENCODINGS)
     throw new Error(`the body is compressed more than ${MAX_ENCODINGS} times`);
-  return known.reverse().flatMap((encoding) => DECODERS[encoding]?.(limitBytes) ?? []);
+  return known.reverse().map((decoderFor) => fromFirstByte((first) => decoderFor(first, limitBytes)));
 }
 
 export async function decompress(

@@ -72,6 +72,20 @@ export function carriesBody(method: string, status: number): boolean {
   return method !== 'HEAD' && status !== 204 && status !== 304;
 }
 
+/** A part of a compressed body cannot be decoded, so it stays as it came. */
+export function isFragment(status: number, headers: readonly Header[]): boolean {
+  if (status !== 206) return false;
+  const [, last, size] = /^bytes 0-(\d+)\/(\d+)$/.exec(headerValue(headers, 'content-range') ?? '') ?? [];
+  return Number(last) + 1 !== Number(size);
+}
+
+/** The names that a header such as `Connection` lists, in lower case. */
+export function namesListedIn(headers: readonly Header[], lowerCaseName: string): string[] {
+  return headers.flatMap((header) =>
+    isNamed(header, lowerCaseName) ? (header[1].toLowerCase().match(/[^\s,]+/g) ?? []) : [],
+  );
+}
+
 const FRAMING = [
   'connection',
   'keep-alive',
@@ -88,12 +102,12 @@ const UNDONE = /^(?:\s*(?:(?:x-)?gzip|br|deflate|zstd|identity)\s*(?:,|$))*$/i;
 /** A response's headers once its body is decoded. A HEAD answer keeps the length that it announced. */
 export function withoutFraming(method: string, status: number, headers: readonly Header[]): Header[] {
   const hasBody = carriesBody(method, status);
+  const forThisHop = namesListedIn(headers, 'connection');
   const kept = withoutHeaders(headers, hasBody ? BYTE_HEADERS : HOP_HEADERS).filter(
-    ([name]) => name[0] !== ':',
+    ([name]) => name[0] !== ':' && !forThisHop.includes(name.toLowerCase()),
   );
-  const decoded = kept.filter(
-    (header) => !(hasBody && isNamed(header, 'content-encoding') && UNDONE.test(header[1])),
-  );
+  if (!hasBody || isFragment(status, headers)) return kept;
+  const decoded = kept.filter((header) => !(isNamed(header, 'content-encoding') && UNDONE.test(header[1])));
   return decoded.length === kept.length ? kept : withoutChecksums(decoded);
 }
 

@@ -201,3 +201,37 @@ test('an imported body with no stated type matches the same body with one', asyn
   );
   expect(statuses(await replay(asked))).toEqual([200, 200, 424]);
 });
+
+test("a cassette of older PyYAML, with a closing quote in column 1, keeps the text's last line break", async () => {
+  const interaction = (path, body) =>
+    `- request: {method: GET, uri: '${SHOP}/${path}', headers: {}}\n  response:\n    body:${body}\n    status: {code: 200}\n`;
+  const cassette = `interactions:\n${interaction('a', " {string: 'one\n\n'}")}${interaction('b', "\n      string: 'two\n\n'")}`;
+  const { replay } = await imported({ 'old.yaml': cassette });
+  expect(texts(await replay(inTurn('/a', '/b')))).toEqual(['one\n', 'two\n']);
+});
+
+test("Playwright's attached bodies are read, but only from the HAR's folder", async () => {
+  const attached = (path, _file) => entry(path, undefined, { response: { content: { size: 5, _file } } });
+  const project = makeProject({
+    'trace/shop.har': har(attached('/a', 'f00d.txt'), attached('/b', '../private.txt')),
+    'trace/f00d.txt': 'hello',
+    'private.txt': 'not for a recording',
+  });
+  const { stdout, stderr } = await project.run(['import', 'trace/shop.har']);
+  expect(stdout + stderr).toContain("outside the HAR's folder");
+  const { value } = await during(project, ['replay'], inTurn('/a', '/b'));
+  expect([value[0].text, value[1].status]).toEqual(['hello', 424]);
+});
+
+test.each([
+  ['Ruby VCR', 'http_interactions:\n- response:\n    body:\n      string: !binary |-\n        AAEC\n'],
+  [
+    'go-vcr',
+    `version: 2\ninteractions:\n- request: {url: '${SHOP}', method: GET}\n  response: {code: 200}\n`,
+  ],
+])('a %s cassette is refused by its name', async (name, cassette) => {
+  expect(await imported({ 'other.yaml': cassette })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(name),
+  });
+});

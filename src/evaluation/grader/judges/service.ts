@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { EnvHttpProxyAgent } from 'undici';
 import { ToolreelError } from '../../../base/errors.js';
 import type { JsonObject } from '../../../base/json/value.js';
+import { outwardAgent } from '../../../base/outward-agent.js';
 import type { JudgeSettings } from '../../../project/config/judge-settings.js';
 import type { JudgeReply } from '../../runs/judge-exchange.js';
 import type { Allowance } from '../allowance.js';
@@ -59,7 +59,7 @@ export class JudgeService {
     return {
       settings: this.settings,
       key,
-      dispatcher: new EnvHttpProxyAgent({ maxResponseSize: MAX_REPLY_BYTES }),
+      dispatcher: outwardAgent(this.settings.endpoint, { maxResponseSize: MAX_REPLY_BYTES }),
       // A short key is a local server's dummy, such as "none", and a word that replies may well hold.
       redact: (text) => (key && key.length >= 12 ? text.replaceAll(key, 'REDACTED') : text),
     };

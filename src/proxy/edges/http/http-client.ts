@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { OriginSwap } from '../../../traffic/calls/origins.js';
+import { splitTrailers } from '../../../traffic/calls/trailers.js';
 import {
   carriesBody,
   type Header,
@@ -50,6 +51,7 @@ function rewriteHeaders(headers: readonly Header[], { outward, prefix }: Rewriti
 /** An agent on an HTTP connection. Without `rewriting`, as behind the forward proxy, answers pass as they are. */
 export class HttpClient implements Client {
   private swap: ((piece?: Buffer) => Buffer) | undefined;
+  private trailers: readonly Header[] = [];
 
   constructor(
     private readonly response: ServerResponse,
@@ -58,6 +60,21 @@ export class HttpClient implements Client {
 
   private flatHeaders(headers: readonly Header[]): string[] {
     return this.rewriting ? rewriteHeaders(headers, this.rewriting) : headers.flat();
+  }
+
+  /** Gives the headers to send now. Trailers need chunks, which an HTTP/1.0 client cannot read. */
+  private holdTrailers(all: readonly Header[]): string[] {
+    const [headers, trailers] = splitTrailers(all);
+    if (headers === all) return this.flatHeaders(all);
+    this.trailers = this.response.req.httpVersion === '1.0' ? [] : trailers;
+    return this.flatHeaders(
+      headers.filter((header) => this.trailers.length > 0 || !isNamed(header, 'trailer')),
+    );
+  }
+
+  private finish(lastBytes: Buffer | undefined): void {
+    if (this.trailers.length > 0) this.response.addTrailers(this.trailers as [string, string][]);
+    this.response.end(lastBytes);
   }
 
   /** A part of a file must keep its length, or `Content-Range` would lie. */
@@ -76,11 +93,12 @@ export class HttpClient implements Client {
       return;
     }
     const body = this.outward(answer)?.body(answer.body, answer.headers) ?? answer.body;
-    const headers = this.flatHeaders(
+    const headers = this.holdTrailers(
       body === answer.body ? answer.headers : withoutChecksums(answer.headers),
     );
-    headers.push('Content-Length', String(body.length));
-    response.writeHead(answer.status, headers).end(body);
+    if (this.trailers.length === 0) headers.push('Content-Length', String(body.length));
+    response.writeHead(answer.status, headers);
+    this.finish(body);
   }
 
   begin(head: WireResponse): void {
@@ -88,7 +106,7 @@ export class HttpClient implements Client {
     this.swap = type === '' || isTextType(type) ? this.outward(head)?.stream() : undefined;
     this.response.writeHead(
       head.status,
-      this.flatHeaders(this.swap ? withoutChecksums(head.headers) : head.headers),
+      this.holdTrailers(this.swap ? withoutChecksums(head.headers) : head.headers),
     );
     // `flushHeaders` would write the head as UTF-8, and change every byte past ASCII.
     this.response.write('', 'latin1');
@@ -99,8 +117,9 @@ export class HttpClient implements Client {
     if (swapped.length > 0) this.response.write(swapped);
   }
 
-  end(): void {
-    this.response.end(this.swap?.());
+  end(headers?: readonly Header[]): void {
+    if (headers) this.holdTrailers(this.swap ? withoutChecksums(headers) : headers);
+    this.finish(this.swap?.());
   }
 
   reset(): void {

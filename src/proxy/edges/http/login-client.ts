@@ -48,9 +48,9 @@ export class LoginClient implements Client {
     else this.client.write(piece);
   }
 
-  end(): void {
+  end(headers?: WireResponse['headers']): void {
     if (this.held) this.send({ ...this.held.head, body: Buffer.concat(this.held.pieces) });
-    else this.client.end();
+    else this.client.end(headers);
   }
 
   reset(): void {

@@ -1,3 +1,6 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve, sep } from 'node:path';
+import { readBytes } from '../../../base/files/text.js';
 import { objectAt, objectsAt, textAt } from '../../../base/json/paths.js';
 import { asText, type Json, type JsonObject, tryParseJson, valueAt } from '../../../base/json/value.js';
 import { FORM_TYPE } from '../../calls/body.js';
@@ -40,7 +43,18 @@ function pollyChunks(text: string, encoding: 'hex' | 'base64'): Buffer | undefin
   return Buffer.concat(chunks.map((chunk) => Buffer.from(String(chunk), encoding)));
 }
 
-function messageOf(headers: Header[], content: Json | undefined): ImportedMessage {
+/** Playwright keeps bodies in files beside the HAR. A HAR must not bring any other file into a recording. */
+function attachedBody(folder: string, name: string): Buffer {
+  const path = resolve(folder, name);
+  if (!existsSync(path)) throw new Unusable(`its body is in the file "${name}", which is not beside the HAR`);
+  if (!realpathSync(path).startsWith(realpathSync(folder) + sep))
+    throw new Unusable(`its body is in the file "${name}", which is outside the HAR's folder`);
+  return readBytes(path);
+}
+
+function messageOf(headers: Header[], content: Json | undefined, folder: string): ImportedMessage {
+  const attached = textAt(content, '_file');
+  if (attached) return { headers, body: attachedBody(folder, attached) };
   const text = textAt(content, 'text') ?? '';
   const isBase64 = (textAt(content, 'encoding') ?? textAt(content, '_encoding')) === 'base64';
   if (isBase64 || valueAt(content, '_isBinary') === true) {
@@ -64,11 +78,11 @@ function messageOf(headers: Header[], content: Json | undefined): ImportedMessag
   };
 }
 
-function requestOf(request: Json | undefined): EntryRequest {
+function requestOf(request: Json | undefined, folder: string): EntryRequest {
   const line = { method: methodOf(valueAt(request, 'method')), url: urlOf(valueAt(request, 'url')) };
   line.url.search ||= formText(pairsOf(objectsAt(request, 'queryString')));
   const posted = valueAt(request, 'postData');
-  const { headers, body } = messageOf(headersOf(request, posted), posted);
+  const { headers, body } = messageOf(headersOf(request, posted), posted, folder);
   if (body.length > 0) return { ...line, headers, body };
   const fields = pairsOf(objectsAt(posted, 'params'));
   if (fields.length > 0 && mediaTypeOf(headers) === FORM_TYPE) {
@@ -78,29 +92,29 @@ function requestOf(request: Json | undefined): EntryRequest {
   return { ...line, headers, body, bodyLost: wasSent };
 }
 
-function responseOf(response: Json | undefined, method: string): EntryResponse {
+function responseOf(response: Json | undefined, method: string, folder: string): EntryResponse {
   const status = statusOf(valueAt(response, 'status'));
   const content = valueAt(response, 'content');
   // Beside a 304 a browser saves the body from its cache.
-  if (!carriesBody(method, status)) return { status, ...messageOf(headersOf(response, null), null) };
-  const message = messageOf(headersOf(response, content), content);
+  if (!carriesBody(method, status)) return { status, ...messageOf(headersOf(response, null), null, folder) };
+  const message = messageOf(headersOf(response, content), content, folder);
   const size = Math.max(
     Number(valueAt(content, 'size')) || 0,
     Number(valueAt(response, 'bodySize')) || 0,
     Number(headerValue(message.headers, 'content-length')) || 0,
   );
   const isRedirect = status >= 300 && status < 400;
-  const isLost = !textAt(content, 'text') && valueAt(content, 'size') !== 0 && size > 0;
+  const isLost = message.body.length === 0 && valueAt(content, 'size') !== 0 && size > 0;
   if (isLost && !isRedirect) throw new Unusable('the body of its answer was not saved');
   return { status, ...message, unfinished: valueAt(response, '_unfinished') === true || undefined };
 }
 
-function entryOf(item: Json, index: number): Entry {
+function entryOf(item: Json, index: number, folder: string): Entry {
   const { request, response, startedDateTime, time, _overlaps } = objectAt(item);
   const entry = readEntry(
     `entry ${index + 1}`,
-    () => requestOf(request),
-    ({ method }) => responseOf(response, method),
+    () => requestOf(request, folder),
+    ({ method }) => responseOf(response, method, folder),
   );
   const wasRefused = /^4\d\d$/.test(String(valueAt(response, 'status')));
   if (wasRefused || NEVER_SENT.test(textAt(response, '_error') ?? '')) entry.inDoubt = false;
@@ -126,11 +140,11 @@ function inOrderOfStart(entries: Entry[]): Entry[] {
 }
 
 /** A HAR is one take, unless Toolreel exported it: then each entry names its take. */
-export function harTakes(items: Json[]): Entry[][] {
+export function harTakes(items: Json[], folder: string): Entry[][] {
   const takes = new Map<string | undefined, Entry[]>();
   for (const [index, item] of items.entries()) {
     const take = takes.get(textAt(item, '_take')) ?? [];
-    take.push(entryOf(item, index));
+    take.push(entryOf(item, index, folder));
     takes.set(textAt(item, '_take'), take);
   }
   return [...takes.values()].map(inOrderOfStart);

@@ -30,6 +30,9 @@ const TAGS: TagDefinition[] = [
   { ...binaryTag, tagName: `${PYTHON}bytes` },
 ];
 
+/** Older PyYAML put the closing quote of a text that ends in a line break in column 1, which YAML does not allow. */
+const UNINDENTED_QUOTE = /(?<=\n\r?\n)'(?=[\s,\]}]|$)/g;
+
 export function parsePythonYaml(file: string, text: string): unknown {
-  return parseLargeYaml(file, text, TAGS);
+  return parseLargeYaml(file, text.replace(UNINDENTED_QUOTE, `${' '.repeat(64)}'`), TAGS);
 }

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { messageOf, ToolreelError } from '../../../base/errors.js';
 import { displayPath } from '../../../base/files/display-path.js';
@@ -15,6 +15,7 @@ import { vcrEntries } from './vcr.js';
 
 const MAX_FILE_MB = 500;
 const FORMS = 'Toolreel imports HAR files, VCR.py cassettes and plain fixtures.';
+const RUBY_CASSETTE = 'is a Ruby VCR or Betamax cassette, which is another format than VCR.py';
 
 function unpacked(file: string): Buffer {
   const bytes = readBytes(file);
@@ -39,9 +40,18 @@ function unpacked(file: string): Buffer {
   }
 }
 
+function refusal(file: string, cause: string, nextStep = FORMS): ToolreelError {
+  return new ToolreelError('invalid_file', `${displayPath(file)}: ${cause}`, nextStep);
+}
+
 function parseFile(file: string): Json {
-  const text = decodeText(unpacked(file));
-  if (text.trim() === '') throw new ToolreelError('invalid_file', `${displayPath(file)}: is empty`, FORMS);
+  const bytes = unpacked(file);
+  if (bytes.toString('latin1', 0, 4) === 'PK\x03\x04')
+    throw refusal(file, 'is a zip archive', 'Unpack it, and import the HAR file in it.');
+  const text = decodeText(bytes);
+  // Ruby's own YAML tags would fail first.
+  if (/^http_interactions:/m.test(text)) throw refusal(file, RUBY_CASSETTE);
+  if (text.trim() === '') throw refusal(file, 'is empty');
   return /^\s*\{\s*"/.test(text) ? parseJsonText(file, text) : (parsePythonYaml(file, text) as Json);
 }
 
@@ -64,9 +74,11 @@ export function readEntries(
   const document = parseFile(file);
   const harEntries = valueAt(document, 'log', 'entries');
   if (Array.isArray(harEntries))
-    return { lists: harTakes(harEntries).map((entries) => ({ file, entries })), notes: [] };
+    return { lists: harTakes(harEntries, dirname(file)).map((entries) => ({ file, entries })), notes: [] };
 
   const interactions = valueAt(document, 'interactions');
+  if (valueAt(interactions, 0, 'response', 'code') !== undefined)
+    throw refusal(file, 'is a go-vcr cassette, which is another format than VCR.py');
   if (Array.isArray(interactions)) return { lists: [{ file, entries: vcrEntries(interactions) }], notes: [] };
 
   const responses = valueAt(document, 'responses');
@@ -79,6 +91,6 @@ export function readEntries(
   const cause =
     valueAt(document, 'http_interactions') === undefined
       ? 'has no "log.entries", "interactions" or "responses", so it holds no HTTP calls'
-      : 'is a Ruby VCR or Betamax cassette, which is another format than VCR.py';
-  throw new ToolreelError('invalid_file', `${displayPath(file)}: ${cause}`, FORMS);
+      : RUBY_CASSETTE;
+  throw refusal(file, cause);
 }
