@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Verdict } from '../../../runs/results.js';
 import { type Tone, VERDICT_LOOKS } from './wording.js';
 
@@ -46,16 +46,24 @@ export function Stats({ items }: { items: [name: string, value: string, note?: s
   );
 }
 
+interface FoldProps extends Parent {
+  summary: ComponentChildren;
+  /** It opens whenever this turns true, and only the reader closes it. */
+  open?: boolean;
+  /** The reader opened or closed it. */
+  onPress?(isOpen: boolean): void;
+}
+
 /** Its content is drawn only while it is open. */
-export function Fold({
-  summary,
-  open,
-  children,
-}: Parent & { summary: ComponentChildren; open?: boolean }): VNode {
+export function Fold({ summary, open, onPress, children }: FoldProps): VNode {
   const [isOpen, setOpen] = useState(Boolean(open));
+  useLayoutEffect(() => {
+    if (open) setOpen(true);
+  }, [open]);
   return (
     <details class="fold" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>{summary}</summary>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: a summary is a button */}
+      <summary onClick={() => onPress?.(!isOpen)}>{summary}</summary>
       {isOpen && children}
     </details>
   );

@@ -24,6 +24,11 @@ export function trialLink(slot: Slot, route: PageRoute = {}, seq?: number): stri
   return link({ subject, case: slot.case, trial: String(trial), call: seq?.toString(), ...filtersOf(route) });
 }
 
+/** The address of one call of the trial, session or take on screen. A search is no part of it. */
+export function callLink({ subject, case: id, trial, part }: PageRoute, seq: number): string {
+  return link({ subject, case: id, trial, part, call: String(seq) });
+}
+
 /** Leaves no step in the history, as for each letter of a search. */
 export function amendRoute(change: PageRoute): void {
   location.replace(link({ ...currentRoute(), ...change }));

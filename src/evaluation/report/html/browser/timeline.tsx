@@ -4,6 +4,7 @@ import type { Check } from '../../../runs/results.js';
 import type { Calls, CallView } from '../page.js';
 import { MissCard } from './miss.js';
 import { Chip, Fold, useFirst } from './parts.js';
+import { amendRoute, callLink, useRoute } from './route.js';
 import { oneLine, TextBlock } from './text.js';
 import { amount, duration, kindName, type Tone } from './wording.js';
 
@@ -88,12 +89,19 @@ function Call({ call, failures, isTarget, record }: CallProps): VNode {
     item.current?.scrollIntoView({ block: 'nearest' });
     item.current?.querySelector('summary')?.focus({ preventScroll: true });
   }, [isTarget]);
+  const address = callLink(useRoute(), call.seq);
   const faults = failures.filter(({ name }) => name !== 'recorded' || !call.miss);
   const tone = call.miss ? 'miss' : faults.length > 0 ? 'block' : toneOf(call);
   return (
     <li ref={item} class={`call ${tone}`} id={`call-${call.seq}`} aria-current={isTarget}>
-      <span class="seq">{call.seq}</span>
-      <Fold key={isTarget} summary={<Headline call={call} />} open={isTarget && !call.miss}>
+      <a class="seq" href={address} aria-label={`Link to call ${call.seq}`}>
+        {call.seq}
+      </a>
+      <Fold
+        summary={<Headline call={call} />}
+        open={isTarget && !call.miss}
+        onPress={(isOpen) => amendRoute({ call: isOpen ? String(call.seq) : undefined })}
+      >
         <div class="call-body">
           <p class="note">{originOf(call)}</p>
           <h3>Args</h3>
