@@ -65,6 +65,7 @@ export interface LoosenedValue {
 /** One request, understood. It is built from the redacted request, so it holds no secret. */
 export interface Call extends NamedCall {
   effect: Effect;
+  readsWith201?: boolean;
   key: string;
   keyed: KeyParts;
   /** Worked out on first use. */

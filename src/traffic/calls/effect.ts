@@ -150,8 +150,8 @@ export function namesChange(name: string): boolean {
 
 /** A 201 shows that a call which looked like a read made something. What the user declared stands. */
 export function effectShownBy(
-  { effect, kind, rules }: Pick<Call, 'effect' | 'kind' | 'rules'>,
+  { effect, kind, rules, readsWith201 }: Pick<Call, 'effect' | 'kind' | 'rules' | 'readsWith201'>,
   status: number | undefined,
 ): Effect {
-  return status === 201 && kind === 'tool' && rules.readOnly !== true ? 'write' : effect;
+  return status === 201 && kind === 'tool' && rules.readOnly !== true && !readsWith201 ? 'write' : effect;
 }

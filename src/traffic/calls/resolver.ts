@@ -172,6 +172,7 @@ export class Resolver {
       args,
       kind: binding && kind !== 'model' ? 'tool' : kind,
       effect,
+      readsWith201: conventions.some(({ readsWith201 }) => readsWith201),
       idempotencyKey:
         effect === 'write' && !protocol.keepsConnection ? idempotencyKeyIn(request.headers, args) : undefined,
       key: keyOf(upstream.name, keyed),

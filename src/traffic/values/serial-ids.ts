@@ -2,7 +2,7 @@ import type { MessageField } from './fields.js';
 import { PairLists } from './pair-lists.js';
 import type { CallSubject, RenamedCall } from './subject.js';
 import { ownerNameOf } from './subject.js';
-import { idNameOf, isRelation, mayPrecedeId, nounIn } from './vocabulary.js';
+import { idNameOf, isRelation, isShownNumber, mayPrecedeId, nounIn } from './vocabulary.js';
 
 /*
  * A small number is an id only by where it stands. Say that comment 8 of one take is comment 7 of another:
@@ -151,16 +151,23 @@ export class SerialIds {
     return noun && isOtherKind && !(isGuessed && isRequest) ? value : UNCLEAR + value;
   }
 
+  /** Where things have a `number` beside their `id`, "#8" is that number. */
+  private numbered(value: string): string | undefined {
+    const numbers = this.byFrom.get(value).filter(({ idField }) => isShownNumber(idField));
+    const [to, other] = new Set(numbers.map((pair) => pair.to));
+    return other ? undefined : to;
+  }
+
   text(text: string, { subject, position }: RenamedCall): string {
     if (this.byFrom.size === 0) return text;
     return text.replace(NUMBER_IN_TEXT, (whole, word = '', mark, value: string, isCount) => {
       const renamed = this.renamedBy(value, position);
       // `#issuecomment-8` has its noun at the end of the word.
-      const said = renamed?.noun && word.toLowerCase().endsWith(renamed.noun) ? renamed.noun : nounIn(word);
-      const noun = idNameOf(word) ? idNameOf(word)?.noun || subject.noun : said;
+      const ending = this.byFrom.get(value).find(({ noun }) => noun && word.toLowerCase().endsWith(noun));
+      const noun = idNameOf(word) ? idNameOf(word)?.noun || subject.noun : (ending?.noun ?? nounIn(word));
       const isPlainlyOther = !renamed || this.kinds.has(noun) || (!mark && (isCount || !mayPrecedeId(word)));
-      const settled = this.settled(value, { noun, idField: IN_PATH });
-      return whole.slice(0, -value.length) + (settled ?? (isPlainlyOther ? value : UNCLEAR + value));
+      const settled = this.settled(value, { noun, idField: IN_PATH }) ?? (mark && this.numbered(value));
+      return whole.slice(0, -value.length) + (settled || (isPlainlyOther ? value : UNCLEAR + value));
     });
   }
 }

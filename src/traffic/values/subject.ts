@@ -1,7 +1,7 @@
 import type { Call } from '../calls/call.js';
 import { splitTarget } from '../calls/wire.js';
 import type { MessageField } from './fields.js';
-import { idNameOf, isLabelName, namesIdentity, nounIn } from './vocabulary.js';
+import { idNameOf, isLabelName, namesIdentity, nounIn, plainName } from './vocabulary.js';
 
 /** What a call is about. It tells whose a bare `id` in its request or answer is. */
 export interface CallSubject {
@@ -39,8 +39,15 @@ export function ownerOf({ siblings }: MessageField): string | undefined {
 
 /** The name or title of the object that holds a field. */
 export function ownerNameOf({ siblings }: MessageField): string | undefined {
-  return siblings.find(({ name, form, value }) => form === 'text' && value !== '' && isLabelName(name))
-    ?.value;
+  const has = (wanted: string): boolean => siblings.some(({ name }) => plainName(name) === wanted);
+  // In `{ id, user_id, user_name }` the name is the user's.
+  const isAnothers = (name: string): boolean => {
+    const whose = /^(.+)_[a-z]+$/.exec(plainName(name))?.[1];
+    return whose !== undefined && has('id') && has(`${whose}_id`);
+  };
+  return siblings.find(
+    ({ name, form, value }) => form === 'text' && value !== '' && isLabelName(name) && !isAnothers(name),
+  )?.value;
 }
 
 /** The message that is being renamed. */

@@ -26,7 +26,7 @@ const BEFORE_ANY_ID = words(
   'see close closed fix fixe fixed resolve resolved created as is and or ticket issue case task item record entry request',
 );
 const PEOPLE = words('user assignee owner author creator reviewer poster sender reporter requester agent');
-const ID_WORDS = words('id uid uuid guid iid gid sid oid pk number num no nr arn index');
+const ID_WORDS = words('id uid uuid guid iid gid sid oid pk number num no nr arn index accessor');
 /** A write with such a name hands out something that was there already. */
 const PICKS = words(
   'next pop claim take dequeue lease acquire pick receive poll oldest first latest random any',
@@ -60,6 +60,7 @@ export const mayPrecedeId = (word: string): boolean => {
   const plain = singular(word.toLowerCase());
   return word === '' || RELATIONS.has(plain) || BEFORE_ANY_ID.has(plain) || idNameOf(word) !== undefined;
 };
+export const isShownNumber = (idField: string): boolean => /^(number|iid)$/.test(idField);
 export const isReceiptNoun = (noun: string): boolean => RECEIPTS.has(noun);
 export const isLabelName = (name: string): boolean => LABELS.has(plainName(name).split('_').at(-1) ?? '');
 export const picksExisting = (callName: string): boolean => wordsOf(callName).some((word) => PICKS.has(word));
@@ -108,6 +109,10 @@ export function travellingName(name: string): string {
 /** A time that the API counts forward from its own clock. */
 export const namesExpiry = named(/expir|valid_until|not_after|^exp$|(^|_)reset(_at)?$/);
 export const namesTimeOfChange = named(/creat|updat|modif|start|finish|enqueu|clos|^(date|today|timestamp)$/);
+export const namesTimeOfCreation = named(
+  /^(created|creation|inserted)(_(at|on|date|time|timestamp))?$|^create_time$/,
+);
+export const namesAddress = named(/(^|_)(i_?ps?|ipv4|address(es)?)$/);
 export const namesHash = named(/(^|_)(sha|hash|oid|commit|digest|revision|after|before)$/);
 export const namesSize = named(/(^|_)(size|length|bytes)$/);
 export const namesContent = named(/^(contents?|body|text|data)$/);

@@ -128,6 +128,13 @@ export const CONVENTIONS: readonly Convention[] = [
     noise: oneOf('timeout|timeoutSeconds'),
   },
   {
+    name: "Kubernetes' questions about access",
+    applies: ({ method, path }) =>
+      method === 'POST' && /\.k8s\.io\/.*\/(?:\w*subject\w*|token)reviews$/.test(path),
+    effect: 'read',
+    readsWith201: true,
+  },
+  {
     name: 'Requests to a model',
     applies: ({ kind }) => kind === 'model',
     noise: oneOf('metadata|client_metadata|requestMetadata|prompt_cache_key'),

@@ -46,6 +46,13 @@ const KINDS = new Map<string, MessageSchema>([
       6: ['code'],
     },
   ],
+  [
+    'TokenRequest',
+    {
+      ...OBJECT,
+      3: ['status', { 1: ['token', 'text'], 2: ['expirationTimestamp', { 1: ['expiresAt'], 2: ['nanos'] }] }],
+    },
+  ],
   ['DeleteOptions', {}],
 ]);
 

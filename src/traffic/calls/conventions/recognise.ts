@@ -20,6 +20,8 @@ export interface Convention {
   name: string;
   applies(call: ConventionInput): boolean;
   effect?: Effect;
+  /** The API answers this read with 201, although it keeps nothing. */
+  readsWith201?: true;
   /** The query and body fields that change from one request to the next, and mean nothing. */
   noise?: RegExp;
   /** Takes out of a body the noise that is no field of its own. */

@@ -15,6 +15,7 @@ import { subjectOf } from '../../values/subject.js';
 import { namesAge, namesMeasurement, namesTag } from '../../values/vocabulary.js';
 import type { AnswerPair, FieldPair } from './answered.js';
 import { areMintedTimes, fieldPlaceOf, tokensOf } from './answered.js';
+import { inMyOrder } from './list-order.js';
 
 /** One field in which two answers to the same call differ. */
 export interface AnswerDifference {
@@ -102,7 +103,10 @@ export function answerDifferences(answers: AnswerPair, renaming: Renaming): Answ
     ? response
     : editResponse(response, (field) => renaming.field(field, renamedCall));
   const isUncompared = uncomparedBy(call.rules, call.effect);
-  const theirs = new Map(comparedFields(call.protocol, other).map((field) => [fieldPlaceOf(field), field]));
+  const asListed = comparedFields(call.protocol, other);
+  // Only ids that were renamed can have changed an order.
+  const aligned = renaming.isEmpty ? asListed : inMyOrder(comparedFields(call.protocol, response), asListed);
+  const theirs = new Map(aligned.map((field) => [fieldPlaceOf(field), field]));
   const found: AnswerDifference[] = [];
   for (const field of comparedFields(call.protocol, renamed)) {
     const counterpart = theirs.get(fieldPlaceOf(field));

@@ -1,3 +1,4 @@
+import type { Call } from '../../calls/call.js';
 import { Renaming } from '../../values/renaming.js';
 import { idPlaceOf, isSerial } from '../../values/serial-ids.js';
 import { subjectOf } from '../../values/subject.js';
@@ -12,6 +13,7 @@ import { isCreation, namesCreated } from './creation.js';
 import type { AnswerDifference } from './differences.js';
 import { answerDifferences, comparedFields } from './differences.js';
 import { pairMinted } from './minted.js';
+import { unclearTextsIn } from './unclear-texts.js';
 import type { AgreedAnswers, World } from './world.js';
 
 /** How a take's answers to one call in one state stand to those that the world has. */
@@ -103,7 +105,7 @@ class FittingPass {
   /** Gives the call as a write, if it is one. */
   private visit(recorded: RecordedCall): Write | undefined {
     const { position } = recorded;
-    const subject = this.renaming.isEmpty ? recorded.subject : this.renamed.callAt(position);
+    const subject = this.renaming.isEmpty ? recorded.subject : this.renamedCallAt(position);
     if (!subject) return undefined;
     const partner = isCompared(recorded) ? this.findPartner(recorded, subject) : undefined;
     this.hasLooseEnd ||= !partner;
@@ -114,6 +116,21 @@ class FittingPass {
     return this.renaming.isEmpty && !this.adopted.has(position)
       ? recorded.write
       : this.renamed.writeAt(position);
+  }
+
+  /** A text that another take sent to the letter, in the same call, holds no id that differs between the two. */
+  private renamedCallAt(position: number): Call | undefined {
+    const { renaming } = this;
+    const call = this.renamed.callAt(position);
+    const texts = call ? unclearTextsIn(call.request) : [];
+    if (texts.length === 0) return call;
+    const before = renaming.size;
+    for (const pair of texts) renaming.add(pair);
+    const settled = this.renamed.callAt(position);
+    if (settled && this.world.answersTo(settled.key, this.ledger.stateOf(settled).sum).length > 0)
+      return settled;
+    renaming.rollBack(before);
+    return call;
   }
 
   private findPartner(recorded: RecordedCall, subject: CallIdentity): RecordedCall | undefined {

@@ -25,8 +25,9 @@ import {
 import { isSeriesPoint, readsSeries } from '../loosening/series.js';
 import type { AnsweredInTake, AnswerPair, FieldPair } from './answered.js';
 import { areMintedTimes, hasSameContent, pairedFields, tokensOf } from './answered.js';
-import { isCreation, namesCreated } from './creation.js';
+import { isBornInTake, isCreation, namesCreated, readsSilentCreation } from './creation.js';
 import { comparedFields } from './differences.js';
+import { inMyOrder } from './list-order.js';
 
 /** An object may keep its name one level down, as Jira's and JSON:API's do. */
 const HOLDS_DETAILS = /^(fields|attributes|properties|metadata)$/;
@@ -80,19 +81,18 @@ class MintedValues {
         this.pairInText(mine, theirs.value);
     }
     for (const [mine, theirs] of left)
-      if (mine.form === 'text' && mine.value === theirs.value) this.settleText(mine);
+      if (mine.form === 'text' && (mine.value === theirs.value || /\s/.test(mine.value)))
+        this.settleText(mine, theirs.value);
   }
 
-  /** A text that both takes have to the letter holds no id that differs between them, whatever numbers are in it. */
-  private settleText(field: MessageField): void {
-    const { value, name } = field;
+  /** The numbers that both takes have in the same places of a text are no ids that differ between them. */
+  private settleText(field: MessageField, to: string): void {
     const { renaming, subject } = this;
-    if (
-      renaming.isEmpty ||
-      !renaming.field(field, { position: this.answers.mine.position, subject }).includes(UNCLEAR)
-    )
-      return;
-    renaming.add({ from: value, to: value, name: travellingName(name), isAnywhere: () => false });
+    const renamed = renaming.isEmpty
+      ? ''
+      : renaming.field(field, { position: this.answers.mine.position, subject });
+    if (renamed.includes(UNCLEAR) && (field.value === to || renamed.replaceAll(UNCLEAR, '') === to))
+      renaming.add({ from: field.value, to, name: travellingName(field.name), isAnywhere: () => false });
   }
 
   /** Times, tags and issued secrets pair up as they fall. Says whether the field is one. */
@@ -132,10 +132,18 @@ class MintedValues {
     return this.isCreation && namesCreated(field, this.fields, this.subject);
   }
 
+  private isCreatedSilently(field: MessageField): boolean {
+    const isOwnId =
+      idNameOf(field.name) !== undefined && field.path.every((step) => typeof step === 'string');
+    return (
+      isOwnId && readsSilentCreation(this.answers.mine) && namesCreated(field, this.fields, this.subject)
+    );
+  }
+
   private isMinted(field: MessageField, isCreated: boolean): boolean {
     const isRebuilt = !isCreated && this.isRebuilt(field);
     this.foundRebuilt ||= isRebuilt;
-    return isCreated || isRebuilt;
+    return isCreated || isRebuilt || isBornInTake(field, this.answers.mine);
   }
 
   private addSerial(from: string, to: string, place: IdPlace, isCreated: boolean): void {
@@ -188,7 +196,7 @@ class MintedValues {
     if (form === 'literal' || !from || !to || /\s/.test(from + to)) return false;
     // It may only hold an id that is known, as an ARN does.
     if (this.renaming.inText(field, this.answers.mine.position) === to) return true;
-    const isCreated = this.isCreated(field);
+    const isCreated = this.isCreated(field) || this.isCreatedSilently(field);
     if (isCreated && this.addId(from, to, field, true)) return true;
     return this.isMinted(field, false) && this.addId(from, to, field, false);
   }
@@ -201,11 +209,21 @@ class MintedValues {
     const namesNothingElse = this.isCreation && !this.fields.some(({ name }) => idNameOf(name));
     for (const [at, from] of mine.entries()) {
       const to = theirs[at] as string;
-      if (from === to || this.pairMark({ ...field, name: '' }, to, from) || !namesNothingElse) continue;
+      if (from === to || this.pairMark({ ...field, name: '' }, to, from)) continue;
+      this.pairAnchor(field, from, to);
+      if (!namesNothingElse) continue;
       if (looksMinted(from) && looksMinted(to)) this.addId(from, to, { ...field, name: '' }, true);
       else if (isSerial(from) && isSerial(to))
         this.pairNumberInText(from, to, mine.slice(Math.max(0, at - 3), at));
     }
+  }
+
+  /** `#event-8` beside `#event-7` shows another noun for an id that goes from 8 to 7, or is the link to what was made. */
+  private pairAnchor({ path }: MessageField, mine: string, theirs: string): void {
+    const [, word = '', from = '', to = ''] = /^([a-z]+)-(\d+) \1-(\d+)$/i.exec(`${mine} ${theirs}`) ?? [];
+    const isOwnLink = this.isCreation && from !== '' && path.length === 2 && path[1] === '#';
+    if (isOwnLink || this.renaming.serials.hasPair(from, to))
+      this.addSerial(from, to, { noun: nounIn(word), idField: IN_PATH }, isOwnLink);
   }
 
   private pairNumberInText(from: string, to: string, before: string[]): void {
@@ -236,7 +254,7 @@ export function pairMinted(answers: AnswerPair, renaming: Renaming): boolean {
   const fields = comparedFields(mine.call.protocol, mine.response);
   const minted = new MintedValues(answers, fields, renaming);
   minted.pairUp([
-    ...pairedFields(fields, comparedFields(theirs.call.protocol, theirs.response)),
+    ...pairedFields(fields, inMyOrder(fields, comparedFields(theirs.call.protocol, theirs.response))),
     ...pairedFields(pairableHeaders(mine), pairableHeaders(theirs)),
   ]);
   return minted.foundRebuilt;
