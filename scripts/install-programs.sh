@@ -8,7 +8,7 @@ declare -A packages=(
   [seaweedfs]='seaweedfs=4.18'
   [boto3]='boto3'
   [meilisearch]='meilisearch=1.5'
-  [prometheus]='prometheus'
+  [prometheus]='prometheus=2.34'
   [vault]='vault=2.0'
   [kubernetes]='etcd kubernetes-server=1.34 kubernetes-client=1.34'
 )

@@ -1,7 +1,7 @@
 import { chownSync, copyFileSync } from 'node:fs';
 import { makeProject } from '../../support/project.js';
 import { freePort } from '../../support/suite.js';
-import { answersOk, installed, outputOf, startServer } from './program.js';
+import { answersOk, installed, jsonApi, outputOf, startServer } from './program.js';
 
 const NOBODY = 65_534;
 
@@ -53,14 +53,6 @@ export async function startGitea() {
     options,
   );
   const [token] = /\b[0-9a-f]{40}\b/.exec(created);
-
-  async function api(line, body = undefined) {
-    const [method, path] = line.split(' ');
-    const headers = { authorization: `token ${token}`, 'content-type': 'application/json' };
-    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${line} was answered ${response.status}: ${text}`);
-    return text ? JSON.parse(text) : undefined;
-  }
+  const api = jsonApi(`${url}/api/v1`, { authorization: `token ${token}` });
   return { ...server, url, user, password, token, api };
 }

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launch } from '../../support/project.js';
+import { freePort } from '../../support/suite.js';
 
 const FOLDER =
   process.env.TOOLREEL_TEST_PROGRAMS ||
@@ -40,4 +41,25 @@ export async function outputOf(program, args, options = {}) {
   const { code, stdout, stderr } = await launch(program, args, options).done;
   if (code !== 0) throw new Error(`${program} exited ${code}:\n${stderr}${stdout}`);
   return stdout;
+}
+
+/** `api('POST /path', body)` calls a JSON API directly, and throws unless it succeeds. */
+export function jsonApi(base, headers = {}, send = fetch) {
+  return async (line, body = undefined) => {
+    const [method, path] = line.split(' ');
+    const response = await send(base + path, {
+      method,
+      headers: { 'content-type': 'application/json', ...headers },
+      body: JSON.stringify(body),
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${line} was answered ${response.status}: ${text}`);
+    return text ? JSON.parse(text) : undefined;
+  };
+}
+
+export async function freePorts(count) {
+  const ports = new Set();
+  while (ports.size < count) ports.add(await freePort());
+  return [...ports];
 }
