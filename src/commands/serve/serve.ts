@@ -15,6 +15,7 @@ import { MODES } from '../../proxy/modes.js';
 import type { RecordCommand } from '../../proxy/session/plan.js';
 import { planSessions, type SessionPlan } from '../../proxy/session/plan.js';
 import type { SessionTally } from '../../proxy/session/tally.js';
+import { withJoinedSecrets } from '../../traffic/secrets/options.js';
 import { Redactor } from '../../traffic/secrets/redactor.js';
 import { secretRules } from '../../traffic/secrets/rules.js';
 import type { ProxyRunOptions } from './run-proxy.js';
@@ -56,6 +57,17 @@ async function openControl(gateway: Gateway, port: number, options: ServeOptions
 
 async function run(gateway: Gateway, options: ServeOptions, stop: Promise<NodeJS.Signals>): Promise<number> {
   const { addresses, runtime } = gateway;
+  const isBare = [
+    options.port,
+    options.host,
+    options.controlPort,
+    runtime.project.configFile,
+    ...options.command,
+  ].every((given) => given === undefined);
+  if (isBare && gateway.plan.upstreams.length === 0) {
+    const next = `Pass --upstream URL, or list them under "upstreams:" in toolreel.yaml. To serve wrapped functions alone, pass --port ${DEFAULT_PORT}.`;
+    throw new ToolreelError('usage', 'no upstream is given', next);
+  }
   const control =
     options.controlPort === undefined ? [] : [await openControl(gateway, options.controlPort, options)];
   void runtime.journal.owner;
@@ -90,7 +102,7 @@ function recordCommandFor(project: Project, { command, intercept, manifest }: Se
       ...projectFlags(optionsFinding(project)),
       ...(manifest ? ['--manifest', manifest] : []),
       ...(intercept ? ['--intercept'] : []),
-      ...(command.length > 0 ? ['--', ...command] : []),
+      ...(command.length > 0 ? ['--', ...withJoinedSecrets(command, secrets.names)] : []),
     ];
     return new Redactor(secretRules(project.config.redact, process.env)).text(shellWords(words));
   };

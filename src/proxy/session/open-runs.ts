@@ -5,7 +5,7 @@ import type { Call } from '../../traffic/calls/call.js';
 export const INSIDE_HEADER = 'x-toolreel-inside';
 
 /** A function or command that the agent's process has been told to run. */
-export interface OpenRun {
+export interface ToolRun {
   id: string;
   /** Its call's. */
   seq: number;
@@ -19,7 +19,7 @@ export interface OpenRun {
 
 /** The run that a call arrived in. It is certain when the caller said so, and not when only the timing did. */
 export interface Enclosure {
-  run: Pick<OpenRun, 'seq' | 'isOver' | 'hasWritten'>;
+  run: Pick<ToolRun, 'seq' | 'isOver' | 'hasWritten'>;
   isCertain: boolean;
 }
 
@@ -35,10 +35,10 @@ export function parentIn({ run, isCertain }: Enclosure, { kind, effect }: Call):
 
 /** The runs of one session that have not ended. There are none in replay. */
 export class OpenRuns {
-  private readonly byId = new Map<string, OpenRun>();
+  private readonly byId = new Map<string, ToolRun>();
   private nonce: string | undefined;
 
-  get all(): OpenRun[] {
+  get all(): ToolRun[] {
     return [...this.byId.values()];
   }
 
@@ -46,19 +46,19 @@ export class OpenRuns {
     return this.nonce !== undefined;
   }
 
-  begin(run: Pick<OpenRun, 'seq' | 'isCommand' | 'finish'>): OpenRun {
+  begin(run: Pick<ToolRun, 'seq' | 'isCommand' | 'finish'>): ToolRun {
     this.nonce ??= randomBytes(6).toString('hex');
     const open = { ...run, id: `${run.seq}-${this.nonce}`, isOver: false, hasWritten: false };
     this.byId.set(open.id, open);
     return open;
   }
 
-  end(run: OpenRun): void {
+  end(run: ToolRun): void {
     run.isOver = true;
     this.byId.delete(run.id);
   }
 
-  find(id: string): OpenRun | undefined {
+  find(id: string): ToolRun | undefined {
     return this.byId.get(id);
   }
 

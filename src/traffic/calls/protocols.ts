@@ -8,12 +8,21 @@ import { graphql } from './graphql.js';
 import { http } from './http.js';
 import { jsonRpc } from './json-rpc.js';
 import { oauth } from './oauth.js';
-import { commands } from './own-tools/commands.js';
-import { functions } from './own-tools/functions.js';
+import { commandProtocol } from './own-tools/commands.js';
+import { functionProtocol } from './own-tools/functions.js';
 import type { WireResponse } from './wire.js';
 
 /** The first that understands a request handles it; plain HTTP understands all. */
-export const PROTOCOLS: readonly Protocol[] = [functions, commands, mcp, graphql, jsonRpc, aws, oauth, http];
+export const PROTOCOLS: readonly Protocol[] = [
+  functionProtocol,
+  commandProtocol,
+  mcp,
+  graphql,
+  jsonRpc,
+  aws,
+  oauth,
+  http,
+];
 
 export function protocolNamed(name: string): Protocol {
   return PROTOCOLS.find((protocol) => protocol.name === name) ?? http;

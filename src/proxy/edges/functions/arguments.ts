@@ -28,7 +28,7 @@ function withoutUndefined(value: unknown, seen = new Set<unknown>()): unknown {
 }
 
 /** The call's args: the fields of the first argument if it is an object, and any other argument as `arg1`, `arg2`, …. */
-export function argsOf(given: readonly unknown[]): unknown {
+export function namedArgs(given: readonly unknown[]): unknown {
   const end = given.findIndex((value, at) => at > 0 && isFrameworkContext(value));
   const own = end === -1 ? given : given.slice(0, end);
   const numbered = Object.fromEntries(own.map((value, at) => [`arg${at + 1}`, value]));

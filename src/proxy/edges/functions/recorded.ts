@@ -1,6 +1,6 @@
 // `toolreel/tools`. It runs inside the agent's process, and loads nothing of the proxy.
 import { askToolreel, type ToolOutcome, ToolreelCallError } from '../own-tools/ask-toolreel.js';
-import { argsOf } from './arguments.js';
+import { namedArgs } from './arguments.js';
 import { currentMark, runMarked } from './marking.js';
 import { surroundingToolsUrl } from './sessions.js';
 import { type ErrorClass, outcomeOfThrown, thrownFor } from './thrown.js';
@@ -21,7 +21,7 @@ const messageIn = (error: unknown): string => (error as Error).message;
 
 function callMessage(given: unknown[], { readOnly, args }: RecordedOptions<unknown[]>): object {
   try {
-    return { args: encodeValue(argsOf(args ? [args(...given)] : given), 'args'), readOnly };
+    return { args: encodeValue(namedArgs(args ? [args(...given)] : given), 'args'), readOnly };
   } catch (error) {
     return { fault: `${messageIn(error)}. Pick the args with the option "args".` };
   }

@@ -1,15 +1,15 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import escapeRegExp from 'escape-string-regexp';
 import { messageOf } from '../../../base/errors.js';
-import { isObject, type JsonObject, tryParseJson } from '../../../base/json/value.js';
+import { isObject, type JsonObject, stringifyJson, tryParseJson, valueAt } from '../../../base/json/value.js';
 import { saysRead } from '../../../traffic/calls/effect.js';
 import { COMMAND_PATH } from '../../../traffic/calls/own-tools/commands.js';
 import { FUNCTION_PATH, JSON_BODY, READ_ONLY_HEADER } from '../../../traffic/calls/own-tools/functions.js';
 import type { Resolver } from '../../../traffic/calls/resolver.js';
 import type { Header } from '../../../traffic/calls/wire.js';
+import { withJoinedSecrets } from '../../../traffic/secrets/options.js';
 import { handleCall } from '../../pipeline.js';
 import type { ProxySession } from '../../session/session.js';
-import { withJoinedSecrets } from '../commands/secret-options.js';
 import { readBody } from '../http/request-body.js';
 import { enclosureOf } from './enclosure.js';
 import { fieldsAsWritten } from './messages.js';
@@ -41,8 +41,12 @@ function serveCall(sent: WrapperRequest, resolver: Resolver): Promise<void> {
   const isCommand = resolver.upstream.kind === 'command';
   const fault = message.fault ?? (isObject(args) ? undefined : '"args" must be an object');
   const declared: Header[] = typeof readOnly === 'boolean' ? [[READ_ONLY_HEADER, String(readOnly)]] : [];
-  const written = isCommand
-    ? JSON.stringify(withJoinedSecrets(args, session.plan.secrets.names))
+  const argv = isCommand && valueAt(args, 'argv');
+  const written = Array.isArray(argv)
+    ? stringifyJson({
+        ...(args as JsonObject),
+        argv: withJoinedSecrets(argv.map(String), session.plan.secrets.names),
+      })
     : fieldsAsWritten(text)('args');
   const request = {
     method: 'POST',

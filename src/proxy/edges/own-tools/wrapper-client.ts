@@ -2,12 +2,12 @@ import type { EventEmitter } from 'node:events';
 import { tryParseJson, valueAt } from '../../../base/json/value.js';
 import { headerValue, type WireResponse } from '../../../traffic/calls/wire.js';
 import type { LiveResponse } from '../../live/dispatcher.js';
-import type { OpenRun } from '../../session/open-runs.js';
+import type { ToolRun } from '../../session/open-runs.js';
 import type { ProxySession } from '../../session/session.js';
 import type { Client } from '../client.js';
 import { outcomeMessage, reportedAnswer } from './messages.js';
 
-export type WrapperReply = Parameters<OpenRun['finish']>[1];
+export type WrapperReply = Parameters<ToolRun['finish']>[1];
 
 export interface WrappedCall {
   seq: number;
@@ -45,7 +45,7 @@ export class WrapperClient implements Client {
         end();
         reject(new Error(message));
       };
-      const finish: OpenRun['finish'] = (report, reply) => {
+      const finish: ToolRun['finish'] = (report, reply) => {
         this.reply = reply;
         const fault = valueAt(tryParseJson(report), 'fault');
         if (typeof fault === 'string') return fail(fault);

@@ -26,7 +26,7 @@ function printedIn(result: Json): Json[] {
   return parsed === undefined ? [stdout] : [parsed, stdout];
 }
 
-export const commands: Protocol = {
+export const commandProtocol: Protocol = {
   name: 'command',
   upstreamKind: 'command',
   runsInAgent: true,

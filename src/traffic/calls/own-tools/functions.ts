@@ -24,7 +24,7 @@ export function wasThrown({ status, headers }: WireResponse): boolean {
   return status >= 400 || headerValue(headers, THROWN_HEADER) !== undefined;
 }
 
-export const functions: Protocol = {
+export const functionProtocol: Protocol = {
   name: 'function',
   upstreamKind: 'function',
   runsInAgent: true,
