@@ -12,6 +12,7 @@ import { SessionTally } from '../proxy/session/tally.js';
 import { describeCounts, describeFindings, describeMisses } from '../proxy/session/wording.js';
 import type { Attempt } from './attempt.js';
 import type { RunOptions } from './options.js';
+import { RealRuns } from './real-runs.js';
 
 /** How a batch of trials went, short of grading. */
 export class BatchResult {
@@ -21,6 +22,7 @@ export class BatchResult {
   stopped: string | undefined;
   signal: NodeJS.Signals | undefined;
   errors = 0;
+  private readonly realRuns = new RealRuns();
   private readonly missedCases = new Set<string>();
   private readonly missedSubjects = new Set<string>();
 
@@ -37,6 +39,7 @@ export class BatchResult {
     this.trials++;
     this.errors += Number(record.error !== null);
     this.tally.add(closed.tally);
+    if (!this.options.record) this.realRuns.add(trajectory);
     for (const reason of bypass) this.tally.findings.add(`${one.id}: ${reason}`);
     if (closed.tally.outcomes.unrecorded > 0) {
       this.missedCases.add(slot.case);
@@ -83,6 +86,7 @@ export class BatchResult {
     ];
     return [
       `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
+      ...this.realRuns.describe(),
       ...(this.isRedForMisses ? [misses.join('\n')] : []),
       ...describeFindings(this.tally),
     ];

@@ -97,6 +97,7 @@ async function run(gateway: Gateway, options: ServeOptions, stop: Promise<NodeJS
 
 function recordCommandFor(project: Project, { command, intercept, manifest }: ServeOptions): RecordCommand {
   return (recording, flag) => {
+    const secrets = secretRules(project.config.redact, process.env);
     const words = [
       ...['toolreel', 'record', recording, flag],
       ...projectFlags(optionsFinding(project)),
@@ -104,7 +105,7 @@ function recordCommandFor(project: Project, { command, intercept, manifest }: Se
       ...(intercept ? ['--intercept'] : []),
       ...(command.length > 0 ? ['--', ...withJoinedSecrets(command, secrets.names)] : []),
     ];
-    return new Redactor(secretRules(project.config.redact, process.env)).text(shellWords(words));
+    return new Redactor(secrets).text(shellWords(words));
   };
 }
 

@@ -117,6 +117,10 @@ export const trajectoryEntrySchema = z.object({
     .enum(['model', 'agent'])
     .optional()
     .describe('Where a call that is no request was seen: in model traffic, or in an event log.'),
+  ranInAgent: z
+    .boolean()
+    .optional()
+    .describe('A model asked for it, and the agent ran it with nothing replayed, or ran it in a shell.'),
   source: z
     .object({ recording: z.string(), take: z.string(), call: z.number() })
     .optional()

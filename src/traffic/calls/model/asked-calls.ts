@@ -11,6 +11,8 @@ export interface SeenCall extends AskedCall {
   parent: SeenCall | undefined;
   /** Another agent worked for it. */
   delegation?: 'handoff' | 'sub-agent';
+  /** The provider ran it, so the reply held its result. */
+  isHosted: boolean;
   /** How many requests were placed under it. */
   requestCount: number;
   /** It was asked for again, as when a client retries, and the later call stands for it. */
@@ -63,7 +65,15 @@ export class AskedCalls {
   ask(turn: ModelTurn, parent: SeenCall | undefined, isWithheld = false): SeenCall[] {
     const calls = turn.api
       .callsIn(turn.reply)
-      .map((call): SeenCall => ({ ...call, askedIn: turn, parent, requestCount: 0 }));
+      .map(
+        (call): SeenCall => ({
+          ...call,
+          askedIn: turn,
+          parent,
+          isHosted: call.result !== undefined,
+          requestCount: 0,
+        }),
+      );
     // A call that waited for approval comes again, with its result.
     for (const call of calls.filter(({ result }) => result)) {
       for (const earlier of this.waiting.get(call.key)?.filter((one) => isSameCall(call, one)) ?? []) {

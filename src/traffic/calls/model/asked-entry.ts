@@ -4,8 +4,9 @@ import { rulingOn } from '../../../project/rules/policy.js';
 import { answered, TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { AskedCall } from './api.js';
 import type { SeenCall } from './asked-calls.js';
+import { steersAgent } from './delegation.js';
 import { isSameName } from './same-call.js';
-import { namesOfAsked } from './shell-calls.js';
+import { namesOfAsked, SHELL_TOOL } from './shell-calls.js';
 import { effectOfAsked, type ToolRules } from './tool-rules.js';
 
 /** What only the running proxy knew of a call that a model asked for. */
@@ -38,6 +39,16 @@ function endingOf({ result }: SeenCall, turn: TrajectoryEntry, last: TrajectoryE
   return { outcome: 'failed', status: null, result: null, error: 'no result was sent back to the model' };
 }
 
+/** A shell runs for real, whichever of its commands have a stand-in. */
+function ranInAgent(call: SeenCall, turn: TrajectoryEntry, requests: readonly TrajectoryEntry[]): boolean {
+  if (call.isHosted || call.delegation || steersAgent(call) || turn.withheld) return false;
+  return (
+    requests.length === 0 ||
+    (!requests.some((request) => isSameName(call.tool, request)) &&
+      namesOfAsked(call).some(({ tool }) => tool === SHELL_TOOL))
+  );
+}
+
 /** The entry of a call that `turn` asked for, and that `requests` were made for. */
 export function askedEntry(
   call: SeenCall,
@@ -55,6 +66,7 @@ export function askedEntry(
     aliases: aliases && [...aliases],
     effect: effectOfAsked(call, requests, rules),
     decision: rulingOn({ ...named, aliases }, { policy: rules?.policy ?? [] }).decision,
+    ranInAgent: ranInAgent(call, turn, requests) || undefined,
     ...endingOf(call, turn, requests.at(-1)),
   };
 }
