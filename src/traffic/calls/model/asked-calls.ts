@@ -63,17 +63,15 @@ export class AskedCalls {
 
   /** Takes in a model's reply. A reply that the agent is not given opens no call. */
   ask(turn: ModelTurn, parent: SeenCall | undefined, isWithheld = false): SeenCall[] {
-    const calls = turn.api
-      .callsIn(turn.reply)
-      .map(
-        (call): SeenCall => ({
-          ...call,
-          askedIn: turn,
-          parent,
-          isHosted: call.result !== undefined,
-          requestCount: 0,
-        }),
-      );
+    const calls = turn.api.callsIn(turn.reply).map(
+      (call): SeenCall => ({
+        ...call,
+        askedIn: turn,
+        parent,
+        isHosted: call.result !== undefined,
+        requestCount: 0,
+      }),
+    );
     // A call that waited for approval comes again, with its result.
     for (const call of calls.filter(({ result }) => result)) {
       for (const earlier of this.waiting.get(call.key)?.filter((one) => isSameCall(call, one)) ?? []) {
