@@ -10,7 +10,6 @@ declare -A packages=(
   [meilisearch]='meilisearch=1.5'
   [prometheus]='prometheus=2.34'
   [python-checks]='ruff=0.16 mypy=1.20'
-  [prometheus]='prometheus'
   [vault]='vault=2.0'
   [kubernetes]='etcd kubernetes-server=1.34 kubernetes-client=1.34'
 )

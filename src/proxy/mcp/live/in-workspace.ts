@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { basename, delimiter, resolve } from 'node:path';
 import type { Upstream } from '../../../traffic/calls/call.js';
 
 const THIS_FOLDER = /^\.\/?$/;
@@ -24,5 +24,8 @@ export function inWorkspace(
   const isInProject = (word: string): boolean =>
     /[./]/.test(word) && !existsSync(resolve(copy, word)) && existsSync(resolve(root, word));
   const [program = '', ...args] = command.map((word) => (isInProject(word) ? resolve(root, word) : word));
-  return [[program, ...(program === 'npx' ? ['--prefix', root] : []), ...args], copy];
+  if (program !== 'npx') return [[program, ...args], copy];
+  // From another folder, npx would not find the version that the project has installed.
+  const path = [resolve(root, 'node_modules/.bin'), process.env.PATH].join(delimiter);
+  return [['env', `PATH=${path}`, program, '--prefix', root, ...args], copy];
 }
