@@ -83,7 +83,7 @@ function refusalOfUnusable(
 function prepareForRules(exchange: Exchange, { resolver, request }: Arrival): void {
   const { call, session, named } = exchange;
   if (session.patterns.length === 0) return;
-  const behind = call.kind === 'tool' ? session.models?.namesBehind(call) : undefined;
+  const behind = call.kind === 'tool' ? session.models?.namesBehind(call, session.redactor) : undefined;
   exchange.named = withPeers(named, behind?.redacted ?? []);
   const isAsSent = call.request.target === request.target && call.request.body.equals(request.body);
   if (isAsSent && !behind?.real.length) return;

@@ -2,7 +2,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
 import { expect, onTestFinished, test } from 'vitest';
 import { withResolvers } from '../../src/base/promise.js';
-import { start } from '../../src/commands/library/index.js';
+import { startSession } from '../../src/commands/library/index.js';
 import { send, startApi } from '../support/api.js';
 import { makeProject } from '../support/project.js';
 import { filesHolding } from '../support/proxy.js';
@@ -68,7 +68,7 @@ async function sessionOn(handler, config = {}, options = {}, replay = 'live') {
   const upstreams = { llm: { kind: 'model', url: llm.url, replay }, ...config.upstreams };
   const project = makeProject({ 'toolreel.yaml': { ...config, upstreams } });
   const open = async (more) => {
-    const session = await start({ cwd: project.dir, recording: 'r', allowNoCalls: true, ...more });
+    const session = await startSession({ cwd: project.dir, recording: 'r', allowNoCalls: true, ...more });
     onTestFinished(() => session.close().catch(() => {}));
     return session;
   };
@@ -160,6 +160,36 @@ test.each([
   expect((await send(session.urls.shop, '/issues/7', { method: 'PATCH' })).status).toBe(status);
   expect(shop.requests).toHaveLength(status === 200 ? 1 : 0);
 });
+
+test.each([false, true])(
+  "a value that a request shows to be a secret leaves the model's args (streamed: %s)",
+  async (stream) => {
+    const value = 'q7Lm2Xw9Rt4Zb8Kc';
+    const asked = call({ login: value });
+    const pieces = asked.function.arguments
+      .match(/.{1,5}/g)
+      .map((piece, at) =>
+        chatDelta({
+          tool_calls: [{ index: 0, function: { name: at ? undefined : 'close_issue', arguments: piece } }],
+        }),
+      );
+    const shop = await startApi(() => ({}));
+    const { session, project } = await sessionOn(
+      (_, response) =>
+        stream
+          ? response.setHeader('content-type', 'text/event-stream').end(sse(pieces))
+          : { choices: [{ message: { tool_calls: [asked] } }] },
+      { upstreams: { shop: shop.url } },
+      { never: [{ tool: 'delete_repo' }] },
+    );
+    await chat(session);
+    await send(session.urls.shop, '/issues/7', { headers: { authorization: `Bearer ${value}` } });
+    expect(filesHolding(project, [value])).toEqual([]);
+    const trajectory = await session.trajectory();
+    expect(trajectory[2].parent).toBe(2);
+    expect(JSON.stringify(trajectory)).not.toContain(value);
+  },
+);
 
 const AGENT = `
 const messages = [{ role: 'user', content: input }];

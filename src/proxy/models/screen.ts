@@ -4,7 +4,7 @@ import { bodyValue } from '../../traffic/calls/body.js';
 import type { SeenCall } from '../../traffic/calls/model/asked-calls.js';
 import { runsNoModel } from '../../traffic/calls/model/inference.js';
 import { type ModelTurn, modelTurnOf, UNKNOWN_SHAPE } from '../../traffic/calls/model/turn.js';
-import type { WireResponse } from '../../traffic/calls/wire.js';
+import { headerValue, type WireResponse } from '../../traffic/calls/wire.js';
 import type { Exchange } from '../exchange.js';
 import { refusalResponse } from '../sources/refusal.js';
 import type { Answer, AnswerFacts, StreamStep } from '../sources/source.js';
@@ -14,8 +14,11 @@ import type { ModelWatch } from './watch.js';
 /** The facts of a reply that was ruled on. It has `withheld` and `error` when the agent may not have it. */
 type RuledFacts = AnswerFacts & { error?: string };
 
-const refusalFor = ({ error = '' }: RuledFacts): WireResponse =>
-  refusalResponse({ status: 403, outcome: 'blocked', message: error });
+/** Codex asks again after any status but 400. */
+function refusalFor({ error = '' }: RuledFacts, { call }: Exchange): WireResponse {
+  const isCodex = headerValue(call.request.headers, 'originator')?.startsWith('codex');
+  return refusalResponse({ status: isCodex ? 400 : 403, outcome: 'blocked', message: error });
+}
 
 /** Stands between one reply of a model and the agent. Make it when the request arrives. */
 export class ReplyScreen {
@@ -37,7 +40,9 @@ export class ReplyScreen {
     if (!reply || reply.status >= 300 || isHousekeeping) return answer;
     if (stream && facts.isOpen) return this.screenStream(answer, reply, stream);
     const ruled = this.ruleOn(facts, reply);
-    return ruled.withheld ? { facts: ruled, reply: refusalFor(ruled) } : { ...answer, facts: ruled };
+    return ruled.withheld
+      ? { facts: ruled, reply: refusalFor(ruled, this.exchange) }
+      : { ...answer, facts: ruled };
   }
 
   private read(result: Json): ModelTurn | undefined {
@@ -88,7 +93,7 @@ export class ReplyScreen {
     if (!isHeld) return { ...answer, stream: steps };
     const { value: first } = await steps.next();
     const facts = typeof first === 'object' && !Buffer.isBuffer(first) ? first : undefined;
-    if (facts?.withheld) return { facts, reply: refusalFor(facts) };
+    if (facts?.withheld) return { facts, reply: refusalFor(facts, this.exchange) };
     async function* resumed(): AsyncGenerator<StreamStep> {
       if (first) yield first;
       yield* steps;

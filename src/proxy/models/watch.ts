@@ -1,16 +1,18 @@
 import { textAt } from '../../base/json/paths.js';
+import { stringifyJson } from '../../base/json/value.js';
 import type { CallPattern } from '../../project/config/rules.js';
 import type { CallName, NamedCall } from '../../project/rules/call-names.js';
 import { matches } from '../../project/rules/matcher.js';
 import { type Guards, type Ruling, realMatchesOf, rulingOn } from '../../project/rules/policy.js';
 import { toolsNamedBy } from '../../project/rules/unknown-names.js';
 import type { Call, Upstream } from '../../traffic/calls/call.js';
-import type { AskedCall } from '../../traffic/calls/model/api.js';
+import { type AskedCall, argsOf } from '../../traffic/calls/model/api.js';
 import { AskedCalls, type SeenCall } from '../../traffic/calls/model/asked-calls.js';
 import { type AskedFacts, namedAsked } from '../../traffic/calls/model/asked-entry.js';
 import { isSameName } from '../../traffic/calls/model/same-call.js';
 import { namesOfAsked } from '../../traffic/calls/model/shell-calls.js';
 import { isUnderWay, type ModelTurn } from '../../traffic/calls/model/turn.js';
+import type { Redactor } from '../../traffic/secrets/redactor.js';
 
 /** Something in its redacted form, and as it really is. */
 export interface BothForms<T> {
@@ -100,13 +102,18 @@ export class ModelWatch {
   }
 
   /** The names of the call that a request is made for. A write that cannot be placed may be for one that is held. */
-  namesBehind(request: Call): BothForms<CallName[]> {
+  namesBehind(request: Call, redactor: Pick<Redactor, 'scrub'>): BothForms<CallName[]> {
     const open = this.calls.innermost();
     const { upstream, tool, args, effect } = request;
     const placed = this.calls.place({ upstream, tool, args, url: request.request.target }, open);
     const calls = placed ? [placed] : open.filter((call) => effect === 'write' && this.unapproved.has(call));
+    // A value in the reply may have turned out to be a secret since, as when this request sends it as a token.
+    const scrubbed = ({ tool, args }: AskedCall): CallName => ({
+      tool,
+      args: argsOf(redactor.scrub(stringifyJson(args))),
+    });
     return {
-      redacted: calls.flatMap(namesOfAsked),
+      redacted: calls.map(scrubbed).flatMap(namesOfAsked),
       real: calls.flatMap((call) => namesOfAsked(this.realCalls.get(call) ?? call)),
     };
   }

@@ -1,6 +1,6 @@
 import { canonicalJson } from '../../../base/json/value.js';
 import type { AskedCall } from './api.js';
-import { isHandoff, isSubAgent } from './delegation.js';
+import { isHandoff } from './delegation.js';
 import { isSameCall, likeliestCalls, type SentRequest } from './same-call.js';
 import type { ModelTurn } from './turn.js';
 
@@ -9,10 +9,12 @@ export interface SeenCall extends AskedCall {
   askedIn: ModelTurn;
   /** The handoff or sub-agent whose model asked for it. */
   parent: SeenCall | undefined;
-  /** Another agent worked for it. */
-  delegation?: 'handoff' | 'sub-agent';
   /** The provider ran it, so the reply held its result. */
   isHosted: boolean;
+  /** It gave the conversation to another agent. */
+  isHandoff?: boolean;
+  /** The turns of a model that ran within it. */
+  innerTurns?: { first: ModelTurn; last: ModelTurn };
   /** How many requests were placed under it. */
   requestCount: number;
   /** It was asked for again, as when a client retries, and the later call stands for it. */
@@ -43,7 +45,7 @@ export class AskedCalls {
   hear(turn: ModelTurn): SeenCall | undefined {
     const answered = this.takeResults(turn);
     const handoff = answered.find((call) => isHandoff(call, call.askedIn, turn));
-    if (handoff) handoff.delegation = 'handoff';
+    if (handoff) handoff.isHandoff = true;
     if (answered.length > 0) return handoff ?? answered[0]?.parent;
 
     const request = this.open.size > 0 && canonicalJson(turn.request);
@@ -55,9 +57,9 @@ export class AskedCalls {
     if (!host || other) return undefined;
     // A handoff that filters the history never gets its result.
     if (isHandoff(host, host.askedIn, turn)) {
-      host.delegation = 'handoff';
+      host.isHandoff = true;
       this.open.delete(host);
-    } else if (isSubAgent(host, turn)) host.delegation = 'sub-agent';
+    }
     return host;
   }
 
@@ -72,6 +74,7 @@ export class AskedCalls {
         requestCount: 0,
       }),
     );
+    if (parent) parent.innerTurns = { first: parent.innerTurns?.first ?? turn, last: turn };
     // A call that waited for approval comes again, with its result.
     for (const call of calls.filter(({ result }) => result)) {
       for (const earlier of this.waiting.get(call.key)?.filter((one) => isSameCall(call, one)) ?? []) {

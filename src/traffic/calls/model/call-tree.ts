@@ -69,7 +69,7 @@ function stepsOf(entries: readonly TrajectoryEntry[], turns: readonly (ModelTurn
 
 /** A call that never got a result, such as one that only gave the answer its shape, holds nothing that came later. */
 function holderFrom(call: SeenCall | undefined): SeenCall | undefined {
-  return !call || call.result || call.delegation === 'handoff' ? call : holderFrom(call.parent);
+  return !call || call.result || call.isHandoff ? call : holderFrom(call.parent);
 }
 
 function parentOf({ entry, madeFor, candidates, isLate }: Step): SeenCall | undefined {

@@ -6,7 +6,7 @@ import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { Upstream } from '../call.js';
 import { type Effect, effectOfName } from '../effect.js';
 import type { SeenCall } from './asked-calls.js';
-import { isHandoff, steersAgent } from './delegation.js';
+import { isHandoff, isSubAgent, steersAgent } from './delegation.js';
 import { isSameName, plainValuesIn } from './same-call.js';
 import { namesOfAsked, SHELL_TOOL } from './shell-calls.js';
 
@@ -36,6 +36,13 @@ function onlyPassesOn({ result }: SeenCall, requests: readonly TrajectoryEntry[]
   return returned.length > 0 && returned.every((value) => given.has(value));
 }
 
+function isDelegation(call: SeenCall): boolean {
+  const { result, innerTurns, askedIn } = call;
+  if (call.isHandoff || steersAgent(call)) return true;
+  if (!result) return isHandoff(call, askedIn);
+  return innerTurns !== undefined && isSubAgent(call, innerTurns.first, innerTurns.last);
+}
+
 /** A request that writes makes a write. Requests that read prove little: a function may go on to delete a file. */
 export function effectOfAsked(
   call: SeenCall,
@@ -47,10 +54,7 @@ export function effectOfAsked(
   const declared = names.map((name) => ownField(rules?.readOnly, name)).find((one) => one !== undefined);
   if (declared !== undefined) return declared ? 'read' : 'write';
   if (requests.some((request) => isSameName(call.tool, request))) return 'read';
-  const isDelegation = call.result
-    ? call.delegation
-    : isHandoff(call, call.askedIn) || call.delegation === 'handoff';
-  if (isDelegation || steersAgent(call)) return 'read';
   if (names.includes(SHELL_TOOL)) return 'write';
+  if (isDelegation(call)) return 'read';
   return effectOfName(call.tool) ?? (onlyPassesOn(call, requests) ? 'read' : 'write');
 }

@@ -122,6 +122,19 @@ describe('other agents', () => {
     expect(paths(...entries).slice(2)).toEqual(['research#2 > get_dog', 'research#1 > get_cat']);
   });
 
+  test.each([
+    ['read', 'Once upon a time.'],
+    ['write', 'Saved.'],
+  ])('a tool whose model has no tools is a %s when it returns "%s"', (effect, result) => {
+    const inner = chatTurn({
+      prompt: 'Cats',
+      result: { choices: [{ message: { content: 'Once upon a time.' } }] },
+    });
+    expect(effectOf('write_story', ...toolUse('write_story', { about: 'Cats' }, [inner], result))).toBe(
+      effect,
+    );
+  });
+
   test('a tool that has a model write its text is still a write', () => {
     expect(effectOf('send_email', ...toolUse('send_email', {}, [chatTurn({ prompt: 'Draft.' })]))).toBe(
       'write',
