@@ -166,13 +166,11 @@ test.each([false, true])(
   async (stream) => {
     const value = 'q7Lm2Xw9Rt4Zb8Kc';
     const asked = call({ login: value });
-    const pieces = asked.function.arguments
-      .match(/.{1,5}/g)
-      .map((piece, at) =>
-        chatDelta({
-          tool_calls: [{ index: 0, function: { name: at ? undefined : 'close_issue', arguments: piece } }],
-        }),
-      );
+    const pieces = asked.function.arguments.match(/.{1,5}/g).map((piece, at) =>
+      chatDelta({
+        tool_calls: [{ index: 0, function: { name: at ? undefined : 'close_issue', arguments: piece } }],
+      }),
+    );
     const shop = await startApi(() => ({}));
     const { session, project } = await sessionOn(
       (_, response) =>

@@ -1,5 +1,6 @@
 import { stringifyJson } from '../../base/json/value.js';
 import { editBody } from '../../traffic/secrets/body-text.js';
+import { redactAcrossEvents } from '../../traffic/secrets/deltas.js';
 import type { HiddenValue } from '../../traffic/secrets/hidden.js';
 import type { Redactor } from '../../traffic/secrets/redactor.js';
 import { SeenText } from '../../traffic/secrets/seen-text.js';
@@ -11,10 +12,12 @@ import type { LoggedCall } from '../journal/logged-call.js';
 const SCRUBS_BEFORE_FILTER = 8;
 
 function noteBytes(seen: SeenText, bytes: Buffer): void {
-  editBody(bytes, (text) => {
+  const note = (text: string): string => {
     seen.add(text);
     return text;
-  });
+  };
+  // A model's stream holds a secret in pieces.
+  editBody(bytes, (text) => note(redactAcrossEvents(text, note)));
 }
 
 function noteCall(seen: SeenText, { request, response, given, ...facts }: LoggedCall): void {

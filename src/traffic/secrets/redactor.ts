@@ -9,6 +9,7 @@ import {
   withoutChecksums,
 } from '../calls/wire.js';
 import { editBody, moveMarks } from './body-text.js';
+import { redactAcrossEvents } from './deltas.js';
 import { undisguised } from './disguises.js';
 import { IssuedSecrets } from './issued-secrets.js';
 import { quoteBarePlaceholders } from './json-text.js';
@@ -191,7 +192,8 @@ export class Redactor<R extends Recognizer = Recognizer> {
   }
 
   scrubBytes(bytes: Buffer): Buffer {
-    return editBody(bytes, (text) => this.scrub(text));
+    const scrub = (text: string): string => this.scrub(text);
+    return editBody(bytes, (text) => scrub(redactAcrossEvents(text, scrub)));
   }
 
   withoutCopies<T extends WireRequest | WireResponse>(message: T): T {

@@ -4,10 +4,9 @@ import { rulingOn } from '../../../project/rules/policy.js';
 import { answered, TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { AskedCall } from './api.js';
 import type { SeenCall } from './asked-calls.js';
-import { steersAgent } from './delegation.js';
 import { isSameName } from './same-call.js';
 import { namesOfAsked, SHELL_TOOL } from './shell-calls.js';
-import { effectOfAsked, type ToolRules } from './tool-rules.js';
+import { effectOfAsked, isDelegation, type ToolRules } from './tool-rules.js';
 
 /** What only the running proxy knew of a call that a model asked for. */
 export interface AskedFacts extends Pick<NamedCall, 'realMatches'> {
@@ -41,7 +40,7 @@ function endingOf({ result }: SeenCall, turn: TrajectoryEntry, last: TrajectoryE
 
 /** A shell runs for real, whichever of its commands have a stand-in. */
 function ranInAgent(call: SeenCall, turn: TrajectoryEntry, requests: readonly TrajectoryEntry[]): boolean {
-  if (call.isHosted || call.delegation || steersAgent(call) || turn.withheld) return false;
+  if (call.isHosted || isDelegation(call) || turn.withheld) return false;
   return (
     requests.length === 0 ||
     (!requests.some((request) => isSameName(call.tool, request)) &&

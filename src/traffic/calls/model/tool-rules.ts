@@ -36,7 +36,8 @@ function onlyPassesOn({ result }: SeenCall, requests: readonly TrajectoryEntry[]
   return returned.length > 0 && returned.every((value) => given.has(value));
 }
 
-function isDelegation(call: SeenCall): boolean {
+/** Whether another agent did the call's work. */
+export function isDelegation(call: SeenCall): boolean {
   const { result, innerTurns, askedIn } = call;
   if (call.isHandoff || steersAgent(call)) return true;
   if (!result) return isHandoff(call, askedIn);
