@@ -1,3 +1,4 @@
+import { firstAbove } from '../../base/bisect.js';
 import type { Call } from '../calls/call.js';
 import type { ReplayIndex } from '../replay/index.js';
 import type { RecordedCall } from '../replay/recorded.js';
@@ -10,6 +11,8 @@ import type { ProposedSetting, Remedy } from './settings.js';
 import type { CallPair } from './value-remedies.js';
 import { looseningFor } from './value-remedies.js';
 
+/** On each side of a call's own place in its take. */
+const RELATIVES_SEARCHED = 200;
 const MAX_PARTNERS = 16;
 const MAX_DIFFERENCES = 24;
 
@@ -25,15 +28,16 @@ function familyOf({
 
 const families = new WeakMap<ReplayIndex, Map<string, RecordedCall[]>>();
 
-/** The newest recorded call of each key in the same family. */
+/** For each key in the same family, its first call in the newest take that has it. They are in order of position. */
 function relativesOf(index: ReplayIndex, call: Call): RecordedCall[] {
   const known = families.get(index) ?? new Map<string, RecordedCall[]>();
-  for (const { all } of known.size === 0 ? index.answers.values() : []) {
-    const recorded = all.at(-1) as RecordedCall;
+  for (const { all } of families.has(index) ? [] : index.answers.values()) {
+    const recorded = all.find(({ take }) => take === all.at(-1)?.take) as RecordedCall;
     if (!isCompared(recorded)) continue;
     const family = familyOf({ ...recorded.subject, request: recorded.take.requestAt(recorded.position) });
     if (!known.get(family)?.push(recorded)) known.set(family, [recorded]);
   }
+  if (!families.has(index)) for (const calls of known.values()) calls.sort((a, b) => a.position - b.position);
   families.set(index, known);
   return known.get(familyOf(call)) ?? [];
 }
@@ -59,8 +63,11 @@ function remedyFor(pair: CallPair): Remedy {
 export function callRemedies(index: ReplayIndex, mine: UnansweredCall): Remedy[] {
   const apart = ({ position, subject }: RecordedCall): number =>
     Math.abs(position - mine.position) + (subject.tool === mine.call.tool ? 0 : MAX_PARTNERS);
+  const relatives = relativesOf(index, mine.call);
+  const middle = firstAbove(relatives, mine.position, ({ position }) => position);
   // What the same session asks for as well is another thing.
-  const partners = relativesOf(index, mine.call)
+  const partners = relatives
+    .slice(Math.max(0, middle - RELATIVES_SEARCHED), middle + RELATIVES_SEARCHED)
     .filter(({ subject }) => !mine.askedKeys.has(subject.key))
     .sort((a, b) => apart(a) - apart(b))
     .slice(0, MAX_PARTNERS);

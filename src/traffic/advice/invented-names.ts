@@ -1,16 +1,22 @@
 import type { Call } from '../calls/call.js';
 import type { StoredCall } from '../recordings/format.js';
-import type { RecordedCall } from '../replay/recorded.js';
+import type { IndexedTake, RecordedCall } from '../replay/recorded.js';
 import { answerOf } from '../replay/recorded.js';
 import { isCompared } from '../replay/world/fit.js';
-import { answerFields, requestFields } from '../values/messages.js';
+import { requestFields } from '../values/messages.js';
 import { subjectOf } from '../values/subject.js';
 import { momentIn } from '../values/times.js';
 import { namesIdentity, nounIn, plainName } from '../values/vocabulary.js';
 import type { ArgDifference } from './arg-differences.js';
 import { segmentsOf } from './bindings.js';
+import { fieldsOfAnswer } from './evidence.js';
 import { looksDrawn, namesCreation, shareStem } from './habits.js';
 import type { CallPair } from './value-remedies.js';
+
+const JUST_NOW_MS = 5000;
+const CALLS_SEARCHED = 200;
+
+const requestTexts = new WeakMap<IndexedTake, Map<RecordedCall, string>>();
 
 const actionOf = (call: Call): string =>
   call.tool.includes(' /') ? (segmentsOf(call).at(-1) ?? '') : call.tool;
@@ -27,23 +33,53 @@ function namesWhatIsWritten({ name, field, place, segment }: ArgDifference, call
   return place === 'args' && (isItemKey || owners.every((owner) => owner === noun));
 }
 
-/** Whether the recording shows that the thing was not there before this call. */
-function showsCreation(recorded: RecordedCall, call: Call): boolean {
-  const response = answerOf(recorded);
-  const isMadeNow = answerFields(call.protocol, response).some(
-    ({ name, value }) => /creat/i.test(name) && recorded.take.played.clock.isNear(momentIn(value) ?? 0),
-  );
-  const isToCollection = call.request.method === 'POST' && /^[a-z_-]+s$/i.test(actionOf(call));
-  return response.status === 201 || isMadeNow || namesCreation(actionOf(call)) || isToCollection;
+/** `ord_8f3a1c22` is how an API spells the ids that it mints. */
+const PREFIXED_ID = /^[a-z]{2,5}_[A-Za-z\d]+$/;
+
+/** For each time of creation in the answer, whether it is that of the call. */
+function creationTimes(recorded: RecordedCall): boolean[] {
+  return fieldsOfAnswer(recorded).flatMap(({ name, value, path }) => {
+    const moment = /creat/i.test(name) && path.length <= 2 ? momentIn(value) : undefined;
+    return moment === undefined
+      ? []
+      : Math.abs(recorded.take.played.clock.answeredAt(recorded.position) - moment) < JUST_NOW_MS;
+  });
 }
 
-/** The calls of a take that send a value, in order. */
-function callsSending({ take }: RecordedCall, value: string): RecordedCall[] {
-  return take.calls.filter(
-    (call) =>
-      isCompared(call) &&
-      requestFields(take.requestAt(call.position)).some((field) => field.value.includes(value)),
-  );
+/** Whether the recording shows that the thing was not there before this call. */
+function showsCreation(recorded: RecordedCall): boolean {
+  const action = actionOf(recorded.take.resolve(recorded));
+  return answerOf(recorded).status === 201 || creationTimes(recorded).includes(true) || namesCreation(action);
+}
+
+/** Whether the call has the form of one that stores a thing under a name of the caller's choice. */
+function storesByName(call: Call, isLastSegment: boolean): boolean {
+  const { method } = call.request;
+  if (
+    method === 'PUT' ||
+    /^(put|write|save|store|upload)/i.test(call.configName.includes(' /') ? '' : call.configName)
+  )
+    return true;
+  return method === 'POST' && (isLastSegment || /^[a-z_-]+s$/i.test(actionOf(call)));
+}
+
+/** The calls that send a value, in order, among those around one call of a take. */
+function callsSending({ take, position }: RecordedCall, value: string): RecordedCall[] {
+  const texts = requestTexts.get(take) ?? new Map<RecordedCall, string>();
+  requestTexts.set(take, texts);
+  return take.calls
+    .slice(Math.max(0, position - CALLS_SEARCHED), position + CALLS_SEARCHED)
+    .filter((call) => {
+      if (!isCompared(call)) return false;
+      if (!texts.has(call))
+        texts.set(
+          call,
+          requestFields(take.requestAt(call.position))
+            .map((field) => field.value)
+            .join(' '),
+        );
+      return texts.get(call)?.includes(value);
+    });
 }
 
 /** Whether a read was answered without a word of the name that it was asked with. */
@@ -56,7 +92,7 @@ export function answersWithout(read: RecordedCall, name: string): boolean {
 function isPreflight(read: RecordedCall, write: RecordedCall, name: string): boolean {
   const pathOf = (recorded: RecordedCall): string => segmentsOf(recorded.take.resolve(recorded)).join('/');
   const isElsewhere = !pathOf(read).startsWith(pathOf(write));
-  return isElsewhere && answersWithout(read, name) && showsCreation(write, write.take.resolve(write));
+  return isElsewhere && answersWithout(read, name) && showsCreation(write);
 }
 
 /**
@@ -67,10 +103,10 @@ export function isInventedName(difference: ArgDifference, { mine, theirs }: Call
   const { mine: own, theirs: other } = difference;
   if (typeof own !== 'string' || typeof other !== 'string') return false;
   if (!shareStem(own, other) && !(looksDrawn(own) && looksDrawn(other))) return false;
-  if (mine.wasShown(own) || theirs.wasShown(other)) return false;
   const sending = callsSending(theirs.recorded, other);
   const recorded = sending.find(({ subject }) => subject.effect === 'write');
   if (!recorded || answerOf(recorded).status >= 300) return false;
+  if (mine.wasShown(own) || theirs.wasShown(other)) return false;
   const earlier = sending.slice(0, sending.indexOf(recorded));
   if (earlier.some((read) => !isPreflight(read, recorded, other) && answerOf(read).status !== 404))
     return false;
@@ -85,10 +121,12 @@ export function isInventedName(difference: ArgDifference, { mine, theirs }: Call
   // A name in the path is often in the body too.
   const isLastSegment = segmentsOf(call).at(-1) === encodeURIComponent(other);
   if (!isLastSegment && !namesWhatIsWritten(difference, call)) return false;
-  const isSameTask = mine.recorded !== undefined && mine.recorded.take.file.case === recorded.take.file.case;
-  const stores =
-    call.request.method === 'PUT' ||
-    /^(put|write|save|store|upload)/i.test(call.configName.includes(' /') ? '' : call.configName) ||
-    (call.request.method === 'POST' && isLastSegment && /[a-z]{3}[-_.]/i.test(other));
-  return showsCreation(recorded, call) || (isSameTask && stores);
+  if (showsCreation(recorded)) return true;
+  // Takes of one case had one input. Takes that name no case may well be about two things.
+  const task = recorded.take.file.case;
+  const isSameTask =
+    mine.recorded !== undefined &&
+    mine.recorded.take.file.case === task &&
+    (task !== undefined || !PREFIXED_ID.test(other));
+  return isSameTask && storesByName(call, isLastSegment) && creationTimes(recorded).length === 0;
 }

@@ -1,7 +1,7 @@
 import { preview } from '../../base/json/differences.js';
 import { leavesOf } from '../../base/json/leaves.js';
 import type { Json } from '../../base/json/value.js';
-import { asText } from '../../base/json/value.js';
+import { asText, stringifyJson } from '../../base/json/value.js';
 import { evenOut } from '../calls/key.js';
 import type { ReplayIndex } from '../replay/index.js';
 import { isCompared } from '../replay/world/fit.js';
@@ -26,6 +26,7 @@ const momentOf = (value: Json | undefined): number => momentIn(asText(value ?? '
 /** Whether two times lie as far apart as the calls that sent them. Two appointments do not. */
 export function haveSameAge({ field, ...values }: ArgDifference, mine: MadeCall, theirs: MadeCall): boolean {
   const [own, other] = [asText(values.mine ?? ''), asText(values.theirs ?? '')];
+  if ((dayIn(own) ?? momentIn(own)) === undefined) return false;
   if (namesIdentity(field) || mine.wasShown(own) || theirs.wasShown(other)) return false;
   const daysApart = Math.floor(mine.sentAt / DAY_MS) - Math.floor(theirs.sentAt / DAY_MS);
   if (dayIn(own) !== undefined) return Number(dayIn(own)) - Number(dayIn(other)) === daysApart;
@@ -45,11 +46,14 @@ export function isTimeOfSending(difference: ArgDifference, mine: MadeCall, their
 
 /** The times in one call that lie a whole number of minutes before it, where a fixed time would do so only by chance. */
 function countedFromNow({ call, sentAt, wasShown }: MadeCall): { name: string; value: Json }[] {
+  let keyed: string | undefined;
   const times = leavesOf(evenOut(call.args, call.rules)).flatMap(({ path, value }) => {
     const steps = path.filter((step) => typeof step === 'string');
     const age = sentAt - momentOf(value);
-    const isKeyed = JSON.stringify(call.keyed).includes(asText(value));
-    const isOwn = age > -SLACK_MS && isKeyed && !namesIdentity(fieldAmong(steps)) && !wasShown(asText(value));
+    if (!(age > -SLACK_MS)) return [];
+    keyed ??= stringifyJson(call.keyed);
+    const isOwn =
+      keyed.includes(asText(value)) && !namesIdentity(fieldAmong(steps)) && !wasShown(asText(value));
     return isOwn ? [{ name: argName(steps), value, age }] : [];
   });
   const now = times.find(({ age }) => age < SLACK_MS);

@@ -71,6 +71,7 @@ interface Trial {
 
 /** Each disagreement that is settled may bring the next one to light. */
 const MAX_FOLLOW_UPS = 6;
+const SAMPLES_PER_TOOL = 16;
 
 /** Sessions that miss alike ask for the same trials. */
 const trials = new WeakMap<ReplayIndex, { known: Map<string, Trial>; budget: Trial['budget'] }>();
@@ -129,10 +130,26 @@ function countMisses(standings: readonly Standing[]): MissCounts {
 const volatileRemedies = (index: ReplayIndex): Remedy[] =>
   index.world.disagreements.map((disagreement) => volatileRemedy(index, disagreement));
 
+/** A setting is for a whole tool, so a few distinct misses of each show what it needs. */
+function samplesOf(calls: readonly UnansweredCall[]): UnansweredCall[] {
+  const keysByKind = new Map<string, Set<string>>();
+  return calls.filter(({ call, culprits }) => {
+    const kind = `${culprits === undefined} ${call.upstream} ${call.configName.replace(/\/[^/]*\d[^/]*/g, '/*')}`;
+    const keys = keysByKind.get(kind) ?? new Set();
+    const key = `${call.key} ${culprits?.[0]?.key}`;
+    if (keys.size === SAMPLES_PER_TOOL || keys.has(key)) return false;
+    keysByKind.set(kind, keys.add(key));
+    return true;
+  });
+}
+
 /** Earlier calls come first, as their remedies often cure later ones. It is lazy, since the first that passes ends the round. */
 function* remediesFor(standings: readonly Standing[], { isForSessions }: TuningLimits): Generator<Remedy> {
   for (const { index, missed } of standings) {
-    const unanswered = [...missed, ...(isForSessions ? [] : rehearseTakes(index).unanswered)];
+    const unanswered = [
+      ...samplesOf(missed),
+      ...(isForSessions ? [] : samplesOf(rehearseTakes(index).unanswered)),
+    ];
     for (const call of unanswered) if (!call.culprits) yield* callRemedies(index, call);
     if (!isForSessions || missed.some(({ culprits }) => culprits)) yield* volatileRemedies(index);
     if (!isForSessions) yield* [...ageRemedies(index), ...repeatedReadRemedies(index)];

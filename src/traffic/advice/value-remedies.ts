@@ -76,6 +76,7 @@ const nonce: Judge = ({ field, place, ...values }, { mine, theirs }) => {
   const [own, other] = [asText(values.mine), asText(values.theirs)];
   const isRandom = (text: string): boolean => looksDrawn(text) || /^0\.\d{8,}$/.test(text);
   const isNamedSo = /nonce|cache_?bust|^(_|cb|rand|random)$/i.test(field);
+  if (!isNamedSo && !namesNonce(field) && place !== 'header') return undefined;
   if (!isNamedSo && (![own, other].every(isRandom) || mine.wasShown(own) || theirs.wasShown(other)))
     return undefined;
   // A `trace_id` is what a read is about, if its answer has it. A `client_id` says who is asking.

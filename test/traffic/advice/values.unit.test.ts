@@ -115,6 +115,12 @@ const PICKING = [
     post('/refunds', { order_id: 'ord_8f3a1c22' }),
     post('/refunds', { order_id: 'ord_77b2e0aa' }),
   ],
+  ['a bare id', post('/refunds', { id: 'ord_8f3a1c22' }), post('/refunds', { id: 'ord_77b2e0aa' })],
+  [
+    'the id of what is updated',
+    ['PUT /orders/ord_8f3a1c22', { note: 'x' }],
+    ['PUT /orders/ord_77b2e0aa', { note: 'x' }],
+  ],
   ['a random id in a path', 'DELETE /orders/ord_8f3a1c22', 'DELETE /orders/ord_77b2e0aa'],
   [
     'a thing that is referred to',
