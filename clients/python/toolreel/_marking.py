@@ -26,7 +26,9 @@ _lock = threading.Lock()
 def current_mark() -> str:
     """The run that the calling code is part of. A pool's thread may outlive the run that started it."""
     started_in = getattr(threading.current_thread(), "_toolreel_inside", None)
-    return _inside.get() or (started_in if started_in in _running else "none")
+    # The whole process may be a recorded command's.
+    inherited = os.environ.get("TOOLREEL_INSIDE", "none")
+    return _inside.get() or (started_in if started_in in _running else inherited)
 
 
 def _should_mark(host: str) -> bool:

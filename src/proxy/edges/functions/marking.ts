@@ -2,9 +2,9 @@ import { processState } from './sessions.js';
 
 const HEADER = 'x-toolreel-inside';
 
-/** Which run the calling code is part of, while that is worth saying. */
+/** Which run the calling code is part of. The whole process may be a recorded command's. */
 export function currentMark(): string {
-  return processState.inside.getStore() ?? 'none';
+  return processState.inside.getStore() ?? process.env.TOOLREEL_INSIDE ?? 'none';
 }
 
 function markFor(host: string, method: string): string | undefined {
