@@ -12,7 +12,7 @@ const MAX_REQUESTS_KEPT = 200;
 const MAX_REQUEST_BYTES = 256 * 1024;
 const MAX_MISSES_ADVISED = 5;
 /** Each trial reads the whole recording again, and is then shared by all sessions. */
-const MAX_CALLS_READ_AGAIN = 20_000;
+const MAX_CALLS_READ_AGAIN = 8000;
 const MAX_TRIALS = 24;
 const LEAST_TRIALS = 4;
 

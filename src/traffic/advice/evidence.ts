@@ -11,7 +11,7 @@ import { answerFields } from '../values/messages.js';
 import { momentIn } from '../values/times.js';
 import { idNameOf, isLabelName, namesMeasurement } from '../values/vocabulary.js';
 import { segmentsOf } from './bindings.js';
-import { isStatementOfChange, namesPaging, namesQuestion } from './habits.js';
+import { isSentence, isStatementOfChange, namesPaging, namesProse, namesQuestion } from './habits.js';
 
 /* What a recorded call and its answer show about the call's nature. */
 
@@ -39,6 +39,8 @@ export function keepsWhatIsSent(index: ReplayIndex, recorded: RecordedCall): boo
     return true;
   const sent = new Set(textsIn(call));
   const fields = fieldsOfAnswer(recorded);
+  // `POST /notes` keeps a note, unless it answers in words of its own, as a chat does.
+  if (namesProse(actionOf(call))) return fields.every(({ value }) => sent.has(value) || !isSentence(value));
   const isReceipt = ({ name, value, form }: MessageField): boolean =>
     sent.has(value) || form === 'literal' || (ACKNOWLEDGEMENT.test(name) && !/\s.*\s/.test(value));
   return fields.every(isReceipt) || fields.some(({ name, path }) => path.length === 1 && idNameOf(name));
