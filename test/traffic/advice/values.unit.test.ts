@@ -303,9 +303,18 @@ test('a rule on one path still holds once its route is bound', async () => {
 });
 
 test('an MCP tool is tuned by its name and its own arguments', async () => {
-  const api = ({ body }) => ({ jsonrpc: '2.0', id: body.id, result: { content: [{ type: 'text', text: 'ok' }] } });
+  const api = ({ body }) => ({
+    jsonrpc: '2.0',
+    id: body.id,
+    result: { content: [{ type: 'text', text: 'ok' }] },
+  });
   const call = (body) =>
-    post('/', { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'add_comment', arguments: { issue: 1, body } } });
+    post('/', {
+      jsonrpc: '2.0',
+      id: 1,
+      method: 'tools/call',
+      params: { name: 'add_comment', arguments: { issue: 1, body } },
+    });
   const config = { upstreams: { api: { kind: 'mcp', url: 'http://api.test' } } };
   const { patch, miss, again } = await afterMiss(api, call('It is done'), call('All done now'), config);
   expect(patch).toEqual({ tools: { add_comment: { ignore: ['body'] } } });
