@@ -3,7 +3,7 @@ import { stringifyJson } from '../base/json/value.js';
 import { printable } from '../base/text/terminal.js';
 import { tuneCommandLine } from '../evaluation/runs/advice.js';
 import { loadProject, type ProjectOptions } from '../project/config/project.js';
-import { describeEntry } from '../project/trajectory/wording.js';
+import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { findSession, withJournal } from '../proxy/journal/open.js';
 import type { LoggedSession } from '../proxy/journal/sessions.js';
 import { trajectoryOf } from '../proxy/journal/trajectory.js';
@@ -37,17 +37,25 @@ export async function showSessions(options: ShowOptions): Promise<void> {
   });
 }
 
+async function printConversation(entries: readonly TrajectoryEntry[]): Promise<void> {
+  const { conversationOf } = await import('../traffic/conversation/conversation.js');
+  const { conversationLines } = await import('../traffic/conversation/terminal-lines.js');
+  for (const line of conversationLines(conversationOf(entries))) await print(printable(line));
+}
+
 export async function showTrajectory(id: string | undefined, options: ShowOptions): Promise<void> {
   const project = await loadProject(options);
   await withJournal(project, async (journal) => {
     const session = findSession(project, journal, id);
-    if (!options.json) await print(`session ${describeSession(session)}`);
-    let isCurable = false;
+    const entries: TrajectoryEntry[] = [];
     for await (const entry of trajectoryOf(journal, session)) {
-      isCurable ||= entry.miss?.fix !== undefined;
-      await print(options.json ? stringifyJson(entry) : printable(describeEntry(entry).join('\n')));
+      if (options.json) await print(stringifyJson(entry));
+      else entries.push(entry);
     }
-    if (isCurable && !options.json)
+    if (options.json) return;
+    await print(`session ${describeSession(session)}`);
+    await printConversation(entries);
+    if (entries.some(({ miss }) => miss?.fix !== undefined))
       await print(
         printable(`To add the config that cures what it can: ${tuneCommandLine(options, session.id)}`),
       );

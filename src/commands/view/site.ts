@@ -13,8 +13,9 @@ import { runFolders } from '../../evaluation/runs/latest.js';
 import { readSummary } from '../../evaluation/runs/summary.js';
 import type { Project } from '../../project/config/project.js';
 import { Journal } from '../../proxy/journal/journal.js';
-import { readRecording, recordingDir, recordingNames, takeIds } from '../../traffic/recordings/read.js';
-import { recordingPage, sessionPage } from './calls-pages.js';
+import { recordingDir, recordingNames, takeIds } from '../../traffic/recordings/read.js';
+import { sessionPage } from './calls-pages.js';
+import { recordingPage } from './recording/page.js';
 
 const MOST_LISTED = 50;
 
@@ -75,9 +76,7 @@ export class Site {
         return dir ? runPage(dir, readGateReport(dir)) : undefined;
       }
       case '/recordings':
-        return recordingNames(project).includes(name)
-          ? recordingPage(readRecording(project, name))
-          : undefined;
+        return recordingNames(project).includes(name) ? recordingPage(project, name) : undefined;
       case '/sessions':
         return this.inJournal((journal) => {
           const session = journal.sessions.find(name);

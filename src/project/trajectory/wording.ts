@@ -1,5 +1,6 @@
 import { preview } from '../../base/json/differences.js';
-import type { Miss, TrajectoryEntry } from './entry.js';
+import { figure } from '../../base/text/figures.js';
+import type { Miss, Usage } from './entry.js';
 
 /** Many tools may share one request line, so the tool comes first. */
 function named({ tool, request }: NonNullable<Miss['nearest']>): string {
@@ -22,22 +23,23 @@ export function describeMiss({ reason, message, nearest, differences, fix }: Mis
   ];
 }
 
-export function describeEntry(entry: TrajectoryEntry): string[] {
-  const { seq, tool, args, outcome, status, result, miss, error } = entry;
-  const marks = [
-    entry.override,
-    entry.raced && 'raced',
-    entry.approximate && 'approximate',
-    entry.explored && 'explored',
-    entry.renamed && 'renamed',
-    entry.via && `via ${entry.via}`,
-    entry.withheld && 'withheld',
-    entry.parent !== undefined && `for ${entry.parent}`,
-    entry.turn && `turn ${entry.turn}`,
-  ]
-    .filter(Boolean)
-    .map((mark) => ` [${mark}]`);
-  const head = `${String(seq).padStart(3)}  ${outcome.padEnd(10)} ${status ?? '---'}  ${tool} ${preview(args, 100)}${marks.join('')}`;
-  const details = miss ? describeMiss(miss) : [error ?? `→ ${preview(result, 100)}`];
-  return [head, ...details.map((line) => `${' '.repeat(21)}${line}`)];
+/** The ways in which an answer is not simply what an agent's take recorded, each with its meaning. */
+export const ANSWER_MARKS = {
+  approximate: 'The answer was recorded for a call of similar wording.',
+  explored: 'The answer was recorded by explore, not by an agent.',
+  renamed: "Ids, times or made-up values in the answer were replaced by this session's own.",
+};
+type AnswerMark = keyof typeof ANSWER_MARKS;
+
+export function answerMarksOf(call: Partial<Record<AnswerMark, boolean>>): AnswerMark[] {
+  return (Object.keys(ANSWER_MARKS) as AnswerMark[]).filter((mark) => call[mark]);
+}
+
+export function describeUsage({ inputTokens, outputTokens, usd }: Usage): string {
+  const count = (tokens: number | null): string => tokens?.toLocaleString('en') ?? '?';
+  const tokens =
+    (inputTokens ?? outputTokens) === null
+      ? 'tokens unknown'
+      : `${count(inputTokens)} in, ${count(outputTokens)} out`;
+  return `${tokens} · ${usd === null ? 'cost unknown' : `${figure(usd)} USD`}`;
 }

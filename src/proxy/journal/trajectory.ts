@@ -2,7 +2,7 @@ import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../project/trajector
 import { bodyValue } from '../../traffic/calls/body.js';
 import type { Protocol } from '../../traffic/calls/call.js';
 import { joinHeaders } from '../../traffic/calls/headers.js';
-import type { JournalEntry } from '../../traffic/calls/model/enrich.js';
+import type { JournalEntry, ModelContext } from '../../traffic/calls/model/enrich.js';
 import { protocolNamed, resultOf } from '../../traffic/calls/protocols.js';
 import type { Journal } from './journal.js';
 import type { LoggedCall } from './logged-call.js';
@@ -52,17 +52,18 @@ function entryOf(call: LoggedCall, session: string): JournalEntry {
   };
 }
 
-async function* entriesOf(
-  journal: Journal,
-  session: { key: number; id: string },
+/** The entries of a session's calls, or of a take's. `about` is asked only if a model is among them. */
+export async function* entriesOfCalls(
   calls: Iterable<LoggedCall>,
+  session: string,
+  about: () => ModelContext | undefined,
 ): AsyncGenerator<TrajectoryEntry> {
   // What a model asked for shows only with the requests that follow, so entries wait from its first turn on.
   // So do those after a handle, such as a task's, until its result is known.
   let waiting: JournalEntry[] = [];
   const withHandles = new Set<NonNullable<Protocol['handles']>>();
   for (const call of calls) {
-    const entry = entryOf(call, session.id);
+    const entry = entryOf(call, session);
     const { handles } = protocolNamed(call.protocol);
     if (handles?.isHandle(entry)) withHandles.add(handles);
     if (entry.kind === 'model' || waiting.length > 0 || withHandles.size > 0) waiting.push(entry);
@@ -71,7 +72,15 @@ async function* entriesOf(
   if (waiting.length === 0) return;
   for (const handles of withHandles) waiting = handles.withResults(waiting);
   const { withModelTraffic } = await import('../../traffic/calls/model/enrich.js');
-  yield* withModelTraffic(waiting, journal.sessions.byKey(session.key)?.about ?? { upstreams: [] });
+  yield* withModelTraffic(waiting, about() ?? { upstreams: [] });
+}
+
+function entriesOf(
+  journal: Journal,
+  { key, id }: { key: number; id: string },
+  calls: Iterable<LoggedCall>,
+): AsyncGenerator<TrajectoryEntry> {
+  return entriesOfCalls(calls, id, () => journal.sessions.byKey(key)?.about);
 }
 
 /** A session's calls in order of arrival. Entries are derived on reading, so the proxy pays nothing for them. */

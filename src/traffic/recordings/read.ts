@@ -11,6 +11,7 @@ import type { Project } from '../../project/config/project.js';
 import { exploredPath, visitsIn } from './explored.js';
 import {
   EXPLORED_FOLDER,
+  type ExploredFile,
   HEAD_FILE,
   isMadeWith,
   type Pin,
@@ -74,13 +75,13 @@ export function hasAnswers(dir: string): boolean {
   return takeIds(dir).length + exploredFiles(dir).length > 0;
 }
 
-export function readVisits(name: string, dir: string, file: string): Take[] {
+export function readExplored(dir: string, file: string): ExploredFile {
   const path = exploredPath(dir, file);
-  return visitsIn(
-    name,
-    file,
-    openStored(path, parseJsonText(path, readText(path), JSON.parse), storedExplored),
-  );
+  return openStored(path, parseJsonText(path, readText(path), JSON.parse), storedExplored);
+}
+
+export function readVisits(name: string, dir: string, file: string): Take[] {
+  return visitsIn(name, file, readExplored(dir, file));
 }
 
 export function takePath(dir: string, id: string): string {

@@ -34,11 +34,16 @@ function caseFields(one: Case, keyHeld: boolean, show: Show): Field[] {
   );
 }
 
-export function caseViews({ grading }: Run, { suite, hashes }: Summary, packs: Packs): CaseView[] {
-  // Unlike a trial, a case has not been through the proxy, and its input may hold a credential.
+/** Unlike a trial, a case has not been through the proxy, and its input may hold a credential. */
+export function caseRedactor({ grading }: Run): (value: Json) => string {
   const redact = textRedactor(grading.redact ?? redactSchema.parse({}), process.env);
-  const show: Show = (value) =>
-    packs.show()(redact(typeof value === 'string' ? value : stringifyJson(value, 2)));
+  return (value) => redact(typeof value === 'string' ? value : stringifyJson(value, 2));
+}
+
+export function caseViews(run: Run, { suite, hashes }: Summary, packs: Packs): CaseView[] {
+  const { grading } = run;
+  const redact = caseRedactor(run);
+  const show: Show = (value) => packs.show()(redact(value));
   return grading.cases.map((one) => {
     const standing = ownField(suite?.cases, one.id) ?? one;
     const { owner, tags } = standing;

@@ -2,19 +2,27 @@ import { gzipSync } from 'node:zlib';
 import { sha256 } from '../../../base/json/hash.js';
 import { type Json, stringifyJson } from '../../../base/json/value.js';
 import { UNPRINTABLE } from '../../../base/text/terminal.js';
-import type { PackPlace, Text } from './page.js';
+import type { BinaryView, PackedBytes, PackPlace, Text } from './page.js';
 
 /** Small enough to open in a few milliseconds, large enough to compress well. */
 const PACK_LENGTH = 2 ** 19;
 const SHORT_TEXT = 200;
 const LONGEST_TEXT = 500_000;
 
-/** How many characters of long texts a page holds. Passed trials cannot use up the room of failed ones. */
-const ROOM = { passed: 20_000_000, failed: 80_000_000 };
+/**
+ * How many characters of long texts a page holds. Passed trials cannot use up the room of failed ones. A recording or
+ * a session is held `whole`, so that a search of it misses nothing.
+ */
+const ROOM = { passed: 20_000_000, failed: 80_000_000, whole: Number.POSITIVE_INFINITY };
 type Room = keyof typeof ROOM;
 
 /** Turns a value into what a page shows of it. */
 export type Show = (value: Json) => Text;
+
+export interface Shower {
+  show: Show;
+  showBytes(base64: string, mediaType: string | undefined): BinaryView;
+}
 
 /** JSON in which a character that would hide or reorder text reads as its escape. */
 export function pageJson(value: unknown): string {
@@ -44,21 +52,43 @@ export class Packs {
     return (value) => this.text(typeof value === 'string' ? value : stringifyJson(value, 2), room);
   }
 
+  shower(room: Room): Shower {
+    return {
+      show: this.show(room),
+      showBytes: (base64, mediaType) => {
+        const fits = room === 'whole' || base64.length <= LONGEST_TEXT;
+        const place = fits ? this.keep(`bytes ${base64}`, { base64 }, room) : undefined;
+        return {
+          bytes: Buffer.byteLength(base64, 'base64'),
+          mediaType,
+          place,
+          isCut: place ? undefined : true,
+        };
+      },
+    };
+  }
+
   finish(): Buffer[] {
     if (this.open.length > 0) this.seal();
     return this.sealed;
   }
 
-  /** Trials replay the same results, so a long text is kept once. */
   private text(text: string, room: Room): Text {
     if (text.length <= SHORT_TEXT) return text;
-    const kept = text.slice(0, LONGEST_TEXT);
-    const hash = sha256(kept);
-    if (!this.known.has(hash) && kept.length <= this.left[room]) {
-      this.left[room] -= kept.length;
-      this.known.set(hash, this.add(kept));
+    const kept = room === 'whole' ? text : text.slice(0, LONGEST_TEXT);
+    const place = this.keep(`text ${kept}`, kept, room);
+    const isCut = !place || kept.length < text.length || undefined;
+    return { start: text.slice(0, SHORT_TEXT), length: text.length, place, isCut };
+  }
+
+  /** Trials replay the same results, so a long value is kept once. */
+  private keep(identity: string, item: string | PackedBytes, room: Room): PackPlace | undefined {
+    const hash = sha256(identity);
+    if (!this.known.has(hash) && identity.length <= this.left[room]) {
+      this.left[room] -= identity.length;
+      this.known.set(hash, this.add(item));
     }
-    return { start: text.slice(0, SHORT_TEXT), length: text.length, place: this.known.get(hash) };
+    return this.known.get(hash);
   }
 
   private seal(): void {

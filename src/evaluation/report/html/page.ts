@@ -1,4 +1,5 @@
 import type { Miss, TrajectoryEntry } from '../../../project/trajectory/entry.js';
+import type { ToldMessage } from '../../../traffic/conversation/news.js';
 import type { Count } from '../../gate/rates.js';
 import type { GateReport } from '../../runs/gate-report.js';
 import type { JudgeComparison } from '../../runs/judge-comparison.js';
@@ -24,8 +25,36 @@ export interface LongText {
   start: string;
   length: number;
   place?: PackPlace;
+  /** The page holds less than all of it. */
+  isCut?: true;
 }
 export type Text = string | LongText;
+
+/** A body that is no text. Its place holds `PackedBytes`, and is absent when the page had no room. */
+export interface BinaryView {
+  bytes: number;
+  mediaType?: string;
+  place?: PackPlace;
+  isCut?: true;
+}
+export interface PackedBytes {
+  base64: string;
+}
+export type BodyView = Text | BinaryView;
+
+/** A request or an answer as it travelled. The body is left out where the args or the result show all of it. */
+export interface WireView {
+  head: Text;
+  body?: BodyView;
+}
+
+/** What a model's turn adds to the conversation. */
+export interface ModelView {
+  model: string | null;
+  told: { role: ToldMessage['role']; text: Text }[];
+  reasoning: Text;
+  text: Text;
+}
 
 export interface MissView extends Pick<Miss, 'reason' | 'message' | 'fix'> {
   nearest: { tool: string; request: string; take: string; args: Text } | null;
@@ -33,28 +62,49 @@ export interface MissView extends Pick<Miss, 'reason' | 'message' | 'fix'> {
 }
 
 type CallFacts = Pick<TrajectoryEntry, 'seq' | 'upstream' | 'kind' | 'tool' | 'status'> &
-  Partial<Omit<TrajectoryEntry, 'args' | 'result' | 'request' | 'miss'>>;
+  Partial<Omit<TrajectoryEntry, 'args' | 'result' | 'request' | 'miss' | 'aliases' | 'realMatches'>>;
 
 export interface CallView extends CallFacts {
   args: Text;
   /** Equal for two calls of one tool with equal args. Only in a trial. */
   key?: string;
-  result: Text;
-  request?: Text;
+  result: BodyView;
+  /** The start of what the tool itself returned, where the result wraps that. */
+  gist?: string;
+  /** How many calls it was made within. */
+  depth?: number;
+  said?: ModelView;
+  request?: WireView;
+  /** Only in a take: a trajectory has no headers of answers. */
+  response?: WireView;
+  /** The name that its take stores, where today's config gives it another. */
+  storedAs?: string;
+  /** Where it stands among a recording's takes. */
+  remark?: string;
   miss?: MissView;
   credits?: number;
 }
 
-/** The calls of a trial, a session or a take. */
+export interface TurnView {
+  input?: Text;
+  /** How many of the calls are this turn's. */
+  calls: number;
+  reply?: Text;
+}
+
+/** The calls of a trial, a session or a take, in the order in which they are read. */
 export interface Calls {
   calls: CallView[];
+  turns: TurnView[];
+  /** What a recording's file holds beside its calls. */
+  rest?: Field[];
   /** Present when a call missed: the command that records it, the writes that it may run live, and `tune`'s command. */
   record?: { command: string; writes: string[]; tuneCommand: string };
 }
 
 export interface Field {
   name: string;
-  text: Text;
+  text: BodyView;
 }
 
 export interface TrialDetail extends Calls {
@@ -136,12 +186,26 @@ export interface RunPage {
   comparisons: ComparisonView[];
 }
 
+/** A session's calls, or one file of a recording. */
+export interface CallsPart {
+  /** Its name in an address. */
+  id: string;
+  name: string;
+  note: string;
+  time?: string;
+  /** How its path compares with the others', and the call at which they part. */
+  parting?: { text: string; seq?: number };
+  /** Why replay does not use it. */
+  problem?: string;
+  /** Holds `Calls`. */
+  place: PackPlace;
+}
+
 /** A recording with its takes, or one session. */
 export interface CallsPage {
   kind: 'calls';
   facts: [name: string, value: string][];
-  /** Each place holds `Calls`. */
-  parts: { name: string; note: string; place: PackPlace }[];
+  parts: CallsPart[];
 }
 
 export interface Listed {

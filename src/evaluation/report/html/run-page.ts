@@ -6,7 +6,7 @@ import { type JudgeComparison, readJudgeComparisons } from '../../runs/judge-com
 import { readResults, type TrialResult } from '../../runs/results.js';
 import { readRun } from '../../runs/run.js';
 import { readSummary, type Scores } from '../../runs/summary.js';
-import { caseViews } from './case-views.js';
+import { caseRedactor, caseViews } from './case-views.js';
 import { causesOf, mergeCauses } from './causes.js';
 import type { PackedPage } from './document.js';
 import { Packs } from './packs.js';
@@ -73,8 +73,8 @@ async function readCells(
       causes: [],
     };
     cells.set(cellKey(result), cell);
-    const show = packs.show(verdict === 'pass' ? 'passed' : 'failed');
-    addTrial(cell, tallies.get(subject), result, packs.add(trialDetail(source, one, result, show)));
+    const shower = packs.shower(verdict === 'pass' ? 'passed' : 'failed');
+    addTrial(cell, tallies.get(subject), result, packs.add(trialDetail(source, one, result, shower)));
   }
   return [...cells.values()];
 }
@@ -87,7 +87,7 @@ export async function runPage(dir: string, gate: GateReport | undefined): Promis
   const cases = caseViews(run, summary, packs);
   const tallies = new Map(run.subjects.map(({ name }) => [name, new SubjectTally()]));
   const pricesHeld = hashes?.prices === run.grading.hashes.prices;
-  const cells = await readCells({ dir, run, pricesHeld }, tallies, packs);
+  const cells = await readCells({ dir, run, pricesHeld, redact: caseRedactor(run) }, tallies, packs);
   const before = new Map(gate?.before?.map((line) => [cellKey(line), { pass: line.pass, runs: line.runs }]));
   const { id, mode, startedAt, git, stopped, toolreel } = run;
   return {

@@ -4,14 +4,15 @@ import { asText, isObject, type Json, tryParseJson } from '../../../base/json/va
 import type { Case } from '../../../project/config/cases.js';
 import { DEFAULT_SUBJECT } from '../../../project/config/suite.js';
 import { toolCallsIn } from '../../../project/trajectory/tool-calls.js';
+import type { KnownTurn } from '../../../traffic/conversation/conversation.js';
 import { creditsOfToolCall } from '../../grader/spending.js';
 import { figuresOf, readTrial } from '../../grader/trial.js';
 import { coverCommand, tuneCommandLine } from '../../runs/advice.js';
 import type { TrialResult } from '../../runs/results.js';
 import type { Run } from '../../runs/run.js';
 import { readTrialText, type Slot, type TrialRecord } from '../../runs/trial.js';
-import { callView, recordAdvice } from './call-views.js';
-import type { Show } from './packs.js';
+import { callsView, recordAdvice } from './call-views.js';
+import type { Show, Shower } from './packs.js';
 import type { Field, TrialDetail } from './page.js';
 
 const MOST_ANSWER_FIELDS = 20;
@@ -21,6 +22,8 @@ export interface TrialSource {
   run: Run;
   /** The run was graded with the prices that it froze. */
   pricesHeld: boolean;
+  /** Hides the credentials in a value of a case. */
+  redact(value: Json): string;
 }
 
 type Named = [name: string, value: Json | undefined];
@@ -61,22 +64,36 @@ function recordingCommand({ grading, launch }: Run, slot: Slot): string {
   return coverCommand(launch, [slot.case], grading.suite.gate.confirmTrials, subjects);
 }
 
+/** The turns that the agent was given. After a crash it is given no more. */
+function knownTurns(one: Case, { turns, answer }: TrialRecord, redact: TrialSource['redact']): KnownTurn[] {
+  const inputs = one.turns ?? [one.input];
+  return (turns?.length ? turns : [answer]).map((reply, at) => {
+    const input = inputs[at];
+    return { input: input === undefined ? undefined : redact(input), reply: reply ?? undefined };
+  });
+}
+
 export function trialDetail(
-  { dir, run, pricesHeld }: TrialSource,
+  { dir, run, pricesHeld, redact }: TrialSource,
   one: Case,
   result: TrialResult,
-  show: Show,
+  shower: Shower,
 ): TrialDetail {
+  const { show } = shower;
   const { record, trajectory } = readTrial(dir, result, one);
   const credits = new Map(
     toolCallsIn(trajectory).map((call) => [call.entry, creditsOfToolCall(call, run.grading)]),
   );
   return {
-    calls: trajectory.map((entry) => ({
-      ...callView(entry, show),
-      key: hashJson([entry.upstream, entry.tool, entry.args]).slice(0, 10),
-      credits: (pricesHeld && credits.get(entry)) || undefined,
-    })),
+    ...callsView(trajectory, shower, {
+      known: knownTurns(one, record, redact),
+      amend: (view, entry) => ({
+        ...view,
+        key:
+          entry.kind === 'tool' ? hashJson([entry.upstream, entry.tool, entry.args]).slice(0, 10) : undefined,
+        credits: (pricesHeld && credits.get(entry)) || undefined,
+      }),
+    }),
     record: recordAdvice(
       trajectory,
       recordingCommand(run, result),

@@ -5,6 +5,7 @@ import { Chip, Panel, useFirst } from './parts.js';
 import { amendRoute, type PageRoute, trialLink } from './route.js';
 import type { Matches } from './search.js';
 import { SearchBox } from './search-box.js';
+import { PartialSearchNote } from './timeline-bar.js';
 import { kindName, VERDICT_LOOKS } from './wording.js';
 
 const FIRST_ROWS = 40;
@@ -115,6 +116,7 @@ export function Grid({ page, matches, route }: { page: RunPage; matches: Matches
   return (
     <Panel title="Cases" note={<output>{matches.searching ? 'Searching…' : count}</output>}>
       <Filters page={page} route={route} />
+      {matches.found?.isPartial && <PartialSearchNote />}
       <ul class="rows">
         {shown.map((cell) => (
           <Row key={`${cell.subject}/${cell.case}`} page={page} cell={cell} route={route} />

@@ -8,6 +8,7 @@ import './styles/frame.css';
 import './styles/parts.css';
 import './styles/overview.css';
 import './styles/trial.css';
+import './styles/conversation.css';
 import './styles/subjects.css';
 
 const page: Page = JSON.parse(document.getElementById('page')?.textContent ?? '');

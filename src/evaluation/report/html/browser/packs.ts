@@ -12,11 +12,21 @@ export async function packCount(): Promise<number> {
   return document.querySelectorAll('script[id^="pack-"]').length;
 }
 
-export async function readPack(number: number): Promise<unknown[]> {
-  await parsed;
-  const binary = atob(document.getElementById(`pack-${number}`)?.textContent ?? '');
+function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  return bytes;
+}
+
+/** Without its zero bytes, so that Latin text in UTF-16 can be read too. */
+export function textOfBytes(base64: string): string {
+  return new TextDecoder().decode(bytesOf(base64)).replaceAll('\0', '');
+}
+
+export async function readPack(number: number): Promise<unknown[]> {
+  await parsed;
+  const bytes = bytesOf(document.getElementById(`pack-${number}`)?.textContent ?? '');
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json();
 }
 

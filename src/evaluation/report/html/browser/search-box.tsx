@@ -2,7 +2,14 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { amendRoute, type PageRoute } from './route.js';
 
-export function SearchBox({ route: { q = '' }, hint }: { route: PageRoute; hint: string }): VNode {
+interface SearchBoxProps {
+  route: PageRoute;
+  hint: string;
+  /** Enter steps to the next match, and with Shift to the one before. */
+  onEnter?(by: number): void;
+}
+
+export function SearchBox({ route: { q = '' }, hint, onEnter }: SearchBoxProps): VNode {
   const box = useRef<HTMLInputElement>(null);
   // The address lags behind the typing, so it is followed only while nobody types.
   useLayoutEffect(() => {
@@ -15,7 +22,8 @@ export function SearchBox({ route: { q = '' }, hint }: { route: PageRoute; hint:
       aria-label="Search"
       aria-keyshortcuts="/"
       placeholder={hint}
-      onInput={(event) => amendRoute({ q: event.currentTarget.value })}
+      onInput={(event) => amendRoute({ q: event.currentTarget.value, call: undefined })}
+      onKeyDown={({ key, shiftKey }) => key === 'Enter' && onEnter?.(shiftKey ? -1 : 1)}
     />
   );
 }

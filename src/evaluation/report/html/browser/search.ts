@@ -1,40 +1,7 @@
 import { useMemo } from 'preact/hooks';
-import type { Cell, LongText, RunPage, TrialDetail, TrialMark } from '../page.js';
-import { packCount, packKeyOf, readPack, useUnpacked } from './packs.js';
+import type { Cell, RunPage, TrialMark } from '../page.js';
+import { type Search, useSearch } from './found.js';
 import type { PageRoute } from './route.js';
-
-const TYPING_PAUSE_MS = 150;
-
-/** Long texts are packed before the trials that use them, so `found` already knows about those. */
-function holds(value: unknown, wanted: string, found: ReadonlySet<string>): boolean {
-  if (typeof value === 'string') return value.toLowerCase().includes(wanted);
-  if (typeof value !== 'object' || value === null) return false;
-  const { place } = value as Partial<LongText>;
-  return place
-    ? found.has(packKeyOf(place))
-    : Object.values(value).some((inner) => holds(inner, wanted, found));
-}
-
-/** Of a trial, what the agent did and said and why it failed; not the report's own words. */
-function searchable(item: unknown): unknown {
-  const { calls, checks, said, extras, error } = item as Partial<TrialDetail>;
-  if (!calls) return item;
-  const made = calls.map(({ tool, args, result }) => [tool, args, result]);
-  return [made, checks?.map(({ reason }) => reason), said, extras?.map(({ text }) => text), error];
-}
-
-/** The packed items that hold the text. */
-async function searchPacks(wanted: string, signal: AbortSignal): Promise<Set<string>> {
-  await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));
-  const found = new Set<string>();
-  const count = await packCount();
-  for (let pack = 0; pack < count && !signal.aborted; pack++) {
-    for (const [item, value] of (await readPack(pack)).entries()) {
-      if (holds(searchable(value), wanted, found)) found.add(packKeyOf({ pack, item }));
-    }
-  }
-  return found;
-}
 
 /** `show` is "failed", a verdict, or "check:" and the name of a failed check. */
 function isShown({ verdict, kinds = [] }: TrialMark, show: string | undefined): boolean {
@@ -42,10 +9,9 @@ function isShown({ verdict, kinds = [] }: TrialMark, show: string | undefined): 
   return !show || show === verdict || kinds.some((kind) => show === `check:${kind}`);
 }
 
-export interface Matches {
+export interface Matches extends Search {
   /** Each with only its matching trials. */
   cells: Cell[];
-  searching: boolean;
 }
 
 /** Cases that the gate names come first, then the lowest pass rates. */
@@ -62,7 +28,7 @@ function worstFirst({ cells, gate }: RunPage): Cell[] {
 
 export function useMatches(page: RunPage, { q = '', show, of }: PageRoute): Matches {
   const wanted = q.trim().toLowerCase();
-  const found = useUnpacked((signal) => (wanted ? searchPacks(wanted, signal) : undefined), wanted);
+  const { found, searching } = useSearch(q);
   const cells = useMemo(() => {
     const cases = new Map(page.cases.map((one) => [one.id, one]));
     const isNamed = (cell: Cell): boolean => {
@@ -75,10 +41,10 @@ export function useMatches(page: RunPage, { q = '', show, of }: PageRoute): Matc
       .map((cell) => {
         const whole = isNamed(cell);
         const matches = (mark: TrialMark): boolean =>
-          isShown(mark, show) && (whole || Boolean(found?.has(packKeyOf(mark.place))));
+          isShown(mark, show) && (whole || Boolean(found?.countAt(mark.place)));
         return { ...cell, trials: cell.trials.filter(matches) };
       })
       .filter(({ trials }) => trials.length > 0);
   }, [page, wanted, found, show, of]);
-  return { cells, searching: wanted !== '' && !found };
+  return { cells, found, searching };
 }

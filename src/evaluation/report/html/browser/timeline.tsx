@@ -1,153 +1,129 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Check } from '../../../runs/results.js';
-import type { Calls, CallView } from '../page.js';
-import { MissCard } from './miss.js';
-import { Chip, Fold, useFirst } from './parts.js';
-import { amendRoute, callLink, useRoute } from './route.js';
-import { oneLine, TextBlock } from './text.js';
-import { amount, duration, kindName, type Tone } from './wording.js';
+import type { Calls } from '../page.js';
+import { CallRow } from './call.js';
+import { useFound } from './found.js';
+import { amendRoute, callLink, type PageRoute } from './route.js';
+import { type ConversationRow, contentOfRow, rowsOf } from './rows.js';
+import { useReveal, useStretch } from './stretch.js';
+import { FoldedText, TextBlock } from './text.js';
+import { Oddities, TimelineBar } from './timeline-bar.js';
 
-const FIRST_CALLS = 200;
+/** A few calls are seen at a glance. */
+const MANY_CALLS = 12;
 
-function toneOf({ outcome, status, isError }: CallView): Tone {
-  if (outcome === 'unrecorded') return 'miss';
-  if (outcome === 'blocked' || outcome === 'failed') return 'block';
-  return isError || (status ?? 0) >= 400 ? 'confirm' : 'skipped';
+interface PlainRowProps {
+  row: Exclude<ConversationRow, { kind: 'call' }>;
+  isFound: boolean;
+  /** There is nothing else to read. */
+  isAlone: boolean;
 }
 
-function costOf({ credits, usage, durationMs }: CallView): string {
-  const parts = [
-    credits && `${amount(credits)} ${credits === 1 ? 'credit' : 'credits'}`,
-    usage && `${amount(usage.inputTokens)} in, ${amount(usage.outputTokens)} out`,
-    usage?.usd && `${amount(usage.usd)} USD`,
-    durationMs !== undefined && duration(durationMs / 1000),
-  ];
-  return parts.filter(Boolean).join(' · ');
-}
-
-function originOf({
-  upstream,
-  effect,
-  decision,
-  source,
-  override,
-  raced,
-  approximate,
-  explored,
-  via,
-  usage,
-}: CallView): string {
-  const parts = [
-    `upstream ${upstream}`,
-    effect,
-    decision && `policy: ${decision}`,
-    usage?.model,
-    source && `call ${source.call} of take ${source.recording}/${source.take}`,
-    override && `override: ${override}`,
-    approximate && 'approximate: recorded for a call of similar wording',
-    explored && 'explored: no agent made this call when it was recorded',
-    raced && 'raced with a write when recorded',
-    via && `seen in the ${via}'s own traffic`,
-  ];
-  return parts.filter(Boolean).join(' · ');
-}
-
-function Headline({ call }: { call: CallView }): VNode {
-  const { tool, args, result, kind, effect, decision = 'allow', outcome, status, isError, error } = call;
+function PlainRow({ row, isFound, isAlone }: PlainRowProps): VNode {
   return (
-    <>
-      <span class="call-head">
-        <strong>{tool}</strong>
-        {kind !== 'tool' && <Chip>{kind}</Chip>}
-        {kind === 'tool' && effect === 'write' && <Chip>write</Chip>}
-        {decision !== 'allow' && (
-          <Chip tone={decision === 'deny' ? 'block' : 'confirm'}>policy: {decision}</Chip>
-        )}
-        <span class="note cost">{costOf(call)}</span>
-        <Chip tone={toneOf(call)}>
-          {[outcome, status, isError && 'error'].filter(Boolean).join(' ') || 'no answer'}
-        </Chip>
-      </span>
-      {kind === 'tool' && args !== '{}' && <code class="line">{oneLine(args)}</code>}
-      {kind === 'tool' && !call.miss && <code class="line note">→ {error ?? oneLine(result)}</code>}
-    </>
-  );
-}
-
-interface CallProps {
-  call: CallView;
-  failures: Check[];
-  isTarget: boolean;
-  record: Calls['record'];
-}
-
-function Call({ call, failures, isTarget, record }: CallProps): VNode {
-  const item = useRef<HTMLLIElement>(null);
-  useEffect(() => {
-    if (!isTarget) return;
-    item.current?.scrollIntoView({ block: 'nearest' });
-    item.current?.querySelector('summary')?.focus({ preventScroll: true });
-  }, [isTarget]);
-  const address = callLink(useRoute(), call.seq);
-  const faults = failures.filter(({ name }) => name !== 'recorded' || !call.miss);
-  const tone = call.miss ? 'miss' : faults.length > 0 ? 'block' : toneOf(call);
-  return (
-    <li ref={item} class={`call ${tone}`} id={`call-${call.seq}`} aria-current={isTarget}>
-      <a class="seq" href={address} aria-label={`Link to call ${call.seq}`}>
-        {call.seq}
-      </a>
-      <Fold
-        summary={<Headline call={call} />}
-        open={isTarget && !call.miss}
-        onPress={(isOpen) => amendRoute({ call: isOpen ? String(call.seq) : undefined })}
-      >
-        <div class="call-body">
-          <p class="note">{originOf(call)}</p>
-          <h3>Args</h3>
-          <TextBlock text={call.args} />
-          <h3>Result</h3>
-          <TextBlock text={call.result} />
-          {call.request && (
-            <Fold summary="Request">
-              <TextBlock text={call.request} />
-            </Fold>
-          )}
-        </div>
-      </Fold>
-      {faults.map(({ name, reason }) => (
-        <p class="fault block">
-          <Chip tone="block">{kindName(name)}</Chip> {reason}
-        </p>
-      ))}
-      {call.miss && <MissCard miss={call.miss} record={record} />}
+    <li class={row.kind} id={row.key} data-found={isFound || undefined}>
+      {row.kind === 'turn' && <h3>Turn {row.number}</h3>}
+      {row.kind === 'rest' && <FoldedText name={row.name} text={row.text} open={isAlone} />}
+      {(row.kind === 'input' || row.kind === 'reply') && [
+        <h3>{row.kind === 'input' ? 'User' : 'Reply'}</h3>,
+        <TextBlock text={row.text} prose />,
+      ]}
     </li>
   );
 }
 
-/** `target` is the call that a link points at. */
-export function Timeline({
-  calls,
-  record,
-  checks = [],
-  target,
-}: Calls & { checks?: Check[]; target?: number }): VNode {
-  const [shown, more] = useFirst(calls, FIRST_CALLS + (target ?? 0));
-  if (calls.length === 0) return <p class="note">It made no call.</p>;
+/** The calls that were made for a call follow it, in a list of their own. */
+function nestedRows(rows: ConversationRow[], draw: (row: ConversationRow) => VNode): VNode[] {
+  const top: VNode[] = [];
+  const lists = new Map<number | undefined, VNode[]>();
+  const hosts = new Set(rows.map((row) => row.kind === 'call' && row.call.parent));
+  for (const row of rows) {
+    const call = row.kind === 'call' ? row.call : undefined;
+    const list = lists.get(call?.parent) ?? top;
+    list.push(draw(row));
+    if (!call || !hosts.has(call.seq)) continue;
+    const inner: VNode[] = [];
+    lists.set(call.seq, inner);
+    list.push(
+      <li key={`for-${call.seq}`} class="nest">
+        <ol aria-label={`Made for call ${call.seq}`}>{inner}</ol>
+      </li>,
+    );
+  }
+  return top;
+}
+
+interface TimelineProps {
+  content: Calls;
+  route: PageRoute;
+  checks?: Check[];
+  /** A search leaves only its matches, until the reader asks for the rest. */
+  narrows?: boolean;
+}
+
+/** A trial, a session or a take, as a conversation. */
+export function Timeline({ content, route, checks = [], narrows = false }: TimelineProps): VNode {
+  const { calls, record } = content;
+  const found = useFound();
+  const [onlyMatches, setOnlyMatches] = useState(narrows);
+  const [step, setStep] = useState<{ among?: ConversationRow[]; at: number }>({ at: 0 });
+  const all = useMemo(() => rowsOf(content), [content]);
+  const matches = useMemo(
+    () => (found ? all.filter((row) => found.isIn(contentOfRow(row))) : []),
+    [all, found],
+  );
+  const bySeq = useMemo(() => new Map(calls.map((call) => [call.seq, call])), [calls]);
+  const delegated = useMemo(
+    () => new Set(calls.map(({ kind, parent }) => kind === 'model' && parent)),
+    [calls],
+  );
+
+  const target = route.call && `call-${route.call}`;
+  const current = step.among === matches ? step.at : 0;
+  const match = matches[current]?.key;
+  const wanted = target || match;
+  const [shown, earlier, later] = useStretch(found && onlyMatches ? matches : all, wanted);
+  useReveal(wanted, matches);
+  useEffect(() => {
+    if (!target || document.activeElement?.matches('input')) return;
+    document.getElementById(target)?.querySelector('summary')?.focus({ preventScroll: true });
+  }, [target, content]);
+
+  function onStep(by: number): void {
+    setStep({ among: matches, at: (current + by + matches.length) % matches.length || 0 });
+    amendRoute({ call: undefined });
+  }
+  const matching = new Set(matches);
+  const draw = (row: ConversationRow): VNode =>
+    row.kind === 'call' ? (
+      <CallRow
+        key={row.key}
+        call={row.call}
+        host={bySeq.get(row.call.parent ?? 0)}
+        isDelegated={delegated.has(row.call.seq)}
+        address={callLink(route, row.call.seq)}
+        failures={checks.filter(({ seq }) => seq?.includes(row.call.seq))}
+        isTarget={row.key === target}
+        isFound={matching.has(row)}
+        isCurrentMatch={row.key === match && !target}
+        record={record}
+      />
+    ) : (
+      <PlainRow key={row.key} row={row} isFound={matching.has(row)} isAlone={all.length === 1} />
+    );
   return (
     <>
-      <ol class="timeline">
-        {shown.map((call) => (
-          <Call
-            key={call.seq}
-            call={call}
-            failures={checks.filter(({ seq }) => seq?.includes(call.seq))}
-            isTarget={call.seq === target}
-            record={record}
-          />
-        ))}
-      </ol>
-      {more}
+      <TimelineBar
+        {...{ route, current, onlyMatches, onStep }}
+        matches={matches.length}
+        onNarrow={setOnlyMatches}
+      />
+      {calls.length > MANY_CALLS && <Oddities calls={calls} route={route} />}
+      {earlier}
+      <ol class="timeline">{nestedRows(shown, draw)}</ol>
+      {later}
+      {calls.length === 0 && !content.rest && <p class="note">It made no call.</p>}
     </>
   );
 }

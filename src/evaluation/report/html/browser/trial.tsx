@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
 import type { Slot } from '../../../runs/trial.js';
 import type { Cell, Field, RunPage, TrialDetail } from '../page.js';
+import { SearchContext, useSearch } from './found.js';
 import { Marks } from './grid.js';
 import { JudgeCard } from './judge-card.js';
 import { useItem } from './packs.js';
-import { Chip, CopyButton, Fold, Panel, Stats, useFirst, VerdictChip } from './parts.js';
+import { Chip, CopyButton, Panel, Stats, useFirst, VerdictChip } from './parts.js';
 import { PathDiff } from './path-diff.js';
 import { filtersOf, link, type PageRoute, trialLink } from './route.js';
-import { Fields, TextBlock } from './text.js';
+import { Fields, FoldedText, Marked } from './text.js';
 import { Timeline } from './timeline.js';
 import { amount, duration, kindName, measureName } from './wording.js';
 
@@ -28,7 +29,9 @@ function Checks({ detail, slot, route }: { detail: TrialDetail; slot: Slot; rout
         {shown.map(({ name, reason, seq = [] }) => (
           <li>
             <Chip tone={name === 'recorded' ? 'miss' : 'block'}>{kindName(name)}</Chip>
-            <span class="reason">{reason}</span>
+            <span class="reason">
+              <Marked text={reason ?? ''} />
+            </span>
             <span class="links">
               {seq.slice(0, MOST_CALL_LINKS).map((number) => (
                 <a href={trialLink(slot, route, number)}>call {number}</a>
@@ -46,9 +49,7 @@ function Folded({ fields, open }: { fields: Field[]; open?: string }): VNode {
   return (
     <div>
       {fields.map(({ name, text }) => (
-        <Fold summary={name} open={name === open}>
-          <TextBlock text={text} prose={name === open} />
-        </Fold>
+        <FoldedText name={name} text={text} open={name === open} prose={name === open} />
       ))}
     </div>
   );
@@ -101,11 +102,12 @@ export function TrialPanel({
   const about = page.cases.find(({ id }) => id === route.case);
   const detail = useItem<TrialDetail>(mark?.place);
   const task = useItem<Field[]>(about?.place);
+  const search = useSearch(route.q);
   if (!cell || !mark)
     return <Panel title="This run has no such trial" note={<a href="#tab=">All cases</a>} />;
   const slot = { subject: cell.subject, case: cell.case, trial: mark.trial };
   return (
-    <>
+    <SearchContext.Provider value={search}>
       <div class="spread">
         <a href={link(filtersOf(route))} aria-keyshortcuts="Escape">
           ← All cases
@@ -128,8 +130,12 @@ export function TrialPanel({
         <div class="stack" key={trialLink(slot)}>
           <Checks detail={detail} slot={slot} route={route} />
           <div class="did-said">
-            <Panel title="What it did" note="Each call, as it was logged">
-              <Timeline {...detail} target={Number(route.call) || undefined} />
+            <Panel title="What it did" note="The conversation, with each call as it was logged">
+              <Timeline
+                content={detail}
+                checks={detail.checks}
+                route={{ ...route, ...slot, trial: String(slot.trial) }}
+              />
             </Panel>
             <div class="stack">
               <Panel title="What it said" note="The agent's own words">
@@ -143,6 +149,6 @@ export function TrialPanel({
           {mark.verdict !== 'pass' && <PathDiff page={page} cell={cell} calls={detail.calls} />}
         </div>
       )}
-    </>
+    </SearchContext.Provider>
   );
 }

@@ -1,0 +1,120 @@
+import { STATUS_CODES } from 'node:http';
+import { isDeepStrictEqual } from 'node:util';
+import { type Json, stringifyJson } from '../../../base/json/value.js';
+import { bodyView, callsView, headText } from '../../../evaluation/report/html/call-views.js';
+import type { Shower } from '../../../evaluation/report/html/packs.js';
+import type { BodyView, Calls, CallView } from '../../../evaluation/report/html/page.js';
+import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
+import type { LoggedCall } from '../../../proxy/journal/logged-call.js';
+import { entriesOfCalls } from '../../../proxy/journal/trajectory.js';
+import type { SessionPlan } from '../../../proxy/session/plan.js';
+import { mediaTypeOf } from '../../../traffic/calls/wire.js';
+import type { StoredCall, Take } from '../../../traffic/recordings/format.js';
+import { bodyBytes, type StoredBody } from '../../../traffic/recordings/stored-body.js';
+import { headerList, momentAt, requestOf, responseOf } from '../../../traffic/recordings/stored-call.js';
+import { PlayedTake } from '../../../traffic/replay/played-take.js';
+
+/** A take's calls as the proxy understands them, in the form that the journal would give. */
+function loggedCalls(take: Take, { resolvers }: SessionPlan): LoggedCall[] {
+  const played = new PlayedTake(take, { resolvers, refinedKey: ({ key }) => key });
+  let clock = Date.parse(take.recordedAt);
+  return take.calls.map((stored, position): LoggedCall => {
+    const [call, request] = [played.callAt(position), requestOf(stored)];
+    const response = played.answerAt(position)?.response;
+    const { time: startedAt = clock, ms: durationMs = 0 } = momentAt(take, position) ?? {};
+    clock = startedAt + durationMs;
+    return {
+      seq: position + 1,
+      upstream: stored.upstream,
+      protocol: call?.protocol.name ?? '',
+      kind: call?.kind ?? 'tool',
+      tool: (take.fixture && stored.tool) || (call?.tool ?? `${request.method} ${request.target}`),
+      args: call?.args ?? {},
+      aliases: call?.aliases,
+      effect: call?.effect ?? 'write',
+      decision: 'allow',
+      outcome: response ? 'live' : 'failed',
+      error: response ? undefined : 'it was sent, and no answer came',
+      source: { recording: take.recording, take: take.id, call: position + 1 },
+      startedAt,
+      durationMs,
+      request,
+      response,
+    };
+  });
+}
+
+/** A body as the file holds it. Undefined when it is empty, or `shown` says all of it. */
+function storedBodyView(
+  body: StoredBody,
+  shown: Json,
+  mediaType: string,
+  shower: Shower,
+): BodyView | undefined {
+  if (body.json !== undefined)
+    return isDeepStrictEqual(body.json, shown) ? undefined : shower.show(stringifyJson(body.json, 2));
+  if (body.base64 !== undefined)
+    return shower.showBytes(bodyBytes(body).toString('base64'), mediaType || undefined);
+  const text = bodyBytes(body).toString();
+  return text === '' || text === shown ? undefined : shower.show(text);
+}
+
+/** Adds all that the take stores of a call and a trajectory leaves out. */
+function withStored(view: CallView, entry: TrajectoryEntry, take: Take, shower: Shower): CallView {
+  const position = (entry.source?.call ?? 0) - 1;
+  const stored = take.calls[position] as StoredCall;
+  const { method, target, headers } = requestOf(stored);
+  const sent = [...headers, ...headerList(momentAt(take, position)?.echoed)];
+  const request = {
+    head: shower.show(headText(`${method} ${target}`, sent)),
+    body:
+      entry.kind === 'model'
+        ? view.request?.body
+        : storedBodyView(stored.request, entry.args, mediaTypeOf(headers), shower),
+  };
+  const answer = responseOf(take, position);
+  if (!answer || !stored.response) return { ...view, request };
+  const mediaType = mediaTypeOf(answer.headers);
+  const result = bodyView(entry.result, mediaType, shower);
+  const body = storedBodyView(stored.response, entry.result, mediaType, shower);
+  const status = `${answer.status} ${STATUS_CODES[answer.status] ?? ''}${answer.unfinished ? ' (cut short)' : ''}`;
+  const head = shower.show(headText(status, answer.headers));
+  return {
+    ...view,
+    request,
+    result,
+    response: { head, body: isDeepStrictEqual(body, result) ? undefined : body },
+  };
+}
+
+/** The file without its calls. Of the timings, only those that no longer line up with a call are left. */
+function restOf(take: Take): Json {
+  const { calls: _calls, moments, recording: _recording, id: _id, explored: _explored, ...rest } = take;
+  return { ...rest, ...(moments && !momentAt(take, 0) && { moments }) } as Json;
+}
+
+/** `remarks` are by the stored call that they are about. */
+export async function takeCalls(
+  take: Take,
+  plan: SessionPlan,
+  shower: Shower,
+  remarks: ReadonlyMap<StoredCall | undefined, string>,
+): Promise<Calls> {
+  const entries: TrajectoryEntry[] = [];
+  for await (const entry of entriesOfCalls(loggedCalls(take, plan), take.id, () => plan.about))
+    entries.push(entry);
+  function amend(view: CallView, entry: TrajectoryEntry): CallView {
+    // All of a take was live once, under the policy of its day.
+    const past = {
+      ...view,
+      outcome: entry.outcome === 'live' ? undefined : entry.outcome,
+      decision: undefined,
+    };
+    if (!entry.source) return past;
+    const stored = take.calls[entry.source.call - 1];
+    const storedAs = stored?.tool === entry.tool ? undefined : stored?.tool;
+    return { ...withStored(past, entry, take, shower), storedAs, remark: remarks.get(stored) };
+  }
+  const rest = [{ name: 'The rest of the file', text: shower.show(restOf(take)) }];
+  return { ...callsView(entries, shower, { amend }), rest };
+}
