@@ -14,7 +14,9 @@ export interface ModelPart extends ModelWords {
 
 export interface ConversationStep {
   entry: TrajectoryEntry;
-  /** How many calls it was made within. It follows the innermost of them. */
+  /** The call that it was made for, and that it follows. */
+  host?: TrajectoryEntry;
+  /** How many calls it was made within. */
   depth: number;
   said?: ModelPart;
 }
@@ -91,10 +93,10 @@ function nested(steps: readonly ReadStep[]): ConversationStep[] {
     (children.get(step.entry.parent) ?? children.get(undefined))?.push(step);
     children.set(step.entry.seq, []);
   }
-  const under = (parent: number | undefined, depth: number): ConversationStep[] =>
-    (children.get(parent) ?? []).flatMap(({ entry, said }) => [
-      { entry, depth, said },
-      ...under(entry.seq, depth + 1),
+  const under = (host: TrajectoryEntry | undefined, depth: number): ConversationStep[] =>
+    (children.get(host?.seq) ?? []).flatMap(({ entry, said }) => [
+      { entry, host, depth, said },
+      ...under(entry, depth + 1),
     ]);
   return under(undefined, 0);
 }

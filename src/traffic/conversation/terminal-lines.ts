@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { preview } from '../../base/json/differences.js';
 import { asText, type Json } from '../../base/json/value.js';
 import { answerMarksOf, describeMiss, describeUsage } from '../../project/trajectory/wording.js';
@@ -33,11 +34,17 @@ function titleOf({ entry: { kind, tool, args, usage }, said }: ConversationStep)
   return [`model ${said?.model ?? tool}`, usage && describeUsage(usage)].filter(Boolean).join('  ');
 }
 
-function endingLines({ entry: { miss, error, unread, result, status }, said }: ConversationStep): string[] {
+/** A result that the call's host has just shown is not said again. */
+function endingLines({
+  entry: { miss, error, unread, result, status },
+  said,
+  host,
+}: ConversationStep): string[] {
   if (miss) return describeMiss(miss);
   if (error) return quoted('error', error);
   if (unread) return [`not read: ${unread}`];
-  return said && Number(status) < 300 ? [] : [`→ ${preview(readingsOf(result)[0], VALUE_LENGTH)}`];
+  const isShown = said ? Number(status) < 300 : host && isDeepStrictEqual(host.result, result);
+  return isShown ? [] : [`→ ${preview(readingsOf(result)[0], VALUE_LENGTH)}`];
 }
 
 function stepLines(step: ConversationStep): string[] {

@@ -70,7 +70,7 @@ function modelView({ model, told, reasoning, text }: ModelPart, show: Show): Mod
   };
 }
 
-function callView({ entry, depth, said }: ConversationStep, news: NewInRequests, shower: Shower): CallView {
+function callView({ entry, said }: ConversationStep, news: NewInRequests, shower: Shower): CallView {
   const {
     format: _format,
     session: _session,
@@ -84,7 +84,6 @@ function callView({ entry, depth, said }: ConversationStep, news: NewInRequests,
   const [inner = result] = entry.kind === 'tool' ? readingsOf(result) : [];
   return {
     ...facts,
-    depth: depth || undefined,
     // A model's args are its whole request again.
     args: show(entry.kind === 'model' ? {} : args),
     result: bodyView(result, undefined, shower),

@@ -71,8 +71,6 @@ export interface CallView extends CallFacts {
   result: BodyView;
   /** The start of what the tool itself returned, where the result wraps that. */
   gist?: string;
-  /** How many calls it was made within. */
-  depth?: number;
   said?: ModelView;
   request?: WireView;
   /** Only in a take: a trajectory has no headers of answers. */

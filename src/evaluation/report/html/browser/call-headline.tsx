@@ -35,7 +35,7 @@ export interface HeadlineProps {
   call: CallView;
   /** The call that it was made for. What that one shows is not said again. */
   host?: CallView;
-  /** A model worked for it. */
+  /** A model spoke or asked for tools within it. */
   isDelegated?: boolean;
 }
 

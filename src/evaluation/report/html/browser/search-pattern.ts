@@ -16,7 +16,7 @@ function spellingsOf(character: string): string {
   if (/\w/.test(character)) return character;
   const forms = [...new Set([character, character.toLowerCase(), character.toUpperCase()])];
   const escaped = (form: string): string =>
-    form.replace(/[^]/g, (unit) => `${ESCAPE}u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+    form.replace(/./gs, (unit) => `${ESCAPE}u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const inAddress = (form: string): string =>
     Array.from(new TextEncoder().encode(form), (byte) => `%${byte.toString(16).padStart(2, '0')}`).join('');
   const plain = `${/["'/]/.test(character) ? `(?:${ESCAPE})?` : ''}${escapeRegExp(character)}`;
@@ -25,7 +25,7 @@ function spellingsOf(character: string): string {
 
 /** Finds the text in any case, and however JSON or an address spells it. */
 export function searchPattern(wanted: string): RegExp {
-  const pieces = wanted.match(/\s+|\\+"?|[^]/gu) ?? [];
+  const pieces = wanted.match(/\s+|\\+"?|./gsu) ?? [];
   const parts = pieces.map((piece, at) => {
     if (/^\s/.test(piece)) return SPACE;
     if (piece.startsWith('\\'))

@@ -75,7 +75,7 @@ export function Timeline({ content, route, checks = [], narrows = false }: Timel
   );
   const bySeq = useMemo(() => new Map(calls.map((call) => [call.seq, call])), [calls]);
   const delegated = useMemo(
-    () => new Set(calls.map(({ kind, parent }) => kind === 'model' && parent)),
+    () => new Set(calls.map(({ said, via, parent }) => (said?.text || via === 'model') && parent)),
     [calls],
   );
 
