@@ -55,7 +55,7 @@ browserTest(
     await expectText(page.locator('.difference mark')).toBe('arrived came');
     expect(await page.locator('.command code').allInnerTexts()).toEqual([
       "toolreel run --record --reuse --until-covered 20 --case 'late order'",
-      'tools: { refund: { ignore: [reason] } }',
+      'toolreel tune run --apply',
     ]);
     await expectText(page.locator('.warning')).toContain('writes on the live API: refund');
   },
