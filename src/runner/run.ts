@@ -65,7 +65,7 @@ function conclude({ project, options, allowance }: RunContext, { dir, run, outco
   if (allowance.spent > 0) say(`live models have cost $${figure(allowance.spent)}`);
   if (allowance.limit !== undefined && !allowance.isMeasured && !outcome.stopped)
     say('--max-usd saw no cost: it needs an upstream of kind model, or an agent that reports its usage');
-  if (options.record && outcome.exitCode === 0)
+  if (options.record && !outcome.stopped && outcome.tally.outcomes.live > 0)
     say(
       `An agent varies from run to run. To record what it may call next time, with no model: ${exploreCommandLine(options, options.selection)}`,
     );

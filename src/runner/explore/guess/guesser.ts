@@ -149,7 +149,10 @@ export class ReadGuesser {
 
   /** `weight` is the chance that the agent has seen this call's values. */
   see(call: WitnessedCall, weight: number): void {
-    const groups = cluesInCall(call);
+    const sketch = this.tools.find((tool) => toolKeyOf(tool) === toolKeyOf(call));
+    // An ignored value may have been borrowed from another case.
+    const counted = Object.entries(call.args).filter(([name]) => !sketch?.ignored.includes(name));
+    const groups = cluesInCall({ ...call, args: Object.fromEntries(counted) });
     for (const form of this.forms.filter(({ chance }) => chance * weight >= this.ranking.least)) {
       const found = new Map(
         form.args.map((arg) => [arg, new Map(groups.map((group) => [group, this.choicesIn(group, arg, 1)]))]),
@@ -164,7 +167,6 @@ export class ReadGuesser {
       for (const group of groups)
         if (form.args.some((arg) => own(group, arg).length > 0)) this.proposeAround(group, form, weight, own);
     }
-    const sketch = this.tools.find((tool) => toolKeyOf(tool) === toolKeyOf(call));
     if (!sketch) return;
     // What an agent has read once, it may read again after a write.
     this.ranking.add(call, weight ** 2 / 2);
