@@ -53,22 +53,19 @@ test('explore widens one take on Gitea, whose setup gives everything new ids', a
   expect(
     await does('run --record', [...looks, ['GET', '/issues/1'], ['GET', '/issues/1/comments'], labelling(1)]),
   ).toMatchObject({ code: 0 });
-  const explored = await does('explore --yes');
-  expect(explored).toMatchObject({ code: 0 });
-  if (process.env.KEEP) {
-    console.log(explored.stdout.slice(-600), explored.stderr);
-    (await import('node:fs')).cpSync(suite.dir, process.env.KEEP, { recursive: true });
-  }
+  expect(await does('explore --yes')).toMatchObject({ code: 0 });
 
   const closes = [
     ...looks,
     ['GET', '/issues/3'],
     ['GET', '/issues/3/comments'],
+    ['GET', '/issues/3/labels'],
+    ['GET', '/milestones'],
     ['PATCH', '/issues/3', { state: 'closed' }],
     ['GET', '/issues/3'],
   ];
   expect(await does('eval --out closes', closes, 'stand-in')).toMatchObject({ code: 0 });
-  const [listed, , before, , , after] = suite.calls('a/0', 'closes').map(({ result }) => result);
+  const [listed, , before, , , , , after] = suite.calls('a/0', 'closes').map(({ result }) => result);
   const { id } = listed.find(({ number }) => number === 3);
   expect([before, after]).toMatchObject([
     { id, state: 'open' },

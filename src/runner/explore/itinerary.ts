@@ -4,6 +4,7 @@ import type { SessionPlan } from '../../proxy/session/plan.js';
 import type { Call } from '../../traffic/calls/call.js';
 import { answerOf, type IndexedTake } from '../../traffic/replay/recorded.js';
 import { isAboutData } from '../../traffic/replay/writes.js';
+import { plainName } from '../../traffic/values/vocabulary.js';
 import { toolKeyOf } from './guess/habits.js';
 import type { ToolSketch } from './guess/slots.js';
 import { keyCallsOf } from './key-calls.js';
@@ -16,6 +17,9 @@ import { ownTakes, type ProjectSurvey } from './survey.js';
 
 /** An agent looks around most before it acts, and a good run goes the way of the key. */
 const WEIGHTS = { first: 4, withinKey: 1.5, endOfKey: 1, ofTake: 0.5 };
+
+/** Such a tool is guessed at only if an agent has called it. */
+const HANDS_OUT_SECRETS = /(^|_)(token|secret|password|credential|api_key)s?(_|$)/;
 
 /** All that `explore` means to do for one case. Nothing has been sent. */
 export interface Itinerary {
@@ -52,6 +56,7 @@ function readToolsFor(
       example ??
       builder.build({ ...sketch, args: Object.fromEntries(sketch.required.map((arg) => [arg, '1'])) });
     if (call?.effect !== 'read' || !builder.serves(sketch)) return false;
+    if (!example && HANDS_OUT_SECRETS.test(plainName(sketch.tool))) return false;
     const objection = permission.objectionToTool(call);
     if (objection) skip(sketch.tool, objection);
     return !objection;

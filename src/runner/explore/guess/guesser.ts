@@ -1,12 +1,12 @@
 import type { Json } from '../../../base/json/value.js';
 import { asDeclaredType } from '../../../project/manifest/schema-args.js';
-import { nounIn } from '../../../traffic/values/vocabulary.js';
 import { type ArgChoice, backedBy, combinations, likeliest, scaled } from './choices.js';
 import { type Clue, type ClueGroup, cluesInCall, cluesInInput, type WitnessedCall } from './clues.js';
 import { type AgentHabits, toolKeyOf } from './habits.js';
 import { nextPageOf } from './pages.js';
 import { type GuessedCall, GuessRanking } from './ranking.js';
 import { type ArgumentSlot, slotOf, type ToolSketch, valueFor } from './slots.js';
+import { toolChances } from './tool-chances.js';
 
 /*
  * Which read would an agent make next? A guess's chance is the product of: how likely its tool is, how likely the agent
@@ -26,8 +26,8 @@ const FAR = 0.15;
 /** For a value of the input, where the object has one of its own. */
 const IN_PLACE_OF_NEAR = 0.4;
 const CHOICES_KEPT = 8;
-/** A tool that no take calls. In a large API, the unused ones share what this many would get. */
-const UNUSED_TOOL = { chance: 0.2, count: 10 };
+/** For any other value of an argument that the case always gives the same. */
+const BESIDE_CONSTANT = 0.05;
 
 interface Argument extends ArgumentSlot {
   /** What may go with any other value: from the input, or out of habit. */
@@ -35,6 +35,7 @@ interface Argument extends ArgumentSlot {
   /** From any call so far. */
   seen: ArgChoice[];
   isIgnored: boolean;
+  constant: Json | undefined;
   /** By a clue's source and shape. */
   chances: Map<string, number>;
 }
@@ -43,17 +44,6 @@ interface Form {
   sketch: ToolSketch;
   chance: number;
   args: Argument[];
-}
-
-function toolChances(habits: AgentHabits, tools: readonly ToolSketch[]): number[] {
-  const used = tools.filter((sketch) => habits.shareOf(sketch) > 0);
-  const nouns = new Set(used.map(({ tool }) => nounIn(tool)));
-  const unused = UNUSED_TOOL.chance * Math.min(1, UNUSED_TOOL.count / (tools.length - used.length));
-  return tools.map((sketch) =>
-    used.includes(sketch)
-      ? Math.max(UNUSED_TOOL.chance, Math.sqrt(habits.shareOf(sketch)))
-      : unused * (nouns.has(nounIn(sketch.tool)) ? 1 : 0.5),
-  );
 }
 
 /** Ranks the reads of one case, as it is told what the agent has seen. */
@@ -85,10 +75,13 @@ export class ReadGuesser {
 
   private argument(sketch: ToolSketch, name: string, input: readonly ClueGroup[]): Argument {
     const isIgnored = sketch.ignored.includes(name);
-    const arg: Argument = { ...slotOf(sketch, name), free: [], seen: [], isIgnored, chances: new Map() };
+    const slot = slotOf(sketch, name);
+    const constant = slot.isList ? undefined : this.habits.constantOf(slot, this.one.id);
+    const arg: Argument = { ...slot, free: [], seen: [], isIgnored, constant, chances: new Map() };
     const usual = this.habits
       .valuesOf(sketch, name, this.one.id)
       .map(([value, chance]) => ({ value, chance }));
+    if (constant !== undefined) usual.push({ value: constant, chance: 1 });
     const listed = Array.isArray(arg.schema.enum)
       ? arg.schema.enum
       : arg.schema.type === 'boolean'
@@ -101,13 +94,13 @@ export class ReadGuesser {
     arg.free = isIgnored
       ? [{ value: anyValue, chance: 1 }]
       : likeliest(
-          [...usual, ...declared, ...input.flatMap((group) => this.choicesIn(group, arg, 1))],
+          [...usual, ...declared, ...input.flatMap((group) => this.choicesIn(group, arg))],
           3 * CHOICES_KEPT,
         );
     return arg;
   }
 
-  private choicesIn({ clues }: ClueGroup, arg: Argument, weight: number): ArgChoice[] {
+  private choicesIn({ clues }: ClueGroup, arg: Argument): ArgChoice[] {
     const chanceOf = (clue: Clue): number => {
       const key = `${clue.source} ${clue.shape}`;
       if (!arg.chances.has(key)) arg.chances.set(key, this.habits.chanceOf(arg, clue));
@@ -115,7 +108,9 @@ export class ReadGuesser {
     };
     return (arg.isIgnored ? [] : clues).flatMap((clue) => {
       const value = chanceOf(clue) > 0 ? valueFor(arg, clue) : undefined;
-      return value === undefined ? [] : [{ value, chance: chanceOf(clue) * weight }];
+      return value === undefined
+        ? []
+        : [{ value, chance: chanceOf(clue) * (arg.constant === undefined ? 1 : BESIDE_CONSTANT) }];
     });
   }
 
@@ -155,7 +150,7 @@ export class ReadGuesser {
     const groups = cluesInCall({ ...call, args: Object.fromEntries(counted) });
     for (const form of this.forms.filter(({ chance }) => chance * weight >= this.ranking.least)) {
       const found = new Map(
-        form.args.map((arg) => [arg, new Map(groups.map((group) => [group, this.choicesIn(group, arg, 1)]))]),
+        form.args.map((arg) => [arg, new Map(groups.map((group) => [group, this.choicesIn(group, arg)]))]),
       );
       const own = (group: ClueGroup, arg: Argument): ArgChoice[] => found.get(arg)?.get(group) ?? [];
       for (const arg of form.args) {

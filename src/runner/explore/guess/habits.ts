@@ -61,6 +61,8 @@ export class AgentHabits {
   private readonly sent = new Map<string, Map<string, { value: Json; cases: Set<string>; times: number }>>();
   /** By an argument's kind, then by a source of clues. */
   private readonly feeds = new Map<string, Map<string, { offered: number; used: number }>>();
+  /** By case and an argument's kind: its values, and the tools that they went to. */
+  private readonly uses = new Map<string, { values: Set<Json>; tools: Set<string> }>();
   /** By an argument's kind, or a field's name. */
   private readonly shapes = new Map<string, Set<string>>();
 
@@ -102,6 +104,9 @@ export class AgentHabits {
       const sketch = this.sketches.get(toolKeyOf(call)) ?? { tool: call.tool, schemas: {} };
       for (const [arg, value] of Object.entries(call.args)) {
         const { kind } = slotOf(sketch, arg);
+        const use = entryOf(this.uses, `${caseId} ${kind}`, () => ({ values: new Set(), tools: new Set() }));
+        use.values.add(value);
+        use.tools.add(call.tool);
         const texts = [value].flat().filter(isSingleValue).map(String);
         for (const text of texts) entryOf(this.shapes, kind, () => new Set()).add(valueShapeOf(text));
         for (const [source, values] of texts.length > 0 ? offered : []) {
@@ -158,6 +163,16 @@ export class AgentHabits {
       ...seen.map(([form, cases]): [string, number] => [form, cases.size / most]),
     ]);
     return [...chances].map(([form, chance]) => [JSON.parse(form), chance]);
+  }
+
+  /** The one name that a case gives to several tools, such as that of the repository which it works in. */
+  constantOf({ arg, kind, isInPath }: ArgumentSlot, caseId: string): Json | undefined {
+    const use = this.uses.get(`${caseId} ${kind}`);
+    const [value] = use?.values ?? [];
+    const isSetting = !idNameOf(arg) && isSingleValue(value) && dayIn(String(value)) === undefined;
+    return isSetting && use?.values.size === 1 && (use.tools.size > 2 || (use.tools.size > 1 && isInPath))
+      ? value
+      : undefined;
   }
 
   /** Values that agents send whatever they have seen, such as a page size, each with its chance in this case. */

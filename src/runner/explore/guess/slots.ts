@@ -33,6 +33,7 @@ export interface ArgumentSlot {
   /** Of the value, or of an item where it takes a list. */
   schema: JsonObject;
   isList: boolean;
+  isInPath: boolean;
 }
 
 const SEARCH_TEXT = /^(q|query|search|keywords?|term|search_(query|term|text))$/;
@@ -48,7 +49,14 @@ export function slotOf(
   const collection = route.includes(`{${arg}}`) ? route.split(`/{${arg}}`)[0]?.split('/').at(-1) : undefined;
   const noun = isBare ? nounIn(collection ?? tool) : (idNameOf(arg)?.noun ?? nounIn(arg));
   const kind = isBare ? `${noun} ${singular(arg)}` : singular(arg);
-  return { arg, kind, noun, schema: isList ? objectAt(declared.items) : declared, isList };
+  return {
+    arg,
+    kind,
+    noun,
+    schema: isList ? objectAt(declared.items) : declared,
+    isList,
+    isInPath: collection !== undefined,
+  };
 }
 
 /** The clue as this argument would carry it. Undefined where its type or its list of values rules that out. */
