@@ -61,7 +61,17 @@ async function run(mode, config, takes, agent, api) {
     root: '/nonexistent',
     config: configSchema.parse({ upstreams: { api: 'http://api.test' }, ...config }),
   };
-  const recordings = takes.length > 0 ? [{ name: 'r', head: { upstreams: [], pins: [] }, takes }] : [];
+  const recordings =
+    takes.length > 0
+      ? [
+          {
+            name: 'r',
+            head: { upstreams: [], pins: [] },
+            takes: takes.filter((take) => !take.explored),
+            explored: takes.filter((take) => take.explored),
+          },
+        ]
+      : [];
   const plan = await planSessions(project, { mode, recordings: ['r'], given: { recordings, pins: [] } });
   const logged = [];
   const journal = {

@@ -26,8 +26,12 @@ export function exploreCommand(): Command {
       const { loadProject } = await import('../../project/config/project.js');
       const { explore } = await import('../../runner/explore/explore.js');
       const { confirm } = await import('../upkeep/confirm.js');
+      const { readRun } = await import('../../evaluation/runs/run.js');
+      // A run knows the config that it was made with, so the command that it prints needs no more flags.
+      const config =
+        flags.config ?? (typeof flags.from === 'string' ? readRun(flags.from).launch?.config : undefined);
       const mayGoAhead = async (): Promise<boolean> => flags.yes ?? confirm('Send these calls?');
-      process.exitCode = await explore(await loadProject(flags), {
+      process.exitCode = await explore(await loadProject({ ...flags, config }), {
         ...flags,
         selection: selectionOf(flags),
         mayGoAhead,

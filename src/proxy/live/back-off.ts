@@ -18,6 +18,10 @@ export interface NoLiveAnswer {
 export class BackOff {
   private readonly failures = new Map<string, { count: number; reason: string }>();
 
+  hasGivenUp({ name, origin }: Upstream): boolean {
+    return (this.failures.get(`${name} ${origin}`)?.count ?? 0) >= MAX_FAILURES;
+  }
+
   /** Only a missing credential is thrown: it says nothing about the API. */
   async attempt(
     { name, origin }: Upstream,

@@ -84,7 +84,7 @@ async function exploreAll(
       );
       total.added += explorer.added;
       total.sent += expedition.sent;
-      for (const call of [...explorer.unanswered, ...itinerary.unreachable]) {
+      for (const call of [...explorer.unanswered, ...(options.from ? itinerary.unreachable : [])]) {
         const objection = itinerary.permission.objectionTo(call);
         unanswered.push(`${id}: ${call.tool} ${preview(call.args, 100)}${objection ? `: ${objection}` : ''}`);
       }
@@ -102,11 +102,9 @@ async function exploreAll(
     say(`interrupted by ${stop.signal.reason}. ${again}`);
     return exitCodeOf(stop.signal.reason);
   }
-  if (options.from && unanswered.length > 0)
+  if (unanswered.length > 0)
     say(
-      ['these missed calls still have no answer:', ...truncatedItems(unanswered, MAX_UNANSWERED_SHOWN)].join(
-        '\n',
-      ),
+      ['these calls still have no answer:', ...truncatedItems(unanswered, MAX_UNANSWERED_SHOWN)].join('\n'),
     );
   for (const limit of expedition.limitsMet)
     say(`${limit} held calls back. Run it again with more: what is explored is not paid for twice.`);

@@ -186,6 +186,8 @@ export class Walk {
     const owed = this.behind.filter(({ recorded }) => recorded.write).map((recalled) => recalled.call);
     const check = this.isChecked ? [] : this.behind.slice(0, 1).map((recalled) => recalled.call);
     if (this.isOver || itinerary.permission.objectionTo(call)) return undefined;
+    const upstream = this.context.index.resolvers.get(call.upstream)?.upstream;
+    if (!upstream || expedition.backOff.hasGivenUp(upstream)) return undefined;
     if (!expedition.affords([...check, ...owed, call], isGuess)) return undefined;
     await this.catchUp();
     if (!expedition.affords([call], isGuess) || (this.live?.names.isRebuilt && this.hasDoubtfulId(call)))

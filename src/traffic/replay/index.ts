@@ -98,11 +98,13 @@ export class ReplayIndex {
     if (takes.filter((take) => !take.file.explored && this.disproved.learnFrom(take)).length > 0)
       takes = takes.map((take) => take.withCalls(take.played));
     const joined = takes.toReversed().map((take) => this.world.join(take));
-    const [newest] = joined;
-    // A visit that the newest take contradicts shows a sandbox of another day. Serving it would shut that take out.
+    const { world } = this;
+    const disagree = (one: IndexedTake, other: IndexedTake): boolean =>
+      (world.conflictsOf(one) & world.bitOf(other)) !== 0n;
+    const current = joined.filter((take) => !take.file.explored && !disagree(take, joined[0] as IndexedTake));
+    // A visit that today's takes contradict shows a sandbox of another day. Serving it would shut those takes out.
     const isOutdated = (take: IndexedTake): boolean =>
-      take.file.explored !== undefined &&
-      (this.world.conflictsOf(take) & this.world.bitOf(newest as IndexedTake)) !== 0n;
+      take.file.explored !== undefined && current.some((other) => disagree(take, other));
     for (const take of joined.reverse()) {
       if (isOutdated(take)) this.takes.push(take);
       else this.add(take);
