@@ -7,12 +7,7 @@ const { env } = process;
 const home = mkdtempSync(join(tmpdir(), 'kubectl-'));
 process.on('exit', () => rmSync(home, { recursive: true }));
 
-// Go uses no proxy for loopback, unless the kubeconfig names one.
-const cluster = {
-  server: env.SERVICE_URL,
-  'proxy-url': env.HTTPS_PROXY,
-  'certificate-authority': env.HTTPS_PROXY ? env.SSL_CERT_FILE : env.SERVICE_CA,
-};
+const cluster = { server: env.SERVICE_URL, 'certificate-authority': env.SERVICE_CA };
 const kubeconfig = {
   clusters: [{ name: 'test', cluster }],
   users: [{ name: 'bot', user: { token: env.KUBE_TOKEN } }],
@@ -24,6 +19,14 @@ const kubectl = (line, ...more) =>
   runClient(env.CLIENT, [...line.split(' '), ...more], {
     env: { HOME: home, KUBECONFIG: join(home, 'config') },
   });
+
+// Go uses no proxy for loopback, unless the kubeconfig names one.
+if (env.TOOLREEL_SESSION)
+  kubectl(
+    'config set-cluster test',
+    `--proxy-url=${env.HTTPS_PROXY}`,
+    `--certificate-authority=${env.SSL_CERT_FILE}`,
+  );
 
 await perform({
   async task() {
