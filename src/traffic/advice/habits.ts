@@ -9,7 +9,8 @@ import { looksMinted, namesIdentity, plainName } from '../values/vocabulary.js';
 function endingIn(list: string): (name: string) => boolean {
   const words = new Set(list.split(' '));
   return (name) => {
-    const last = wordsOf(name).findLast((word) => !/^(\d+|html|md|markdown|plain|raw|s)$/.test(word)) ?? '';
+    const last =
+      wordsOf(name).findLast((word) => !/^(\d+|html|md|markdown|plain|raw|s|base64|b64)$/.test(word)) ?? '';
     return words.has(last) || words.has(last.replace(/s$/, ''));
   };
 }
@@ -58,6 +59,8 @@ export const namesQuestion = mentioning(
 );
 /** As an argument: the call asks for part of a list. */
 export const namesPaging = endingIn('q query filter where limit offset page cursor sort');
+/** A commit may make its own branch on the way. */
+export const namesNewBranch = (name: string): boolean => /^new_branch(_name)?$/.test(plainName(name));
 export const namesCreation = mentioning('create new add register provision make');
 
 /** A query or a program does what its words say. */

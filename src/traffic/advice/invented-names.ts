@@ -10,7 +10,7 @@ import { namesIdentity, nounIn, plainName } from '../values/vocabulary.js';
 import type { ArgDifference } from './arg-differences.js';
 import { segmentsOf } from './bindings.js';
 import { fieldsOfAnswer } from './evidence.js';
-import { looksDrawn, namesCreation, shareStem } from './habits.js';
+import { looksDrawn, namesCreation, namesNewBranch, shareStem } from './habits.js';
 import type { CallPair } from './value-remedies.js';
 
 const JUST_NOW_MS = 5000;
@@ -24,6 +24,7 @@ const actionOf = (call: Call): string =>
 /** Whether the name is that of the thing that the call writes, and not of one that it refers to. */
 function namesWhatIsWritten({ name, field, place, segment }: ArgDifference, call: Call): boolean {
   if (place === 'path') return segment === call.keyed.path.length - 1;
+  if (namesNewBranch(field)) return true;
   const nounOf = (text: string): string =>
     nounIn(plainName(text).replace(/(^|_)(name|key|slug|path|handle|uid|uuid|pk|sk)$/, ''));
   const { noun } = subjectOf(call);

@@ -8,6 +8,7 @@ import type { ReplayIndex } from '../replay/index.js';
 import { nearness, wordingOf } from '../replay/loosening/similar.js';
 import type { RecordedCall } from '../replay/recorded.js';
 import { answerOf } from '../replay/recorded.js';
+import { textInBase64 } from '../secrets/disguises.js';
 import { findSupplied } from '../secrets/placeholder.js';
 import { namesIdentity, namesNonce } from '../values/vocabulary.js';
 import type { ArgDifference } from './arg-differences.js';
@@ -18,6 +19,7 @@ import {
   isSentence,
   isWording,
   looksDrawn,
+  namesNewBranch,
   namesProse,
   namesSearch,
   namesSet,
@@ -121,8 +123,9 @@ function isEnumerated({ index, mine: { call } }: CallPair, name: string): boolea
 const freeText: Judge = (difference, pair) => {
   const { name, field, place } = difference;
   const { index, mine, theirs } = pair;
-  const texts = [difference.mine, difference.theirs].filter((value) => value !== undefined);
-  if (!texts.every((text) => typeof text === 'string') || place !== 'args') return undefined;
+  const values = [difference.mine, difference.theirs].filter((value) => value !== undefined);
+  if (!values.every((text) => typeof text === 'string') || place !== 'args') return undefined;
+  const texts = values.map((text) => textInBase64(text) ?? text);
   if (mine.call.effect !== 'write' || picksTarget(field) || isEnumerated(pair, name)) return undefined;
   // One word, such as `fraudulent`, may be one of a few that the API acts on.
   const isFree = namesProse(field)
@@ -136,7 +139,10 @@ const freeText: Judge = (difference, pair) => {
 };
 
 const invented: Judge = (difference, pair) =>
-  (difference.place === 'path' || namesIdentity(difference.field) || !picksTarget(difference.field)) &&
+  (difference.place === 'path' ||
+    namesIdentity(difference.field) ||
+    namesNewBranch(difference.field) ||
+    !picksTarget(difference.field)) &&
   isInventedName(difference, pair)
     ? { key: 'ignore', why: 'a name that the agent invents' }
     : undefined;

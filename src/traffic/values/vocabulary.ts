@@ -26,6 +26,16 @@ const BEFORE_ANY_ID = words(
   'see close closed fix fixe fixed resolve resolved created as is and or ticket issue case task item record entry request',
 );
 const PEOPLE = words('user assignee owner author creator reviewer poster sender reporter requester agent');
+/** One API often has both spellings. */
+const IN_FULL = new Map(
+  Object.entries({
+    repo: 'repository',
+    org: 'organization',
+    app: 'application',
+    doc: 'document',
+    msg: 'message',
+  }),
+);
 const ID_WORDS = words('id uid uuid guid iid gid sid oid pk number num no nr arn index accessor');
 /** A write with such a name hands out something that was there already. */
 const PICKS = words(
@@ -52,7 +62,7 @@ export const nounIn = remembering((name: string): string => {
   const noun = named
     .slice(0, cut === -1 ? undefined : cut)
     .findLast((word) => !NOT_NOUNS.has(word) && !WRAPPERS.has(word));
-  return noun && PEOPLE.has(noun) ? 'user' : (noun ?? '');
+  return noun && PEOPLE.has(noun) ? 'user' : (IN_FULL.get(noun ?? '') ?? noun ?? '');
 });
 
 export const isRelation = (noun: string): boolean => RELATIONS.has(noun);

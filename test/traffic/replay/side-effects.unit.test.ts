@@ -72,6 +72,11 @@ test.each([
     ['GET /user', ['POST /times', {}]],
   ],
   [
+    'an id under a shortened name',
+    [1, 2].map((id) => () => ({ repository: { id, name: 'shop' }, base: { repo_id: id } })),
+    ['GET /repos/shop/pulls/4'],
+  ],
+  [
     'an address that the API allotted',
     ['10.0.0.89', '10.0.0.157'].map((clusterIP) => () => ({ spec: { clusterIP, clusterIPs: [clusterIP] } })),
     [['POST /services', {}], 'GET /services/web'],

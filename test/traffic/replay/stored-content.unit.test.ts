@@ -50,3 +50,29 @@ test('a listing gives the length that an object has once its secret is hidden', 
   expect(text).toContain('TOOLREEL_REDACTED');
   expect(listing.map(({ size }) => size)).toEqual([text.length, 5]);
 });
+
+test.each([
+  ['in base64', (text) => text, btoa],
+  ['out of base64', btoa, atob],
+  ['trimmed', (text) => `${text}\n`, (text) => text.trim()],
+  ['with a line break after it', (text) => text, (text) => `${text}\n`],
+])('a text that the API gives back %s is the one that was sent', async (_, asSent, asStored) => {
+  for (const recorded of ['Add notes', 'Switching to green now']) {
+    const recording = makeRecording({ ignore: ['message'] });
+    const saving = (text) => sending(['POST /notes', { message: asSent(text) }]);
+    await recording.record(({ body }) => ({ note: { message: asStored(body.message) } }), saving(recorded));
+    const { answers } = await recording.replay(saving('Green goes live'));
+    expect(answers).toEqual([{ note: { message: asStored(asSent('Green goes live')) } }]);
+  }
+});
+
+test('tune sees free text through base64, and a branch that a commit makes', async () => {
+  const recording = makeRecording();
+  const committing = (new_branch, text) =>
+    sending(['POST /contents/a.md', { new_branch, content: btoa(text) }]);
+  const api = () => new Reply(201, { path: 'a.md' });
+  await recording.record(api, committing('fix-35da3ce6', 'Raise the limit.'));
+  await recording.record(api, committing('fix-d0b6c98a', 'Wait a little longer.'));
+  const { patch } = await recording.tune();
+  expect(patch.tools['POST /contents/a.md'].ignore.sort()).toEqual(['content', 'new_branch']);
+});

@@ -5,6 +5,7 @@ import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
 import type { Header } from '../../calls/wire.js';
 import { splitTarget } from '../../calls/wire.js';
+import { inBase64, textInBase64 } from '../../secrets/disguises.js';
 import { answerFields } from '../../values/messages.js';
 import type { ValuePair } from '../../values/renaming.js';
 import { ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
@@ -56,6 +57,23 @@ function textPairs(name: string, from: Json, to: Json): TextPair[] {
   return [{ name, from: canonicalJson(from), to: canonicalJson(to) }, ...pieces];
 }
 
+/** A text may come back trimmed, ended by a line break as git does, in base64, or out of it. */
+function inStoredForms(pair: TextPair): TextPair[] {
+  const formed = (form: (text: string) => string): TextPair => ({
+    ...pair,
+    from: form(pair.from),
+    to: form(pair.to),
+  });
+  if (textInBase64(pair.from) && textInBase64(pair.to))
+    return [pair, formed((text) => textInBase64(text) as string)];
+  if (namesIdentity(pair.name) || pair.from.trim() === '') return [pair];
+  const forms = [pair, formed(inBase64)];
+  if (pair.from.trim() !== pair.from) return [...forms, formed((text) => text.trim())];
+  return pair.from.length < LEAST_DISTINCT_LENGTH
+    ? [...forms, formed((text) => `${text.trimEnd()}\n`)]
+    : forms;
+}
+
 function pairedByName(from: readonly LoosenedValue[], to: readonly LoosenedValue[]): TextPair[] {
   const left = [...to];
   return from.flatMap(({ name, field, value }) => {
@@ -77,7 +95,9 @@ export function echoPairs(
   const { take, position, call, response } = recorded;
   const isWrite = call.effect === 'write';
   const chosen = own.filter((value) => !isContentMeasure(value));
-  const pairs = pairedByName(chosen, others).filter(({ from, to }) => isWrite || from !== to);
+  const pairs = pairedByName(chosen, others)
+    .flatMap((pair) => (isWrite ? inStoredForms(pair) : pair))
+    .filter(({ from, to }) => isWrite || from !== to);
   const fields = isWrite && pairs.length > 0 ? answerFields(call.protocol, response) : [];
   const echoes = pairs.map(({ name, from, to }): ValuePair => {
     const isLong = from.length >= LEAST_DISTINCT_LENGTH;
