@@ -76,3 +76,21 @@ test('tune sees free text through base64, and a branch that a commit makes', asy
   const { patch } = await recording.tune();
   expect(patch.tools['POST /contents/a.md'].ignore.sort()).toEqual(['content', 'new_branch']);
 });
+
+test('a name with a slash is followed into a link that holds another made-up name', async () => {
+  const recording = makeRecording({ ignore: ['branch', 'file'] });
+  const committing = (id) =>
+    sending(['POST /commits', { branch: `bot/fix-${id}`, file: `notes-${id}.markdown` }]);
+  await recording.record(({ body }) => ({ url: `/src/${body.branch}/${body.file}` }), committing('3f9a'));
+  expect((await recording.replay(committing('7c1e'))).answers).toEqual([
+    { url: '/src/bot/fix-7c1e/notes-7c1e.markdown' },
+  ]);
+});
+
+test('a stored JSON document with one reworded field has the size of the whole', async () => {
+  const recording = makeRecording({ ignore: ['text'] });
+  const api = ({ body }) => entry('a.json', JSON.stringify(body));
+  await recording.record(api, sending(['PUT /files/a.json', { text: 'Sales rose.' }]));
+  const { answers } = await recording.replay(sending(['PUT /files/a.json', { text: 'Up.' }]));
+  expect(answers).toEqual([entry('a.json', '{"text":"Up."}')]);
+});

@@ -19,17 +19,7 @@ import { namesContent, namesSize } from '../../values/vocabulary.js';
 /** No argument has this name. */
 const OF_CONTENT = '\0content';
 
-/** The made-up file in a field of the call, or else its whole body. */
-function contentOf({ loosened, request }: Call): Buffer {
-  const { value } = loosened.find(({ field }) => namesContent(field)) ?? {};
-  if (typeof value === 'string') return Buffer.from(textInBase64(value) ?? value);
-  return unchunked(request.body, request.headers) ?? request.body;
-}
-
-/** The size and digests of what a write stores, where the agent made up some of it. */
-export function contentMeasures(call: Call): LoosenedValue[] {
-  if (call.effect !== 'write' || call.loosened.length === 0) return [];
-  const content = contentOf(call);
+function measuresOf(content: Buffer, source: string): LoosenedValue[] {
   if (content.length === 0) return [];
   const digest = (algorithm: string, lead = ''): Buffer =>
     createHash(algorithm).update(lead).update(content).digest();
@@ -41,8 +31,24 @@ export function contentMeasures(call: Call): LoosenedValue[] {
     sha256: digest('sha256').toString('hex'),
     gitBlob: digest('sha1', `blob ${content.length}\0`).toString('hex'),
   };
-  return Object.entries(measures).map(([field, value]) => ({ name: OF_CONTENT, field, value }));
+  return Object.entries(measures).map(([measure, value]) => ({
+    name: OF_CONTENT,
+    field: `${source} ${measure}`,
+    value,
+  }));
 }
+
+/** The size and digests of what a write may store, where the agent made up some of it: the whole body, or one field. */
+export function contentMeasures({ effect, loosened, request, body }: Call): LoosenedValue[] {
+  // Bytes that are no text are served as they were recorded, and so keep their measures.
+  if (effect !== 'write' || loosened.length === 0 || body.format === 'bytes') return [];
+  const whole = measuresOf(unchunked(request.body, request.headers) ?? request.body, 'body');
+  const { value } = loosened.find(({ field }) => namesContent(field)) ?? {};
+  if (typeof value !== 'string' || body.format === 'text') return whole;
+  return [...whole, ...measuresOf(Buffer.from(textInBase64(value) ?? value), 'field')];
+}
+
+const isSize = ({ field }: LoosenedValue): boolean => field.endsWith(' size');
 
 export const isContentMeasure = ({ name }: LoosenedValue): boolean => name === OF_CONTENT;
 
@@ -54,7 +60,7 @@ export function measurePairs(
   since: number,
 ): ValuePair[] {
   const measures = own.filter(isContentMeasure);
-  const digests = measures.filter(({ field }) => field !== 'size').map(({ value }) => String(value));
+  const digests = measures.filter((measure) => !isSize(measure)).map(({ value }) => String(value));
   const fileName = `/${decodeEscapes(splitTarget(request.target)[0].split('/').at(-1) ?? '')}`;
   const isOwn = ({ value }: MessageField): boolean =>
     (value !== '' && `/${value}`.endsWith(fileName)) || digests.some((digest) => value.includes(digest));
@@ -62,8 +68,7 @@ export function measurePairs(
   return measures.flatMap(({ field, value }) => {
     const other = others.find((one) => isContentMeasure(one) && one.field === field);
     if (!other) return [];
-    const isSize = field === 'size';
     const pair = { from: String(value), to: String(other.value), name: OF_CONTENT, since };
-    return { ...pair, isAnywhere: () => !isSize, standsIn: isSize ? isOwnSize : undefined };
+    return { ...pair, isAnywhere: () => !isSize(other), standsIn: isSize(other) ? isOwnSize : undefined };
   });
 }

@@ -12,6 +12,7 @@ import { ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
 import { momentIn } from '../../values/times.js';
 import {
   idNameOf,
+  looksMinted,
   namesIdentity,
   namesMeasurement,
   namesSearchText,
@@ -29,6 +30,8 @@ interface TextPair {
   name: string;
   from: string;
   to: string;
+  /** It is the made-up part of a longer name. */
+  isPiece?: true;
 }
 
 /** What an agent chose for a call that does not count in its key as it is. `headers` may hold request ids. */
@@ -74,6 +77,15 @@ function inStoredForms(pair: TextPair): TextPair[] {
     : forms;
 }
 
+/** A link has a name such as `bot/fix-3f9a` as two of its segments, so the one that differs is paired by itself. */
+function segmentPairs({ name, from, to }: TextPair): TextPair[] {
+  const [own, other] = [from.split('/'), to.split('/')];
+  if (own.length === 1 || own.length !== other.length || /\s/.test(from)) return [];
+  return own
+    .map((segment, at): TextPair => ({ name, from: segment, to: other[at] as string, isPiece: true }))
+    .filter((pair) => pair.from !== pair.to && looksMinted(pair.from));
+}
+
 function pairedByName(from: readonly LoosenedValue[], to: readonly LoosenedValue[]): TextPair[] {
   const left = [...to];
   return from.flatMap(({ name, field, value }) => {
@@ -96,11 +108,11 @@ export function echoPairs(
   const isWrite = call.effect === 'write';
   const chosen = own.filter((value) => !isContentMeasure(value));
   const pairs = pairedByName(chosen, others)
-    .flatMap((pair) => (isWrite ? inStoredForms(pair) : pair))
+    .flatMap((pair) => (isWrite ? [...inStoredForms(pair), ...segmentPairs(pair)] : pair))
     .filter(({ from, to }) => isWrite || from !== to);
   const fields = isWrite && pairs.length > 0 ? answerFields(call.protocol, response) : [];
-  const echoes = pairs.map(({ name, from, to }): ValuePair => {
-    const isLong = from.length >= LEAST_DISTINCT_LENGTH;
+  const echoes = pairs.map(({ name, from, to, isPiece }): ValuePair => {
+    const isLong = isPiece === true || from.length >= LEAST_DISTINCT_LENGTH;
     const echoed = fields.find(
       (field) => field.value === from && (isLong || plainName(field.name) === plainName(name)),
     );
