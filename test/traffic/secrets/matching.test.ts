@@ -76,7 +76,9 @@ test('a password has no fingerprint: it matches by its variable, or as the one p
     { NEW_PASSWORD: 'ci' },
   );
   expect(answers(result)).toEqual(['miss', '11', '8', '9', 'miss', 'miss']);
-  expect(result.stderr).toContain('ignore: [password]');
+  expect(result.stderr).toContain("A password matches by the variable or the case's input");
+  // The answers depend on the password, so no line of config could serve them rightly.
+  expect(result.stderr).not.toContain('ignore: [password]');
 });
 
 test("a password from a case's input matches there", async () => {
