@@ -5,13 +5,14 @@ import { say } from '../base/text/terminal.js';
 import { findBaseline, type GateOptions, gateRun } from '../evaluation/gating.js';
 import { type GradeOptions, gradeRun } from '../evaluation/grader/grade.js';
 import { requireJudgeReady } from '../evaluation/grader/judges/preflight.js';
-import { runText, writeReports } from '../evaluation/report/reports.js';
+import { addStepSummary, runText, writeReports } from '../evaluation/report/reports.js';
 import { gateText } from '../evaluation/report/terminal.js';
 import type { GateReport } from '../evaluation/runs/gate-report.js';
 import { readSummary } from '../evaluation/runs/summary.js';
 import type { Project } from '../project/config/project.js';
 import type { RunOptions } from '../runner/options.js';
 import { type Ran, readyRun, runSuite, topUp } from '../runner/run.js';
+import { missesOfRun } from './tune/run-misses.js';
 
 export interface EvalOptions {
   run: RunOptions;
@@ -44,10 +45,12 @@ export async function evaluate(project: Project, options: EvalOptions): Promise<
     await gradeRun(project, dir, grade, suite.allowance);
     const report = gateRun(project, dir, { ...options.gate, selection: run.selection });
     if (!asksForMore(report, ran)) {
-      const files = await writeReports(dir, report);
+      const misses = await missesOfRun(project, dir);
+      const files = await writeReports(dir, report, misses);
+      addStepSummary(dir);
       const text = options.json
         ? `${JSON.stringify(report, null, 2)}\n`
-        : `${await runText(dir, report)}\n${gateText(report)}`;
+        : `${await runText(dir, report, misses)}\n${gateText(report)}`;
       process.stdout.write(text);
       say(`reports: ${files.map(displayPath).join(', ')}`);
       return report.verdict === 'pass' ? exitCode : EXIT_FINDING;

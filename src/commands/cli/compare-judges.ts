@@ -20,9 +20,12 @@ export function compareJudgesCommand(): Command {
       const { displayPath } = await import('../../base/files/display-path.js');
       const { compareJudges } = await import('../../evaluation/grader/judges/compare.js');
       const { comparisonLines } = await import('../../evaluation/report/judge-text.js');
-      const { comparison, file } = await compareJudges(await loadProject(flags), resolve(run), flags);
+      const { refreshReports } = await import('../report.js');
+      const project = await loadProject(flags);
+      const { comparison, file } = await compareJudges(project, resolve(run), flags);
       print(comparisonLines(comparison));
       say(`wrote ${displayPath(file)}`);
+      await refreshReports(project, resolve(run));
       if (comparison.paired < comparison.trials.length) process.exitCode = EXIT_FINDING;
     });
 }

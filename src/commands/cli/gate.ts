@@ -14,7 +14,10 @@ export function gateCommand(): Command {
       const { loadProject } = await import('../../project/config/project.js');
       const { gateRun } = await import('../../evaluation/gating.js');
       const { gateText } = await import('../../evaluation/report/terminal.js');
-      const report = gateRun(await loadProject(flags), resolve(run), gateOptionsOf(flags));
+      const { refreshReports } = await import('../report.js');
+      const project = await loadProject(flags);
+      const report = gateRun(project, resolve(run), gateOptionsOf(flags));
+      await refreshReports(project, resolve(run));
       process.stdout.write(flags.json ? `${JSON.stringify(report, null, 2)}\n` : gateText(report));
       if (report.verdict !== 'pass') process.exitCode = EXIT_FINDING;
     });

@@ -10,11 +10,7 @@ export function reportCommand(): Command {
     .addOption(frozenOption())
     .action(async (run: string, flags: GateFlags & ProjectOptions) => {
       const { loadProject } = await import('../../project/config/project.js');
-      const { displayPath } = await import('../../base/files/display-path.js');
-      const { gateForReport } = await import('../../evaluation/gating.js');
-      const { writeReports } = await import('../../evaluation/report/reports.js');
-      const gate = gateForReport(await loadProject(flags), resolve(run), gateOptionsOf(flags));
-      for (const file of await writeReports(resolve(run), gate))
-        process.stdout.write(`${displayPath(file)}\n`);
+      const { report } = await import('../report.js');
+      await report(await loadProject(flags), resolve(run), gateOptionsOf(flags));
     });
 }

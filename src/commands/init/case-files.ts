@@ -25,7 +25,7 @@ export interface CasePlan {
 export function planCases(tools: ToolDefinition[], exists: (id: string) => boolean): CasePlan[] {
   const taken = new Set<string>();
   return tools.map((tool) => {
-    const words = tool.name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['tool'];
+    const words = tool.name.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? ['tool'];
     const stem = words.join('-').slice(0, MAX_ID_CHARS);
     let name = stem;
     for (let twin = 2; taken.has(name); twin++) name = `${stem}-${twin}`;

@@ -3,7 +3,7 @@ import { displayPath } from '../../base/files/display-path.js';
 import { canonicalJson } from '../../base/json/value.js';
 import { runFolders } from '../../evaluation/runs/latest.js';
 import { readRun } from '../../evaluation/runs/run.js';
-import { isDone, readTrajectory, slotsOf } from '../../evaluation/runs/trial.js';
+import { isDone, readTrajectory, type Slot, slotsOf } from '../../evaluation/runs/trial.js';
 import type { Project } from '../../project/config/project.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { Journal } from '../../proxy/journal/journal.js';
@@ -13,10 +13,15 @@ import { trajectoryOf } from '../../proxy/journal/trajectory.js';
 import type { SessionRequest } from '../../traffic/advice/rehearsal.js';
 import { loggedRequest } from '../../traffic/calls/logged-request.js';
 
+export interface PastRequest extends SessionRequest {
+  /** The call's number in its trajectory, and those of its retries. */
+  seqs: number[];
+}
+
 /** The sessions of a run, or of one `replay` command. */
 export interface PastReplays {
   name: string;
-  sessions: { recordings: string[]; requests: SessionRequest[]; hasMisses: boolean }[];
+  sessions: { recordings: string[]; requests: PastRequest[]; hasMisses: boolean; slot?: Slot }[];
 }
 
 const SESSIONS_SEARCHED = 500;
@@ -29,23 +34,30 @@ function sessionOf(
   const isRetry = (entry: TrajectoryEntry, previous: TrajectoryEntry | undefined): boolean =>
     Boolean(entry.miss && previous?.miss) &&
     canonicalJson([entry.tool, entry.args]) === canonicalJson([previous?.tool, previous?.args]);
-  const requests = entries
-    .filter((entry, at) => !isRetry(entry, entries[at - 1]))
-    .flatMap(({ upstream, request, startedAt = '', source, miss }) =>
-      request && (source || miss)
-        ? { upstream, request: loggedRequest(request), sentAt: Date.parse(startedAt) }
-        : [],
-    );
+  const requests: PastRequest[] = [];
+  for (const [at, entry] of entries.entries()) {
+    const { seq, upstream, request, startedAt = '', source, miss } = entry;
+    if (!request || !(source || miss)) continue;
+    if (isRetry(entry, entries[at - 1])) requests.at(-1)?.seqs.push(seq);
+    else
+      requests.push({
+        upstream,
+        request: loggedRequest(request),
+        sentAt: Date.parse(startedAt),
+        seqs: [seq],
+      });
+  }
   return { recordings, requests, hasMisses: entries.some(({ miss }) => miss) };
 }
 
-function replaysOfRun(dir: string): PastReplays {
+export function replaysOfRun(dir: string): PastReplays {
   const run = readRun(dir);
   const recordingsOf = new Map(run.grading.cases.map(({ id, recordings }) => [id, recordings]));
   const slots = run.mode === 'replay' ? [...slotsOf(run)].filter((slot) => isDone(dir, slot)) : [];
-  const sessions = slots.map((slot) =>
-    sessionOf(recordingsOf.get(slot.case) ?? [], readTrajectory(dir, slot)),
-  );
+  const sessions = slots.map((slot) => ({
+    ...sessionOf(recordingsOf.get(slot.case) ?? [], readTrajectory(dir, slot)),
+    slot,
+  }));
   return { name: displayPath(dir), sessions };
 }
 

@@ -14,6 +14,7 @@ import { readSummary } from '../../evaluation/runs/summary.js';
 import type { Project } from '../../project/config/project.js';
 import { Journal } from '../../proxy/journal/journal.js';
 import { recordingDir, recordingNames, takeIds } from '../../traffic/recordings/read.js';
+import { missesOfRun } from '../tune/run-misses.js';
 import { sessionPage } from './calls-pages.js';
 import { recordingPage } from './recording/page.js';
 
@@ -73,7 +74,7 @@ export class Site {
         return this.home();
       case '/runs': {
         const dir = this.runs().find((one) => displayPath(one) === name);
-        return dir ? runPage(dir, readGateReport(dir)) : undefined;
+        return dir ? runPage(dir, readGateReport(dir), await missesOfRun(project, dir)) : undefined;
       }
       case '/recordings':
         return recordingNames(project).includes(name) ? recordingPage(project, name) : undefined;

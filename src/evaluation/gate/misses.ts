@@ -82,10 +82,15 @@ function writeRule(known: readonly KnownCase[], settings: GateSettings): RuleRes
   const caseBar = barOf(settings, 'missedWrites', cases.length, Math.max(cases.length, pairs.length));
   const suiteBar = barOf(settings, 'overallMisses', cases.length, 2 * tools.length);
   const findings = [
-    ...pairs.flatMap(({ one, tool }) => caseFindings(what(tool), changeIn(one, tool), settings, caseBar)),
+    ...pairs.flatMap(({ one, tool }) =>
+      caseFindings(what(tool), changeIn(one, tool), settings, caseBar).map((finding) => ({
+        ...finding,
+        tool,
+      })),
+    ),
     ...tools.flatMap((tool) => {
       const changes = countedOf(cases).map((one) => changeIn(one, tool));
-      return suiteFindings(what(tool), changes, settings, suiteBar);
+      return suiteFindings(what(tool), changes, settings, suiteBar).map((finding) => ({ ...finding, tool }));
     }),
   ];
   const unnamed = known.filter((one) => !isNamed(one)).map(({ id }) => id);

@@ -1,3 +1,4 @@
+import { ownField } from '../../base/json/paths.js';
 import { figure, fraction, percent } from '../../base/text/figures.js';
 import type { GateSettings } from '../../project/config/suite.js';
 import type { Finding, RuleResult } from '../runs/gate-report.js';
@@ -33,6 +34,22 @@ function hasCost({ before, now }: ComparedCase, cost: Cost): boolean {
   return before[cost] !== undefined && now[cost] !== undefined;
 }
 
+/** Undefined where a side does not count its calls, as a summary that was written by hand. */
+function addedCalls({ before, now }: ComparedCase, cost: Cost): Finding['added'] {
+  if (!before.tools || !now.tools) return undefined;
+  const tools = Object.entries(now.tools).map(([tool, calls]) => ({
+    tool,
+    before: (ownField(before.tools, tool) ?? 0) / before.runs,
+    now: calls / now.runs,
+  }));
+  const [turnsBefore, turnsNow] = [before.perRun?.steps, now.perRun?.steps];
+  const turns =
+    cost === 'tokens' && turnsBefore && turnsNow ? [{ before: turnsBefore.mean, now: turnsNow.mean }] : [];
+  return [...tools, ...turns]
+    .filter((calls) => calls.now > calls.before + THRESHOLD_SLACK)
+    .sort((a, b) => b.now - b.before - (a.now - a.before));
+}
+
 function costFinding(one: ComparedCase, cost: Cost, settings: GateSettings, bar: Bar): Finding[] {
   const [before, now] = [one.before, one.now].map((tally) => (tally[cost] ?? 0) / tally.runs) as [
     number,
@@ -54,7 +71,10 @@ function costRules(cases: readonly ComparedCase[], settings: GateSettings): Rule
     const measured = cases.filter((one) => hasCost(one, cost));
     if (measured.length === 0) return skipped(cost, title, 'not measured on both sides');
     const findings = measured.flatMap((one) =>
-      costFinding(one, cost, settings, barOf(settings, 'costs', cases.length, tests)),
+      costFinding(one, cost, settings, barOf(settings, 'costs', cases.length, tests)).map((finding) => ({
+        ...finding,
+        added: addedCalls(one, cost),
+      })),
     );
     const detail =
       measured.length < cases.length ? `measured in ${measured.length} of ${cases.length}` : undefined;

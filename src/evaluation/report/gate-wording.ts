@@ -1,4 +1,4 @@
-import { plural } from '../../base/text/figures.js';
+import { figure, plural, truncatedList } from '../../base/text/figures.js';
 import type { Finding, GateReport, GateStatus, RuleResult } from '../runs/gate-report.js';
 
 // What every report says of the gate. The HTML report's script uses it too, so it imports nothing of Node's.
@@ -13,8 +13,17 @@ export function ruleTitle({ subject, title, detail }: RuleResult): string {
   return `${subject ? `${subject}: ` : ''}${title}${detail ? ` (${detail})` : ''}`;
 }
 
+/** Its reason, and for a rise in cost the calls that were added. */
+export function findingReason({ reason, added }: Finding): string {
+  if (!added) return reason;
+  const calls = added.map(
+    ({ tool = 'model turns', before, now }) => `${tool} from ${figure(before)} to ${figure(now)}`,
+  );
+  return `${reason}; ${calls.length > 0 ? `calls added per run: ${truncatedList(calls)}` : 'no call was added'}`;
+}
+
 export function findingText(finding: Finding): string {
-  return finding.case === undefined ? finding.reason : `${finding.case}: ${finding.reason}`;
+  return finding.case === undefined ? findingReason(finding) : `${finding.case}: ${findingReason(finding)}`;
 }
 
 /** Empty when there is no baseline. */

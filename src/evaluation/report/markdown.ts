@@ -1,10 +1,12 @@
 import { markdownTable } from 'markdown-table';
-import { truncatedItems } from '../../base/text/figures.js';
+import { truncatedItems, truncatedList } from '../../base/text/figures.js';
 import { printable } from '../../base/text/terminal.js';
 import type { GateReport, RuleResult } from '../runs/gate-report.js';
 import type { Summary } from '../runs/summary.js';
 import { changeLines, findingText, GATE_HEADLINES, ruleTitle, topUpLine } from './gate-wording.js';
+import type { MissCause } from './miss-causes.js';
 import { caseTable, type FailingCase, overallLines, reasonLines } from './outline.js';
+import { LIVE_WRITES, missCount } from './run-wording.js';
 
 // GitHub drops a step summary of over 1 MiB.
 const MOST_ROWS = 200;
@@ -52,7 +54,23 @@ function gateBlocks(gate: GateReport): string[] {
   ];
 }
 
-export function markdownReport(summary: Summary, failing: readonly FailingCase[], gate?: GateReport): string {
+function missItem(one: MissCause): string {
+  const { advice, command, settings, writes } = one.remedy;
+  const cases = escaped(truncatedList(one.examples.map((slot) => slot.case)));
+  const remedy = [
+    `${advice}: ${code(command)}`,
+    ...(settings ? [`That adds: ${settings.split('\n').map(code).join(' and ')}`] : []),
+    ...(writes.length > 0 ? [`${LIVE_WRITES}: ${code(writes.join(', '))}`] : []),
+  ];
+  return `${code(one.cause)}: ${missCount(one)} (${cases})\n${list(remedy, '  ')}`;
+}
+
+export function markdownReport(
+  summary: Summary,
+  failing: readonly FailingCase[],
+  gate: GateReport | undefined,
+  misses: readonly MissCause[],
+): string {
   const { rows, left } = caseTable(summary, MOST_ROWS);
   const failures = failing.map(
     (one) => `**${escaped(one.name)}**\n${list(reasonLines(one).map(code), '  ')}`,
@@ -61,6 +79,7 @@ export function markdownReport(summary: Summary, failing: readonly FailingCase[]
     gate ? `## ${MARKS[gate.verdict]} Toolreel: ${GATE_HEADLINES[gate.verdict]}` : '## Toolreel',
     overallLines(summary, gate).map(escaped).join('\\\n'),
     ...(gate ? gateBlocks(gate) : []),
+    ...(misses.length > 0 ? ['### Misses by cause', list(misses.map(missItem))] : []),
     '### Cases',
     markdownTable(rows.map((row) => row.map(escaped))),
     left > 0 ? `And ${left} more, which did no worse.` : '',

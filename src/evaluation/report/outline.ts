@@ -3,8 +3,16 @@ import { figure, fraction, percent, plural } from '../../base/text/figures.js';
 import { blindLines } from '../gate/blind.js';
 import type { GateReport } from '../runs/gate-report.js';
 import type { TrialResult } from '../runs/results.js';
-import { type CaseTotals, MEASURES, type Measure, type Scores, type Summary } from '../runs/summary.js';
+import {
+  type CaseTotals,
+  MEASURES,
+  type Measure,
+  type Moments,
+  type Scores,
+  type Summary,
+} from '../runs/summary.js';
 import { judgeLines } from './judge-text.js';
+import { partialNote } from './run-wording.js';
 
 // What the terminal and the Markdown report both say, as plain text.
 
@@ -71,6 +79,10 @@ function shownMeasures({ perRun }: Scores): Measure[] {
   return MEASURES.filter((measure) => perRun?.[measure] && (measure !== 'credits' || perRun.credits?.mean));
 }
 
+function meanText(moments: Moments | undefined, runs: number): string {
+  return moments ? figure(moments.mean) + partialNote(moments.runs, runs) : '-';
+}
+
 function intervalText({ interval }: Pick<CaseTotals, 'interval'>): string {
   return interval ? `${percent(interval[0])} to ${percent(interval[1])}` : '';
 }
@@ -104,7 +116,7 @@ export function caseTable(summary: Summary, most: number): { rows: string[][]; l
       caseLabel(summary, subject, id),
       fraction(tally),
       intervalText(tally),
-      ...measures.map((measure) => (tally.perRun?.[measure] ? figure(tally.perRun[measure].mean) : '-')),
+      ...measures.map((measure) => meanText(tally.perRun?.[measure], tally.runs)),
       remark(summary, id, tally),
     ]);
   return {
@@ -134,7 +146,7 @@ function subjectLines(summary: Summary): string[] {
       .filter((measure) => measure === 'credits' || measure === 'tokens' || measure === 'usd')
       .map((measure) => {
         const perPass = perPassedRun?.[measure];
-        return `${measure}: ${figure(perRun?.[measure]?.mean ?? 0)} per run${perPass === undefined ? '' : `, ${figure(perPass)} per passed run`}`;
+        return `${measure}: ${figure(perRun?.[measure]?.mean ?? 0)} per run${partialNote(perRun?.[measure]?.runs, runs)}${perPass === undefined ? '' : `, ${figure(perPass)} per passed run`}`;
       });
     const lines = [
       `${pass} of ${plural(runs, 'trial')} passed: ${percent(passRate)} (${intervalText(scores)})${repeats}`,

@@ -1,10 +1,13 @@
 import { styleText } from 'node:util';
 import { markdownTable } from 'markdown-table';
+import { truncatedList } from '../../base/text/figures.js';
 import { printable } from '../../base/text/terminal.js';
 import type { GateReport, RuleResult } from '../runs/gate-report.js';
 import type { Summary } from '../runs/summary.js';
 import { changeLines, findingText, GATE_HEADLINES, ruleTitle, topUpLine } from './gate-wording.js';
+import type { MissCause } from './miss-causes.js';
 import { caseTable, type FailingCase, overallLines, reasonLines } from './outline.js';
+import { LIVE_WRITES, missCount } from './run-wording.js';
 
 const MOST_ROWS = 60;
 const MOST_LISTED = 20;
@@ -31,7 +34,30 @@ function andMore(depth: number, left: number): string[] {
   return left > 0 ? [indented(depth, `and ${left} more`)] : [];
 }
 
-export function summaryText(summary: Summary, failing: readonly FailingCase[], gate?: GateReport): string {
+function missLines(misses: readonly MissCause[]): string[] {
+  const lines = misses.slice(0, MOST_LISTED).flatMap((one) => {
+    const { advice, command, settings, writes } = one.remedy;
+    return [
+      indented(
+        2,
+        `${one.cause}: ${missCount(one)} (${truncatedList(one.examples.map((slot) => slot.case))})`,
+      ),
+      indented(4, `${advice}: ${command}`),
+      ...(settings ? [indented(4, `That adds: ${settings}`)] : []),
+      ...(writes.length > 0 ? [indented(4, `${LIVE_WRITES}: ${writes.join(', ')}`)] : []),
+    ];
+  });
+  return misses.length > 0
+    ? ['', 'Misses by cause', ...lines, ...andMore(2, misses.length - MOST_LISTED)]
+    : [];
+}
+
+export function summaryText(
+  summary: Summary,
+  failing: readonly FailingCase[],
+  gate: GateReport | undefined,
+  misses: readonly MissCause[],
+): string {
   const { rows, left } = caseTable(summary, MOST_ROWS);
   const table = markdownTable(
     rows.map((row) => row.map((cell) => printable(cell).replaceAll('|', '/'))),
@@ -52,6 +78,7 @@ export function summaryText(summary: Summary, failing: readonly FailingCase[], g
     ...andMore(0, left),
     ...failures,
     ...andMore(0, failing.length - MOST_LISTED),
+    ...missLines(misses),
     '',
     ...overallLines(summary, gate).map((line) => indented(0, line)),
   ];

@@ -1,6 +1,7 @@
 import { shellWords } from '../../base/text/shell.js';
 import { type ProjectOptions, projectFlags } from '../../project/config/project.js';
 import type { Selection } from '../../project/config/selection.js';
+import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { type Launch, launchSchema } from './run.js';
 
 /** `toolreel run` with these flags, starting its trials in the same way. */
@@ -46,4 +47,14 @@ export function tuneCommandLine(options: ProjectOptions, replayed?: string): str
     '--apply',
     ...projectFlags(options),
   ]);
+}
+
+/** The tools whose writes may reach the live API when these calls are recorded. */
+export function writesRunAgain(
+  entries: readonly Pick<TrajectoryEntry, 'tool' | 'effect' | 'outcome'>[],
+): string[] {
+  const writes = entries.filter(
+    ({ effect, outcome }) => effect === 'write' && (outcome === 'unrecorded' || outcome === 'replayed'),
+  );
+  return [...new Set(writes.map(({ tool }) => tool))];
 }

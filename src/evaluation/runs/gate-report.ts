@@ -16,6 +16,10 @@ const findingSchema = z.object({
   reason: z.string(),
   /** For `confirm`: the trials to have at the next look, of its case or else of every case. */
   trials: z.int().optional(),
+  /** For missed writes: their tool. */
+  tool: z.string().optional(),
+  /** For a rise in cost: the calls per run that rose, the largest rise first. Model turns have no `tool`. */
+  added: z.array(z.object({ tool: z.string().optional(), before: z.number(), now: z.number() })).optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
 

@@ -147,6 +147,12 @@ export function finishRun(project: Project, { dir, run }: OpenRun, stopped?: str
   return finished;
 }
 
+/** Whether the config, a case or a recording is no longer what the run had. */
+export function hasChangedSince(project: Project, run: Run): boolean {
+  const recordings = hashRecordings(project, run.grading.cases);
+  return editedSince(project, run).length + changedNames(run.hashes.recordings, recordings).length > 0;
+}
+
 /** Removes what was worked out from trials that are about to change. */
 export function clearGrades(dir: string): void {
   const names = [...Object.values(REPORT_FILES), GATE_FILE, SUMMARY_FILE, RESULTS_FILE];

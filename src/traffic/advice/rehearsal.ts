@@ -38,6 +38,8 @@ export interface MadeCall {
 export interface UnansweredCall extends MadeCall {
   /** Its place in the take or session. */
   position: number;
+  /** Absent for a take's call. */
+  sent?: SessionRequest;
   /** The keys of all that its take or session asked for. */
   askedKeys: ReadonlySet<string>;
   /** Undefined if no such call is recorded. Otherwise the writes that set its state apart. */
@@ -89,7 +91,8 @@ export function rehearseSession(index: ReplayIndex, requests: readonly SessionRe
   const idempotencyKeys = new IdempotencyKeys();
   const answers: Buffer[] = [];
   const askedKeys = new Set<string>();
-  return requests.flatMap(({ upstream, request, sentAt }, position): UnansweredCall[] => {
+  return requests.flatMap((sent, position): UnansweredCall[] => {
+    const { upstream, request, sentAt } = sent;
     const resolved = index.resolvers.get(upstream)?.resolve(request);
     if (!resolved || !isAboutData(resolved)) return [];
     const asSent = idempotencyKeys.note(resolved);
@@ -102,7 +105,7 @@ export function rehearseSession(index: ReplayIndex, requests: readonly SessionRe
     const wasShown = (value: string): boolean =>
       answers.some((body, at) => at < answered && body.includes(JSON.stringify(value).slice(1, -1)));
     return [
-      { call, asSent, sentAt, wasShown, position, askedKeys, culprits: culpritsOf(call, replay.state) },
+      { call, asSent, sentAt, wasShown, position, sent, askedKeys, culprits: culpritsOf(call, replay.state) },
     ];
   });
 }

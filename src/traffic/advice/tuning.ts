@@ -47,6 +47,8 @@ export interface Tuning {
   refused: { remedy: Remedy; objection: string }[];
   /** What still misses with all the accepted settings. */
   left: UnansweredCall[];
+  /** For each request of a session that missed and no longer does: the remedy with which it stopped. */
+  curedBy: Map<SessionRequest, Remedy>;
   /** Each subject's takes, as they are read with those settings. */
   indexes: ReplayIndex[];
 }
@@ -120,6 +122,10 @@ function standingOf({ index, sessions }: TuningSubject): Standing {
   return { index, sessions, missed: sessions.flatMap((session) => rehearseSession(index, session)) };
 }
 
+function missedRequests(standings: readonly Standing[]): SessionRequest[] {
+  return standings.flatMap(({ missed }) => missed.flatMap(({ sent }) => sent ?? []));
+}
+
 function countMisses(standings: readonly Standing[]): MissCounts {
   return {
     inSessions: standings.flatMap(({ missed }) => missed).length,
@@ -183,6 +189,7 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
   let standings = subjects.map(standingOf);
   const missesAtFirst = standings.flatMap(({ missed }) => missed).length;
   const accepted = new Map<string, CheckedSetting>();
+  const curedBy: Tuning['curedBy'] = new Map();
   let refused = new Map<string, Tuning['refused'][number]>();
 
   const acceptOne = (): boolean => {
@@ -207,6 +214,8 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
         inTakes: Math.max(0, before.inTakes - after.inTakes),
       };
       for (const one of remedy) accepted.set(settingId(one.setting), { ...one, cures });
+      for (const sent of missedRequests(standings)) curedBy.set(sent, remedy);
+      for (const sent of missedRequests(changed)) curedBy.delete(sent);
       standings = changed;
       return true;
     }
@@ -224,6 +233,7 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
     accepted: [...accepted.values()],
     refused: [...refused.values()],
     left: standings.flatMap(({ missed }) => missed),
+    curedBy,
     indexes: standings.map(({ index }) => index),
   };
 }

@@ -24,14 +24,15 @@ import {
   type Take,
 } from './format.js';
 
-const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+ -]*(\/[\p{L}\p{N}_][\p{L}\p{N}_.@+ -]*)*$/u;
+/** Every case's id is among these, since a case's recording is named after it. */
+const FOLDER_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .+@=,()-]*$/u;
 
 export function recordingsFolder({ root, config }: Project): string {
   return resolve(root, config.recordings);
 }
 
 export function recordingDir(project: Project, name: string): string {
-  if (!NAME.test(name)) {
+  if (!name.split('/').every((folder) => FOLDER_NAME.test(folder))) {
     throw new ToolreelError(
       'usage',
       `"${name}" is not a recording name`,

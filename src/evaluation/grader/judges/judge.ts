@@ -2,6 +2,7 @@ import type { Json } from '../../../base/json/value.js';
 import type { JudgeSettings } from '../../../project/config/judge-settings.js';
 import type { Rubric } from '../../../project/config/rubric.js';
 import type { JudgeIdentity, JudgeResult } from '../../runs/judge-result.js';
+import { keepRubric } from '../../runs/judge-rubrics.js';
 import type { Allowance } from '../allowance.js';
 import { type Backend, type Grades, JudgeFault, tooLarge } from './backend.js';
 import { chatBackend } from './chat.js';
@@ -42,11 +43,12 @@ export class Judge {
   readonly #backend: Backend;
   readonly #service: JudgeService;
   readonly #replies: SavedReplies;
+  readonly #keptRubrics = new Set<string>();
   readonly #gradeReaders = new Map<string, ReturnType<Backend['gradesIn']>>();
 
   constructor(
     readonly settings: JudgeSettings,
-    options: JudgeOptions,
+    private readonly options: JudgeOptions,
   ) {
     this.identity = { backend: settings.backend, api: settings.api, requestedModel: settings.model };
     this.#backend = settings.backend === 'jev' ? jevBackend(settings) : chatBackend(settings, options.prompt);
@@ -83,6 +85,8 @@ export class Judge {
 
   /** Whatever the service does, the result says so. It throws only when the judge is not set up. */
   async judge(evidence: Evidence, hashed: HashedRubric): Promise<JudgeResult> {
+    if (!this.#keptRubrics.has(hashed.hash)) keepRubric(this.options.runDir, hashed.hash, hashed.rubric);
+    this.#keptRubrics.add(hashed.hash);
     const { content, exchange, path, reused } = await this.#answer(evidence, hashed);
     const isFault = content instanceof JudgeFault;
     return {

@@ -11,6 +11,7 @@ import {
   type ModelPart,
 } from '../../../traffic/conversation/conversation.js';
 import { NewInRequests } from '../../../traffic/conversation/news.js';
+import { writesRunAgain } from '../../runs/advice.js';
 import type { Show, Shower } from './packs.js';
 import type { BodyView, Calls, CallView, MissView, ModelView, Text, WireView } from './page.js';
 
@@ -126,8 +127,5 @@ export function recordAdvice(
   tuneCommand: string,
 ): Calls['record'] {
   if (!entries.some(({ outcome }) => outcome === 'unrecorded')) return undefined;
-  const writes = entries.filter(
-    ({ effect, outcome }) => effect === 'write' && (outcome === 'unrecorded' || outcome === 'replayed'),
-  );
-  return { command, tuneCommand, writes: [...new Set(writes.map(({ tool }) => tool))] };
+  return { command, tuneCommand, writes: writesRunAgain(entries) };
 }

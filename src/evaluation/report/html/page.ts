@@ -1,7 +1,8 @@
+import type { Rubric } from '../../../project/config/rubric.js';
 import type { Miss, TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { ToldMessage } from '../../../traffic/conversation/news.js';
 import type { Count } from '../../gate/rates.js';
-import type { GateReport } from '../../runs/gate-report.js';
+import type { Finding, GateReport, RuleResult } from '../../runs/gate-report.js';
 import type { JudgeComparison } from '../../runs/judge-comparison.js';
 import type { JudgeResult } from '../../runs/judge-result.js';
 import type { JudgeSummary } from '../../runs/judge-summary.js';
@@ -9,6 +10,7 @@ import type { Check, Verdict } from '../../runs/results.js';
 import type { Run } from '../../runs/run.js';
 import type { Measure, Scores } from '../../runs/summary.js';
 import type { Slot } from '../../runs/trial.js';
+import type { MissCause } from '../miss-causes.js';
 
 // What a page's script is given. A value from an agent or an API is here as text only, so no digit is lost.
 
@@ -115,6 +117,8 @@ export interface TrialDetail extends Calls {
   figures: Record<Measure, number | null>;
   model: string | null;
   judge: JudgeResult | null;
+  /** What other judges made of it, in a comparison. */
+  otherJudges?: JudgeResult[];
 }
 
 export interface TrialMark {
@@ -154,7 +158,7 @@ export interface CaseView {
 export interface SubjectView {
   name: string;
   scores: Omit<Scores, 'cases'>;
-  seconds?: { median: number; p95: number };
+  seconds?: { median: number; p95: number; trials: number };
   /** How many trials failed each kind of check. */
   failures: [kind: string, trials: number][];
   best?: Slot;
@@ -170,18 +174,34 @@ export interface JudgedTwice extends Slot {
   first: Opinion;
   second: Opinion;
   disagree: boolean;
+  /** Holds the two `JudgeResult`s. */
+  place: PackPlace;
+}
+
+export interface FindingView extends Finding {
+  /** The trial that best shows the problem, and the call at which it does. */
+  example?: Slot & { seq?: number };
+}
+export interface RuleView extends RuleResult {
+  findings: FindingView[];
+}
+export interface GateView extends GateReport {
+  rules: RuleView[];
 }
 
 export interface RunPage {
   kind: 'run';
   run: Pick<Run, 'id' | 'mode' | 'startedAt' | 'git' | 'stopped' | 'toolreel'>;
-  gate: GateReport | undefined;
+  gate: GateView | undefined;
+  misses: MissCause[];
   scores: Omit<Scores, 'cases'>;
   cases: CaseView[];
   cells: Cell[];
   subjects: SubjectView[];
   judge: JudgeSummary | undefined;
   comparisons: ComparisonView[];
+  /** By hash. */
+  rubrics: Record<string, Rubric>;
 }
 
 /** A session's calls, or one file of a recording. */

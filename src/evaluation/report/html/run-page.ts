@@ -3,14 +3,19 @@ import { displayPath } from '../../../base/files/display-path.js';
 import { ownField } from '../../../base/json/paths.js';
 import type { GateReport } from '../../runs/gate-report.js';
 import { type JudgeComparison, readJudgeComparisons } from '../../runs/judge-comparison.js';
+import type { JudgeResult } from '../../runs/judge-result.js';
+import { readKeptRubrics } from '../../runs/judge-rubrics.js';
 import { readResults, type TrialResult } from '../../runs/results.js';
 import { readRun } from '../../runs/run.js';
 import { readSummary, type Scores } from '../../runs/summary.js';
+import type { Slot } from '../../runs/trial.js';
+import type { MissCause } from '../miss-causes.js';
 import { caseRedactor, caseViews } from './case-views.js';
 import { causesOf, mergeCauses } from './causes.js';
 import type { PackedPage } from './document.js';
 import { Packs } from './packs.js';
 import type { Cell, ComparisonView, JudgedTwice, PackPlace } from './page.js';
+import { RuleExamples } from './rule-examples.js';
 import { SubjectTally } from './subject-tally.js';
 import { type TrialSource, trialDetail } from './trial-detail.js';
 
@@ -25,9 +30,30 @@ function comparisonView({ trials, ...comparison }: JudgeComparison, packs: Packs
       ...row,
       first: { verdict: first.verdict, score: first.score },
       second: { verdict: second.verdict, score: second.score },
+      place: packs.add([first, second]),
     }),
   );
   return { ...comparison, place: packs.add(judged) };
+}
+
+function slotKey(slot: Slot): string {
+  return `${cellKey(slot)}/${slot.trial}`;
+}
+
+/** For each trial, what every judge of the comparisons made of it. */
+function opinionsIn(comparisons: readonly JudgeComparison[]): Map<string, JudgeResult[]> {
+  const opinions = new Map<string, JudgeResult[]>();
+  for (const row of comparisons.flatMap(({ trials }) => trials))
+    opinions.set(slotKey(row), [...(opinions.get(slotKey(row)) ?? []), row.first, row.second]);
+  return opinions;
+}
+
+/** Each judge once, and not the one whose grade is the trial's. */
+function otherJudges({ judge }: TrialResult, opinions: readonly JudgeResult[] = []): JudgeResult[] {
+  const nameOf = (one: JudgeResult | null): string => `${one?.api} ${one?.requestedModel}`;
+  const others = new Map(opinions.map((one) => [nameOf(one), one]));
+  others.delete(nameOf(judge));
+  return [...others.values()];
 }
 
 function totalsOf({ cases: _cases, ...totals }: Scores): Omit<Scores, 'cases'> {
@@ -50,6 +76,8 @@ async function readCells(
   source: TrialSource,
   tallies: Map<string, SubjectTally>,
   packs: Packs,
+  examples: RuleExamples | undefined,
+  opinions: Map<string, JudgeResult[]>,
 ): Promise<Cell[]> {
   const { dir, run } = source;
   const cases = new Map(run.grading.cases.map((one) => [one.id, one]));
@@ -74,12 +102,21 @@ async function readCells(
     };
     cells.set(cellKey(result), cell);
     const shower = packs.shower(verdict === 'pass' ? 'passed' : 'failed');
-    addTrial(cell, tallies.get(subject), result, packs.add(trialDetail(source, one, result, shower)));
+    const detail = {
+      ...trialDetail(source, one, result, shower),
+      otherJudges: otherJudges(result, opinions.get(slotKey(result))),
+    };
+    examples?.add(result, detail.calls);
+    addTrial(cell, tallies.get(subject), result, packs.add(detail));
   }
   return [...cells.values()];
 }
 
-export async function runPage(dir: string, gate: GateReport | undefined): Promise<PackedPage> {
+export async function runPage(
+  dir: string,
+  gate: GateReport | undefined,
+  misses: MissCause[],
+): Promise<PackedPage> {
   const run = readRun(dir);
   const summary = readSummary(dir);
   const { subjects, judge, hashes, suite: _suite, run: _run, ...scores } = summary;
@@ -87,7 +124,16 @@ export async function runPage(dir: string, gate: GateReport | undefined): Promis
   const cases = caseViews(run, summary, packs);
   const tallies = new Map(run.subjects.map(({ name }) => [name, new SubjectTally()]));
   const pricesHeld = hashes?.prices === run.grading.hashes.prices;
-  const cells = await readCells({ dir, run, pricesHeld, redact: caseRedactor(run) }, tallies, packs);
+  const examples = gate && new RuleExamples(gate);
+  const comparisons = readJudgeComparisons(dir);
+  const judges = [judge ?? [], ...comparisons.map(({ first, second }) => [first, second])].flat();
+  const cells = await readCells(
+    { dir, run, pricesHeld, redact: caseRedactor(run) },
+    tallies,
+    packs,
+    examples,
+    opinionsIn(comparisons),
+  );
   const before = new Map(gate?.before?.map((line) => [cellKey(line), { pass: line.pass, runs: line.runs }]));
   const { id, mode, startedAt, git, stopped, toolreel } = run;
   return {
@@ -96,7 +142,8 @@ export async function runPage(dir: string, gate: GateReport | undefined): Promis
       kind: 'run',
       title: `Run ${id}`,
       run: { id, mode, startedAt, git, stopped, toolreel },
-      gate: gate && { ...gate, before: undefined },
+      gate: examples?.view,
+      misses,
       scores: totalsOf(scores),
       cases,
       cells: cells.map((cell) => ({ ...cell, before: before.get(cellKey(cell)) })),
@@ -106,7 +153,11 @@ export async function runPage(dir: string, gate: GateReport | undefined): Promis
         ...tally.view(),
       })),
       judge: judge ?? undefined,
-      comparisons: readJudgeComparisons(dir).map((comparison) => comparisonView(comparison, packs)),
+      comparisons: comparisons.map((comparison) => comparisonView(comparison, packs)),
+      rubrics: readKeptRubrics(
+        dir,
+        judges.flatMap(({ rubrics }) => rubrics),
+      ),
     },
   };
 }

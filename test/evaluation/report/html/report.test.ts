@@ -49,7 +49,7 @@ browserTest(
   'a miss is a diff against the nearest call, with the command and the line that mend it',
   async () => {
     const page = await openPage((await shopRun()).file, { hash: '#case=late+order&trial=1' });
-    await expectText(page.locator('.difference')).toBe(
+    await expectText(page.locator('.miss-card .difference')).toBe(
       'body.reason − recorded "never arrived" + sent "never came"',
     );
     await expectText(page.locator('.difference mark')).toBe('arrived came');

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
-import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
+import { useErrorBoundary } from 'preact/hooks';
 import { messageOf } from '../../../../base/errors.js';
 import type { Page } from '../page.js';
 import { Home } from './browse.js';
 import { CallList } from './calls-page.js';
+import { KeptViews } from './kept-views.js';
 import { type PageRoute, useRoute } from './route.js';
 import { RunTabs, RunView } from './run.js';
 import { switchTheme } from './theme.js';
@@ -40,21 +41,14 @@ function Content({ page, route }: { page: Page; route: PageRoute }): VNode {
   }
 }
 
-/** Each view starts at its top, and is found again where it was left. */
-function useScrollMemory(view: string): void {
-  const left = useRef(new Map<string, number>());
-  useLayoutEffect(() => {
-    const remember = (): void => void left.current.set(view, scrollY);
-    scrollTo(0, left.current.get(view) ?? 0);
-    addEventListener('hashchange', remember);
-    return () => removeEventListener('hashchange', remember);
-  }, [view]);
+function View(props: { page: Page; route: PageRoute }): VNode {
+  const [error] = useErrorBoundary();
+  return error ? <p role="alert">{messageOf(error)}</p> : <Content {...props} />;
 }
 
 export function App({ page }: { page: Page }): VNode {
   const route = useRoute();
-  const [error] = useErrorBoundary();
-  useScrollMemory([route.tab, route.subject, route.case, route.trial].join('/'));
+  const view = [route.tab, route.subject, route.case, route.trial].join('/');
   return (
     <>
       <header class="top">
@@ -73,7 +67,9 @@ export function App({ page }: { page: Page }): VNode {
       </header>
       <main class="stack">
         {page.kind !== 'run' && <h1>{page.title}</h1>}
-        {error ? <p role="alert">{messageOf(error)}</p> : <Content page={page} route={route} />}
+        <KeptViews name={view} isTrial={route.case !== undefined}>
+          <View page={page} route={route} />
+        </KeptViews>
       </main>
       <dl id="keys" popover="auto">
         {SHORTCUTS.map(([keys, action]) => (

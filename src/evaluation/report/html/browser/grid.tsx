@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { fraction, plural } from '../../../../base/text/figures.js';
-import type { Cell, RunPage } from '../page.js';
+import type { Cell, RunPage, TrialMark } from '../page.js';
 import { Chip, Panel, useFirst } from './parts.js';
 import { amendRoute, type PageRoute, trialLink } from './route.js';
 import type { Matches } from './search.js';
@@ -11,9 +11,18 @@ import { kindName, VERDICT_LOOKS } from './wording.js';
 const FIRST_ROWS = 40;
 const FIRST_MARKS = 60;
 
+/** For a row that has no room for all: the open trial, one of each verdict, the failures, and then the rest. */
+function mostTellingFirst(trials: TrialMark[], current: number | undefined): TrialMark[] {
+  const firsts = new Set(new Map(trials.toReversed().map((mark) => [mark.verdict, mark])).values());
+  const rank = (mark: TrialMark): number =>
+    [mark.trial === current, firsts.has(mark), mark.verdict !== 'pass', true].indexOf(true);
+  return trials.toSorted((a, b) => rank(a) - rank(b));
+}
+
 /** A square for each trial. The row is one tab stop; arrow keys move within it. */
 export function Marks({ cell, route, current }: { cell: Cell; route: PageRoute; current?: number }): VNode {
-  const [shown, more] = useFirst(cell.trials, FIRST_MARKS);
+  const [telling, more] = useFirst(mostTellingFirst(cell.trials, current), FIRST_MARKS);
+  const shown = telling.toSorted((a, b) => a.trial - b.trial);
   return (
     <div class="marks" data-row>
       {shown.map(({ trial, verdict, kinds }, at) => {

@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
 import { plural } from '../../../../base/text/figures.js';
+import type { JudgeResult } from '../../../runs/judge-result.js';
 import type { JudgeSummary } from '../../../runs/judge-summary.js';
 import { nameOf, signed } from '../../judge-text.js';
 import type { ComparisonView, JudgedTwice, RunPage } from '../page.js';
 import { Plot } from './chart.js';
+import { JudgeCard } from './judge-card.js';
 import { useItem } from './packs.js';
-import { Chip, Panel, Stats, Table, VerdictChip } from './parts.js';
+import { Chip, Fold, Panel, Stats, Table, useFirst, VerdictChip } from './parts.js';
 import { trialLink } from './route.js';
 import { amount, duration, NOT_MEASURED, SCALE_UNIT, shareOfScale } from './wording.js';
 
@@ -76,18 +78,48 @@ function Dimensions({ judges }: { judges: JudgeSummary[] }): VNode | null {
   ) : null;
 }
 
-function Comparison({ comparison }: { comparison: ComparisonView }): VNode {
+function Opinions({ row, page }: { row: JudgedTwice; page: RunPage }): VNode {
+  const results = useItem<JudgeResult[]>(row.place);
+  return (
+    <div class="opinions">
+      {results?.map((judge, at) => (
+        <JudgeCard title={at === 0 ? 'First judge' : 'Second judge'} judge={judge} rubrics={page.rubrics} />
+      ))}
+    </div>
+  );
+}
+
+function JudgedTrials({ rows, page }: { rows: JudgedTwice[]; page: RunPage }): VNode {
+  const [first, more] = useFirst(rows, 10);
+  return (
+    <div>
+      <ul class="rows">
+        {first.map((row, at) => (
+          <li data-row>
+            <div class="spread">
+              <a class="grow" href={trialLink(row)}>{`${row.subject} / ${row.case}, trial ${row.trial}`}</a>
+              {[row.first, row.second].map(({ verdict, score }) => (
+                <span>
+                  {shown(score)} <VerdictChip verdict={verdict} />
+                </span>
+              ))}
+            </div>
+            <Fold summary="Both judges' reasons" open={at === 0 && row.disagree}>
+              <Opinions row={row} page={page} />
+            </Fold>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </div>
+  );
+}
+
+function Comparison({ comparison, page }: { comparison: ComparisonView; page: RunPage }): VNode {
   const { first, second, paired, disagreements, meanDifference, meanAbsoluteDifference } = comparison;
   const trials = useItem<JudgedTwice[]>(comparison.place) ?? [];
-  const rows = trials
-    .filter(({ disagree }) => disagree)
-    .map((row) => [
-      <a href={trialLink(row)}>{`${row.subject} / ${row.case}, trial ${row.trial}`}</a>,
-      ...[row.first, row.second].map(({ verdict, score }) => [
-        `${shown(score)} `,
-        <VerdictChip verdict={verdict} />,
-      ]),
-    ]);
+  const differing = trials.filter(({ disagree }) => disagree);
+  const others = trials.filter(({ disagree }) => !disagree);
   return (
     <Panel
       title={`${first.requestedModel} against ${second.requestedModel}`}
@@ -102,13 +134,19 @@ function Comparison({ comparison }: { comparison: ComparisonView }): VNode {
       />
       <JudgeTable judges={[first, second]} />
       <Dimensions judges={[first, second]} />
-      {rows.length > 0 && <Table heads={['Where they differ', nameOf(first), nameOf(second)]} rows={rows} />}
+      {differing.length > 0 && [<h3>Where they differ</h3>, <JudgedTrials rows={differing} page={page} />]}
+      {others.length > 0 && (
+        <Fold summary={plural(others.length, 'other trial')}>
+          <JudgedTrials rows={others} page={page} />
+        </Fold>
+      )}
       {first.leniency.length + second.leniency.length > 0 && <Leniency judges={[first, second]} />}
     </Panel>
   );
 }
 
-export function Judges({ page: { judge, comparisons } }: { page: RunPage }): VNode {
+export function Judges({ page }: { page: RunPage }): VNode {
+  const { judge, comparisons } = page;
   return (
     <>
       {judge && (
@@ -123,7 +161,7 @@ export function Judges({ page: { judge, comparisons } }: { page: RunPage }): VNo
         </>
       )}
       {comparisons.map((comparison) => (
-        <Comparison comparison={comparison} />
+        <Comparison comparison={comparison} page={page} />
       ))}
     </>
   );

@@ -1,33 +1,9 @@
-import { diffWordsWithSpace } from 'diff';
 import type { VNode } from 'preact';
+import { LIVE_WRITES } from '../../run-wording.js';
 import type { Calls, MissView } from '../page.js';
+import { FieldDifference } from './difference.js';
 import { Command } from './parts.js';
 import { oneLine } from './text.js';
-
-function Difference({ path, recorded = '', sent = '' }: MissView['differences'][number]): VNode {
-  const pieces = diffWordsWithSpace(recorded, sent);
-  const side = (hidden: 'added' | 'removed', text: string): VNode => (
-    <code>
-      {text === '' && <i>absent</i>}
-      {pieces
-        .filter((piece) => !piece[hidden])
-        .map(({ value, added, removed }) => (added || removed ? <mark>{value}</mark> : value))}
-    </code>
-  );
-  return (
-    <div class="difference">
-      <code class="path">{path}</code>
-      <div class="block">
-        <span>− recorded</span>
-        {side('added', recorded)}
-      </div>
-      <div class="pass">
-        <span>+ sent</span>
-        {side('removed', sent)}
-      </div>
-    </div>
-  );
-}
 
 /** Why a call was not in the recording, and the two ways to mend that. */
 export function MissCard({ miss, record }: { miss: MissView; record: Calls['record'] }): VNode {
@@ -43,15 +19,17 @@ export function MissCard({ miss, record }: { miss: MissView; record: Calls['reco
           <span class="note">{` ${nearest.request}, in take ${nearest.take}`}</span>
         </p>
       )}
-      {differences.map((difference) => (
-        <Difference key={difference.path} {...difference} />
+      {differences.map(({ path, recorded, sent }) => (
+        <FieldDifference key={path} path={path} before={['recorded', recorded]} after={['sent', sent]} />
       ))}
       {record && (
         <>
           <h3>Record what is missing</h3>
           <Command text={record.command} />
           {record.writes.length > 0 && (
-            <p class="warning">That may run these writes on the live API: {record.writes.join(', ')}</p>
+            <p class="warning">
+              {LIVE_WRITES}: {record.writes.join(', ')}
+            </p>
           )}
         </>
       )}

@@ -11,7 +11,8 @@ function currentRoute(): PageRoute {
 }
 
 export function link(route: PageRoute): string {
-  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
+  // An empty fragment would scroll to the top and drop the focus.
+  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value)).toString() || 'tab='}`;
 }
 
 /** The filters, which stay while one looks at trials. */
@@ -34,10 +35,21 @@ export function amendRoute(change: PageRoute): void {
   location.replace(link({ ...currentRoute(), ...change }));
 }
 
+let wasVisited = false;
+
+/** Whether the reader came to this address by Back or Forward, and not by a link. */
+export function isReturn(): boolean {
+  return wasVisited;
+}
+
 export function useRoute(): PageRoute {
   const [route, setRoute] = useState(currentRoute);
   useEffect(() => {
-    const follow = (): void => setRoute(currentRoute());
+    const follow = (): void => {
+      wasVisited = Boolean(history.state?.isVisited);
+      if (!wasVisited) history.replaceState({ isVisited: true }, '');
+      setRoute(currentRoute());
+    };
     addEventListener('hashchange', follow);
     follow();
     return () => removeEventListener('hashchange', follow);

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { RunPage } from '../page.js';
 import { Grid } from './grid.js';
 import { Judges } from './judges.js';
+import { MissCauses } from './miss-causes.js';
 import { filtersOf, link, type PageRoute } from './route.js';
 import { useMatches } from './search.js';
 import { Subjects } from './subjects.js';
@@ -48,11 +49,14 @@ export function RunView({ page, route }: { page: RunPage; route: PageRoute }): V
         {gate && (
           <div class="stack">
             {gate.baseline !== null && <Changes gate={gate} />}
-            <Rules page={page} gate={gate} />
+            <Rules page={page} gate={gate} route={route} />
             {gate.baseline === null && <Changes gate={gate} />}
           </div>
         )}
-        <Grid page={page} matches={matches} route={route} />
+        <div class="stack">
+          {page.misses.length > 0 && <MissCauses misses={page.misses} route={route} />}
+          <Grid page={page} matches={matches} route={route} />
+        </div>
       </div>
     </>
   );

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { ownField } from '../../../../base/json/paths.js';
 import { fraction, percent } from '../../../../base/text/figures.js';
 import type { Slot } from '../../../runs/trial.js';
+import { partialNote } from '../../run-wording.js';
 import type { Cell, RunPage, SubjectView, TrialDetail } from '../page.js';
 import { colourOf } from './chart.js';
 import { useItem } from './packs.js';
@@ -28,13 +29,43 @@ function Interval({
   );
 }
 
+/** A mean over only some of a subject's trials says so. */
+function Mean({ text, trials, of }: { text: string; trials: number | undefined; of: SubjectView }): VNode {
+  return (
+    <>
+      {text}
+      <div class="note">{text !== NOT_MEASURED && partialNote(trials, of.scores.runs)}</div>
+    </>
+  );
+}
+
 function Leaderboard({ page: { subjects, judge } }: { page: RunPage }): VNode {
-  const columns: [string, (subject: SubjectView) => string][] = [
+  const columns: [
+    head: string,
+    text: (subject: SubjectView) => string,
+    trials?: (subject: SubjectView) => number | undefined,
+  ][] = [
     ['Passed', ({ scores: { pass = 0, runs = 0 } }) => fraction({ pass, runs })],
-    ['Judge', ({ name }) => ownField(judge?.subjects, name)?.meanScore?.toFixed(3) ?? NOT_MEASURED],
-    ['Median time', ({ seconds }) => (seconds ? duration(seconds.median) : NOT_MEASURED)],
-    ['Calls per run', ({ scores }) => amount(scores.perRun?.calls?.mean)],
-    ['Tokens per run', ({ scores }) => amount(scores.perRun?.tokens?.mean)],
+    [
+      'Judge',
+      ({ name }) => ownField(judge?.subjects, name)?.meanScore?.toFixed(3) ?? NOT_MEASURED,
+      ({ name }) => ownField(judge?.subjects, name)?.scored,
+    ],
+    [
+      'Median time',
+      ({ seconds }) => (seconds ? duration(seconds.median) : NOT_MEASURED),
+      ({ seconds }) => seconds?.trials,
+    ],
+    [
+      'Calls per run',
+      ({ scores }) => amount(scores.perRun?.calls?.mean),
+      ({ scores }) => scores.perRun?.calls?.runs,
+    ],
+    [
+      'Tokens per run',
+      ({ scores }) => amount(scores.perRun?.tokens?.mean),
+      ({ scores }) => scores.perRun?.tokens?.runs,
+    ],
     ['Credits per pass', ({ scores }) => amount(scores.perPassedRun?.credits)],
     ['USD per pass', ({ scores }) => amount(scores.perPassedRun?.usd)],
   ];
@@ -47,7 +78,7 @@ function Leaderboard({ page: { subjects, judge } }: { page: RunPage }): VNode {
         <span class="note">{one.scores.models?.join(', ')}</span>
       </>,
       <Interval {...one} colour={colourOf(subjects.indexOf(one))} />,
-      ...measured.map(([, read]) => read(one)),
+      ...measured.map(([, read, trials]) => <Mean text={read(one)} trials={trials?.(one)} of={one} />),
     ]);
   return (
     <Panel title="Leaderboard" note="Best pass rate first">

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Slot } from '../../../runs/trial.js';
-import type { Cell, Field, RunPage, TrialDetail } from '../page.js';
+import type { Cell, Field, RunPage, TrialDetail, TrialMark } from '../page.js';
 import { SearchContext, useSearch } from './found.js';
 import { Marks } from './grid.js';
 import { JudgeCard } from './judge-card.js';
@@ -86,6 +86,15 @@ function Stepper({ matches, slot, route }: { matches: Cell[]; slot: Slot; route:
   );
 }
 
+/** An address that names no trial opens the case's first failure, or else its first trial. */
+function trialAt({ cells }: RunPage, route: PageRoute): { cell: Cell; mark: TrialMark } | undefined {
+  const named = cells
+    .filter((cell) => cell.case === route.case && cell.subject === (route.subject ?? cell.subject))
+    .flatMap((cell) => cell.trials.map((mark) => ({ cell, mark })));
+  if (route.trial) return named.find(({ mark }) => String(mark.trial) === route.trial);
+  return named.find(({ mark }) => mark.verdict !== 'pass') ?? named[0];
+}
+
 export function TrialPanel({
   page,
   matches,
@@ -95,10 +104,7 @@ export function TrialPanel({
   matches: Cell[];
   route: PageRoute;
 }): VNode {
-  const cell = page.cells.find(
-    (one) => one.case === route.case && one.subject === (route.subject ?? one.subject),
-  );
-  const mark = cell?.trials.find(({ trial }) => String(trial) === route.trial);
+  const { cell, mark } = trialAt(page, route) ?? {};
   const about = page.cases.find(({ id }) => id === route.case);
   const detail = useItem<TrialDetail>(mark?.place);
   const task = useItem<Field[]>(about?.place);
@@ -142,11 +148,18 @@ export function TrialPanel({
                 <Fields fields={detail.said} />
                 <Folded fields={detail.extras} />
               </Panel>
-              {detail.judge && <JudgeCard judge={detail.judge} />}
+              {detail.judge && (
+                <JudgeCard title="What the judge made of it" judge={detail.judge} rubrics={page.rubrics} />
+              )}
+              {detail.otherJudges?.map((judge) => (
+                <JudgeCard title="Another judge, in a comparison" judge={judge} rubrics={page.rubrics} />
+              ))}
               <Panel title="The case">{task && <Folded fields={task} open="Input" />}</Panel>
             </div>
           </div>
-          {mark.verdict !== 'pass' && <PathDiff page={page} cell={cell} calls={detail.calls} />}
+          {mark.verdict !== 'pass' && (
+            <PathDiff page={page} cell={cell} slot={slot} calls={detail.calls} route={route} />
+          )}
         </div>
       )}
     </SearchContext.Provider>

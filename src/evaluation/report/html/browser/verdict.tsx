@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { percent, plural } from '../../../../base/text/figures.js';
-import type { Finding, GateReport, RuleResult } from '../../../runs/gate-report.js';
-import { changeLines, GATE_HEADLINES, topUpLine } from '../../gate-wording.js';
-import type { RunPage } from '../page.js';
+import type { GateReport, RuleResult } from '../../../runs/gate-report.js';
+import { changeLines, findingReason, GATE_HEADLINES, topUpLine } from '../../gate-wording.js';
+import type { FindingView, GateView, RuleView, RunPage } from '../page.js';
 import { Chip, Fold, Panel, Stats, useFirst } from './parts.js';
-import { trialLink } from './route.js';
+import { filtersOf, link, type PageRoute, trialLink } from './route.js';
 import { amount, measureName, range, STATUS_SIGNS, sentence } from './wording.js';
 
 function isRed({ status }: RuleResult): boolean {
@@ -53,20 +53,31 @@ export function Banner({ page }: { page: RunPage }): VNode {
   );
 }
 
-/** The trial that best shows what a rule found in a case. */
-function evidenceLink({ cells }: RunPage, rule: RuleResult, finding: Finding): string | undefined {
-  const cell = cells.find(
-    (one) => one.case === finding.case && one.subject === (rule.subject ?? one.subject),
+/** It leads to a trial that has the problem; where none has, to the case. */
+function FindingLine({
+  page,
+  finding,
+  route,
+}: {
+  page: RunPage;
+  finding: FindingView;
+  route: PageRoute;
+}): VNode {
+  const { case: id, example } = finding;
+  const ofCase = page.cells.some((cell) => cell.case === id)
+    ? link({ case: id, ...filtersOf(route) })
+    : undefined;
+  const href = example ? trialLink(example, route, example.seq) : ofCase;
+  return (
+    <p class="finding">
+      {id !== undefined && [href ? <a href={href}>{id}</a> : id, ': ']}
+      {findingReason(finding)}
+      {id === undefined && example && [', as in ', <a href={href}>{example.case}</a>]}
+    </p>
   );
-  if (!cell) return undefined;
-  const cause = cell.causes.find(
-    ({ kind }) => kind === (rule.name.startsWith('unrecorded') ? 'recorded' : rule.name),
-  );
-  const trial = (cause ?? cell.causes[0] ?? cell.trials[0])?.trial ?? 0;
-  return trialLink({ ...cell, trial }, {}, cause?.seq);
 }
 
-function Rule({ page, rule }: { page: RunPage; rule: RuleResult }): VNode {
+function Rule({ page, rule, route }: { page: RunPage; rule: RuleView; route: PageRoute }): VNode {
   const findings = rule.findings.toSorted(
     (a, b) => Number(a.status === 'pass') - Number(b.status === 'pass'),
   );
@@ -80,13 +91,7 @@ function Rule({ page, rule }: { page: RunPage; rule: RuleResult }): VNode {
         <strong>{sentence(rule.title)}</strong> {rule.subject && <Chip>{rule.subject}</Chip>}
         {rule.detail && (!isRed(rule) || shown.length === 0) && <p class="note">{rule.detail}</p>}
         {shown.map((finding) => (
-          <p class="finding">
-            {finding.case !== undefined && [
-              <a href={evidenceLink(page, rule, finding)}>{finding.case}</a>,
-              ': ',
-            ]}
-            {finding.reason}
-          </p>
+          <FindingLine page={page} finding={finding} route={route} />
         ))}
         {more}
       </div>
@@ -94,13 +99,13 @@ function Rule({ page, rule }: { page: RunPage; rule: RuleResult }): VNode {
   );
 }
 
-export function Rules({ page, gate }: { page: RunPage; gate: GateReport }): VNode {
+export function Rules({ page, gate, route }: { page: RunPage; gate: GateView; route: PageRoute }): VNode {
   const red = gate.rules.filter(isRed);
   const others = gate.rules.filter((rule) => !isRed(rule));
-  const list = (rules: RuleResult[]): VNode => (
+  const list = (rules: RuleView[]): VNode => (
     <ul class="rules">
       {rules.map((rule) => (
-        <Rule page={page} rule={rule} />
+        <Rule page={page} rule={rule} route={route} />
       ))}
     </ul>
   );
