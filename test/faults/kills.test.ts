@@ -27,12 +27,16 @@ async function killedRound(project, args, random, calls) {
   const running = project.start([...args, '--port', '0']);
   const moment = random();
   const answered = [];
+  // Counting answers, and not time, puts the kill among the calls on a slow machine too.
+  const awaited = 1 + Math.floor(random() * 60);
+  let onAwaited;
+  const isUnderLoad = new Promise((resolve) => (onAwaited = resolve));
   const work = async (url, worker) => {
     for (let n = 0; n < 150; n++) {
       const call = calls(worker, n);
       const { status, complete } = await send(url, ...call);
       if (status !== 200 || !complete) return;
-      answered.push(call);
+      if (answered.push(call) === awaited) onAwaited();
     }
   };
   const ready = running.waitFor(/ on (http\S+)\n/);
@@ -40,8 +44,8 @@ async function killedRound(project, args, random, calls) {
     ([, url]) => Promise.allSettled(WORKERS.map((worker) => work(url, worker))),
     () => {},
   );
-  if (moment > 0.15) await ready;
-  await sleep(random() * (moment > 0.15 ? 120 : 400));
+  if (moment > 0.15) await Promise.race([isUnderLoad, load]);
+  await sleep(random() * (moment > 0.15 ? 10 : 400));
   const wasStopping = moment > 0.6 && running.child.kill('SIGTERM');
   if (wasStopping) await sleep(random() * 30);
   running.child.kill('SIGKILL');
