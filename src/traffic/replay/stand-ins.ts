@@ -2,6 +2,7 @@ import { type Leaf, leavesOf } from '../../base/json/leaves.js';
 import { ExactNumber, isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
 import type { Call, KeyParts } from '../calls/call.js';
 import { keyOf } from '../calls/key.js';
+import { editBase64 } from '../secrets/encoded-files.js';
 import type { SuppliedSecret } from '../secrets/hidden.js';
 import { userLoggedInBy } from '../secrets/login.js';
 import type { SecretNames } from '../secrets/names.js';
@@ -73,13 +74,11 @@ class SentCall {
       this.restored.set(secret.value, secret);
       return secret.value;
     };
+    const restoreIn = (text: string): string => replacePlaceholders(text, (found) => restore(found.text));
     this.keyed = leavesOf(call.keyed).reduce<Json>((keyed, { path, value }) => {
-      if (typeof value !== 'string' || !value.includes(PLACEHOLDER_PREFIX)) return keyed;
-      return withValue(
-        keyed,
-        path,
-        replacePlaceholders(value, ({ text }) => restore(text)),
-      );
+      if (typeof value !== 'string') return keyed;
+      const sent = value.includes(PLACEHOLDER_PREFIX) ? restoreIn(value) : editBase64(value, restoreIn);
+      return sent === value ? keyed : withValue(keyed, path, sent);
     }, call.keyed) as KeyParts;
   }
 

@@ -12,8 +12,16 @@ const SECRET_DATA = new RegExp(
   `"(data|stringData)(?:"\\s*:\\s*${FLAT_OBJECT}|\\\\+"\\s*:\\s*${ESCAPED_FLAT_OBJECT})`,
   'g',
 );
-const YAML_SECRET_DATA = /^( *)(data|stringData):\n(?:\1 +\S.*\n?)+/gm;
-const YAML_PAIR = /^( +([\w.-]+): +["']?)([^\s"'|>][^\n"']*)/gm;
+/** The break may be escaped, as in YAML that a tool gives inside a JSON string. */
+const LINE_BREAK = /(\r?\n|(?:\\r)?\\n)/;
+const YAML_KIND = /(?:^|\\n|")[ +-]*kind: \\?["']?Secret(?:List)?\\?["']?(?:$|\\[rn]|")/m;
+/** The first line of a text in JSON has that JSON before it. */
+const YAML_DATA = /(?:^[ +-]*|")(data|stringData): *$/;
+const YAML_PAIR = /^([ +-]*?([\w.][\w.-]*): +(?:\\?["'])?)((?:[^"'\\]|\\(?!"))+)/;
+const YAML_LINE = /^([ +-]* )((?:[^"\\]|\\(?!"))+)/;
+/** The items of a list have no `kind`. */
+const JSON_KIND =
+  /"kind\\*"\s*:\s*\\*"Secret(?:List)?\\*"|"type\\*"\s*:\s*\\*"(?:Opaque|kubernetes\.io\/(?:tls|\w+-auth|docker\w+|service-account-token))\\*"/;
 
 function inPairs(object: string, replace: (name: string, value: string) => string | undefined): string {
   return object.replace(PAIR, (whole, before: string, _quote: string, name: string, raw: string) => {
@@ -22,19 +30,41 @@ function inPairs(object: string, replace: (name: string, value: string) => strin
   });
 }
 
+function inYamlSecrets(text: string, hide: Hide): string {
+  let data: { indent: number; isEncoded: boolean } | undefined;
+  /** The field whose value goes on over the lines below it. */
+  let block: { indent: number; name: string } | undefined;
+  const inLine = (line: string): string => {
+    const indent = line.search(/[^ +-]|-{3}|$/);
+    if (data && indent <= data.indent && line.trim() !== '') data = undefined;
+    if (!data || (block && indent <= block.indent && line.trim() !== '')) block = undefined;
+    if (!data) {
+      const field = YAML_DATA.exec(line)?.[1];
+      if (field) data = { indent: line.includes('"') ? 0 : indent, isEncoded: field === 'data' };
+      return line;
+    }
+    const { isEncoded } = data;
+    const blockName = block?.name;
+    if (blockName)
+      return line.replace(
+        YAML_LINE,
+        (_all, before: string, value: string) => before + (hide(blockName, value, isEncoded) ?? value),
+      );
+    return line.replace(YAML_PAIR, (whole, before: string, name: string, value: string) => {
+      if (!/^[|>][+-]?$/.test(value)) return before + (hide(name, value, isEncoded) ?? value);
+      block = { indent, name };
+      return whole;
+    });
+  };
+  const parts = text.split(LINE_BREAK);
+  return parts.map((part, at) => (at % 2 === 0 ? inLine(part) : part)).join('');
+}
+
 function inKubernetesSecrets(text: string, hide: Hide): string {
-  if (/"kind\\*"\s*:\s*\\*"Secret(?:List)?\\*"/.test(text)) {
-    return text.replace(SECRET_DATA, (object, field: string) =>
-      inPairs(object, (name, value) => hide(name, value, field === 'data')),
-    );
-  }
-  if (!/^[ -]*kind: Secret$/m.test(text)) return text;
-  return text.replace(YAML_SECRET_DATA, (block, _indent: string, field: string) =>
-    block.replace(
-      YAML_PAIR,
-      (_whole, before: string, name: string, value: string) =>
-        before + (hide(name, value, field === 'data') ?? value),
-    ),
+  const rest = YAML_KIND.test(text) ? inYamlSecrets(text, hide) : text;
+  if (!JSON_KIND.test(rest)) return rest;
+  return rest.replace(SECRET_DATA, (object, field: string) =>
+    inPairs(object, (name, value) => hide(name, value, field === 'data')),
   );
 }
 
@@ -76,8 +106,43 @@ function inSecureParameters(text: string, hide: Hide): string {
   );
 }
 
-const FINDERS = [inKubernetesSecrets, inVaultAnswers, inKeyListings, inSecureParameters];
-const SIGNS = /Secret|"SecureString"|"lease_duration"|"root_token"|"actions"/;
+/** For each store of secrets: what tells its answers, and the field that holds the secret. */
+const STORES = [
+  { sign: /\.vault\.azure\.net\\?\/secrets\\?\//, field: /^value$/, isEncoded: false },
+  { sign: /"projects\/[^"]+\/secrets\/[^"]+\/versions\//, field: /^data$/, isEncoded: true },
+  { sign: /"keyName"[^{}]*"permissions"|"permissions"[^{}]*"keyName"/, field: /^value$/, isEncoded: false },
+  {
+    sign: /"primaryConnectionString"|"secondaryKey"\s*:\s*"[^"]{32}/,
+    field: /^(?:primary|secondary)Key$/,
+    isEncoded: false,
+  },
+];
+
+function inSecretStores(text: string, hide: Hide): string {
+  const store = STORES.find(({ sign }) => sign.test(text));
+  if (!store) return text;
+  return inPairs(text, (name, value) =>
+    store.field.test(name) ? hide(name, value, store.isEncoded) : undefined,
+  );
+}
+
+function inKubeconfigs(text: string, hide: Hide): string {
+  return text.replace(
+    /(?<=client-key-data\\?"?: ?\\?"?)[A-Za-z\d+/]{16,}=*/g,
+    (key) => hide('client_key', key, true) ?? key,
+  );
+}
+
+const FINDERS = [
+  inKubernetesSecrets,
+  inVaultAnswers,
+  inKeyListings,
+  inSecureParameters,
+  inSecretStores,
+  inKubeconfigs,
+];
+const SIGNS =
+  /Secret|Opaque|"kubernetes\.io\/|\/secrets|"keyName"|"(?:primary|secondary)Key"|client-key-data|"SecureString"|"lease_duration"|"root_token"|"actions"/;
 
 /** Replaces the values that are secrets because of the kind of document that they stand in. */
 export function hideInDocuments(text: string, hide: Hide): string {

@@ -1,5 +1,6 @@
 import { closingQuote, tryParseJson } from '../../base/json/value.js';
 import { decodePairPart } from '../calls/pairs.js';
+import { AssignmentFinder, replaceConnectionPasswords } from './assignments.js';
 import { isJsonText } from './json-text.js';
 import type { NameKind, ValuePlace } from './names.js';
 import { isSchemaAt } from './schemas.js';
@@ -45,7 +46,8 @@ const TRIMMED = '([^<\\s](?:[^<]*[^<\\s])?)';
 /** `"Authorization": ["…"]`, as Go writes headers. A short word there is more likely a scope or a message. */
 const ONLY_ITEM = /(\s*")([^"\\]{12,8192})"\s*\]/y;
 /** A value in a wrapper that states its type, as DynamoDB and Firestore write it. */
-const WRAPPED = /(\s*"(?:S|B|N|stringValue|value)"\s*:\s*")((?:[^"\\]|\\.)+)"/y;
+const WRAPPED =
+  /(\s*(?:"\w+"\s*:\s*(?:"\w*"|true|false)\s*,\s*){0,3}"(?:S|B|N|stringValue|value)"\s*:\s*")((?:[^"\\]|\\.)+)"/y;
 /** `password=password` and `api_key=config.key` are source code. */
 const CODE = /^[A-Za-z_.]+$|^[\w.]+[([]|^[$%{<]/;
 /** What comes before a setting in a connection string: another setting. */
@@ -67,6 +69,7 @@ export class FieldFinder {
   private readonly entrySign: RegExp;
   private readonly inSettings: RegExp;
   private readonly inEntries: RegExp[];
+  private readonly assignments: AssignmentFinder;
 
   constructor(
     hints: string,
@@ -76,6 +79,7 @@ export class FieldFinder {
     const xmlName = name('\\w.:-');
     const element = `<(${xmlName})(?:\\s[^<>]{0,500})?(?<!/)>\\s*(?!\\s)`;
     this.hint = new RegExp(hints, 'i');
+    this.assignments = new AssignmentFinder(hints);
     // A quoted name, or a bare one as in GraphQL's `login(password: "…")`.
     this.jsonName = new RegExp(
       `(?:"(${name('\\w .$\\[\\]-')})\\\\{0,7}"|[(,] ?(${name('\\w')}))\\s*:\\s*(\\\\{0,7}"|[-\\d[{])`,
@@ -89,12 +93,17 @@ export class FieldFinder {
       new RegExp(`(${element}<!\\[CDATA\\[)${CDATA_TEXT}`, 'gi'),
       new RegExp(`(${element})(?=[^<]*<\\\\?/)${TRIMMED}`, 'gi'),
       new RegExp(`(<name>(${xmlName})</name>\\s*<value>\\s*(?:<string>\\s*)?)${TRIMMED}`, 'gi'),
+      new RegExp(`(\\s(?:name|key)=\\\\?"(${xmlName})\\\\?"\\s+value=\\\\?")([^"<]+?)(?=\\\\?")`, 'gi'),
+      new RegExp(
+        `(<(?:property|entry|param|setting)\\s(?:name|key)=\\\\?"(${xmlName})\\\\?">)${TRIMMED}(?=<\\\\?/)`,
+        'gi',
+      ),
       new RegExp(`(\\s(?!xmlns)(${xmlName})=\\\\?")([^"<]+?)(?=\\\\?")`, 'gi'),
       new RegExp(`(\\s(?!xmlns)(${xmlName})=')([^"'<]+)(?=')`, 'gi'),
     ];
     const word = name('\\w./-');
     const hinted = `(?:${hints})[\\w./%\\[\\]-]{0,48}`;
-    this.settingSign = new RegExp(`=(?<=${hinted}=)`, 'i');
+    this.settingSign = new RegExp(`=(?<=${hinted} ?=)`, 'i');
     this.entrySign = new RegExp(`:(?<=(?:value\\\\{0,3}"? ?|${hinted}):)`, 'i');
     this.inSettings = new RegExp(
       `(?<=^|[;\\s"'+]|\\\\n)((${word})=(?:\\\\?["'](?=[^"'\\s]*\\d))?)((?:[^;\\s"'<>&,\\\\]|\\\\/){1,8192})`,
@@ -102,12 +111,12 @@ export class FieldFinder {
     );
     // The name is one field's value and the secret another's: `{ name: DB_PASSWORD, value: … }`.
     const quote = '\\\\{0,3}"';
-    const label = `${quote}(?:name|key|ParameterKey)${quote}\\s*:\\s*${quote}(?<name>${word})${quote}`;
+    const label = `${quote}(?:(?:parameter|option|field|variable)_?)?(?:name|key|variable)${quote}\\s*:\\s*${quote}(?<name>${word})${quote}`;
     const valueStart = `"(?:Parameter)?value(?<escapes>\\\\{0,3})"\\s*:\\s*\\k<escapes>"`;
     const text = '(?<raw>(?:[^"\\\\]|(?!\\k<escapes>")\\\\.)+)';
     this.inEntries = [
       new RegExp(`(?<before>${label}\\s*,[^{}]{0,100}?${valueStart})${text}`, 'gi'),
-      new RegExp(`(?<before>${valueStart})${text}(?=${quote}\\s*,\\s*${label})`, 'gi'),
+      new RegExp(`(?<before>${valueStart})${text}(?=${quote}\\s*,[^{}]{0,100}?${label})`, 'gi'),
       new RegExp(
         `(?<before>name: ["']?(?<name>${word})["']?(?:,|\\r?\\n\\+?|\\\\n) *value: (?:\\\\?["'])?)(?<raw>[^\\s"'\\\\,}]+)`,
         'gi',
@@ -142,12 +151,13 @@ export class FieldFinder {
     let result = this.inJson(text, replace, holdsSchemas);
     if (this.settingSign.test(result)) {
       result = by(result, this.inUrl, 'query', (raw) => decodePairPart(raw.replaceAll('\\/', '/')));
-      result = this.inConnectionStrings(result, replace);
+      result = this.inConnectionStrings(replaceConnectionPasswords(result, replace), replace);
     }
     if (this.entrySign.test(result)) result = this.inNamedEntries(result, replace);
     if (/<\\?\/|\/>/.test(result)) {
       for (const pattern of this.inXml) result = by(result, pattern, 'body', fromXml);
     }
+    result = this.assignments.replaceAll(result, replace);
     return text.includes('\r\n--') ? by(result, this.inMultipart, 'body', String) : result;
   }
 

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { section } from '../../project/config/fields.js';
 import { FINGERPRINT, type Fingerprinted } from './fingerprint.js';
+import { changesOfKindIn } from './names.js';
 
 /**
  * How a hidden value matches in replay. A `caller` is a credential, and matches the same caller. A `value` matches only
- * itself. A `password` has no fingerprint, and matches by where it came from.
+ * itself. A `password` has no fingerprint unless a machine made it, and matches by where it came from.
  */
 const roleSchema = z.enum(['caller', 'value', 'password']);
 export type SecretRole = z.infer<typeof roleSchema>;
@@ -45,7 +46,10 @@ export interface SuppliedSecret extends Omit<Fingerprinted, 'text'> {
   isSignature?: boolean;
 }
 
-/** A password gets no fingerprint, so a `Basic` caller is known by its user. */
+/** No list of guesses holds what a password manager makes. */
+const isMachineMade = (password: string): boolean => password.length >= 16 && changesOfKindIn(password) >= 7;
+
+/** A password that a person chose gets no fingerprint, so a `Basic` caller is known by its user. */
 export function fingerprintedPartOf({
   role,
   identity,
@@ -53,5 +57,6 @@ export function fingerprintedPartOf({
   isPersonal,
   batch,
 }: SuppliedSecret): Fingerprinted | undefined {
-  return role === 'password' || identity === '' ? undefined : { text: user ?? identity, isPersonal, batch };
+  if (role === 'password') return isMachineMade(identity) ? { text: identity, isPersonal: true } : undefined;
+  return identity === '' ? undefined : { text: user ?? identity, isPersonal, batch };
 }

@@ -8,7 +8,10 @@ const LOGIN_BODY = new RegExp(
   'i',
 );
 /** These judge or set a password, so the password itself decides the answer. */
-const ABOUT_A_PASSWORD = /strength|check|valid|score|polic|reset|change|regist|sign[-_]?up/i;
+const ABOUT_A_PASSWORD =
+  /strength|check|valid|score|polic|rule|pwn|breach|leak|reset|change|regist|sign[-_]?up/i;
+/** Symfony's and the Servlet standard's. */
+const LOGIN_CHECK = /\/(?:login|j_security)_check$/;
 const USER =
   /(?:^|[\s"&?<(,{:])(?:user(?:_?(?:name|id))?|login|e?mail|uid)\\?"?\s*[:=>]\s*\\?"?([^\s"\\&<,)}]+)/i;
 const XML_RPC_USER = /<name>(?:user(?:_?name)?|login)<\/name>\s*<value>\s*(?:<string>)?([^<\s]+)/i;
@@ -32,10 +35,13 @@ function userIn(text: string): string | undefined {
 /** The user that a request logs in. It is empty if the request names none, and undefined if it is no login. */
 export function userLoggedInBy({ target, body }: WireRequest): string | undefined {
   const [path, query] = splitTarget(target);
-  if (ABOUT_A_PASSWORD.test(path.slice(path.lastIndexOf('/')))) return undefined;
+  const isLoginCheck = LOGIN_CHECK.test(path);
+  const ending = /(?:\/[^/]*)?\/[^/]*pass[^/]*(?:\/[^/]*)?$|\/[^/]*$/i.exec(path)?.[0] ?? '';
+  if (ABOUT_A_PASSWORD.test(ending) && !isLoginCheck) return undefined;
   const text = body.toString('utf8', 0, SEARCHED_BYTES);
   const inQuery = USER.exec(query)?.[1];
   // Some APIs take a user and a password in the query of every request, or among each procedure's parameters.
-  if (!inQuery && !LOGIN_PATH.test(path) && !LOGIN_BODY.test(text) && !fetchesAsUser(text)) return undefined;
+  if (!inQuery && !isLoginCheck && !LOGIN_PATH.test(path) && !LOGIN_BODY.test(text) && !fetchesAsUser(text))
+    return undefined;
   return inQuery ?? userIn(text) ?? /\/login\/(.+)/.exec(path)?.[1] ?? '';
 }

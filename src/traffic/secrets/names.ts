@@ -5,7 +5,8 @@ import { holdsUuid } from './fingerprint.js';
 import type { SecretRole } from './hidden.js';
 import { snakeCase } from './placeholder.js';
 
-export type ValuePlace = 'header' | 'cookie' | 'query' | 'body';
+/** `text` is a file or a message inside a body. */
+export type ValuePlace = 'header' | 'cookie' | 'query' | 'body' | 'text';
 
 /**
  * How much a name says. `sure` and `declared` need no look at the value; `once` is a signature or an assertion, new on
@@ -35,11 +36,14 @@ const FLAG = /^(?:is|has|use|uses|requires?|needs?|include|show|allow|enable|wit
 /** A `boarding_pass` is none. */
 const PASSWORD =
   /(?:^|_)pwd$|(?:^|(?:^|_)(?:db|user|admin|root|auth|login|new|old|app|api|key|proxy|smtp|imap|e?mail|s?ftp|ssh|\w*sql|redis)_)pass$/;
-const TOKEN = endsWith('\\w*token|jwt|auth|authorization|credentials?');
-const SESSION_COOKIE = /sess|sid|auth|token|jwt|login|remember|csrf|xsrf|key|secret|pass/;
+const TOKEN = endsWith('\\w*token|jwt|auth|authorization|authentication|credentials?');
+/** `sidebar`, `author`, `keyword` and `passengers` are settings. */
+const SESSION_COOKIE =
+  /sess|sid(?!e)|auth(?!or(?!iz))|token|jwt|login|remember|csrf|xsrf|key(?!word|board)|secret|pass(?!enger)/;
 
 /** Every name that may be a secret holds one of these, so other text is passed over at once. */
-const HINTS = 'token|secret|key|pass|pwd|auth|sig|hmac|credential|assertion|sess|jwt|dpop|verifier';
+const HINTS =
+  'token|secret|key|pass|pwd|auth|sig|hmac|credential|assertion|sess|jwt|dpop|verifier|_p(?:at|w)\\b';
 
 function builtInKind(name: string, place: ValuePlace): NameKind {
   if (NEVER.test(name)) return 'none';
@@ -71,6 +75,11 @@ export function looksRandom(value: string): boolean {
   return /secret|^AIza|^[sp]k[-_]/i.test(value) || runs.some((run) => /\d/.test(run) && /[a-z]/i.test(run));
 }
 
+/** How often the kind of character changes. Words and names do so seldom: `sha256HashedPassword` has four changes. */
+export function changesOfKindIn(value: string): number {
+  return value.match(/[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])/g)?.length ?? 0;
+}
+
 const PASSWORD_WORD = endsWith('\\w*password|password_confirmation|passwd|passphrase|passcode');
 /** In a query or a body, these can mean nothing but a credential. A `key`, a `token` or a `secret` can. */
 const CREDENTIAL = endsWith(
@@ -87,6 +96,8 @@ export const isPasswordName = remembering((name: string): boolean =>
 export function roleOf(name: string, place: ValuePlace): SecretRole {
   const plain = snakeCase(name);
   if (place === 'cookie') return 'caller';
+  // A password in a file that the agent sends is no login, and is the same on every run.
+  if (place === 'text') return 'value';
   if (isPasswordName(plain)) return 'password';
   const isCredential = place === 'header' ? builtInKind(plain, place) === 'sure' : CREDENTIAL.test(plain);
   return isCredential ? 'caller' : 'value';
@@ -101,14 +112,44 @@ export function isLabel(name: string, value: string): boolean {
 }
 
 const SECRET_VARIABLE = endsWith('\\w*(?:token|secret|apikey)|(?:api|access|secret|private)_key');
-const KEY_VARIABLE = endsWith('key|pat|pw|pass|auth|credentials?|secret_id');
+const KEY_VARIABLE = endsWith('\\w*key|pat|pw|pass|auth|bearer|cookie|creds|credentials?|secret_id');
+/** `API_KEY_PROD` and `TOKEN_ALICE` say whose credential it is, and `KEY_2` which. */
+const QUALIFIED_VARIABLE =
+  /(?:token|secret|password|(?:api|access|private)_?key)(?=_|\d)|(?:key|pat|pass)(?=_?\d+$|_(?:prod|production|staging|dev|test|live|sandbox|old|new)$)/;
+/** `TOKEN_ADDRESS` and `SECRET_NAME` are about one, and hold none. */
+const ABOUT_A_CREDENTIAL = endsWith(
+  'ids?|uu?id|names?|arn|ref|version|address|addr|mint|contract|account|hash|sha\\d*|file|path|dir|ur[il]|host|endpoint|issuer|audience',
+);
+
+function isQualifiedCredential(name: string): boolean {
+  const found = QUALIFIED_VARIABLE.exec(name);
+  return !!found && !ABOUT_A_CREDENTIAL.test(name) && !NEVER.test(name.slice(0, found.index) + found[0]);
+}
 
 /** Such as `TELEGRAM_BOT_TOKEN`, `STRIPE_KEY` and `PGPASSWORD`. `PWD` is a folder, and `drift` learns its own as it uses them. */
 export const isCredentialVariable = remembering((variable: string): boolean => {
   const name = snakeCase(variable);
   if (NEVER.test(name) || name === 'pwd' || name.startsWith('toolreel_secret_')) return false;
-  return isPasswordName(name) || SECRET_VARIABLE.test(name) || KEY_VARIABLE.test(name);
+  return (
+    isPasswordName(name) ||
+    SECRET_VARIABLE.test(name) ||
+    KEY_VARIABLE.test(name) ||
+    isQualifiedCredential(name)
+  );
 });
+
+/** Base64, and the groups of a licence key. */
+const KEY_FORMS = [
+  /^(?=.*\d)[A-Za-z\d+/]{32,}=*$/,
+  /^[A-Za-z\d+/]{20,}={1,2}$/,
+  /^(?=.*\d)(?=.*[a-z])(?:[a-z\d]{4,6}-){3,}[a-z\d]{4,6}$/i,
+];
+
+/** A path or a file's name is data, however it is spelled. */
+function isScrambled(value: string): boolean {
+  if (value.length < 12 || /[\s/]|\.[a-z]{2,7}\d?$/.test(value)) return false;
+  return changesOfKindIn(value) >= Math.min(value.length / 3, 7);
+}
 
 /** Whether such a variable's value can be told from data: `S3_KEY=q4.csv` and `PGPASSWORD=postgres` cannot. */
 export function isCredentialValue(variable: string, value: string): boolean {
@@ -116,14 +157,14 @@ export function isCredentialValue(variable: string, value: string): boolean {
   if (/^(?:~|\.{0,2})\/[\w./-]*$|^https?:/.test(value)) return false;
   if (isPasswordName(name) || SECRET_VARIABLE.test(name))
     return value.length >= 12 || (value.length >= 8 && /[A-Za-z]/.test(value) && /[^A-Za-z_-]/.test(value));
-  return looksRandom(value) || (value.length >= 32 && /^[A-Za-z\d+/]+=*$/.test(value) && /\d/.test(value));
+  return looksRandom(value) || KEY_FORMS.some((form) => form.test(value)) || isScrambled(value);
 }
 
 /** Which named values are secrets: the built-in rules, and what `redact:` adds and excepts. */
 export class SecretNames {
   /** The source of a pattern that finds a hint of a secret's name. */
   readonly hints: string;
-  private readonly kinds: Record<ValuePlace, (name: string) => NameKind>;
+  private readonly kinds: Record<Exclude<ValuePlace, 'text'>, (name: string) => NameKind>;
 
   constructor({ headers, fields, except }: RedactConfig) {
     const declaredWords = fields.map((field) => escapeRegExp(snakeCase(field).split('_').at(-1) ?? ''));
@@ -140,7 +181,11 @@ export class SecretNames {
         if (declared.has(plain) || declared.has(snakeCase(name.slice(name.lastIndexOf('[') + 1))))
           return 'declared';
         if (place === 'cookie') return SESSION_COOKIE.test(plain) ? 'sure' : 'cookie';
-        return builtInKind(plain, place);
+        const kind = builtInKind(plain, place);
+        // A listing of a program's variables has `STRIPE_KEY`, where any other `key` in a body is data.
+        return kind === 'none' && /^[A-Z\d]+(?:_[A-Z\d]+)+$/.test(name) && isCredentialVariable(name)
+          ? 'key'
+          : kind;
       });
     };
     this.kinds = {
@@ -152,7 +197,7 @@ export class SecretNames {
   }
 
   kindOf(name: string, place: ValuePlace): NameKind {
-    return this.kinds[place](name);
+    return this.kinds[place === 'text' ? 'body' : place](name);
   }
 }
 

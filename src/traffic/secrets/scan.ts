@@ -5,11 +5,12 @@ import { editBody } from './body-text.js';
 import { MIN_COPY_LENGTH } from './copies.js';
 import { redactAcrossEvents } from './deltas.js';
 import { type Hide, hideInDocuments } from './documents.js';
+import { editEncodedFiles } from './encoded-files.js';
 import type { Replace } from './fields.js';
 import { isJsonText, quoteBarePlaceholders, replaceInJson } from './json-text.js';
 import { PLACEHOLDER_PREFIX } from './placeholder.js';
 import type { SecretRules } from './rules.js';
-import { replaceShapes, URL_PASSWORD } from './shapes.js';
+import { DSN_PASSWORD, DSN_SIGN, replaceShapes, URL_PASSWORD } from './shapes.js';
 import type { Vault } from './vault.js';
 
 /** Requests and responses are searched alike; they differ in how a secret that is found gets its name. */
@@ -52,20 +53,23 @@ export class Scan {
     let result = withFields
       ? fields.replaceAll(hideInDocuments(text, naming.inDocument), naming.field, naming.holdsSchemas)
       : text;
+    if (withFields) result = editEncodedFiles(result, (file) => this.text(file));
     result = replaceShapes(this.vault.copies.scrub(result), (value) =>
       this.bare(value, (secret) => naming.shaped(secret)),
     );
-    if (result.includes('@'))
-      result = result.replace(
-        URL_PASSWORD,
-        (_, before: string, value: string) =>
-          before + this.bare(value, (secret) => naming.urlPassword(secret, before)),
-      );
+    if (result.includes('@')) result = this.withoutUrlPasswords(result);
     patterns.forEach((pattern, index) => {
       result = this.byPattern(result, pattern, `pattern${index + 1}`);
     });
     result = this.byScanner(result);
     return result === text ? text : quoteBarePlaceholders(result);
+  }
+
+  private withoutUrlPasswords(text: string): string {
+    const hide = (_whole: string, before: string, value: string): string =>
+      before + this.bare(value, (secret) => this.naming.urlPassword(secret, before));
+    const rest = text.replace(URL_PASSWORD, hide);
+    return DSN_SIGN.test(rest) ? rest.replace(DSN_PASSWORD, hide) : rest;
   }
 
   private byPattern(text: string, pattern: RegExp, name: string): string {

@@ -1,5 +1,5 @@
 import { sha256 } from '../../base/json/hash.js';
-import type { WireRequest } from '../calls/wire.js';
+import { headerValue, splitTarget, type WireRequest } from '../calls/wire.js';
 import { MIN_COPY_LENGTH } from './copies.js';
 import { inBase64, placeholderInBase64, textInBase64 } from './disguises.js';
 import type { SecretRole, SuppliedSecret } from './hidden.js';
@@ -18,6 +18,10 @@ export const AUTH_SCHEME =
 
 /** So many of one request's hidden values get a slow fingerprint of their own. */
 const FIRST_OF_A_BATCH = 32;
+
+/** A signed request also says when it was signed, or by whom. */
+const BESIDE_A_SIGNATURE =
+  /(?:^|&)(?:[^=&]*(?:time|nonce|expir|date|key|token|client|app|policy|credential|salt|user)[^=&]*|t|ts|e|exp|s[epv])=/i;
 
 export const isCertain = (kind: NameKind): boolean => kind === 'sure' || kind === 'declared';
 
@@ -86,7 +90,26 @@ export class SentSecrets implements Naming {
   private isCredential(name: string, value: string): boolean {
     // Vault's AppRole logs in with a `secret_id`; elsewhere that names a secret.
     if (snakeCase(name) === 'secret_id' && this.user !== undefined) return true;
-    return hasCredentialShape(value) || this.known.provenance.credentialVariableOf(value) !== undefined;
+    return this.isOwn(value) || (hasCredentialShape(value) && !this.isAuthorized);
+  }
+
+  /** It is from a credential's variable, or the agent has used it as its credential. */
+  private isOwn(value: string): boolean {
+    const { provenance, vault } = this.known;
+    return vault.isCredential(value) || provenance.credentialVariableOf(value) !== undefined;
+  }
+
+  /** A request that says who is calling may be about another's key, as when it revokes one or looks one up. */
+  private get isAuthorized(): boolean {
+    return headerValue(this.request?.headers ?? [], 'authorization') !== undefined;
+  }
+
+  /** `GET /tx?signature=…` signs nothing: it names what is asked for. */
+  private namesThing(name: string, place: ValuePlace): boolean {
+    if (place !== 'query' || !/sig|hmac/i.test(name) || !this.request) return false;
+    const { target, body, headers } = this.request;
+    const isSignedInHeaders = headers.some(([header]) => /key|timestamp|nonce/i.test(header));
+    return !isSignedInHeaders && body.length === 0 && !BESIDE_A_SIGNATURE.test(splitTarget(target)[1]);
   }
 
   private supply(name: string, value: string, role: SecretRole, isPersonal = false): string {
@@ -113,7 +136,7 @@ export class SentSecrets implements Naming {
     if (issued) return issued;
     if (value.includes(PLACEHOLDER_PREFIX) || placeholderInBase64(value)) return undefined;
     if (!isSecretHere(this.known, kind, value) || (value === '' && place === 'body')) return undefined;
-    if (kind === 'once') {
+    if (kind === 'once' && !this.namesThing(name, place)) {
       // The credential of a presigned URL starts with the key's id.
       const signer = /credential$/i.test(name) ? (value.split('/')[0] as string) : '';
       return this.signature(name, value, signer);
@@ -127,7 +150,7 @@ export class SentSecrets implements Naming {
   };
 
   shaped(value: string): string {
-    return this.supply('token', value, 'caller');
+    return this.supply('token', value, this.isAuthorized ? 'value' : 'caller');
   }
 
   declared(name: string, value: string): string {

@@ -13,6 +13,8 @@ const CREDENTIAL_SHAPES = new RegExp(
     'xox[abeprs]-[\\w-]{10,}',
     '(?:AKIA|ASIA)[A-Z\\d]{16}\\b',
     'AIza[\\w-]{35}(?![\\w+/-])',
+    '(?:whsec_|gsk_|tvly-(?:dev-|prod-)?|pplx-|xai-|r8_|ntn_|do[opr]_v1_|sbp_|dapi)(?=[a-zA-Z]*\\d)[A-Za-z\\d]{32,}',
+    '(?:GOCSPX-|glsa_|dckr_pat_|pypi-AgE|sq0(?:atp|csp)-|AGE-SECRET-KEY-1)[\\w-]{22,}|ATATT3[\\w=-]{40,}',
     'hv[sbr]\\.[\\w-]{24,}',
     'ya29\\.[\\w.-]{20,}',
     `-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----${PEM_TEXT}(?:-(?!----)${PEM_TEXT}){0,20}-----END [A-Z ]{0,20}PRIVATE KEY-----`,
@@ -23,6 +25,8 @@ const CREDENTIAL_SHAPES = new RegExp(
 /** A Telegram bot's token, and the end of a webhook's address at Slack or Discord. */
 const TOKEN_IN_PATH =
   /(?<=\/bot)\d{5,16}(?::|%3[Aa])[\w-]{20,}|\b\d{6,16}:AA[\w-]{30,}|(?<=\/services\/T\w{6,14}\/B\w{6,14}\/)[A-Za-z\d]{20,}|(?<=\/webhooks\/\d{17,20}\/)[\w-]{60,}/g;
+/** In a command, a log or a header of any name. A word such as `YOUR_ACCESS_TOKEN_HERE` has no digit. */
+const BEARER = /(?<=Bearer )(?=[a-zA-Z_.~+/-]*\d)[\w.~+/-]{15,}[\w+/-]=*/g;
 const PATH_SIGN = /\/(?:bot\d|services\/T|webhooks\/)|:AA/;
 
 /** The end of a word, but not of an escape such as `\n` or `%20`. */
@@ -34,7 +38,10 @@ const UNMISTAKABLE = /^(?:eyJ(?:hbGci|0eXAi|raWQi)|-----)/;
 /** `task-…` holds no `sk-` key, and `surveyJanuary.v2.pdf` no JWT. */
 export function replaceShapes(text: string, replace: (credential: string) => string): string {
   const outsidePaths = PATH_SIGN.test(text) ? text.replace(TOKEN_IN_PATH, (found) => replace(found)) : text;
-  return outsidePaths.replace(CREDENTIAL_SHAPES, (found, at: number, whole: string) => {
+  const outsideHeaders = text.includes('Bearer ')
+    ? outsidePaths.replace(BEARER, (found) => replace(found))
+    : outsidePaths;
+  return outsideHeaders.replace(CREDENTIAL_SHAPES, (found, at: number, whole: string) => {
     if (found.startsWith('eyJ') && !found.includes('.')) return found;
     const before = whole.slice(Math.max(0, at - 24), at);
     const isInWord = IN_A_WORD.test(before) || IN_A_BLOB.test(before);
@@ -48,7 +55,12 @@ export function hasCredentialShape(value: string): boolean {
 
 /** The password in `scheme://user:password@host`. */
 export const URL_PASSWORD =
-  /(:\\?\/\\?\/[\w.%+-]{0,200}:)(?!\d{1,5}[,;|?#])([^\s"'<>@/\\]{1,500})(?=@[\w[])/g;
+  /(:\\?\/\\?\/[\w.%+-]{0,200}:)(?!\d{1,5}[,;|?#])([^\s"'<>@/\\]{1,500}(?:@[^\s"'<>@/\\,;&?:]{1,200})?)(?=@[\w[])/g;
+
+/** The same as Go's database drivers and Oracle's write it: `user:password@tcp(host)`, `oracle:thin:user/password@host`. */
+export const DSN_PASSWORD =
+  /(\b\w{1,64}:(?=[^\s"'<>@/\\]{1,200}@(?:tcp|unix)\()|:thin:\w{1,64}\/)([^\s"'<>@/\\]{1,200})(?=@)/g;
+export const DSN_SIGN = /@(?:tcp|unix)\(|:thin:/;
 
 const PER_REQUEST_CLAIMS = new Set(['iat', 'exp', 'nbf', 'jti', 'nonce', 'uri', 'uris', 'htu', 'htm', 'qsh']);
 

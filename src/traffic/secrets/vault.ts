@@ -30,6 +30,7 @@ export class Vault {
   private readonly numbering: Numbering;
   private readonly supplied = new Map<string, Named>();
   private readonly secretsByPlaceholder = new Map<string, SuppliedSecret>();
+  private readonly credentials = new Set<string>();
   /** By upstream and user: the passwords that were tried. */
   private readonly logins = new Map<string, Set<Named>>();
   /** Secrets that `describeNew` has not told of yet, or of which there is more to tell. */
@@ -48,6 +49,10 @@ export class Vault {
 
   placeholderOf(value: string): string | undefined {
     return this.placeholders.get(value);
+  }
+
+  isCredential(value: string): boolean {
+    return this.credentials.has(value);
   }
 
   issuedAs(value: string): string | undefined {
@@ -88,7 +93,9 @@ export class Vault {
   supply(secret: SuppliedSecret, given?: string): string {
     const named = this.supplied.get(keyOf(secret)) ?? this.name(secret, given);
     if (secret.role === 'password' && secret.user !== undefined) this.noteLogin(named, secret.user);
-    if (!secret.isSignature) this.learn(secret.value, named.placeholder);
+    if (secret.isSignature) return named.placeholder;
+    if (secret.role === 'caller') this.credentials.add(secret.value);
+    this.learn(secret.value, named.placeholder);
     return named.placeholder;
   }
 

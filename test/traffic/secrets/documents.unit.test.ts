@@ -47,6 +47,25 @@ test.each([
   `kind: Secret\ndata:\n  url: ${btoa('Planted')}\ntype: Opaque\n`,
   'https://api.telegram.org/bot123456:Planted-0123456789abcdefgh/getMe',
   `https://hooks.slack.com/services/T0123456789/B0123456789/${SECRET}`,
+  json({ dsn: 'Password=Planted word&more;Server=db' }),
+  json({ dsn: 'jdbc:sqlserver://db;user=a;password={Planted;1};' }),
+  json({ dsn: "host=db password='two Planted words'" }),
+  json({ dsn: 'root:Planted@tcp(db:3306)/shop', url: 'mongodb://app:a@Planted2@db/shop' }),
+  `[db]\npassword = "Planted99"\naws_secret_access_key = ${SECRET}\n`,
+  `db = {'password': 'Planted99'}`,
+  `users:\n  - password: ${SECRET} # live\n`,
+  json({ args: ['--password', SECRET] }),
+  `curl -H "X-Access: Bearer ${SECRET}"`,
+  '<add key="DbPassword" value="Planted"/>',
+  json({ env: [{ name: 'STRIPE_KEY', value: SECRET }], GH_PAT: `${SECRET}`.replace('7', '8') }),
+  json({ password: { sensitive: true, type: 'string', value: 'Planted' } }),
+  json({ items: [{ type: 'Opaque', data: { url: btoa('Planted') } }] }),
+  json({ text: `data:\n  url: ${btoa('Planted')}\nkind: Secret\n` }),
+  'kind: "Secret"\r\nstringData:\r\n  conf: |\r\n    Planted\r\n  url: Planted too\r\n',
+  json({ name: 'projects/1/secrets/a/versions/1', payload: { data: btoa('Planted') } }),
+  json({ value: 'Planted', id: 'https://a.vault.azure.net/secrets/a/1' }),
+  `user:\n  client-key-data: ${btoa(SECRET)}\n`,
+  json({ note: `use whsec_${SECRET}${SECRET}` }),
 ])('no secret stays in %s', (text) => {
   for (const result of redacted(text)) {
     expect(result).not.toMatch(/Planted|UGxhbnRlZ/);
@@ -56,6 +75,9 @@ test.each([
 
 test.each([
   'connect(host=host, password=password, api_key=os.environ["KEY"], token=self.token)',
+  'password = sha256HashedPassword\ntoken = tokens[0]; secret = getSecret1(a)',
+  'The password must have 8 characters. Send Bearer YOUR_ACCESS_TOKEN_HERE.',
+  json({ CACHE_KEY: SECRET, key: SECRET }),
   'if (password==other) secret=$SECRET',
   'interface Login {\n  password: string;\n  apiKey: config.key,\n}\n',
   json({
@@ -87,6 +109,34 @@ test('a variable is a credential by its name and its value together', () => {
   const text = Object.values(plain).join(' ');
   expect(redacted(text, plain)).toEqual([text, text]);
   expect(redacted(`a ${SECRET}`, { GH_PAT: SECRET })[1]).toBe('a TOOLREEL_REDACTED_gh_pat_1');
+});
+
+test.each([
+  ['API_KEY_PROD', SECRET],
+  ['GITHUB_TOKEN_2', SECRET],
+  ['SECRET_KEY_BASE', SECRET],
+  ['OPENAIKEY', SECRET],
+  ['SHOP_KEY', 'kJhGfDsAqWeRtYuIoPlMnBvC'],
+  ['SHOP_KEY', 'ab/Cd+9xYz12QrsT/uvW34=='],
+  ['SHOP_KEY', 'a1b2c3d4:e5f6a7b8c9'],
+])('%s=%s is a credential', (name, value) => {
+  expect(redacted(`a ${value}`, { [name]: value })[1]).toMatch(/^a TOOLREEL_REDACTED_\w+$/);
+});
+
+test.each(['TOKEN_ADDRESS', 'SECRET_ID_NAME', 'API_KEY_ID', 'PAGE_TOKEN_2'])(
+  '%s holds no credential',
+  (name) => {
+    expect(redacted(`a ${SECRET}`, { [name]: SECRET })[1]).toBe(`a ${SECRET}`);
+  },
+);
+
+test('a file in base64 is searched, also in lines, and stays base64', () => {
+  const start = '# The settings of the shop, as they are in production.\n';
+  const whole = btoa(`${start}DB_PASSWORD=${SECRET}\n`);
+  for (const content of [whole, whole.replace(/.{1,60}/g, '$&\n')]) {
+    for (const result of redacted(json({ content, encoding: 'base64' })))
+      expect(atob(JSON.parse(result).content)).toMatch(/^# The .*\nDB_PASSWORD=TOOLREEL_REDACTED_\w+\n$/);
+  }
 });
 
 test('text that has been seen is never denied', () => {

@@ -12,6 +12,9 @@ test.each([
   ['/rpc', jsonRpc('getOrders'), 'shop'],
   ['/rpc', jsonRpc('account.create'), undefined],
   ['/rpc', jsonRpc('getPasswordStrength'), undefined],
+  ['/api/login_check', '{"username":"shop","password":"hunter2"}', 'shop'],
+  ['/pwned?email=shop&password=hunter2', '', undefined],
+  ['/check/password?email=shop&password=hunter2', '', undefined],
   ['/users', '{"user":"shop","password":"hunter2"}', undefined],
 ])('POST %s with %s logs in %s', (target, body, user) => {
   expect(userLoggedInBy({ method: 'POST', target, headers: [], body: Buffer.from(body) })).toBe(user);

@@ -43,6 +43,9 @@ function labelsOf({ role, fingerprint, variable, input, order }: HiddenValue): s
   return labels.length === 0 && role === 'caller' ? [labelOf.nobody] : labels;
 }
 
+/** A stand-in such as `test` is in many a request by chance. */
+const MIN_TELLING_LENGTH = 5;
+
 const nameOf = ({ placeholder }: HiddenValue): string => findSupplied(placeholder)?.name ?? '';
 
 /**
@@ -60,6 +63,8 @@ export class Identities {
   private readonly sole = new Set<HiddenValue>();
 
   private readonly salts = new Set<string>();
+  /** The requests of the takes whose secrets are known only by their order. */
+  private readonly orderedRequests = new Map<Take, string>();
 
   /** Without a `comparison`, only a fingerprint joins two takes' values, or tells a session's. */
   constructor(
@@ -87,6 +92,15 @@ export class Identities {
     return this.byAlias.get(`${upstream} ${alias}`) ?? this.byAlias.get(` ${alias}`);
   }
 
+  /** A version 1 take has in plain much that is hidden today. Such a value has no place in that take's order. */
+  isPlainInOrderedTake(value: string): boolean {
+    if (this.orderedRequests.size === 0) return false;
+    const spelled = JSON.stringify(value).slice(1, -1);
+    const isIn = (requests: string): boolean =>
+      [spelled, encodeURIComponent(Buffer.from(value).toString())].some((text) => requests.includes(text));
+    return value.length >= MIN_TELLING_LENGTH && [...this.orderedRequests.values()].some(isIn);
+  }
+
   aliasOf(entry: HiddenValue): string {
     return this.byEntry.get(entry)?.alias ?? entry.placeholder;
   }
@@ -96,6 +110,9 @@ export class Identities {
     const found = takes.flatMap((take) =>
       (take.hidden ?? []).filter((entry) => !this.byEntry.has(entry)).map((entry) => ({ take, entry })),
     );
+    for (const { take, entry } of found)
+      if (entry.order && !this.orderedRequests.has(take))
+        this.orderedRequests.set(take, JSON.stringify(take.calls.map(({ request }) => request)));
     for (const inPool of this.byTakeAndPool(found)) {
       for (const { entry } of inPool)
         if (entry.role === 'password' ? entry.login : entry.role === 'caller' && inPool.length === 1)

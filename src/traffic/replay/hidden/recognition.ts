@@ -39,6 +39,7 @@ export class Recognition implements Recognizer {
   placeholderFor(secret: SuppliedSecret): string | undefined {
     const named = this.identities.poolOf(secret.upstream, secret.name);
     const hasOrder = named?.byLabel.has(labelOf.order(1));
+    if (hasOrder && this.identities.isPlainInOrderedTake(secret.value)) return undefined;
     const pools =
       secret.role === 'value' ? [this.identities.valuePool, hasOrder ? named : undefined] : [named];
     for (const pool of pools.filter((one) => one !== undefined)) {

@@ -1,0 +1,35 @@
+import { inBase64, textInBase64 } from './disguises.js';
+
+const CHARACTER = '[A-Za-z\\d+/]';
+const BREAK = '\\r?\\n|(?:\\\\r)?\\\\n';
+/** MIME, `base64` and GitHub break their lines after 76 or 60 characters. */
+const BROKEN_SIGN = new RegExp(`[\\r\\n\\\\](?<=${CHARACTER}{60}[\\r\\n\\\\])`);
+const BROKEN = new RegExp(
+  `(?<![A-Za-z\\d+/\\\\])(${CHARACTER}{60,76})(${BREAK})(?:${CHARACTER}{60,76}\\2)*${CHARACTER}{0,76}={0,2}`,
+  'g',
+);
+const CONTENT = /(?<="content"\s*:\s*")[A-Za-z\d+/]{16,}={0,2}(?=(?:\\n)?")/g;
+
+const FIRST_BREAK = new RegExp(BREAK);
+
+type Edit = (text: string) => string;
+
+/** Edits the text that a value is the base64 of, and keeps the length of its lines. Any other value stays. */
+export function editBase64(encoded: string, edit: Edit): string {
+  const found = FIRST_BREAK.exec(encoded);
+  const [lineBreak, width] = [found?.[0] ?? '', found?.index ?? 0];
+  const text = textInBase64(encoded.replaceAll(lineBreak, ''));
+  const edited = text && edit(text);
+  if (!edited || edited === text) return encoded;
+  const whole = inBase64(edited);
+  if (width === 0) return whole;
+  const lines = whole.match(new RegExp(`.{1,${width}}`, 'g')) ?? [];
+  return lines.join(lineBreak) + (encoded.endsWith(lineBreak) ? lineBreak : '');
+}
+
+/** Edits each file that travels as base64: in lines, or as the `content` of an object that names its encoding. */
+export function editEncodedFiles(text: string, edit: Edit): string {
+  const inFile = (encoded: string): string => editBase64(encoded, edit);
+  const rest = text.includes('"base64"') ? text.replace(CONTENT, inFile) : text;
+  return BROKEN_SIGN.test(rest) ? rest.replace(BROKEN, inFile) : rest;
+}

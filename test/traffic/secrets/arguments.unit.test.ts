@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { hiddenByOrder } from '../../../src/traffic/recordings/hidden-values.js';
+import { makeRecording, sending } from '../../support/in-memory.js';
+
+const [A, B] = ['EPjFWdd5AufqSSqeM2qN1xzybapC8G4w', 'Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11'];
+const withHeaders = (line, headers) => [line, undefined, { headers }];
+
+/** Whether the first value, and then the second, gets the answer that was recorded for the first. */
+async function hits(requestsWith, [first, second] = [A, B]) {
+  const recording = makeRecording();
+  await recording.record(() => ({ ok: true }), sending(...requestsWith(first)));
+  const isHit = async (value) => !(await recording.replay(sending(...requestsWith(value)))).miss;
+  return [await isHit(first), await isHit(second)];
+}
+
+test.each([
+  ['a signature that signs nothing', (value) => [`GET /tx?signature=${value}`]],
+  [
+    'a key that an authorized request is about',
+    (value) => [withHeaders(`GET /keys/${value}`, { authorization: 'Bearer admin' })],
+    ['AKIAIOSFODNN7EXAMPLE', 'AKIAI44QH8DHBEXAMPLE'],
+  ],
+  [
+    'a cookie that is a setting',
+    (value) => [withHeaders('GET /posts', { cookie: `author=${value}` })],
+    ['ann', 'bob'],
+  ],
+  ['a password that a machine made', (password) => [['POST /users', { password }]]],
+  [
+    'a password in a file',
+    (value) => [['PUT /file', { text: `password = "${value}"` }]],
+    ['test1234', 'test1235'],
+  ],
+])('%s matches only itself', async (_name, requestsWith, values = undefined) => {
+  expect(await hits(requestsWith, values)).toEqual([true, false]);
+});
+
+test.each([
+  ['the signature of a signed request', (value) => [`GET /orders?timestamp=1&signature=${value}`]],
+  [
+    'a credential that is also sent as a key',
+    (value) => [withHeaders('GET /me', { authorization: `Bearer ${value}` }), `GET /maps?key=${value}`],
+    [A, 'stand-in'],
+  ],
+])('%s may be another', async (_name, requestsWith, values = undefined) => {
+  expect(await hits(requestsWith, values)).toEqual([true, true]);
+});
+
+test('a version 1 take replays its own path, although it has a password in plain before a hidden one', async () => {
+  const recording = makeRecording();
+  const path = (dsn) =>
+    sending(['POST /connect', { dsn }], ['POST /login', { user: 'a', password: 'hunter2abc' }]);
+  await recording.record(() => ({ ok: true }), path('DSN'));
+  const dsn = 'host=db password=abc123def456';
+  const take = JSON.parse(JSON.stringify(recording.takes[0]).replace('DSN', dsn));
+  recording.takes[0] = {
+    ...take,
+    hidden: hiddenByOrder(take.calls.map(({ request }) => ['api', JSON.stringify(request)])),
+  };
+  expect((await recording.replay(path(dsn))).miss).toBeUndefined();
+});
+
+test('an older take replays a secret that it has in base64', async () => {
+  const recording = makeRecording();
+  const create = (kind) => sending(['POST /secrets', { kind, data: { url: btoa('db.internal:5432') } }]);
+  await recording.record(() => ({ ok: true }), create('Unknown'));
+  recording.takes[0] = JSON.parse(JSON.stringify(recording.takes[0]).replace('Unknown', 'Secret'));
+  expect((await recording.replay(create('Secret'))).miss).toBeUndefined();
+});
