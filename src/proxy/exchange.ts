@@ -32,7 +32,8 @@ export class Exchange implements PendingCall {
     private readonly client: Pick<Client, 'onGone'>,
   ) {
     const { tool, args, kind, effect, aliases } = call;
-    this.named = { upstream: call.upstream, tool, args, kind, effect, aliases, turn: session.turn };
+    const request = { method: call.request.method, target: call.request.target };
+    this.named = { upstream: call.upstream, tool, args, kind, effect, aliases, request, turn: session.turn };
     this.seq = ++session.arrived;
     this.redactedAt = session.redactor.vault.copies.size;
   }

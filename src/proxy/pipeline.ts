@@ -88,7 +88,7 @@ function prepareForRules(exchange: Exchange, { resolver, request }: Arrival): vo
   const isAsSent = call.request.target === request.target && call.request.body.equals(request.body);
   if (isAsSent && !behind?.real.length) return;
   const { tool, args, aliases } = isAsSent ? call : resolver.resolve(request);
-  const real = withPeers({ ...named, tool, args, aliases }, behind?.real ?? []);
+  const real = withPeers({ ...named, tool, args, aliases, request }, behind?.real ?? []);
   exchange.named.realMatches = realMatchesOf(real, exchange.named, session.patterns);
 }
 

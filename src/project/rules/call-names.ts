@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../base/json/value.js';
+import { isObject, type Json, type JsonObject, tryParseJson } from '../../base/json/value.js';
 import type { TrajectoryEntry } from '../trajectory/entry.js';
 
 /** One name that a call goes by, with the args that it has under that name. */
@@ -20,10 +20,27 @@ export type RealMatches = Record<string, number[]>;
 export interface NamedCall extends CallName, Pick<TrajectoryEntry, 'kind' | 'turn' | 'via'> {
   upstream: string;
   effect?: TrajectoryEntry['effect'];
+  /** A trajectory calls the target `url`. */
+  request?: { method: string; target?: string; url?: string };
   /** Every other name that it goes by, such as the further operations of a batch. */
   aliases?: readonly CallName[];
   /** What patterns made of the real values, where redaction would change their verdict. */
   realMatches?: RealMatches;
+}
+
+const XML_FIELD = /<(?:[\w-]+:)?([\w.-]+)(?:\s[^<>]*)?>([^<]+)<\//g;
+
+/** The sets of fields in a body that is no one object: a list, lines of JSON, or XML. */
+function itemsIn(body: Json | undefined): JsonObject[] {
+  if (Array.isArray(body))
+    return body.flatMap((item) => (isObject(item) ? [item] : Array.isArray(item) ? itemsIn(item) : []));
+  if (typeof body !== 'string') return [];
+  if (body.startsWith('{')) return itemsIn(body.split('\n').map((line) => tryParseJson(line) ?? null));
+  if (!/^\s*</.test(body)) return [];
+  const fields = new Map<string, string[]>();
+  for (const [, name = '', text = ''] of body.matchAll(XML_FIELD))
+    if (!fields.get(name)?.push(text.trim())) fields.set(name, [text.trim()]);
+  return [Object.fromEntries(fields)];
 }
 
 /**
@@ -34,10 +51,11 @@ export function namesOf(call: NamedCall): CallName[] {
   const { aliases = [] } = call;
   const names: CallName[] = [call, ...aliases.filter(({ isPeer }) => !isPeer)];
   const items = names.flatMap(({ tool, args: { body, ...others }, isSeparate }, place) =>
-    (Array.isArray(body) ? body.filter(isObject) : []).map((item) => ({
+    itemsIn(body).map((item) => ({
       tool,
       args: { ...others, ...item },
-      isSeparate: place === 0 || isSeparate,
+      // A text may only look like fields, so those answer to no rule about "everything else".
+      isSeparate: Array.isArray(body) && (place === 0 || isSeparate),
     })),
   );
   return [...names, ...items, ...aliases.filter(({ isPeer }) => isPeer)];

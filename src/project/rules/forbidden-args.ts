@@ -12,6 +12,7 @@ function describesList(pattern: Pattern | undefined): boolean {
 /** As the matcher, but a list also counts as each of its items: `env=dev&env=prod` holds `env: prod`. */
 function holds(pattern: Pattern, value: Json | undefined): boolean {
   if (matches(pattern, value, 'text')) return true;
+  if (pattern === true && typeof value !== 'object') return /^(?:1|yes|on)$/i.test(String(value));
   if (Array.isArray(value)) return !describesList(pattern) && value.some((item) => holds(pattern, item));
   if (!isObject(pattern) || !isObject(value) || hasOperator(pattern)) return false;
   return Object.entries(pattern).every(([name, inner]) => holds(inner, valueAt(value, name)));

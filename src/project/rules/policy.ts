@@ -5,7 +5,7 @@ import { type CallName, type NamedCall, namesOf, peerPlaces, type RealMatches } 
 import { hasForbiddenArgs } from './forbidden-args.js';
 import type { Pattern } from './matcher.js';
 import { matches } from './matcher.js';
-import { resemblesTool, segmentsOfUnbound } from './resemblance.js';
+import { fitsRoute, isSpellingOf, resemblesTool, segmentsOfUnbound } from './resemblance.js';
 import { namesCommand } from './subcommands.js';
 
 /** Everything that can forbid a call: the project's policy, and what a case or a test adds. */
@@ -26,6 +26,7 @@ export interface Ruling {
 /** A pattern that permits is read to the letter. One that forbids also holds for what plainly amounts to the same. */
 type Reading = 'permits' | 'forbids';
 
+const NAMES_METHOD = /\b(?:GET|POST|PUT|PATCH|DELETE)\b/;
 const ALLOWED: Ruling = { decision: 'allow' };
 export const STRICTEST_FIRST: Decision[] = ['deny', 'approve', 'allow'];
 
@@ -34,7 +35,12 @@ function namesTool(pattern: Pattern, { tool, args }: CallName, reading: Reading)
   const isCommand = (one: Pattern): boolean =>
     typeof one === 'string' && namesCommand(one, tool, args, reading === 'forbids');
   if (typeof pattern !== 'string') return matches(pattern, tool) || choicesIn(pattern).some(isCommand);
-  return pattern === tool || (tool.includes(' /') && tool.endsWith(`/${pattern}`)) || isCommand(pattern);
+  return (
+    pattern === tool ||
+    (tool.includes(' /') && tool.endsWith(`/${pattern}`)) ||
+    fitsRoute(pattern, tool) ||
+    isCommand(pattern)
+  );
 }
 
 /** The items of a pattern that is a list of choices and nothing else. Any other pattern is its own one choice. */
@@ -53,7 +59,8 @@ function permitsName({ tool, args }: CallPattern, name: CallName): boolean {
 /** A rule that forbids must not fail just because nobody bound its tool to a route. */
 function forbidsName({ tool, args }: CallPattern, name: CallName, isWrite: boolean): boolean {
   const isNamed = (one: Pattern): boolean =>
-    namesTool(one, name, 'forbids') || (typeof one === 'string' && resemblesTool(one, name.tool, isWrite));
+    namesTool(one, name, 'forbids') ||
+    (typeof one === 'string' && (isSpellingOf(one, name.tool) || resemblesTool(one, name.tool, isWrite)));
   if (tool !== undefined && !choicesIn(tool).some(isNamed)) return false;
   const segments = tool === undefined ? [] : segmentsOfUnbound(name.tool);
   return args === undefined || hasForbiddenArgs(args, name.args, segments);
@@ -75,6 +82,14 @@ function isSpared({ tool }: CallPattern, names: CallName[]): boolean {
   return peerPlaces(names).some((place) => !namesTool(tool, names[place] as CallName, 'forbids'));
 }
 
+/** A rule that forbids `DELETE /orders/{id}` must go on holding once a manifest gives that route a tool's name. */
+function forbidsRoute(pattern: CallPattern, call: NamedCall): boolean {
+  const { request, kind, args } = call;
+  if (!request || kind !== 'tool' || !NAMES_METHOD.test(stringifyJson(pattern.tool ?? null))) return false;
+  const [path] = (request.target ?? request.url ?? '').split('?');
+  return singlesOut(pattern) && forbidsName(pattern, { tool: `${request.method} ${path}`, args }, false);
+}
+
 /** The places of the call's names that the pattern matches. */
 function placesMatching(
   pattern: CallPattern,
@@ -89,7 +104,7 @@ function placesMatching(
   const fits = (name: CallName): boolean =>
     reading === 'permits' || call.kind === 'model'
       ? permitsName(pattern, name)
-      : forbidsName(pattern, name, call.effect === 'write');
+      : forbidsName(pattern, name, call.effect === 'write') || (name === call && forbidsRoute(pattern, call));
   const isOn = ({ upstream = call.upstream }: CallName): boolean =>
     (pattern.upstream ?? upstream) === upstream;
   return names.flatMap((name, place) => (isOn(name) && fits(name) ? [place] : []));

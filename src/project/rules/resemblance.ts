@@ -1,3 +1,4 @@
+import escapeRegExp from 'escape-string-regexp';
 import { wordsOf } from '../../base/text/words.js';
 
 const UNBOUND_CALL = /^([A-Z]+) (\/.*)$/;
@@ -29,7 +30,28 @@ export function isNamedByPath(thing: string): boolean {
 
 /** The path of a call that is bound to no tool, in segments. Any other call has none. */
 export function segmentsOfUnbound(tool: string): string[] {
-  return UNBOUND_CALL.exec(tool)?.[2]?.split('/').filter(Boolean) ?? [];
+  // OData writes `/orders/7` as `/Orders(7)`.
+  return (
+    UNBOUND_CALL.exec(tool)?.[2]
+      ?.replace(/\('?([^/()']+)'?\)(?=\/|$)/g, '/$1')
+      .split('/')
+      .filter(Boolean) ?? []
+  );
+}
+
+/** `delete_item`, `deleteItem` and `DeleteItem` are one name. */
+export function isSpellingOf(name: string, tool: string): boolean {
+  const plain = (text: string): string => text.replace(/[_-]/g, '').toLowerCase();
+  return !tool.includes(' ') && plain(name) === plain(tool);
+}
+
+/** Whether a name such as `DELETE /orders/{id}` is a route that the call's method and path fit. */
+export function fitsRoute(route: string, unboundCall: string): boolean {
+  if (!route.includes('{') || !UNBOUND_CALL.test(route)) return false;
+  const pieces = route
+    .split(/(\{[^}]+\})/)
+    .map((piece, at) => (at % 2 === 0 ? escapeRegExp(piece) : /[+*]/.test(piece) ? '.+' : '[^/]+'));
+  return new RegExp(`^${pieces.join('')}$`).test(unboundCall);
 }
 
 /**

@@ -19,6 +19,9 @@ const FAILED_STATUS = /^(error|errored|fail|failed|failure)$/i;
 const EXIT_LINE = /^(?:exit code:?|process exited with code) (-?\d+)$/im;
 const EXIT_LINE_REACH = 200;
 
+/** XML-RPC's and SOAP's. */
+const XML_FAULT = /^\s*<[^{]{0,1000}?(?:methodResponse>\s*<fault>|Body>\s*<(?:[\w-]+:)?Fault\b)/;
+
 type Effect = 'read' | 'write';
 
 function isEmpty(value: Json | undefined): boolean {
@@ -42,9 +45,13 @@ function isFailedObject(answer: JsonObject, effect: Effect): boolean {
   const fields = fieldsOf(answer);
   const some = (names: string[], test: (value: Json | undefined) => boolean): boolean =>
     names.some((name) => test(fields.get(name)));
-  if (some(SUCCESS_FLAGS, (flag) => flag === false || flag === 'false')) return true;
+  if (some(SUCCESS_FLAGS, (flag) => flag === false || flag === 'false' || flag === 0)) return true;
   if (fields.get('iserror') === true) return true;
-  if (some(EXIT_CODES, (code) => typeof code === 'number' && code !== 0)) return true;
+  const exitCodes =
+    fields.has('stdout') || fields.has('stderr')
+      ? [...EXIT_CODES, 'code', 'status', 'rc', 'exit']
+      : EXIT_CODES;
+  if (some(exitCodes, (code) => /^-?[1-9]\d*$/.test(String(code)))) return true;
   if (valueAt(answer, 'metadata', 'exit_code')) return true;
   if (fields.has('jsonrpc')) return !isEmpty(answer.error) || reportsFailure(answer.result ?? null, effect);
 
@@ -54,12 +61,19 @@ function isFailedObject(answer: JsonObject, effect: Effect): boolean {
     STATUSES,
     (status) => typeof status === 'string' && FAILED_STATUS.test(status),
   );
-  if (effect === 'read') {
-    const isEnvelope = [...fields].every(([name, value]) => ENVELOPE.has(name) || isEmpty(value));
-    return isEnvelope && (hasFailedStatus || (hasError && !hasData(data)));
-  }
+  const isEnvelope = [...fields].every(([name, value]) => ENVELOPE.has(name) || isEmpty(value));
+  const hasFailedCode = some(
+    ['status', 'statuscode', 'code'],
+    (code) => code === false || /^[45]\d\d$/.test(String(code)),
+  );
+  if (isEnvelope && hasFailedCode && fields.size > 1 && !hasData(data)) return true;
+  if (effect === 'read') return isEnvelope && (hasFailedStatus || (hasError && !hasData(data)));
   // A GraphQL mutation reports its own failure in its payload, as in `userErrors`.
-  const payloads = isObject(data) ? Object.values(data).filter(isObject) : [];
+  const payloads = [
+    ...(isObject(data) ? Object.values(data) : []),
+    fields.get('result'),
+    fields.get('response'),
+  ].filter(isObject);
   const isRefused = payloads.some((payload) => isFailedObject(payload, effect));
   // With two mutations in one request, an error beside a null means that one of them failed.
   const isWhole = hasData(data) && !(isObject(data) && Object.values(data).includes(null));
@@ -69,6 +83,7 @@ function isFailedObject(answer: JsonObject, effect: Effect): boolean {
 function isFailedText(text: string, effect: Effect): boolean {
   const parsed = text.trimStart().startsWith('{') ? tryParseJson(text) : undefined;
   if (parsed !== undefined) return reportsFailure(parsed, effect);
+  if (XML_FAULT.test(text)) return true;
   // What a read gives may be a log or a file that holds any words.
   if (effect === 'read') return false;
   const exitCode = EXIT_LINE.exec(text.slice(0, EXIT_LINE_REACH))?.[1] ?? '0';

@@ -1,4 +1,6 @@
 import { statSync } from 'node:fs';
+import { reportsFailure } from '../../project/trajectory/reported-failure.js';
+import { headerValue, type WireResponse } from '../../traffic/calls/wire.js';
 import type { Recording, Take } from '../../traffic/recordings/format.js';
 import { takeIds, takePath } from '../../traffic/recordings/read.js';
 
@@ -22,6 +24,16 @@ interface CallWithStatus {
 /** A bad key, a rate limit or an outage says nothing of what the API holds. */
 function isServed({ response }: CallWithStatus): boolean {
   return !!response && response.status < 500 && ![401, 402, 403, 407, 429].includes(response.status);
+}
+
+const ABOUT_CREDENTIALS =
+  /auth(?!or(?!iz))|api[ _-]?key|token|credential|signature|log[ _-]?in|sign[ _-]?in|rate[ _-]?limit/i;
+
+/** Google answers a bad key with 400, Slack with 200, and a site with the way to its login page. */
+function refusesCredentials({ status, headers, body }: WireResponse): boolean {
+  if (status >= 300 && status < 400) return ABOUT_CREDENTIALS.test(headerValue(headers, 'location') ?? '');
+  const text = body.toString();
+  return ABOUT_CREDENTIALS.test(text) && (status >= 400 || reportsFailure(text, 'read'));
 }
 
 /** The takes that a recording had when `--fresh` began. */
@@ -59,10 +71,13 @@ export class OldTakes {
   }
 
   /** An upstream that served the old takes, and turned down each of these calls. Logging in is not being served. */
-  refusingUpstream(calls: Iterable<CallWithStatus & { kind: string }>): string | undefined {
+  refusingUpstream(
+    calls: Iterable<{ upstream: string; kind: string; response?: WireResponse | null }>,
+  ): string | undefined {
     const [refusing, serving] = [new Set<string>(), new Set<string>()];
     for (const call of calls) {
-      if (call.response && !isServed(call)) refusing.add(call.upstream);
+      if (call.response && (!isServed(call) || refusesCredentials(call.response)))
+        refusing.add(call.upstream);
       else if (call.response && call.kind !== 'protocol') serving.add(call.upstream);
     }
     return [...refusing].find((name) => this.servingUpstreams.has(name) && !serving.has(name));

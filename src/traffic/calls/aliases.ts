@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../base/json/value.js';
 import type { CallName } from '../../project/rules/call-names.js';
 import type { Operation, ParsedRequest } from './call.js';
+import { batchedRequests, changeAskedIn, innerOperations } from './inner-calls.js';
 import { routedPath } from './routes.js';
 import type { ToolTable } from './tools.js';
 
@@ -40,9 +41,19 @@ export interface RouteReading extends CallName {
   action: string | undefined;
 }
 
+/** The operations that a request names, other than those that its protocol has found. */
+export function innerAliases(
+  { message, fields, tool }: RouteReading,
+  found: readonly Operation[],
+): CallName[] {
+  return innerOperations(message, fields).filter(
+    (inner) => inner.tool !== tool && !found.some(({ name }) => name === inner.tool),
+  );
+}
+
 /** The other calls that a server may take this request for. Policy sees them all, so that none slips past it. */
 export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[] {
-  const { message, fields, args, overridingMethods, action } = reading;
+  const { message, fields, args, overridingMethods } = reading;
   const { method } = message.request;
   const routed = routedPath(message.path);
   const sent = { fields, headers: message.request.headers };
@@ -67,6 +78,12 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
   }
   // A server answers HEAD by running what GET runs.
   if (method === 'HEAD' && !reading.isBound && tools.bind('GET', routed, sent)) addRoute('GET', routed);
+  for (const inner of batchedRequests(fields)) {
+    const binding = tools.bind(inner.method, routedPath(inner.path), { ...sent, fields: inner.args });
+    add(binding?.tool.name ?? `${inner.method} ${inner.path}`, { ...inner.args, ...binding?.parameters });
+  }
+  const isPlain = reading.tool.includes(' /') && message.body.format !== 'none';
+  const action = reading.action ?? (isPlain ? changeAskedIn(fields) : undefined);
   if (action) add(`${method} ${routed.replace(/\/$/, '')}/${action}`, args);
   // Where the query and the body give the same field, the args hold the body's, and a server may take the query's.
   const hidden = Object.entries(message.query).filter(([name, value]) => fields[name] !== value);

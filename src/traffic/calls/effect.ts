@@ -12,7 +12,7 @@ const ALWAYS_READS = words('get search find lookup describe retrieve fetch');
 const READS_WHEN_LEADING = words('read view show count browse inspect');
 /** They open with a read verb, but name a thing that a POST would create. */
 const THING_NAMED_LIKE_READ =
-  /^(search (alert|job|index|profile|template|subscription)|lookup table|read (receipt|marker)s?|view (count|event))$/;
+  /^(search (alert|job|index|profile|template|subscription)|lookup table|read (receipt|marker)s?|view (count|event)|list .* for (sale|rent)|count vote|show (notification|alert|dialog|toast))$/;
 /** `list` is a verb before these, as before a plural. `list_item` may well put an item on a list, or up for sale. */
 const COLLECTIONS = words(
   'all dir directory folder history inventory stock data metadata media people staff children content ' +
@@ -22,14 +22,14 @@ const COLLECTIONS = words(
 /** Verbs that are hardly ever a noun, so they say a change even alone in a path. */
 const PLAIN_CHANGES = words(
   'activate add append approve assign cancel confirm consume create deactivate decrement delete dequeue destroy ' +
-    'disable enable enqueue erase execute flush increment insert kill logout modify publish purge reboot rebuild ' +
+    'decr disable enable enqueue erase execute flush incr increment insert kill logout modify publish purge reboot rebuild ' +
     'reindex reject remove rename reset restart revoke rotate send shutdown stop submit subscribe terminate toggle ' +
     'truncate unassign unlock unpublish unsubscribe update upsert wipe',
 );
 /** Alone, these are as often a noun, a name or a page: `/pulls/7/merge`, `/users/mark`, `/orders/7/edit`. */
 const CHANGES_BEFORE_OBJECT = words(
-  'apply ban buy clear close drop edit forward generate make mark move pay pop push put register replace reserve ' +
-    'save sell set start sync take write',
+  'answer apply ban buy clear close drop edit forward generate kick leave make mark move pay pin place pop push put ' +
+    'register replace reserve save sell set start sync take unban unpin write',
 );
 /** Of those, the ones that are verbs before a plural too. The others then name a list: `push_mirrors`, `buy_orders`. */
 const CHANGES_BEFORE_PLURAL = words('apply clear edit generate mark put replace save set write');
@@ -46,6 +46,13 @@ const RECORD_OF_CHANGE = words(
   'history log logs time times date dates count queue request requests policy policies reason reasons preview ' +
     'info stats options result results form on ons',
 );
+/** These make or end such a record itself: `create_request`, `set_time`, `clear_history`. */
+const CHANGES_TO_RECORDS = words('add approve clear create flush purge remove send set submit wipe');
+/** After a word that is a noun as well, these end the name of a thing: `close_price`, `pay_period`. */
+const THING_AFTER_NOUN = words('price period summary details url page id name type');
+/** Older APIs write the verb and its object as one word. */
+const JOINED_CHANGE =
+  /^(?:send|add|create|delete|remove|cancel|update)(?:sms|e?mail|message|msg|user|order|item|file|all)s?$/;
 const ASKS_ABOUT_CHANGE = words('can is has last latest check list');
 /** What follows these in a path is somebody's text, whatever it spells. */
 const BEFORE_DATA = words('search wiki docs doc words word define topics blob tree raw contents package');
@@ -92,14 +99,20 @@ export const saysChange = remembering((name: string): boolean => {
   if (ASKS_ABOUT_CHANGE.has(first) || action.some((word) => ALWAYS_READS.has(word) || word === 'list'))
     return false;
   if (action.length === 1)
-    return PLAIN_CHANGES.has(first) || (name.includes('.') && CHANGES_BEFORE_OBJECT.has(first));
-  if (RECORD_OF_CHANGE.has(last) || READS_WHEN_LEADING.has(first)) return false;
+    return (
+      PLAIN_CHANGES.has(first) ||
+      JOINED_CHANGE.test(first) ||
+      (name.includes('.') && CHANGES_BEFORE_OBJECT.has(first))
+    );
+  if (READS_WHEN_LEADING.has(first)) return false;
+  if (RECORD_OF_CHANGE.has(last)) return CHANGES_TO_RECORDS.has(first) && !/^ons?$/.test(last);
   // `set_status` changes one, and `sync_status` reports one.
   if (last === 'status') return first === 'set' || first === 'update';
   const mayLeadChange = CHANGES_BEFORE_OBJECT.has(first) || CHANGES_OR_RECORDS.has(first);
   return (
     PLAIN_CHANGES.has(first) ||
-    (mayLeadChange && (!isPlural(last) || CHANGES_BEFORE_PLURAL.has(first))) ||
+    (mayLeadChange &&
+      (!(isPlural(last) || THING_AFTER_NOUN.has(last)) || CHANGES_BEFORE_PLURAL.has(first))) ||
     (PLAIN_CHANGES.has(last) && last !== 'update' && last !== 'stop')
   );
 });

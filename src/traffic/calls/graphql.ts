@@ -154,6 +154,29 @@ function operationsElsewhere({ query, body, path }: ParsedRequest): Understandin
   return isSplit ? understandBatch([{ ...objectAt(body.value), ...query }], path) : undefined;
 }
 
+/**
+ * What a mutation may run beside its known root fields: the fields below them that take arguments, as in
+ * `orders { delete(id: 7) }`. Also the root fields, where the request is not certain enough to be matched as GraphQL.
+ */
+export function mutationFieldsIn({ body, query }: ParsedRequest): Operation[] {
+  const envelope = body.format === 'text' ? { query: body.value } : { ...query, ...objectAt(body.value) };
+  const text = textAt(envelope, 'query');
+  const document = text?.includes('mutation') && OPENING.test(text) ? parseQuery(text)?.document : undefined;
+  if (!document || isDeeperThan(MAX_JSON_DEPTH, text as string)) return [];
+  const chosen = getOperationAST(document, textAt(envelope, 'operationName'));
+  return (chosen ? [chosen] : document.definitions).flatMap((operation) => {
+    if (operation.kind !== Kind.OPERATION_DEFINITION || operation.operation !== 'mutation') return [];
+    const roots = rootFields(document, operation.selectionSet);
+    const below = roots.flatMap(({ selectionSet, arguments: given }) =>
+      selectionSet && !given?.length ? rootFields(document, selectionSet) : [],
+    );
+    const variables = variablesOf(envelope, operation);
+    return [...roots, ...below.filter((field) => field.arguments?.length)].map((field) =>
+      fieldOperation(field, variables),
+    );
+  });
+}
+
 export const graphql: Protocol = {
   name: 'graphql',
   understand(message) {

@@ -33,10 +33,18 @@ function withDefaultPort({ from, ...rest }: OriginPair): OriginPair[] {
   return [from, ...withPort].map((written) => ({ ...rest, from: written }));
 }
 
+/** A server on this machine may write its links with the other of these names. */
+const THIS_MACHINE = ['127.0.0.1', 'localhost'];
+
+const namesOfHost = (host: string): string[] => (THIS_MACHINE.includes(host) ? THIS_MACHINE : [host]);
+
 /** Links that lead to the same server all the same: with the other scheme, as behind a load balancer, or with none. */
 function looseForms({ from, to, basePath }: OriginPair): OriginPair[] {
   const place = from.slice(from.indexOf('//'));
-  const places = /:\d+(\/|$)/.test(place) ? [place] : [place, `${place}:80`, `${place}:443`];
+  const { hostname } = new URL(from);
+  const places = /:\d+(\/|$)/.test(place)
+    ? namesOfHost(hostname).map((host) => place.replace(hostname, host))
+    : [place, `${place}:80`, `${place}:443`];
   return places.flatMap((written) => [
     { from: `http:${written}`, to, basePath },
     { from: `https:${written}`, to, basePath },
@@ -81,7 +89,9 @@ export class OriginSwap {
   constructor(pairs: readonly OriginPair[], { alsoPercentEncoded = false } = {}) {
     this.changing = pairs.filter(({ from, to }) => from && to && from !== to);
     this.alsoPercentEncoded = alsoPercentEncoded;
-    const hosts = new Set(this.changing.map(({ from }) => new URL(from).hostname.replace(/^\[.*:|\]$/g, '')));
+    const hosts = new Set(
+      this.changing.flatMap(({ from }) => namesOfHost(new URL(from).hostname.replace(/^\[.*:|\]$/g, ''))),
+    );
     this.anyHost = new RegExp([...hosts].map((host) => escapeRegExp(host)).join('|') || '(?!)', 'i');
   }
 

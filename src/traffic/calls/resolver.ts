@@ -4,14 +4,15 @@ import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
 import { withListedTools } from '../../project/manifest/listing.js';
 import type { Manifest, ToolDefinition } from '../../project/manifest/manifest.js';
 import type { RouteReading } from './aliases.js';
-import { operationAliases, routeAliases } from './aliases.js';
+import { innerAliases, operationAliases, routeAliases } from './aliases.js';
 import { argPaths, normalize } from './arg-rules.js';
 import { type ParsedBody, parseRequestBody } from './body.js';
 import type { Call, ParsedRequest, Protocol, Understanding, Upstream } from './call.js';
 import { conventionsOf } from './conventions/recognise.js';
 import type { Effect } from './effect.js';
-import { effectOfRequest, READ_METHODS, saysChange } from './effect.js';
+import { effectOfRequest, READ_METHODS } from './effect.js';
 import { idempotencyKeyIn } from './idempotency.js';
+import { changeAskedIn } from './inner-calls.js';
 import { keyedArgs, keyOf, nestedFor, typedFields } from './key.js';
 import type { KeySource } from './key-parts.js';
 import { exactKeyOf, keyPartsOf, loosenedValuesOf } from './key-parts.js';
@@ -41,16 +42,6 @@ function understand(message: ParsedRequest, upstream: Upstream): [Protocol, Unde
 function bodyFields({ format, value }: ParsedBody): JsonObject {
   if (format === 'none') return {};
   return isObject(value) && format !== 'bytes' ? value : { body: value };
-}
-
-const ACTION_FIELDS = ['action', 'Action', 'cmd', 'op', 'do', 'method'];
-
-/** The change that a query such as `?action=delete` asks for. */
-function changeAskedIn(query: JsonObject): string | undefined {
-  const values = ACTION_FIELDS.map((name) => query[name]);
-  return values.find(
-    (value): value is string => typeof value === 'string' && /^[\w.-]+$/.test(value) && saysChange(value),
-  );
 }
 
 function effectOf(
@@ -165,6 +156,7 @@ export class Resolver {
     };
     const aliases = [...operationAliases(operations, operation, tools), ...routeAliases(reading, tools)];
     if (operation && namedUnlessBound) aliases.push({ tool: `${request.method} ${path}`, args: fields });
+    if (kind === 'tool' && !alwaysNamed) aliases.push(...innerAliases(reading, operations));
     const effect = effectOf(source, reading);
     const call: Call = {
       upstream: upstream.name,

@@ -72,6 +72,48 @@ test.each([
   ['a matrix parameter', 'wipe', bound('POST /admin;a=b/clean')],
   ['X-Amz-Target', { tool: 'DeleteItem', args: { TableName: 't' } }, dynamo('DeleteItem')],
   ["AWS's Action", 'DeleteQueue', unbound('POST /', { form: 'Action=DeleteQueue&Version=2012-11-05' })],
+  ['another spelling of the name', 'delete_item', dynamo('DeleteItem')],
+  ['the whole of X-Amz-Target', 'DynamoDB_20120810.DeleteItem', dynamo('DeleteItem')],
+  [
+    'a mutation under a namespace',
+    { tool: 'wipe', args: { id: 7 } },
+    graphql('mutation { orders { wipe(id: 7) } }'),
+  ],
+  [
+    'GraphQL beside other fields',
+    'wipe',
+    unbound('POST /api', { json: { query: 'mutation { wipe }', id: 1 } }),
+  ],
+  [
+    'a persisted operation',
+    'wipe',
+    unbound('POST /graphql', { json: { operationName: 'wipe', extensions: {} } }),
+  ],
+  [
+    'XML-RPC',
+    'wipe',
+    unbound('POST /rpc', { form: '<methodCall><methodName>wipe</methodName></methodCall>' }),
+  ],
+  [
+    'SOAP',
+    large,
+    unbound('POST /svc', {
+      form: '<s:Envelope><s:Body><Refund><amount>900</amount></Refund></s:Body></s:Envelope>',
+    }),
+  ],
+  ['lines of JSON', large, bound('POST /refunds', { form: '{"amount":1}\n{"amount":900}\n' })],
+  ['an action in the body', 'delete_order', unbound('POST /orders/7', { json: { action: 'delete' } })],
+  ['a dispatcher', large, unbound('POST /call', { json: { name: 'refund', arguments: { amount: 900 } } })],
+  [
+    'a REST batch',
+    { tool: 'delete_order', args: { id: 7 } },
+    bound('POST /$batch', { json: { requests: [{ method: 'DELETE', url: '/orders/7' }] } }),
+  ],
+  ["OData's keys", 'delete_order', unbound('DELETE /Orders(7)')],
+  ['a route as the name', 'DELETE /orders/{id}', unbound('DELETE /orders/7')],
+  ['a route that has a tool', 'DELETE /orders/{id}', bound('DELETE /orders/7')],
+  ['a method that has a tool', { tool: { $regex: '^DELETE ' } }, bound('DELETE /orders/7')],
+  ['1 for true', { args: { force: true } }, unbound('POST /clean?force=1')],
 ])('a rule holds against %s', (_name, pattern, call) => expect(stops(pattern, call)).toBe(true));
 
 test.each([
@@ -87,6 +129,13 @@ test.each([
     bound('DELETE /repos/r/git/refs/heads/dev'),
   ],
   ['a model turn', 'send_message', resolving({}, { kind: 'model' })('POST /v1/messages', { json: {} })],
+  [
+    'a field of what a mutation gives',
+    'refund',
+    graphql('mutation { pay(id: 7) { refund(first: 1) { id } } }'),
+  ],
+  ['a name that is data', 'wipe', unbound('POST /labels', { json: { name: 'wipe' } })],
+  ['a longer route', 'DELETE /orders/{id}', unbound('DELETE /orders/7/notes/3')],
   ['another operation', 'DeleteItem', dynamo('GetItem')],
 ])('a rule lets through %s', (_name, pattern, call) => expect(stops(pattern, call)).toBe(false));
 

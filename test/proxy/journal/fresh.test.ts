@@ -25,20 +25,23 @@ test('a --fresh that crashes or is killed leaves the recording as it was', async
   expect(texts(await replay(inTurn('/a'), 'partial'))).toEqual(['{"price":2}']);
 });
 
-test.each([401, 429, 503])('a --fresh in which every call gets %i keeps the good take', async (failure) => {
-  let status = 200;
-  const { project, record } = await recorded(
-    (_, response) => void response.writeHead(status).end(),
-    inTurn('/a'),
-  );
-  const before = contents(project);
-  status = failure;
-  expect(await record(inTurn('/a', '/b'), '--fresh')).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining('turned down every call'),
-  });
-  expect(contents(project)).toEqual(before);
-});
+test.each([[401], [503], [200, '{"ok":false,"error":"invalid_auth"}'], [400, 'API key not valid']])(
+  'a --fresh in which every call gets %i %s keeps the good take',
+  async (...failure) => {
+    let answer = [200];
+    const { project, record } = await recorded(
+      (_, response) => void response.writeHead(answer[0]).end(answer[1]),
+      inTurn('/a'),
+    );
+    const before = contents(project);
+    answer = failure;
+    expect(await record(inTurn('/a', '/b'), '--fresh')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('turned down every call'),
+    });
+    expect(contents(project)).toEqual(before);
+  },
+);
 
 test('two --fresh runs at once both keep their take', async () => {
   const { project, replay } = await recorded(() => ({}), inTurn('/old'));

@@ -34,7 +34,10 @@ const NEEDED_READ = endingIn(
 
 /** What a provider stores or runs on its own. Such a request may hold a model and messages, and is no inference. */
 const STORED_THING =
-  /\/(?:files|uploads|fine[-_]?tun\w*|tun(?:ed|ing)\w*|batch\w*|\w*jobs|assistants|threads|conversations|vector_stores|cachedContents|evals|datasets|prompts|templates|agents|sessions|memories|organizations?|admin)(?:\/|$)/i;
+  /\/(?:files|uploads|fine[-_]?tun\w*|tun(?:ed|ing)\w*|batch\w*|\w*jobs|assistants|threads|conversations|vector_stores|cachedContents|evals|datasets|prompts|templates|agents|sessions|memories|skills|videos|train\w*|containers|channels|emails?|organizations?|admin)(?:\/|$)/i;
+
+/** An action on a model, or something under another thing's id: `/surveys/7/responses`. */
+const NO_INFERENCE = /\/(?:fine[-_]?tune|train|deploy)$|\/\d+\/(?:messages|responses)$/i;
 
 /** Whether a body is a prompt for a model, on a path that no known API has. */
 function isPrompt(body: Json): boolean {
@@ -57,7 +60,7 @@ export function isForInference(message: ParsedRequest): boolean {
   if (overridingMethods(message).length > 0 || /[;#?]/.test(path)) return false;
   // A model's own name may spell anything.
   const isStored = STORED_THING.test(path.replace(/\/(?:models?|tunedModels|deployments)\/.*/, ''));
-  if (isStored) return false;
+  if (isStored || NO_INFERENCE.test(path)) return false;
   if (method === 'GET' || method === 'HEAD') return NEEDED_READ.test(path) && !pathSaysChange(path);
   if (method !== 'POST') return false;
   return (
