@@ -4,11 +4,9 @@ const CHARACTER = '[A-Za-z\\d+/]';
 const BREAK = '\\r?\\n|(?:\\\\r)?\\\\n';
 /** MIME, `base64` and GitHub break their lines after 76 or 60 characters. */
 const BROKEN_SIGN = new RegExp(`[\\r\\n\\\\](?<=${CHARACTER}{60}[\\r\\n\\\\])`);
-const BROKEN = new RegExp(
-  `(?<![A-Za-z\\d+/\\\\])(${CHARACTER}{60,76})(${BREAK})(?:${CHARACTER}{60,76}\\2)*${CHARACTER}{0,76}={0,2}`,
-  'g',
-);
-const CONTENT = /(?<="content"\s*:\s*")[A-Za-z\d+/]{16,}={0,2}(?=(?:\\n)?")/g;
+const FIRST_LINE = new RegExp(`(?<![A-Za-z\\d+/\\\\])(${CHARACTER}{60,76})(${BREAK})`, 'g');
+const NEXT_LINE = new RegExp(`${CHARACTER}{0,76}={0,2}`, 'y');
+const CONTENT = /(?<="content"\s{0,4}:\s{0,4}")[A-Za-z\d+/]+={0,2}(?=(?:\\n)?")/g;
 
 const FIRST_BREAK = new RegExp(BREAK);
 
@@ -27,9 +25,26 @@ export function editBase64(encoded: string, edit: Edit): string {
   return lines.join(lineBreak) + (encoded.endsWith(lineBreak) ? lineBreak : '');
 }
 
+/** It goes line by line, since one pattern for a whole file would run out of stack. */
+function replaceBrokenRuns(text: string, replace: Edit): string {
+  let [result, copied] = ['', 0];
+  for (const { 1: first = '', 2: lineBreak = '', index } of text.matchAll(FIRST_LINE)) {
+    if (index < copied) continue;
+    let [line, end] = [first, index + first.length];
+    while (line.length === first.length && text.startsWith(lineBreak, end)) {
+      NEXT_LINE.lastIndex = end + lineBreak.length;
+      line = NEXT_LINE.exec(text)?.[0] ?? '';
+      end = NEXT_LINE.lastIndex;
+    }
+    result += text.slice(copied, index) + replace(text.slice(index, end));
+    copied = end;
+  }
+  return result + text.slice(copied);
+}
+
 /** Edits each file that travels as base64: in lines, or as the `content` of an object that names its encoding. */
 export function editEncodedFiles(text: string, edit: Edit): string {
   const inFile = (encoded: string): string => editBase64(encoded, edit);
   const rest = text.includes('"base64"') ? text.replace(CONTENT, inFile) : text;
-  return BROKEN_SIGN.test(rest) ? rest.replace(BROKEN, inFile) : rest;
+  return BROKEN_SIGN.test(rest) ? replaceBrokenRuns(rest, inFile) : rest;
 }

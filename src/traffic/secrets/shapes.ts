@@ -13,7 +13,7 @@ const CREDENTIAL_SHAPES = new RegExp(
     'xox[abeprs]-[\\w-]{10,}',
     '(?:AKIA|ASIA)[A-Z\\d]{16}\\b',
     'AIza[\\w-]{35}(?![\\w+/-])',
-    '(?:whsec_|gsk_|tvly-(?:dev-|prod-)?|pplx-|xai-|r8_|ntn_|do[opr]_v1_|sbp_|dapi)(?=[a-zA-Z]*\\d)[A-Za-z\\d]{32,}',
+    '(?:whsec_|gsk_|tvly-(?:dev-|prod-)?|pplx-|xai-|r8_|ntn_|do[opr]_v1_|sbp_|dapi)(?=[a-zA-Z]{0,40}\\d)[A-Za-z\\d]{32,200}',
     '(?:GOCSPX-|glsa_|dckr_pat_|pypi-AgE|sq0(?:atp|csp)-|AGE-SECRET-KEY-1)[\\w-]{22,}|ATATT3[\\w=-]{40,}',
     'hv[sbr]\\.[\\w-]{24,}',
     'ya29\\.[\\w.-]{20,}',

@@ -147,3 +147,8 @@ test('text that has been seen is never denied', () => {
   });
   expect(seen.mayHold(SECRET)).toBe(false);
 });
+
+test('megabytes of base64 in lines pass as they are', () => {
+  const text = `${'/'.repeat(76)}\n`.repeat(100_000);
+  expect(redacted(text).map((result) => result === text)).toEqual([true, true]);
+});
