@@ -159,7 +159,12 @@ function operationsElsewhere({ query, body, path }: ParsedRequest): Understandin
  * `orders { delete(id: 7) }`. Also the root fields, where the request is not certain enough to be matched as GraphQL.
  */
 export function mutationFieldsIn({ body, query }: ParsedRequest): Operation[] {
-  const envelope = body.format === 'text' ? { query: body.value } : { ...query, ...objectAt(body.value) };
+  if (body.format === 'text') return mutationFieldsOf({ query: body.value });
+  const items = Array.isArray(body.value) ? body.value : [body.value];
+  return items.flatMap((item) => mutationFieldsOf({ ...query, ...objectAt(item) }));
+}
+
+function mutationFieldsOf(envelope: JsonObject): Operation[] {
   const text = textAt(envelope, 'query');
   const document = text?.includes('mutation') && OPENING.test(text) ? parseQuery(text)?.document : undefined;
   if (!document || isDeeperThan(MAX_JSON_DEPTH, text as string)) return [];

@@ -1,5 +1,11 @@
 import { firstAbove } from '../../base/bisect.js';
+import { objectAt, objectsAt } from '../../base/json/paths.js';
+import { parseRequestBody } from '../calls/body.js';
 import { pathSaysChange, READ_METHODS, saysChange, saysRead } from '../calls/effect.js';
+import { mutationFieldsIn } from '../calls/graphql.js';
+import { innerOperations } from '../calls/inner-calls.js';
+import { overridingMethods } from '../calls/method-override.js';
+import { parsePairs } from '../calls/pairs.js';
 import { splitTarget, type WireRequest } from '../calls/wire.js';
 import type { MessageField } from '../values/fields.js';
 import { answerFields, requestFields } from '../values/messages.js';
@@ -49,16 +55,35 @@ function changedAnotherAnswer({ take, position }: RecordedCall): boolean {
   });
 }
 
+/** An upstream that is declared `readOnly` may still be sent a mutation, or a method that says a change. */
+function changeInside(request: WireRequest): string | undefined {
+  const [path, queryText] = splitTarget(request.target);
+  const message = {
+    request,
+    path,
+    query: parsePairs(queryText),
+    body: parseRequestBody(request.body, request.headers),
+  };
+  const { query, body } = message;
+  if (mutationFieldsIn(message).length > 0) return 'it is a GraphQL mutation';
+  if (overridingMethods(message).some((method) => !READ_METHODS.has(method)))
+    return 'it asks for a method that writes';
+  const items = Array.isArray(body.value) ? objectsAt(body.value) : [objectAt(body.value)];
+  const operations = items.flatMap((item) => innerOperations(message, { ...query, ...item }));
+  return operations.some(({ tool }) => saysChange(tool)) ? 'it names a change' : undefined;
+}
+
 /** What makes a call a write before any answer to it is known, whatever the config says. */
 export function writeEvidenceInRequest(
   { tool, protocol }: CallIdentity,
-  { method, target }: WireRequest,
+  request: WireRequest,
 ): string | undefined {
+  const { method, target } = request;
   const isPlain = protocol.name === 'http';
   if (isPlain && /^(PUT|PATCH|DELETE)$/.test(method)) return `it is a ${method}`;
   const isNamed =
     (!tool.includes(' /') && saysChange(tool)) || (isPlain && pathSaysChange(splitTarget(target)[0]));
-  return isNamed ? 'its name says a change' : undefined;
+  return isNamed ? 'its name says a change' : changeInside(request);
 }
 
 /**

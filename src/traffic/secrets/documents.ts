@@ -110,7 +110,11 @@ function inSecureParameters(text: string, hide: Hide): string {
 const STORES = [
   { sign: /\.vault\.azure\.net\\?\/secrets\\?\//, field: /^value$/, isEncoded: false },
   { sign: /"projects\/[^"]+\/secrets\/[^"]+\/versions\//, field: /^data$/, isEncoded: true },
-  { sign: /"keyName"[^{}]{0,300}"permissions"|"permissions"[^{}]{0,300}"keyName"/, field: /^value$/, isEncoded: false },
+  {
+    sign: /"keyName"[^{}]{0,300}"permissions"|"permissions"[^{}]{0,300}"keyName"/,
+    field: /^value$/,
+    isEncoded: false,
+  },
   {
     sign: /"primaryConnectionString"|"secondaryKey"\s*:\s*"[^"]{32}/,
     field: /^(?:primary|secondary)Key$/,

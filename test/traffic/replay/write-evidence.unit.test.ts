@@ -24,3 +24,17 @@ test.each([
     evidence && expect.stringContaining(evidence),
   );
 });
+
+test.each([
+  [['POST /graphql', { query: 'mutation { star { ok } }' }], true],
+  [['POST /graphql', [{ query: '{ a }' }, { query: 'mutation { star }' }]], true],
+  [['POST /rpc', { jsonrpc: '2.0', id: 1, method: 'order.create' }], true],
+  [['GET /api?action=delete'], true],
+  [['POST /graphql', { query: '{ stars }' }], false],
+  [['POST /rpc', { jsonrpc: '2.0', id: 1, method: 'order.get' }], false],
+])('on an upstream that is declared to only read, %j is a write: %s', async (request, isWrite) => {
+  const recording = makeRecording({ upstreams: { api: { url: 'http://api.test', readOnly: true } } });
+  await recording.record(() => ({ ok: true }), sending(request));
+  const { index } = (await recording.replay(sending())).plan;
+  expect(writeEvidence(index, index.takes[0].calls[0]) !== undefined).toBe(isWrite);
+});
