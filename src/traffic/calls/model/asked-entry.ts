@@ -19,7 +19,7 @@ export function namedAsked(
   call: Pick<AskedCall, 'tool' | 'args'>,
   { upstream, turn }: Pick<NamedCall, 'upstream' | 'turn'>,
   { listedAs = [], realMatches }: AskedFacts = {},
-): NamedCall {
+): Omit<NamedCall, 'request'> {
   const [own, ...others] = namesOfAsked(call);
   const listed = listedAs.map((name) => ({ ...name, args: call.args }));
   const named: NamedCall = { turn, upstream, kind: 'tool', ...own, realMatches, via: 'model' };
