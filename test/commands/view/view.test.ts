@@ -5,12 +5,7 @@ import { browserTest, expectNothingPlanted, expectText, HOSTILE, openPage } from
 import { makeProject } from '../../support/project.js';
 import { inTurn, recorded } from '../../support/proxy.js';
 import { makeGradedRun, makeRun, makeSuite } from '../../support/runs.js';
-
-async function startViewer(project, ...args) {
-  const viewer = project.start(['view', ...args]);
-  const [url] = await viewer.waitFor(/http:\S+(?=\n)/);
-  return { ...viewer, url, origin: new URL(url).origin };
-}
+import { startViewer } from '../../support/viewer.js';
 
 browserTest('recordings and sessions are listed and opened, with a real miss', async () => {
   const { project, replay } = await recorded(() => ({ note: HOSTILE }), inTurn('/orders?id=7'));
