@@ -1,3 +1,4 @@
+import { sha256 } from '../../base/json/hash.js';
 import { isObject, type Json, stringifyJson } from '../../base/json/value.js';
 import { plural } from '../../base/text/figures.js';
 import type { ModelMessage } from '../calls/model/api.js';
@@ -12,6 +13,8 @@ import type { ModelMessage } from '../calls/model/api.js';
 
 /** A shorter value is quicker to read again than to look up. */
 const LONG_VALUE = 200;
+/** So much of a text that has grown is shown again, since a value that someone searches for may span the seam. */
+const OVERLAP = 1000;
 
 export type ToldMessage = Pick<ModelMessage, 'role' | 'text'>;
 
@@ -56,50 +59,51 @@ function hasGrown(before: string, text: string): boolean {
   return before.length >= LONG_VALUE && text.length > before.length && text.startsWith(before);
 }
 
-/** Shortens the bodies of a conversation's requests. Every value still stands whole in the first call that sent it. */
+/** Shortens the bodies of a conversation's requests. Every value can still be read in the first call that sent it. */
 export class NewInRequests {
-  /** By field and value: the call that first sent it. */
+  /** By place and value: the call that first sent it. */
   private readonly senders = new Map<string, number>();
   private readonly lastTexts = new Map<string, { seq: number; text: string }>();
 
   of(body: Json, seq: number): Json {
-    if (!isObject(body)) return body;
-    return Object.fromEntries(
-      Object.entries(body).map(([name, value]) => [
-        name,
-        Array.isArray(value) ? this.items(name, value, seq) : this.field(name, value, seq),
-      ]),
-    );
+    return isObject(body) ? this.shortened('', body, seq) : body;
   }
 
-  private earlierSender(name: string, json: string, seq: number): number | undefined {
-    const key = `${name} ${json}`;
+  private earlierSender(place: string, value: string, seq: number): number | undefined {
+    const key = sha256(`${place} ${value}`);
     const sender = this.senders.get(key) ?? seq;
     this.senders.set(key, sender);
     return sender === seq ? undefined : sender;
   }
 
-  private field(name: string, value: Json, seq: number): Json {
-    const json = stringifyJson(value);
-    if (json.length < LONG_VALUE) return value;
-    const sender = this.earlierSender(name, json, seq);
-    if (sender !== undefined) return `… as in call ${sender}`;
-    if (typeof value !== 'string') return value;
-    const last = this.lastTexts.get(name);
-    this.lastTexts.set(name, { seq, text: value });
-    if (!last || !hasGrown(last.text, value)) return value;
-    // The cut may fall inside a value that someone searches for, so the last line before it is kept.
-    return `… as in call ${last.seq}, up to: ${value.slice(last.text.lastIndexOf('\n') + 1)}`;
+  /** `place` is the path to the value, without positions in lists. */
+  private shortened(place: string, value: Json, seq: number): Json {
+    if (Array.isArray(value)) return this.items(place, value, seq);
+    if (typeof value === 'string') return this.text(place, value, seq);
+    if (!isObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([name, inner]) => [name, this.shortened(`${place}.${name}`, inner, seq)]),
+    );
   }
 
-  private items(name: string, items: readonly Json[], seq: number): Json[] {
+  private text(place: string, text: string, seq: number): string {
+    if (text.length < LONG_VALUE) return text;
+    const sender = this.earlierSender(place, text, seq);
+    if (sender !== undefined) return `… as in call ${sender}`;
+    const last = this.lastTexts.get(place);
+    this.lastTexts.set(place, { seq, text });
+    if (!last || last.text.length <= OVERLAP || !hasGrown(last.text, text)) return text;
+    return `… as in call ${last.seq}, and from near its end: ${text.slice(last.text.length - OVERLAP)}`;
+  }
+
+  private items(place: string, items: readonly Json[], seq: number): Json[] {
     const shown: Json[] = [];
     let repeated = 0;
     for (const item of items) {
-      const isRepeated = isObject(item) && this.earlierSender(name, stringifyJson(item), seq) !== undefined;
+      const isRepeated = isObject(item) && this.earlierSender(place, stringifyJson(item), seq) !== undefined;
       repeated = isRepeated ? repeated + 1 : 0;
       if (repeated > 1) shown.pop();
-      shown.push(isRepeated ? `… ${plural(repeated, 'item')} sent before` : item);
+      shown.push(isRepeated ? `… ${plural(repeated, 'item')} sent before` : this.shortened(place, item, seq));
     }
     return shown;
   }

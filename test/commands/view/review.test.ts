@@ -64,7 +64,7 @@ browserTest('all that a recording would commit can be read and found', async () 
   await expectText(page.locator('#call-1')).toContain('x-backend: in-a-header');
   // Call 5 holds an id that the API made up, and is the same in both takes all the same.
   await expectText(page.locator('.parts')).toMatch(
-    /20\d\d.*At call 6: Parts from take \w+, which calls GET \/log.*Explored.*Adds \d+ answers that no take has.*damaged.json not used/,
+    /20\d\d.*At call 6: Differs from take \w+, which calls GET \/log.*Explored.*Adds \d+ answers that no take has.*damaged.json not used/,
   );
 
   const searches = [

@@ -88,6 +88,14 @@ test('each value of a request stands whole in the first call that sent it, and i
   });
 });
 
+test('a request whose one prompt grows does not grow with it, and what spans the seam stays whole', () => {
+  const [news, prompt] = [new NewInRequests(), `${'Think. '.repeat(2000)}sec`];
+  news.of({ messages: [user(prompt)] }, 1);
+  const shown = JSON.stringify(news.of({ messages: [user(`${prompt}ret`)] }, 2));
+  expect(shown).toMatch(/as in call 1.*secret/);
+  expect(shown.length).toBeLessThan(1200);
+});
+
 test('in a terminal, marks show and no words can pass for a call', () => {
   const marked = sentCall('get_x', {}, { approximate: true, explored: true, renamed: true });
   const lines = [...conversationLines(read(marked, chat([user('Hi')], 'Done.\n  9  live 200  refund')))];

@@ -33,7 +33,7 @@ function partingAt(fork: Fork, call: RecordedCall | undefined): Parting | undefi
   const [other] = fork.next.values();
   if (other?.call) {
     const where = `take ${other.call.take.file.id}, which calls ${describeRecorded(other.call)}`;
-    return { at, text: call ? `Parts from ${where}` : `Ends before ${where}` };
+    return { at, text: call ? `Differs from ${where}` : `Ends before ${where}` };
   }
   return fork.ending && { at, text: `Goes on where take ${fork.ending.file.id} ends` };
 }

@@ -8,6 +8,8 @@ import escapeRegExp from 'escape-string-regexp';
  *   say+%22hi%22+%C3%A9        in an address or a form
  */
 
+/** A longer pattern may be refused. Whatever holds the whole text holds its start. */
+const LONGEST_WANTED = 1000;
 /** Each level of JSON doubles the backslashes; this is enough for three. */
 const ESCAPE = '\\\\{1,7}';
 const SPACE = `(?:\\s|\\+|%20|%0[9ad]|${ESCAPE}(?:[nrt]|u000d))+`;
@@ -25,7 +27,11 @@ function spellingsOf(character: string): string {
 
 /** Finds the text in any case, and however JSON or an address spells it. */
 export function searchPattern(wanted: string): RegExp {
-  const pieces = wanted.match(/\s+|\\+"?|./gsu) ?? [];
+  const pieces =
+    wanted
+      .slice(0, LONGEST_WANTED)
+      .replace(/[\ud800-\udbff]$/, '')
+      .match(/\s+|\\+"?|./gsu) ?? [];
   const parts = pieces.map((piece, at) => {
     if (/^\s/.test(piece)) return SPACE;
     if (piece.startsWith('\\'))

@@ -4,8 +4,9 @@ import type { Check } from '../../../runs/results.js';
 import type { Calls } from '../page.js';
 import { CallRow } from './call.js';
 import { useFound } from './found.js';
-import { amendRoute, callLink, type PageRoute } from './route.js';
-import { type ConversationRow, contentOfRow, rowsOf } from './rows.js';
+import { useMatchSteps } from './match-steps.js';
+import { callLink, type PageRoute } from './route.js';
+import { type ConversationRow, rowsOf } from './rows.js';
 import { useReveal, useStretch } from './stretch.js';
 import { FoldedText, TextBlock } from './text.js';
 import { Oddities, TimelineBar } from './timeline-bar.js';
@@ -67,12 +68,7 @@ export function Timeline({ content, route, checks = [], narrows = false }: Timel
   const { calls, record } = content;
   const found = useFound();
   const [onlyMatches, setOnlyMatches] = useState(narrows);
-  const [step, setStep] = useState<{ among?: ConversationRow[]; at: number }>({ at: 0 });
   const all = useMemo(() => rowsOf(content), [content]);
-  const matches = useMemo(
-    () => (found ? all.filter((row) => found.isIn(contentOfRow(row))) : []),
-    [all, found],
-  );
   const bySeq = useMemo(() => new Map(calls.map((call) => [call.seq, call])), [calls]);
   const delegated = useMemo(
     () => new Set(calls.map(({ said, via, parent }) => (said?.text || via === 'model') && parent)),
@@ -80,9 +76,7 @@ export function Timeline({ content, route, checks = [], narrows = false }: Timel
   );
 
   const target = route.call && `call-${route.call}`;
-  const current = step.among === matches ? step.at : 0;
-  const match = matches[current]?.key;
-  const wanted = target || match;
+  const { matches, current, wanted, onStep } = useMatchSteps(all, target);
   const [shown, earlier, later] = useStretch(found && onlyMatches ? matches : all, wanted);
   useReveal(wanted, matches);
   useEffect(() => {
@@ -90,10 +84,6 @@ export function Timeline({ content, route, checks = [], narrows = false }: Timel
     document.getElementById(target)?.querySelector('summary')?.focus({ preventScroll: true });
   }, [target, content]);
 
-  function onStep(by: number): void {
-    setStep({ among: matches, at: (current + by + matches.length) % matches.length || 0 });
-    amendRoute({ call: undefined });
-  }
   const matching = new Set(matches);
   const draw = (row: ConversationRow): VNode =>
     row.kind === 'call' ? (
@@ -106,7 +96,7 @@ export function Timeline({ content, route, checks = [], narrows = false }: Timel
         failures={checks.filter(({ seq }) => seq?.includes(row.call.seq))}
         isTarget={row.key === target}
         isFound={matching.has(row)}
-        isCurrentMatch={row.key === match && !target}
+        isCurrentMatch={row.key === wanted && !target}
         record={record}
       />
     ) : (
@@ -121,7 +111,7 @@ export function Timeline({ content, route, checks = [], narrows = false }: Timel
       />
       {calls.length > MANY_CALLS && <Oddities calls={calls} route={route} />}
       {earlier}
-      <ol class="timeline">{nestedRows(shown, draw)}</ol>
+      <ol class={calls.length < 1000 ? 'timeline' : 'timeline long'}>{nestedRows(shown, draw)}</ol>
       {later}
       {calls.length === 0 && !content.rest && <p class="note">It made no call.</p>}
     </>
