@@ -23,6 +23,9 @@ export class BatchResult {
   signal: NodeJS.Signals | undefined;
   errors = 0;
   private readonly realRuns = new RealRuns();
+  /** Trials that made no call where one was expected. */
+  private readonly silences = new Set<string>();
+  private isTopUp = true;
   private readonly missedCases = new Set<string>();
   private readonly missedSubjects = new Set<string>();
 
@@ -40,12 +43,22 @@ export class BatchResult {
     this.errors += Number(record.error !== null);
     this.tally.add(closed.tally);
     if (!this.options.record) this.realRuns.add(trajectory);
-    for (const reason of bypass) this.tally.findings.add(`${one.id}: ${reason}`);
+    for (const reason of bypass) this.silences.add(`${one.id}: ${reason}`);
+    this.isTopUp &&= slot.trial > 0;
     if (closed.tally.outcomes.unrecorded > 0) {
       this.missedCases.add(slot.case);
       this.missedSubjects.add(slot.subject);
     }
     return [...(record.error ? [record.error] : []), ...bypass];
+  }
+
+  /**
+   * An agent that varies may give up before its first call. Under `unrecorded: baseline` that only fails the trial, as long
+   * as other trials show that the agent does use the proxy.
+   */
+  private get bypasses(): string[] {
+    const isWeighed = this.gate.unrecorded === 'baseline' && (this.isTopUp || !this.tally.isIdle);
+    return isWeighed ? [] : [...this.silences];
   }
 
   private get hasMisses(): boolean {
@@ -61,7 +74,10 @@ export class BatchResult {
   get exitCode(): number {
     if (this.signal) return exitCodeOf(this.signal);
     const isBadTake = this.options.record && this.errors + this.tally.outcomes.failed > 0;
-    return this.isRedForMisses || this.tally.findings.size > 0 || this.stopped || isBadTake
+    return this.isRedForMisses ||
+      this.tally.findings.size + this.bypasses.length > 0 ||
+      this.stopped ||
+      isBadTake
       ? EXIT_FINDING
       : 0;
   }
@@ -88,6 +104,7 @@ export class BatchResult {
       `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
       ...this.realRuns.describe(),
       ...(this.isRedForMisses ? [misses.join('\n')] : []),
+      ...this.bypasses,
       ...describeFindings(this.tally),
     ];
   }

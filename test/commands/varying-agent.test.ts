@@ -15,6 +15,18 @@ if (env.CANCELS === env.TOOLREEL_CASE) await post('/cancel');
 answer('done');
 `;
 
+test('a trial that gives up before its first call only fails, but an agent that never calls is red', async () => {
+  const suite = await recordedSuite("if (trial !== 1 && !env.SILENT) await get('/a'); answer('done');", {
+    config: { gate: { unrecorded: 'baseline' } },
+  });
+  expect((await suite.toolreel('baseline --trials 3 --out out')).code).toBe(0);
+  expect(suite.verdicts()).toEqual(['pass', 'fail', 'pass']);
+  expect(await suite.toolreel('run', { env: { SILENT: '1' } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('went round the proxy'),
+  });
+});
+
 test('an agent that varies gets a baseline and is green, until it makes a needless cancellation', async () => {
   const one = { expect: { calls: [{ tool: 'POST /book' }], otherCalls: 'reads' } };
   const cases = Object.fromEntries(Object.keys(RUNS).map((id) => [id, one]));
