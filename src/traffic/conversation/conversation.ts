@@ -63,7 +63,8 @@ function readSteps(entries: readonly TrajectoryEntry[]): ReadStep[] {
         ['previous_response_id', 'previous_interaction_id', 'conversation'].some((name) => request[name]);
       const isAnswer = Boolean(last?.isReply) && hasHistory && entry.parent === undefined;
       const told = news.among(messages, isAnswer);
-      step.said = { ...api.wordsIn(reply), model, told };
+      const { text, reasoning } = api.wordsIn(reply);
+      step.said = { model, told, reasoning: reasoning.trim(), text: text.trim() };
       step.opensTurn = isAnswer && told.some(({ role }) => role === 'user');
       step.isReply =
         succeeded(entry) && step.said.text !== '' && api.callsIn(reply).every(({ result }) => result);

@@ -11,8 +11,8 @@ import { planSessions, type SessionPlan } from '../../../proxy/session/plan.js';
 import { isMadeWith, type Take } from '../../../traffic/recordings/format.js';
 import { upstreamFacts } from '../calls-pages.js';
 import { type RecordingFiles, readRecordingFiles } from './files.js';
-import { addedByExplore, type Parting, partingsIn } from './paths.js';
-import { takeCalls } from './take-calls.js';
+import { addedByExplore, TakePaths } from './paths.js';
+import { takeCalls, takeEntries } from './take-calls.js';
 
 function countOf({ calls }: Calls): string {
   const sent = calls.filter(({ via }) => !via);
@@ -20,14 +20,12 @@ function countOf({ calls }: Calls): string {
   return `${plural(sent.length, 'call')}, ${plural(writes.length, 'write')}`;
 }
 
-async function takePart(
-  take: Take,
-  parting: Parting | undefined,
-  plan: SessionPlan,
-  packs: Packs,
-): Promise<CallsPart> {
-  const remarks = new Map(parting?.at && [[parting.at, parting.text]]);
-  const content = await takeCalls(take, plan, packs.shower('whole'), remarks);
+async function takePart(take: Take, paths: TakePaths, plan: SessionPlan, packs: Packs): Promise<CallsPart> {
+  const entries = await takeEntries(take, plan);
+  const parting = paths.add(take.id, entries);
+  const content = takeCalls(take, entries, packs.shower('whole'), (seq) =>
+    seq === parting?.seq ? parting.text : undefined,
+  );
   return {
     id: take.id,
     name: `Take ${take.id}`,
@@ -35,7 +33,7 @@ async function takePart(
       .filter(Boolean)
       .join(' · '),
     time: take.recordedAt,
-    parting: parting && { text: parting.text, seq: content.calls.find(({ remark }) => remark)?.seq },
+    parting,
     place: packs.add(content),
   };
 }
@@ -57,7 +55,12 @@ async function exploredParts(
       explored: id,
       recordedAt: time ?? new Date(0).toISOString(),
     };
-    const content = await takeCalls(take, plan, packs.shower('whole'), added);
+    const content = takeCalls(
+      take,
+      await takeEntries(take, plan),
+      packs.shower('whole'),
+      (_seq, stored) => stored && added.get(stored),
+    );
     const isUsed = isMadeWith(file, recording.head.pins);
     const count = file.calls.filter((call) => added.has(call)).length;
     parts.push({
@@ -89,9 +92,9 @@ export async function recordingPage(project: Project, name: string): Promise<Pac
   const given = { recordings: [recording], pins: head.pins };
   const plan = await planSessions(project, { mode: 'replay', recordings: [name], given });
   const packs = new Packs();
-  const partings = partingsIn(plan.index);
+  const paths = new TakePaths(plan.index);
   const parts: CallsPart[] = [];
-  for (const take of takes.toReversed()) parts.push(await takePart(take, partings.get(take.id), plan, packs));
+  for (const take of takes) parts.unshift(await takePart(take, paths, plan, packs));
   parts.push(...(await exploredParts(files, plan, packs)));
   for (const [file, problem] of others) parts.push(otherPart(dir, file, problem, packs));
   const facts: CallsPage['facts'] = upstreamFacts(head.upstreams);

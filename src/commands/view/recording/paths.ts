@@ -1,61 +1,72 @@
 import { preview } from '../../../base/json/differences.js';
+import { canonicalJson } from '../../../base/json/value.js';
 import { truncatedList } from '../../../base/text/figures.js';
+import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { StoredCall } from '../../../traffic/recordings/format.js';
 import type { ReplayIndex } from '../../../traffic/replay/index.js';
-import type { IndexedTake, RecordedCall } from '../../../traffic/replay/recorded.js';
+import type { RecordedCall } from '../../../traffic/replay/recorded.js';
 
 /** How a take's tool calls compare with those of the older take that they follow longest. */
 export interface Parting {
   text: string;
   /** Its first call that the other take did not make at that point. */
-  at?: StoredCall;
+  seq?: number;
 }
 
 /** One tool call on a path, with the oldest take that came this way. */
 interface Fork {
-  call?: RecordedCall;
+  first?: { take: string; call: string };
   next: Map<string, Fork>;
   /** The oldest take that ended here. */
-  ending?: IndexedTake;
+  ending?: string;
 }
 
-const storedCallOf = ({ take, position }: RecordedCall): StoredCall =>
-  take.file.calls[position] as StoredCall;
-
-function describeRecorded(call: RecordedCall): string {
-  const { args } = call.take.resolve(call);
-  return `${call.subject.tool}${Object.keys(args).length > 0 ? ` ${preview(args, 60)}` : ''}`;
+function storedCallOf({ take, position }: RecordedCall): StoredCall {
+  return take.file.calls[position] as StoredCall;
 }
 
-function partingAt(fork: Fork, call: RecordedCall | undefined): Parting | undefined {
-  const at = call && storedCallOf(call);
-  if (!call && fork.ending) return { text: `The same path as take ${fork.ending.file.id}` };
-  const [other] = fork.next.values();
-  if (other?.call) {
-    const where = `take ${other.call.take.file.id}, which calls ${describeRecorded(other.call)}`;
-    return { at, text: call ? `Differs from ${where}` : `Ends before ${where}` };
+function describeCall({ tool, args }: Pick<TrajectoryEntry, 'tool' | 'args'>): string {
+  return Object.keys(args).length > 0 ? `${tool} ${preview(args, 60)}` : tool;
+}
+
+function partingAt({ next, ending }: Fork, seq: number | undefined): Parting | undefined {
+  if (seq === undefined && ending) return { text: `The same tool calls as take ${ending}` };
+  const [other] = next.values();
+  if (other?.first) {
+    const where = `take ${other.first.take}, which calls ${other.first.call}`;
+    return { seq, text: seq === undefined ? `Ends before ${where}` : `Differs from ${where}` };
   }
-  return fork.ending && { at, text: `Goes on where take ${fork.ending.file.id} ends` };
+  return ending ? { seq, text: `Goes on where take ${ending} ends` } : undefined;
 }
 
-/** By a take's id. Calls are compared as replay matches them, so an id that the API made up parts no paths. */
-export function partingsIn({ takes }: ReplayIndex): Map<string, Parting | undefined> {
-  const start: Fork = { next: new Map() };
-  const partings = new Map<string, Parting | undefined>();
-  for (const take of takes.filter(({ file }) => !file.explored)) {
-    let fork = start;
+/** The paths of a recording's takes. Requests are compared as replay matches them, so a minted id parts none. */
+export class TakePaths {
+  private readonly start: Fork = { next: new Map() };
+
+  constructor(private readonly index: ReplayIndex) {}
+
+  /** Takes come oldest first. */
+  add(id: string, entries: readonly TrajectoryEntry[]): Parting | undefined {
+    const recorded = this.index.takes.find(({ file }) => file.id === id && !file.explored)?.calls ?? [];
+    const keys = new Map(recorded.map(({ position, subject }) => [position + 1, subject.key]));
+    const hosts = new Set(entries.map(({ parent }) => parent));
+    // A call that a model asked for counts only where no request stands for it.
+    const path = entries.filter(({ kind, seq, via }) => kind === 'tool' && !(via && hosts.has(seq)));
+    let fork = this.start;
     let parting: Parting | undefined;
-    for (const call of take.calls.filter(({ subject }) => subject.kind === 'tool')) {
-      const known = fork.next.get(call.subject.key);
-      if (!known) parting ??= partingAt(fork, call);
-      const next = known ?? { call, next: new Map() };
-      fork.next.set(call.subject.key, next);
+    for (const entry of path) {
+      const key = keys.get(entry.source?.call ?? 0) ?? canonicalJson([entry.tool, entry.args]);
+      const known = fork.next.get(key);
+      if (!known) parting ??= partingAt(fork, entry.seq);
+      const next = known ?? { first: { take: id, call: describeCall(entry) }, next: new Map() };
+      fork.next.set(key, next);
       fork = next;
     }
-    partings.set(take.file.id, parting ?? partingAt(fork, undefined));
-    fork.ending ??= take;
+    if (path.length === 0) return undefined;
+    parting ??= partingAt(fork, undefined);
+    fork.ending ??= id;
+    return parting;
   }
-  return partings;
 }
 
 /** The explored answers that no take has in the same state, each with the writes that it was first asked after. */
@@ -69,7 +80,7 @@ export function addedByExplore({ takes, answers }: ReplayIndex): Map<StoredCall,
       const isNew = isServed && runs.every(([first]) => first?.take.file.explored);
       const after = call.state.count > 0 ? `, after ${truncatedList(writes, 3)}` : '';
       if (isNew && !added.has(storedCallOf(call))) added.set(storedCallOf(call), `Added by explore${after}`);
-      if (call.write) writes.push(describeRecorded(call));
+      if (call.write) writes.push(describeCall(visit.resolve(call)));
     }
   }
   return added;

@@ -93,27 +93,29 @@ function restOf(take: Take): Json {
   return { ...rest, ...(moments && !momentAt(take, 0) && { moments }) } as Json;
 }
 
-/** `remarks` are by the stored call that they are about. */
-export async function takeCalls(
-  take: Take,
-  plan: SessionPlan,
-  shower: Shower,
-  remarks: ReadonlyMap<StoredCall | undefined, string>,
-): Promise<Calls> {
+export async function takeEntries(take: Take, plan: SessionPlan): Promise<TrajectoryEntry[]> {
   const entries: TrajectoryEntry[] = [];
   for await (const entry of entriesOfCalls(loggedCalls(take, plan), take.id, () => plan.about))
     entries.push(entry);
+  return entries;
+}
+
+export function takeCalls(
+  take: Take,
+  entries: readonly TrajectoryEntry[],
+  shower: Shower,
+  remarkOn: (seq: number, stored: StoredCall | undefined) => string | undefined,
+): Calls {
   function amend(view: CallView, entry: TrajectoryEntry): CallView {
-    // All of a take was live once, under the policy of its day.
-    const past = {
-      ...view,
+    const stored = entry.source && take.calls[entry.source.call - 1];
+    return {
+      ...(stored ? withStored(view, entry, take, shower) : view),
+      // All of a take was live once, under the policy of its day.
       outcome: entry.outcome === 'live' ? undefined : entry.outcome,
       decision: undefined,
+      storedAs: stored?.tool === entry.tool ? undefined : stored?.tool,
+      remark: remarkOn(entry.seq, stored),
     };
-    if (!entry.source) return past;
-    const stored = take.calls[entry.source.call - 1];
-    const storedAs = stored?.tool === entry.tool ? undefined : stored?.tool;
-    return { ...withStored(past, entry, take, shower), storedAs, remark: remarks.get(stored) };
   }
   const rest = [{ name: 'The rest of the file', text: shower.show(restOf(take)) }];
   return { ...callsView(entries, shower, { amend }), rest };
