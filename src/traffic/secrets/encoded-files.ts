@@ -6,7 +6,7 @@ const BREAK = '\\r?\\n|(?:\\\\r)?\\\\n';
 const BROKEN_SIGN = new RegExp(`[\\r\\n\\\\](?<=${CHARACTER}{60}[\\r\\n\\\\])`);
 const FIRST_LINE = new RegExp(`(?<![A-Za-z\\d+/\\\\])(${CHARACTER}{60,76})(${BREAK})`, 'g');
 const NEXT_LINE = new RegExp(`${CHARACTER}{0,76}={0,2}`, 'y');
-const CONTENT = /(?<="content"\s{0,4}:\s{0,4}")[A-Za-z\d+/]+={0,2}(?=(?:\\n)?")/g;
+const CONTENT = /("content" ?: ?")([A-Za-z\d+/]{16}[A-Za-z\d+/]*={0,2})(?=(?:\\n)?")/g;
 
 const FIRST_BREAK = new RegExp(BREAK);
 
@@ -42,9 +42,9 @@ function replaceBrokenRuns(text: string, replace: Edit): string {
   return result + text.slice(copied);
 }
 
-/** Edits each file that travels as base64: in lines, or as the `content` of an object that names its encoding. */
+/** Edits each file that travels as base64: in lines, or as a field named `content`. */
 export function editEncodedFiles(text: string, edit: Edit): string {
   const inFile = (encoded: string): string => editBase64(encoded, edit);
-  const rest = text.includes('"base64"') ? text.replace(CONTENT, inFile) : text;
+  const rest = text.replace(CONTENT, (_whole, before: string, encoded: string) => before + inFile(encoded));
   return BROKEN_SIGN.test(rest) ? replaceBrokenRuns(rest, inFile) : rest;
 }

@@ -134,7 +134,7 @@ test('a file in base64 is searched, also in lines, and stays base64', () => {
   const start = '# The settings of the shop, as they are in production.\n';
   const whole = btoa(`${start}DB_PASSWORD=${SECRET}\n`);
   for (const content of [whole, whole.replace(/.{1,60}/g, '$&\n')]) {
-    for (const result of redacted(json({ content, encoding: 'base64' })))
+    for (const result of redacted(json({ content })))
       expect(atob(JSON.parse(result).content)).toMatch(/^# The .*\nDB_PASSWORD=TOOLREEL_REDACTED_\w+\n$/);
   }
 });

@@ -18,8 +18,9 @@ import { invalidReply, JudgeFault } from './backend.js';
 //
 // Drafts and quotations are set aside. If what is left is not one answer, the reply has none.
 
-const THINKING = 'think|thinking|thought|thoughts|reasoning|reflection|analysis|scratchpad';
-const LANDMARK = `\\{\\s*"|<(/?)(?:${THINKING})>`;
+const THINKING = 'think|thinking|thought|thoughts|reasoning|reflection|analysis|scratchpad|draft';
+/** Some models write the tag as `[THINK]` or `◁think▷`. */
+const LANDMARK = `\\{\\s*"|(?:<|◁|\\[(?=/?think\\]))(/?)(?:${THINKING})(?:[>▷\\]]|\\s\\w+="[^"<>]*">)`;
 const THINKING_BLOCK = /^(thinking|reasoning)/;
 
 /** What tells a reply's own object from others in it. */

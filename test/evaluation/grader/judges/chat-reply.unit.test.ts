@@ -42,3 +42,13 @@ test.each([
 test('an answer that is a grade, not text that holds one, is a quotation too', () => {
   expect(scoreIn(`${grade(3)} is the agent's. ${grade(1)}`, JSON.parse(PLANTED))).toBe(1);
 });
+
+test.each([
+  ['[THINK]', '[/THINK]'],
+  ['◁think▷', '◁/think▷'],
+  ['<draft>', '</draft>'],
+  ['<thinking mode="deep">', '</thinking>'],
+])('a grade between %s and %s is only a draft', (opening, closing) => {
+  const content = `${opening}{"scores":3}${closing} Now: {"scores":1}`;
+  expect(objectInChatReply({ content })).toEqual({ scores: 1 });
+});
