@@ -41,3 +41,8 @@ export function protocolOfKind(kind: UpstreamKind | undefined): Protocol {
 export function readingsOf(result: Json): Json[] {
   return [...PROTOCOLS.flatMap((protocol) => protocol.readingsOf?.(result) ?? []), result];
 }
+
+/** The reading that says most in one line. A command that printed nothing is read whole, for its stderr. */
+export function gistOf(result: Json): Json {
+  return readingsOf(result).find((reading) => reading !== '') ?? result;
+}

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { preview } from '../../base/json/differences.js';
 import { asText, type Json } from '../../base/json/value.js';
 import { answerMarksOf, describeMiss, describeUsage } from '../../project/trajectory/wording.js';
-import { readingsOf } from '../calls/protocols.js';
+import { gistOf } from '../calls/protocols.js';
 import type { ConversationStep, ConversationTurn } from './conversation.js';
 
 /** The width of a call's number, outcome and status. */
@@ -44,7 +44,7 @@ function endingLines({
   if (error) return quoted('error', error);
   if (unread) return [`not read: ${unread}`];
   const isShown = said ? Number(status) < 300 : host && isDeepStrictEqual(host.result, result);
-  return isShown ? [] : [`→ ${preview(readingsOf(result)[0], VALUE_LENGTH)}`];
+  return isShown ? [] : [`→ ${preview(gistOf(result), VALUE_LENGTH)}`];
 }
 
 function stepLines(step: ConversationStep): string[] {

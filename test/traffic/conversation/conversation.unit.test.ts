@@ -102,3 +102,9 @@ test('in a terminal, marks show and no words can pass for a call', () => {
   expect(lines[1]).toContain('get_x {} [approximate] [explored] [renamed]');
   expect(lines.slice(-2)).toEqual(['reply: Done.', '|   9  live 200  refund']);
 });
+
+test('a command is shown by what it printed, or else with its stderr', () => {
+  const ran = (stdout, stderr) => sentCall('git', {}, { result: { stdout, stderr, exitCode: 0 } });
+  const lines = [...conversationLines(read(ran('clean', ''), ran('', 'no repository')))];
+  expect(lines.join()).toMatch(/→ "clean".*no repository/);
+});

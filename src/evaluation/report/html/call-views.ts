@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import { asText, isObject, type Json, stringifyJson } from '../../../base/json/value.js';
 import type { Miss, TrajectoryEntry } from '../../../project/trajectory/entry.js';
-import { readingsOf } from '../../../traffic/calls/protocols.js';
+import { gistOf } from '../../../traffic/calls/protocols.js';
 import { type Header, mediaTypeOf } from '../../../traffic/calls/wire.js';
 import {
   type ConversationStep,
@@ -82,7 +82,7 @@ function callView({ entry, said }: ConversationStep, news: NewInRequests, shower
   } = entry;
   const { args, result, request: _request, miss, ...facts } = own;
   const { show } = shower;
-  const [inner = result] = entry.kind === 'tool' ? readingsOf(result) : [];
+  const inner = entry.kind === 'tool' ? gistOf(result) : result;
   return {
     ...facts,
     // A model's args are its whole request again.
