@@ -85,6 +85,7 @@ export class Exchange implements PendingCall {
       kind: facts.outcome === 'dropped' ? 'protocol' : call.kind,
       tool: call.tool,
       args: call.args,
+      argsAreBody: call.args === call.body.value && call.body.format === 'json',
       aliases: named.aliases?.length ? named.aliases : undefined,
       realMatches: named.realMatches,
       effect: effectShownBy(call, facts.response?.status),

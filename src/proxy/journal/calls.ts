@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type Sqlite from 'better-sqlite3';
 import { sha256 } from '../../base/json/hash.js';
 import { type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
+import { parseRequestBody } from '../../traffic/calls/body.js';
 import { NO_BYTES } from '../../traffic/calls/wire.js';
 import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
 import type { CallWithoutArgs, LoggedCall } from './logged-call.js';
@@ -82,6 +83,7 @@ export class CallTable {
     const facts = {
       ...call,
       args: undefined,
+      argsAreBody: undefined,
       request: withoutBody(request),
       response: withoutBody(response),
       given: withoutBody(given),
@@ -89,7 +91,7 @@ export class CallTable {
     this.upsert.run(
       session * CALLS_PER_SESSION + call.seq,
       stringifyJson(facts),
-      once(args, stored, () => this.storeText(stringifyJson(args))),
+      call.argsAreBody ? null : once(args, stored, () => this.storeText(stringifyJson(args))),
       once(request.body, stored, () => this.store(request.body)),
       response && call.outcome === 'replayed'
         ? once(response.body, stored, () => this.storeApart(response.body))
@@ -120,8 +122,12 @@ export class CallTable {
 
   *read(session: number, afterSeq = 0): Generator<LoggedCall> {
     for (const row of this.rows(session, afterSeq)) {
-      const args = parseStoredJson(this.bytes(row.args).toString()) as JsonObject;
-      yield Object.assign(this.withoutArgs(row), { args });
+      const call = this.withoutArgs(row);
+      const args =
+        row.args === null
+          ? parseRequestBody(call.request.body, call.request.headers).value
+          : parseStoredJson(this.bytes(row.args).toString());
+      yield Object.assign(call, { args: args as JsonObject });
     }
   }
 

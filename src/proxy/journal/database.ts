@@ -8,7 +8,10 @@ import { upgradesFrom, versionAfter } from '../../base/files/stored-format.js';
 export type Database = Sqlite.Database;
 
 /** The first turns version 1 into version 2, and so on. */
-const JOURNAL_UPGRADES: readonly ((database: Database) => void)[] = [];
+const JOURNAL_UPGRADES: readonly ((database: Database) => void)[] = [
+  // Version 2 leaves out args that are the request's body. Older rows read as they are.
+  () => {},
+];
 const JOURNAL_FORMAT = versionAfter(JOURNAL_UPGRADES);
 const MOVE_AWAY = 'Move the file away; recordings do not depend on it.';
 const BUSY_WAIT_MS = 30_000;

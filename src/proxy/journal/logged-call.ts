@@ -30,6 +30,8 @@ type SharedFacts =
 export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   protocol: string;
   args: JsonObject;
+  /** The args are just the request's JSON body, so they need not be stored too. */
+  argsAreBody?: boolean;
   aliases?: readonly CallName[];
   /** Of a model's turn: what rules made of each call that it asked for. */
   asked?: readonly AskedFacts[];

@@ -1,4 +1,4 @@
-import { valueAt } from '../../base/json/value.js';
+import { isObject } from '../../base/json/value.js';
 import type { ParsedRequest } from './call.js';
 
 const OVERRIDE_HEADER = /^x-(?:http-)?method(?:-override)?$/i;
@@ -9,11 +9,10 @@ export function overridingMethods({ request, query, body }: ParsedRequest): stri
   const asked: string[] = [];
   for (const [name, value] of request.headers)
     if (OVERRIDE_HEADER.test(name)) asked.push(...value.split(','));
-  for (const name of OVERRIDE_FIELDS) {
-    const given = [valueAt(query, name), valueAt(body.value, name)];
-    if (given[0] === undefined && given[1] === undefined) continue;
-    asked.push(...given.flat().filter((value) => typeof value === 'string'));
-  }
+  for (const fields of isObject(body.value) ? [query, body.value] : [query])
+    for (const name of OVERRIDE_FIELDS)
+      if (Object.hasOwn(fields, name))
+        asked.push(...[fields[name]].flat().filter((value) => typeof value === 'string'));
   if (asked.length === 0) return asked;
   const methods = new Set(asked.map((method) => method.trim().toUpperCase()));
   return [...methods].filter((method) => /^[A-Z]+$/.test(method) && method !== request.method);

@@ -25,11 +25,14 @@ export interface SuspectCall {
 /** Only the last so many calls between two answers are looked at. */
 const MAX_SUSPECTS = 20;
 
+function mayBeWriteInDisguise({ kind, effect, rules, tool, protocol }: CallIdentity): boolean {
+  if (kind !== 'tool') return false;
+  return effect === 'write' || !(rules.readOnly || saysRead(tool) || protocol.name === 'graphql');
+}
+
 function couldHaveChanged({ subject, write }: RecordedCall, asked: CallIdentity): boolean {
   // A write that counts and is not in the state was declared to leave this call alone.
-  if (write || subject.kind !== 'tool' || subject.key === asked.key || !touches(subject, asked)) return false;
-  const { effect, rules, tool, protocol } = subject;
-  return effect === 'write' || !(rules.readOnly || saysRead(tool) || protocol.name === 'graphql');
+  return !write && subject.key !== asked.key && touches(subject, asked) && mayBeWriteInDisguise(subject);
 }
 
 /** The suspects of each take's polling sequences. They are found when a sequence is first served. */
@@ -88,8 +91,8 @@ export class PollingProgress {
   constructor(private readonly suspects: PollingSuspects) {}
 
   /** Counts a call that was served and is no write of the state. */
-  noteMade({ key }: CallIdentity): void {
-    this.made.set(key, (this.made.get(key) ?? 0) + 1);
+  noteMade(call: CallIdentity): void {
+    if (mayBeWriteInDisguise(call)) this.made.set(call.key, (this.made.get(call.key) ?? 0) + 1);
   }
 
   private readonly isMade = ({ call, count }: SuspectCall): boolean =>

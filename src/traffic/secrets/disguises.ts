@@ -46,8 +46,11 @@ export function placeholderInBase64(value: string): string | undefined {
   return /^\w+$/.test(text) ? text : undefined;
 }
 
-const holdsDisguise = (text: string | Buffer): boolean =>
-  text.length > BASE64_START.length && (text.includes(JWT_START) || text.includes(BASE64_START));
+const DISGUISES = [JWT_START, BASE64_START];
+const DISGUISES_AS_BYTES = DISGUISES.map((start) => Buffer.from(start));
+
+const holdsDisguise = (text: string): boolean =>
+  text.length > BASE64_START.length && DISGUISES.some((start) => text.includes(start));
 
 export function undisguisedText(text: string): string {
   if (!holdsDisguise(text)) return text;
@@ -59,7 +62,8 @@ export function undisguisedText(text: string): string {
 
 export function undisguised(request: WireRequest): WireRequest {
   const { target, headers, body } = request;
-  if (!holdsDisguise(target) && !holdsDisguise(body) && !headers.some(([, value]) => holdsDisguise(value)))
+  const isInBody = DISGUISES_AS_BYTES.some((start) => body.includes(start));
+  if (!isInBody && !holdsDisguise(target) && !headers.some(([, value]) => holdsDisguise(value)))
     return request;
   return {
     ...request,

@@ -17,6 +17,8 @@ const RUN = new RegExp(
   String.raw`(?<!\\|%\w?)(?:[\w+/-]|${ESCAPED}){16}(?:[\w+/-]+|${ESCAPED}|${LINE_BREAK}(?=[\w+/%\\-]))*${PADDING}`,
   'gi',
 );
+/** Much quicker than `RUN`, and most requests end here. */
+const MAY_HOLD_RUN = /[\w+/%\\-]{16}/;
 const LINES = new RegExp(`(${LINE_BREAK})`, 'i');
 const HEX = /^[\da-f]+$/i;
 /** Base64 of a port's digits has capitals, so most names and UUIDs need no decoding. */
@@ -68,6 +70,7 @@ export function replaceEncodedRuns(
   isInUrl: boolean,
   replace: (run: EncodedRun) => string | undefined,
 ): string {
+  if (!MAY_HOLD_RUN.test(text)) return text;
   return text.replace(RUN, (found, at: number) => {
     if (!MAY_HOLD_ADDRESS.test(found) || (found.startsWith('eyJ') && text[at - 1] === '.')) return found;
     const parts = found.split(LINES);
