@@ -25,7 +25,12 @@ export async function openPage(place, { hash = '', ...options } = {}) {
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
   page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-  page.on('request', (request) => request.isNavigationRequest() || faults.push(`request: ${request.url()}`));
+  const isOwn = (request) =>
+    place.startsWith('http') && new URL(request.url()).origin === new URL(place).origin;
+  page.on(
+    'request',
+    (request) => request.isNavigationRequest() || isOwn(request) || faults.push(`request: ${request.url()}`),
+  );
   onTestFinished(async () => {
     await page.close();
     expect(faults).toEqual([]);

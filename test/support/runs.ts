@@ -51,7 +51,7 @@ export async function makeRun(suite, play, { out = 'run', trials = 1, ...request
   const open = startRun(project, {
     cases,
     manifests,
-    trials: () => trials,
+    trials: typeof trials === 'function' ? trials : () => trials,
     out: suite.path(out),
     ...request,
   });

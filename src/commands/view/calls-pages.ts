@@ -21,9 +21,10 @@ export async function sessionPage(
   project: Project,
   journal: Journal,
   session: LoggedSession,
+  firstPack?: number,
 ): Promise<PackedPage> {
   const { id, mode, about, startedAt, closedAt } = session;
-  const packs = new Packs();
+  const packs = new Packs(firstPack);
   const entries: TrajectoryEntry[] = [];
   for await (const entry of trajectoryOf(journal, session)) entries.push(entry);
   const options = optionsFinding(project);

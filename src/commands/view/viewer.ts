@@ -3,11 +3,12 @@ import open from 'open';
 import { explain } from '../../base/errors.js';
 import { catchStopSignals } from '../../base/processes/signals.js';
 import { say } from '../../base/text/terminal.js';
-import { documentOf, type PackedPage } from '../../evaluation/report/html/document.js';
+import { documentOf, type PackedPage, updateOf } from '../../evaluation/report/html/document.js';
+import { NEXT_PACK_HEADER, VERSION_HEADER } from '../../evaluation/report/html/page.js';
 import type { Project } from '../../project/config/project.js';
 import { Router } from '../../proxy/edges/http/router.js';
 import { recoverInterrupted } from '../../proxy/journal/recovery.js';
-import { Site } from './site.js';
+import { type ShownPage, Site } from './site.js';
 
 export interface ViewOptions {
   port: number;
@@ -19,7 +20,6 @@ const LOOPBACK = '127.0.0.1';
 const LOCAL_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
 const HEADERS = {
-  'content-type': 'text/html; charset=utf-8',
   'cache-control': 'no-store',
   'content-security-policy': "frame-ancestors 'none'",
   'cross-origin-resource-policy': 'same-origin',
@@ -27,27 +27,42 @@ const HEADERS = {
   allow: 'GET, HEAD',
 };
 
-type Answer = [status: number, page: PackedPage];
+type Answer = [status: number, page: PackedPage | 'unchanged'];
 
 function problem(status: number, title: string, message: string): Answer {
   return [status, { page: { kind: 'problem', title, message } }];
 }
 
-async function answer(site: Site, { method, headers }: IncomingMessage, target: string): Promise<Answer> {
+/** A page that is open asks for its own address again, and says what it has. */
+function shownBy({ headers }: IncomingMessage): ShownPage | undefined {
+  const version = headers[VERSION_HEADER];
+  return typeof version === 'string'
+    ? { version, nextPack: Number(headers[NEXT_PACK_HEADER]) || 0 }
+    : undefined;
+}
+
+async function answer(site: Site, request: IncomingMessage, target: string): Promise<Answer> {
+  const { method, headers } = request;
   if (!LOCAL_HOST.test(headers.host ?? ''))
     return problem(403, 'Refused', `Open it as ${LOOPBACK} or localhost.`);
   if (method !== 'GET' && method !== 'HEAD') return problem(405, 'Refused', 'The viewer only reads.');
   try {
-    const page = await site.page(new URL(target, `http://${LOOPBACK}`));
+    const page = await site.page(new URL(target, `http://${LOOPBACK}`), shownBy(request));
     return page ? [200, page] : problem(404, 'Not found', 'There is no such run, recording or session.');
   } catch (error) {
     return problem(422, 'This cannot be shown', explain(error));
   }
 }
 
-function send(response: ServerResponse, [status, { page, packs }]: Answer): void {
-  response.writeHead(status, HEADERS);
-  for (const piece of documentOf({ page: { ...page, served: true }, packs })) response.write(piece);
+function send(request: IncomingMessage, response: ServerResponse, [status, found]: Answer): void {
+  if (found === 'unchanged') return void response.writeHead(204, HEADERS).end();
+  const served = { ...found, page: { ...found.page, served: true } };
+  const isUpdate = shownBy(request) !== undefined;
+  response.writeHead(status, {
+    ...HEADERS,
+    'content-type': `${isUpdate ? 'application/json' : 'text/html'}; charset=utf-8`,
+  });
+  for (const piece of isUpdate ? [updateOf(served)] : documentOf(served)) response.write(piece);
   response.end();
 }
 
@@ -57,12 +72,17 @@ export async function view(
   target: string | undefined,
   options: ViewOptions,
 ): Promise<void> {
-  recoverInterrupted(project);
+  try {
+    recoverInterrupted(project);
+  } catch (error) {
+    // Runs and recordings do not depend on the journal.
+    say(explain(error));
+  }
   const site = new Site(project);
   const start = target === undefined ? '/' : await site.start(target);
   const router = await Router.create(undefined);
   const listener = await router.listen(LOOPBACK, options.port, async (request, response, path) =>
-    send(response, await answer(site, request, path)),
+    send(request, response, await answer(site, request, path)),
   );
   const signals = catchStopSignals();
   const url = `http://${LOOPBACK}:${listener.port}${start}`;

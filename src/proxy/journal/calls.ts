@@ -30,6 +30,15 @@ function once(value: object, stored: StoredBodies | undefined, store: () => Cell
 const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined =>
   message && { ...message, body: undefined };
 
+export interface CallCounts {
+  calls: number;
+  unrecorded: number;
+  blocked: number;
+  failed: number;
+  /** It changes whenever a call is logged, also for the second time. */
+  size: number;
+}
+
 /** The `calls` and `bodies` tables. */
 export class CallTable {
   private readonly upsert: Sqlite.Statement;
@@ -129,6 +138,18 @@ export class CallTable {
           : parseStoredJson(this.bytes(row.args).toString());
       yield Object.assign(call, { args: args as JsonObject });
     }
+  }
+
+  /** Over all the calls of a session, without reading their bodies. */
+  counts(session: number): CallCounts {
+    return this.database
+      .prepare(
+        `SELECT count(*) AS calls, total(outcome = 'unrecorded') AS unrecorded, total(outcome = 'blocked') AS blocked,
+           total(outcome = 'failed') AS failed, total(size) AS size
+         FROM (SELECT iif(facts -> 'withheld' IS NULL, facts ->> 'outcome', 'blocked') AS outcome, length(facts) AS size
+           FROM calls WHERE id > ? AND id < ?)`,
+      )
+      .get(session * CALLS_PER_SESSION, (session + 1) * CALLS_PER_SESSION) as CallCounts;
   }
 
   /** For a take: it holds no args, and they are as large as the request. */

@@ -35,6 +35,12 @@ export interface LoggedSession {
   closedAt: string | undefined;
 }
 
+/** What a list needs of a session. */
+export interface SessionHeading extends Pick<LoggedSession, 'key' | 'id' | 'mode' | 'startedAt'> {
+  recordings: string[];
+  isOpen: boolean;
+}
+
 interface Row extends Pick<LoggedSession, 'key' | 'id' | 'mode' | 'owner'> {
   about: string;
   plan: string | null;
@@ -102,6 +108,21 @@ export class SessionTable {
   /** Newest first: those in which an agent worked live under `observe`. */
   observed(limit: number): LoggedSession[] {
     return this.select(`WHERE mode = 'observe' ORDER BY key DESC LIMIT ?`, limit);
+  }
+
+  /** Newest first: the sessions that the runner opened for cases, or all the others. */
+  headings(of: 'trials' | 'others'): SessionHeading[] {
+    const rows = this.database
+      .prepare(
+        `SELECT key, id, mode, started_at AS startedAt, closed_at IS NULL AS isOpen, about -> 'recordings' AS recordings
+         FROM sessions WHERE (about -> 'recordCommand' IS NOT NULL) = ? ORDER BY key DESC`,
+      )
+      .all(Number(of === 'trials')) as (Omit<SessionHeading, 'recordings'> & { recordings: string })[];
+    return rows.map((row) => ({
+      ...row,
+      isOpen: Boolean(row.isOpen),
+      recordings: JSON.parse(row.recordings),
+    }));
   }
 
   byKey(key: number): LoggedSession | undefined {

@@ -33,7 +33,9 @@ browserTest('runs are listed, also damaged and ungraded ones, and viewing writes
   const before = snapshot();
   const viewer = await startViewer(suite);
   const page = await openPage(viewer.url);
-  await expectText(page.panel('Recent runs')).toMatch(/new Not graded damaged.*Unreadable good.*Gate passed/);
+  await expectText(page.panel('Recent runs')).toMatch(
+    /new Not graded .*damaged.*Unreadable good.*Gate passed/,
+  );
   await page.getByRole('link', { name: 'good' }).click();
   await page.locator('.mark').click();
   await expectText(page.panel('What it said')).toContain('done');

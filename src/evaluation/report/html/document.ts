@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { type Packs, pageJson } from './packs.js';
-import { PAGE_FORMAT, type Page } from './page.js';
+import { PAGE_FORMAT, type Page, type PageUpdate } from './page.js';
 
 export interface PackedPage {
   page: Page;
@@ -13,14 +13,15 @@ function bundled(name: string): string {
   return readFileSync(new URL(name, import.meta.url), 'utf8');
 }
 
-/** Only this script and these styles may run, and nothing may be fetched. */
-function contentPolicy(script: string, styles: string): string {
+/** Only this script and these styles may run, and nothing may be fetched but a viewer's own news. */
+function contentPolicy(script: string, styles: string, { version }: Page): string {
   const only = (text: string): string => `'sha256-${hash('sha256', text, 'base64')}'`;
   return [
     "default-src 'none'",
     `script-src ${only(script)}`,
     `style-src ${only(styles)}`,
     'img-src data:',
+    ...(version === undefined ? [] : ["connect-src 'self'"]),
     "base-uri 'none'",
     "form-action 'none'",
     "require-trusted-types-for 'script'",
@@ -35,7 +36,7 @@ export function* documentOf({ page, packs }: PackedPage): Generator<string> {
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${contentPolicy(script, styles)}">
+<meta http-equiv="Content-Security-Policy" content="${contentPolicy(script, styles, page)}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="referrer" content="no-referrer">
 <meta name="toolreel-format" content="${PAGE_FORMAT}">
@@ -52,4 +53,12 @@ export function* documentOf({ page, packs }: PackedPage): Generator<string> {
     yield `<script type="application/gzip" id="pack-${number}">${pack.toString('base64')}</script>\n`;
   }
   yield '</body>\n</html>\n';
+}
+
+/** What an open page of the viewer is sent in place of a document. */
+export function updateOf({ page, packs }: PackedPage): string {
+  return pageJson({
+    page,
+    packs: (packs?.finish() ?? []).map((pack) => pack.toString('base64')),
+  } satisfies PageUpdate);
 }

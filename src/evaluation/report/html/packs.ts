@@ -40,9 +40,12 @@ export class Packs {
   private openLength = 0;
   private readonly left = { ...ROOM };
 
+  /** An open page that is sent news still has its earlier packs, so the new ones are numbered after those. */
+  constructor(private readonly first = 0) {}
+
   add(item: unknown): PackPlace {
     const json = pageJson(item);
-    const place = { pack: this.sealed.length, item: this.open.push(json) - 1 };
+    const place = { pack: this.first + this.sealed.length, item: this.open.push(json) - 1 };
     this.openLength += json.length;
     if (this.openLength >= PACK_LENGTH) this.seal();
     return place;

@@ -234,9 +234,23 @@ export interface Listed {
   time?: string;
 }
 
+/** One page of one of the index's lists. */
+export interface HomeList {
+  /** An address has the list's page under this name. */
+  id: 'runs' | 'recordings' | 'sessions' | 'trials';
+  title: string;
+  /** The command that makes the first item. */
+  whenEmpty: string;
+  items: Listed[];
+  /** `found` of `all` items match the filters, and `skipped` of those are on earlier pages. */
+  paging: { page: number; pages: number; skipped: number; found: number; all: number };
+  /** Why it cannot be read. */
+  problem?: string;
+}
+
 export interface HomePage {
   kind: 'home';
-  lists: { title: string; whenEmpty: string; items: Listed[] }[];
+  lists: HomeList[];
 }
 
 interface ProblemPage {
@@ -248,4 +262,16 @@ export type Page = (RunPage | CallsPage | HomePage | ProblemPage) & {
   title: string;
   /** It comes from `toolreel view`, so it has a home to link to. */
   served?: boolean;
+  /** Present on a page of the viewer that may still change. */
+  version?: string;
 };
+
+/** In these, an open page tells the viewer what it has. */
+export const VERSION_HEADER = 'x-toolreel-version';
+export const NEXT_PACK_HEADER = 'x-toolreel-next-pack';
+
+export interface PageUpdate {
+  page: Page;
+  /** In base64. */
+  packs: string[];
+}

@@ -38,9 +38,11 @@ browserTest('two judges are compared, and leniency says who made the references'
     config: TWO,
   });
   await toolreel('grade', 'run');
+  await reportOf(suite);
   const second = ['--judge-backend', 'llm', '--judge-model', 'gpt-4.1-mini', '--judge-url', chat.url];
   await toolreel('compare-judges', 'run', ...second, '--save-references');
-  const page = await openPage(await reportOf(suite), { hash: '#tab=subjects' });
+  suite.write('evals/rubric.yaml', { questions: [{ name: 'invented', ask: 'Edited since?', want: 'no' }] });
+  const page = await openPage(suite.path('run/report.html'), { hash: '#tab=subjects' });
   expect(await figuresOf(page.panel('Rubric dimensions'))).toContain('sloppy: accuracy 100');
 
   await page.getByRole('link', { name: 'Judges' }).click();
@@ -48,6 +50,12 @@ browserTest('two judges are compared, and leniency says who made the references'
   await expectText(page.panel('against gpt-4.1-mini')).toMatch(
     /Verdicts differ 2 of 6.*b, trial 0 1.000 ✓ passed 0.640 ✕ failed/,
   );
+  await expectText(page.locator('.opinions')).toMatch(/First judge.*Second judge.*2\/5.*Why accuracy/);
+  await expectText(page.panel('Second judge').locator('[aria-current=true]').first()).toBe('2 Poor');
   await page.getByRole('link', { name: 'sloppy / b, trial 0' }).click();
+  await expectText(page.panel('Another judge')).toContain('Why accuracy.');
+  await expectText(page.panel('What the judge made of it')).toMatch(
+    /1 False.*5 True.*claim something that no tool showed/,
+  );
   await expectText(page.panel('What the judge made of it')).toMatch(/Score 1.000.*accuracy.*5\/5/);
 });

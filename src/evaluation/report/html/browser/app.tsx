@@ -5,6 +5,7 @@ import type { Page } from '../page.js';
 import { Home } from './browse.js';
 import { CallList } from './calls-page.js';
 import { KeptViews } from './kept-views.js';
+import { useLivePage } from './live.js';
 import { type PageRoute, useRoute } from './route.js';
 import { RunTabs, RunView } from './run.js';
 import { switchTheme } from './theme.js';
@@ -35,7 +36,7 @@ function Content({ page, route }: { page: Page; route: PageRoute }): VNode {
     case 'calls':
       return <CallList page={page} route={route} />;
     case 'home':
-      return <Home page={page} />;
+      return <Home page={page} route={route} />;
     case 'problem':
       return <pre class="prose">{page.message}</pre>;
   }
@@ -46,8 +47,9 @@ function View(props: { page: Page; route: PageRoute }): VNode {
   return error ? <p role="alert">{messageOf(error)}</p> : <Content {...props} />;
 }
 
-export function App({ page }: { page: Page }): VNode {
+export function App({ first }: { first: Page }): VNode {
   const route = useRoute();
+  const { page, fault, isWaiting } = useLivePage(first, route);
   const view = [route.tab, route.subject, route.case, route.trial].join('/');
   return (
     <>
@@ -67,9 +69,16 @@ export function App({ page }: { page: Page }): VNode {
       </header>
       <main class="stack">
         {page.kind !== 'run' && <h1>{page.title}</h1>}
-        <KeptViews name={view} isTrial={route.case !== undefined}>
-          <View page={page} route={route} />
-        </KeptViews>
+        {fault && (
+          <p class="warning" role="status">
+            This page is no longer kept up to date. {fault}
+          </p>
+        )}
+        {!isWaiting && (
+          <KeptViews name={view} isTrial={route.case !== undefined}>
+            <View page={page} route={route} />
+          </KeptViews>
+        )}
       </main>
       <dl id="keys" popover="auto">
         {SHORTCUTS.map(([keys, action]) => (

@@ -46,7 +46,7 @@ export function CallList({ page: { facts, parts }, route }: { page: CallsPage; r
   // A search is of the whole recording, so it leaves a take that has no match for one that has.
   const choice = matching.length > 0 ? matching : parts;
   const part = choice.find(({ id }) => id === route.part) ?? choice[0];
-  const content = useItem<Calls>(part?.place);
+  const content = useItem<Calls>(part?.place, part?.id);
   const [listed, more] = useFirst(parts.length > FIRST_PARTS ? choice : parts, FIRST_PARTS);
   const others = matching.filter((one) => one !== part);
   return (

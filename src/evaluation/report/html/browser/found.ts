@@ -1,7 +1,7 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { LongText, PackedBytes, PackPlace, TrialDetail } from '../page.js';
-import { packCount, packKeyOf, readPack, textOfBytes, useUnpacked } from './packs.js';
+import { currentPacks, packKeyOf, packsVersion, readPack, textOfBytes, useUnpacked } from './packs.js';
 import { contentOfRow, rowsOf } from './rows.js';
 import { searchPattern } from './search-pattern.js';
 
@@ -48,14 +48,14 @@ function searchedIn(item: unknown): unknown[] {
   return [...rowsOf(item as TrialDetail).map(contentOfRow), ofTrial];
 }
 
-let latest: { wanted: string; found: Promise<Found> } | undefined;
+let latest: { key: string; found: Promise<Found> } | undefined;
 
 /** It gives up when another search begins. Nobody is then waiting for it. */
-async function searchPacks(wanted: string): Promise<Found> {
+async function searchPacks(wanted: string, key: string): Promise<Found> {
   await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));
-  const [found, count, own] = [new Found(wanted), await packCount(), latest];
-  for (let pack = 0; pack < count; pack++) {
-    if (latest !== own || own?.wanted !== wanted) return new Promise(() => {});
+  const [found, { from, to }, own] = [new Found(wanted), await currentPacks(), latest];
+  for (let pack = from; pack < to; pack++) {
+    if (latest !== own || own?.key !== key) return new Promise(() => {});
     for (const [item, value] of (await readPack(pack)).entries()) found.take(value, { pack, item });
   }
   return found;
@@ -69,11 +69,16 @@ export interface Search {
 
 export function useSearch(q = ''): Search {
   const wanted = q.trim();
-  const found = useUnpacked(() => {
-    if (wanted === '') return undefined;
-    if (latest?.wanted !== wanted) latest = { wanted, found: searchPacks(wanted) };
-    return latest.found;
-  }, wanted);
+  const key = `${packsVersion()} ${wanted}`;
+  const found = useUnpacked(
+    () => {
+      if (wanted === '') return undefined;
+      if (latest?.key !== key) latest = { key, found: searchPacks(wanted, key) };
+      return latest.found;
+    },
+    key,
+    wanted,
+  );
   return { found, searching: wanted !== '' && !found };
 }
 

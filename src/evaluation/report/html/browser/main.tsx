@@ -18,4 +18,4 @@ document.title = `${page.title} · Toolreel`;
 restoreTheme();
 addEventListener('keydown', onKey);
 root.replaceChildren();
-render(<App page={page} />, root);
+render(<App first={page} />, root);

@@ -3,6 +3,9 @@ import { type Found, useFound } from './found.js';
 import { amendRoute } from './route.js';
 import { type ConversationRow, contentOfRow } from './rows.js';
 
+/** Always the same list, so that calls which arrive do not scroll the page. */
+const NO_ROWS: ConversationRow[] = [];
+
 interface MatchSteps {
   matches: ConversationRow[];
   /** Which of them the reader has stepped to, from 0. */
@@ -21,7 +24,7 @@ function isPlainMatch(row: ConversationRow, found: Found | undefined): boolean {
 export function useMatchSteps(rows: ConversationRow[], target: string | undefined): MatchSteps {
   const found = useFound();
   const start = useMemo(() => {
-    const matches = found ? rows.filter((row) => found.isIn(contentOfRow(row))) : [];
+    const matches = found ? rows.filter((row) => found.isIn(contentOfRow(row))) : NO_ROWS;
     return {
       matches,
       current: Math.max(

@@ -7,9 +7,32 @@ const opened = new Map<number, Promise<unknown[]>>();
 /** The script runs before the packs behind it have been read. */
 const parsed = new Promise((resolve) => document.addEventListener('DOMContentLoaded', resolve));
 
-export async function packCount(): Promise<number> {
+/** The packs that came with the last two updates. What is on screen may still refer to the older ones. */
+const fetched = new Map<number, string>();
+let latest: PackRange | undefined;
+
+export interface PackRange {
+  from: number;
+  /** The number after the last. */
+  to: number;
+}
+
+/** The packs of the page as it is now. */
+export async function currentPacks(): Promise<PackRange> {
   await parsed;
-  return document.querySelectorAll('script[id^="pack-"]').length;
+  return latest ?? { from: 0, to: document.querySelectorAll('script[id^="pack-"]').length };
+}
+
+/** It changes with each update of the page. */
+export function packsVersion(): number {
+  return latest?.to ?? 0;
+}
+
+export async function replacePacks(packs: string[]): Promise<void> {
+  const { from, to } = await currentPacks();
+  for (const number of fetched.keys()) if (number < from) fetched.delete(number);
+  for (const [at, pack] of packs.entries()) fetched.set(to + at, pack);
+  latest = { from: to, to: to + packs.length };
 }
 
 function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
@@ -26,7 +49,7 @@ export function textOfBytes(base64: string): string {
 
 export async function readPack(number: number): Promise<unknown[]> {
   await parsed;
-  const bytes = bytesOf(document.getElementById(`pack-${number}`)?.textContent ?? '');
+  const bytes = bytesOf(fetched.get(number) ?? document.getElementById(`pack-${number}`)?.textContent ?? '');
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json();
 }
 
@@ -38,21 +61,25 @@ async function readItem<T>({ pack, item }: PackPlace): Promise<T> {
   return (await items)[item] as T;
 }
 
-/** Undefined until it is done. A pack that cannot be read is thrown to the page's error boundary. */
+/**
+ * Undefined until it is done. An update of the page moves things to other packs, so while the `identity` is the same
+ * the last value stands in. A pack that cannot be read is thrown to the page's error boundary.
+ */
 export function useUnpacked<T>(
   unpack: (signal: AbortSignal) => Promise<T> | undefined,
   key: string,
+  identity = key,
 ): T | undefined {
-  const [state, setState] = useState<{ key?: string; value?: T; failed?: boolean }>({});
+  const [state, setState] = useState<{ identity?: string; value?: T; failed?: boolean }>({});
   useEffect(() => {
     const stop = new AbortController();
     unpack(stop.signal)?.then(
-      (value) => stop.signal.aborted || setState({ key, value }),
-      () => stop.signal.aborted || setState({ key, failed: true }),
+      (value) => stop.signal.aborted || setState({ identity, value }),
+      () => stop.signal.aborted || setState({ identity, failed: true }),
     );
     return () => stop.abort();
-  }, [key]);
-  if (state.key !== key) return undefined;
+  }, [key, identity]);
+  if (state.identity !== identity) return undefined;
   if (state.failed) throw new Error('This file is cut short or damaged. Download it again.');
   return state.value;
 }
@@ -61,6 +88,6 @@ export function packKeyOf({ pack, item }: PackPlace): string {
   return `${pack}.${item}`;
 }
 
-export function useItem<T>(place: PackPlace | undefined): T | undefined {
-  return useUnpacked(() => place && readItem<T>(place), place ? packKeyOf(place) : '');
+export function useItem<T>(place: PackPlace | undefined, identity?: string): T | undefined {
+  return useUnpacked(() => place && readItem<T>(place), place ? packKeyOf(place) : '', identity);
 }

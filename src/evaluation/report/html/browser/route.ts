@@ -1,9 +1,13 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Slot } from '../../../runs/trial.js';
+import type { HomeList } from '../page.js';
 
 /** All that is on screen is in the address's fragment, so that any view can be linked to. */
 export type PageRoute = Partial<
-  Record<'tab' | 'subject' | 'case' | 'trial' | 'call' | 'q' | 'show' | 'of' | 'part', string>
+  Record<
+    'tab' | 'subject' | 'case' | 'trial' | 'call' | 'q' | 'show' | 'of' | 'part' | HomeList['id'],
+    string
+  >
 >;
 
 function currentRoute(): PageRoute {

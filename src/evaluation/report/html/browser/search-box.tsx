@@ -5,11 +5,18 @@ import { amendRoute, type PageRoute } from './route.js';
 interface SearchBoxProps {
   route: PageRoute;
   hint: string;
+  /** What another search takes out of the address. */
+  resets?: PageRoute;
   /** Enter steps to the next match, and with Shift to the one before. */
   onEnter?(by: number): void;
 }
 
-export function SearchBox({ route: { q = '' }, hint, onEnter }: SearchBoxProps): VNode {
+export function SearchBox({
+  route: { q = '' },
+  hint,
+  resets = { call: undefined },
+  onEnter,
+}: SearchBoxProps): VNode {
   const box = useRef<HTMLInputElement>(null);
   // The address lags behind the typing, so it is followed only while nobody types.
   useLayoutEffect(() => {
@@ -22,7 +29,7 @@ export function SearchBox({ route: { q = '' }, hint, onEnter }: SearchBoxProps):
       aria-label="Search"
       aria-keyshortcuts="/"
       placeholder={hint}
-      onInput={(event) => amendRoute({ q: event.currentTarget.value, call: undefined })}
+      onInput={(event) => amendRoute({ ...resets, q: event.currentTarget.value })}
       onKeyDown={({ key, shiftKey }) => key === 'Enter' && onEnter?.(shiftKey ? -1 : 1)}
     />
   );

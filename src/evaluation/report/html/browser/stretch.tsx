@@ -12,16 +12,20 @@ const UNPACKING_MS = 1000;
 /** The stretch of a long list that is drawn. It moves only to take in the row that is wanted. */
 export function useStretch(
   rows: ConversationRow[],
+  listName: string,
   wanted: string | undefined,
 ): [ConversationRow[], VNode | false, VNode | false] {
-  const stretch = useMemo(() => ({ from: 0, to: ROWS_AT_ONCE }), [rows]);
+  const stretch = useMemo(() => ({ from: 0, to: ROWS_AT_ONCE, known: 0 }), [listName]);
+  // One who has read to the end of a live session also sees what arrives.
+  if (stretch.known > 0 && stretch.to >= stretch.known) stretch.to = Math.max(stretch.to, rows.length);
+  stretch.known = rows.length;
   const [, redraw] = useState({});
   useMemo(() => {
     const at = rows.findIndex(({ key }) => key === wanted);
     if (at === -1 || (at >= stretch.from && at < stretch.to)) return;
     stretch.from = Math.max(0, at - ROWS_BEFORE);
     stretch.to = stretch.from + ROWS_AT_ONCE;
-  }, [rows, wanted]);
+  }, [stretch, wanted, rows.some(({ key }) => key === wanted)]);
   const { from, to } = stretch;
   const more = (label: string, left: number, change: Partial<typeof stretch>): VNode | false =>
     left > 0 && (
@@ -44,7 +48,7 @@ function reveal(key: string): void {
   if (top < TOP_MARGIN || top > innerHeight - TOP_MARGIN) scrollBy(0, top - innerHeight / 3);
 }
 
-const OWN_MOVES = ['pointerdown', 'wheel', 'keydown'];
+const OWN_MOVES = ['pointerdown', 'wheel', 'keydown', 'popstate'];
 
 /** A row's long texts are unpacked after it is drawn, and move what follows them. */
 export function useReveal(key: string | undefined, matches: ConversationRow[]): void {

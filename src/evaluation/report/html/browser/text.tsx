@@ -102,7 +102,7 @@ function Binary({ body }: { body: BinaryView }): VNode {
 
 function WholeText({ text, prose }: { text: Text; prose?: boolean }): VNode {
   const long = typeof text === 'string' ? undefined : text;
-  const unpacked = useItem<string>(long?.place);
+  const unpacked = useItem<string>(long?.place, long?.place && `${long.length} ${long.start}`);
   const whole = unpacked ?? startOf(text);
   const shown = prose && whole.length <= LONGEST_JOINED && whole.startsWith('[\n') ? oneLine(whole) : whole;
   return (

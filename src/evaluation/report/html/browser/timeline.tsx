@@ -77,12 +77,16 @@ export function Timeline({ content, route, checks = [], narrows = false }: Timel
 
   const target = route.call && `call-${route.call}`;
   const { matches, current, wanted, onStep } = useMatchSteps(all, target);
-  const [shown, earlier, later] = useStretch(found && onlyMatches ? matches : all, wanted);
-  useReveal(wanted, matches);
+  const [shown, earlier, later] = useStretch(
+    found && onlyMatches ? matches : all,
+    `${route.part} ${onlyMatches && found?.wanted}`,
+    wanted,
+  );
+  useReveal(calls.length > 0 || !target ? wanted : undefined, matches);
   useEffect(() => {
     if (!target || document.activeElement?.matches('input')) return;
     document.getElementById(target)?.querySelector('summary')?.focus({ preventScroll: true });
-  }, [target, content]);
+  }, [target, route.part, calls.length > 0]);
 
   const matching = new Set(matches);
   const draw = (row: ConversationRow): VNode =>
