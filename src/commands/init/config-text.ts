@@ -5,6 +5,8 @@ import { yamlText } from './yaml-text.js';
 export interface StarterConfig {
   manifest?: string;
   upstream?: UpstreamConfig;
+  /** Guessed routes, for tools that may be reached over HTTP. */
+  bindings: Record<string, { http: string }>;
   agent?: string;
   /** The file with the agent's instructions. */
   instructions?: string;
@@ -21,6 +23,16 @@ function upstreamBlock({ upstream }: StarterConfig): string {
   if (upstream) return yamlText([note], { upstreams: { tools: upstream } });
   const todo = "Put the tool API's real address here before you record.";
   return yamlText([note, todo], { upstreams: { tools: { url: 'https://api.example.invalid' } } });
+}
+
+/** A wrong binding would give a request another tool's rules, so the guesses are commented out. */
+function bindingsBlock({ bindings }: StarterConfig): string | undefined {
+  if (Object.keys(bindings).length === 0) return undefined;
+  const note = [
+    "Where a request's path does not end in its tool's name, say which request is which tool.",
+    'These are guesses: correct them, and take them out of the comment.',
+  ];
+  return commentedOut(yamlText(note, { tools: bindings }));
 }
 
 function agentBlock({ agent }: StarterConfig): string {
@@ -48,6 +60,7 @@ export function configText(starter: StarterConfig, flags: JudgeFlags): string {
   const blocks = [
     manifest && yamlText([], { manifest }),
     upstreamBlock(starter),
+    bindingsBlock(starter),
     agentBlock(starter),
     instructions && yamlText(['The gate says when one of these has changed.'], { prompts: [instructions] }),
     judgeBlock(starter, flags),

@@ -12,9 +12,11 @@ import {
   namesJudge,
 } from '../../project/config/judge-settings.js';
 import { loadProject, type Project, type ProjectOptions } from '../../project/config/project.js';
+import { likelyBindings } from './bindings.js';
 import type { StarterCaseFile } from './case-files.js';
 import { configText } from './config-text.js';
 import { makeDrafts } from './drafts.js';
+import { ignoreRuns } from './ignore-runs.js';
 import { writeNew } from './new-files.js';
 import { schemaLine } from './schema-line.js';
 import { readSources, type Source } from './sources.js';
@@ -106,6 +108,7 @@ export async function init(options: InitOptions): Promise<string[]> {
   const starter = {
     manifest: tools?.path,
     upstream: givenUpstream(options) ?? tools?.upstream,
+    bindings: likelyBindings(options.mcp ? [] : (tools?.manifest.tools ?? [])),
     agent: options.agent,
     instructions: sources.find(({ kind }) => kind === 'instructions')?.path,
     rubric: config.judge?.rubric ?? 'evals/rubric.yaml',
@@ -131,6 +134,7 @@ export async function init(options: InitOptions): Promise<string[]> {
     const path = `${config.cases}/${id}.yaml`;
     return writeNew(root, path, schemaLine(root, path, 'case') + text);
   });
+  if (ignoreRuns(project)) lines.push(`added ${config.runs} to .gitignore`);
   lines.push(`wrote ${plural(written.length, 'draft case')} in ${config.cases}`);
   return [...lines, ...nextSteps(project, options)];
 }

@@ -229,3 +229,19 @@ test('what it writes runs with no recording, and counts only once a person accep
   expect((await project.run(['eval', '--trials', '1'])).code).toBe(0);
   expect(api.requests).toEqual([]);
 });
+
+test('it keeps runs out of git, and writes bindings that work once they are taken out of their comment', async () => {
+  const tools = [...TOOLS, { name: 'list_orders', description: 'Orders.', input_schema: { type: 'object' } }];
+  const project = makeProject({ 'tools.json': tools, '.gitignore': 'node_modules\r\n.env' });
+  for (const _ of [1, 2]) await project.run(['init', 'tools.json']);
+  expect(project.read('.gitignore')).toBe('node_modules\r\n.env\r\n/runs/\r\n');
+  const uncommented = project
+    .read('toolreel.yaml')
+    .replace(/^# tools:(\n# {3}.*)+/m, (block) => block.replace(/^# /gm, ''));
+  project.write('toolreel.yaml', uncommented);
+  expect((await loadProject({ cwd: project.dir })).config.tools).toMatchObject({
+    get_order: { http: 'GET /orders/{order_id}' },
+    list_orders: { http: 'GET /orders' },
+    refund: { http: 'POST /orders/{order_id}/refund' },
+  });
+});
