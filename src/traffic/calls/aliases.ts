@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../base/json/value.js';
 import type { CallName } from '../../project/rules/call-names.js';
 import type { Operation, ParsedRequest } from './call.js';
-import { batchedRequests, changeAskedIn, innerOperations } from './inner-calls.js';
+import { batchedRequests, changeAskedIn, innerOperations, mayHoldInnerCalls } from './inner-calls.js';
 import { routedPath } from './routes.js';
 import type { ToolTable } from './tools.js';
 
@@ -46,6 +46,7 @@ export function innerAliases(
   { message, fields, tool }: RouteReading,
   found: readonly Operation[],
 ): CallName[] {
+  if (found.length === 0 && !mayHoldInnerCalls(fields)) return [];
   return innerOperations(message, fields).filter(
     (inner) => inner.tool !== tool && !found.some(({ name }) => name === inner.tool),
   );
@@ -78,11 +79,12 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
   }
   // A server answers HEAD by running what GET runs.
   if (method === 'HEAD' && !reading.isBound && tools.bind('GET', routed, sent)) addRoute('GET', routed);
-  for (const inner of batchedRequests(fields)) {
+  const isTelling = mayHoldInnerCalls(fields);
+  for (const inner of isTelling ? batchedRequests(fields) : []) {
     const binding = tools.bind(inner.method, routedPath(inner.path), { ...sent, fields: inner.args });
     add(binding?.tool.name ?? `${inner.method} ${inner.path}`, { ...inner.args, ...binding?.parameters });
   }
-  const isPlain = reading.tool.includes(' /') && message.body.format !== 'none';
+  const isPlain = isTelling && reading.tool.includes(' /') && message.body.format !== 'none';
   const action = reading.action ?? (isPlain ? changeAskedIn(fields) : undefined);
   if (action) add(`${method} ${routed.replace(/\/$/, '')}/${action}`, args);
   // Where the query and the body give the same field, the args hold the body's, and a server may take the query's.

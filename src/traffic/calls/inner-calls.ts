@@ -9,9 +9,25 @@ import { headerValue } from './wire.js';
 // Many APIs have one URL, and say in the request what to do. Replay needs no name for such a call, but a rule does.
 
 const ACTION_FIELDS = ['action', 'Action', 'act', 'cmd', 'command', 'op', 'operation', 'do', 'method'];
+const BATCH_FIELDS = ['requests', 'batch', 'batchRequests', 'compositeRequest'];
+const TELLING_FIELDS = new Set([
+  ...ACTION_FIELDS,
+  ...BATCH_FIELDS,
+  'operationName',
+  'tool',
+  'name',
+  'query',
+  'body',
+]);
 const NAME = /^[\w.-]+$/;
 /** XML-RPC's method, or the first element in a SOAP body. */
 const XML_PROCEDURE = /<methodName>\s*([\w.]+)|<(?:[\w-]+:)?Body\b[^<>]*>\s*<(?:[\w-]+:)?(\w+)/;
+
+/** A quick test that spares most requests all the rest. A body that is no object is the field `body`. */
+export function mayHoldInnerCalls(fields: JsonObject): boolean {
+  for (const name in fields) if (TELLING_FIELDS.has(name)) return true;
+  return false;
+}
 
 /** The change that fields such as `action=delete` ask for. */
 export function changeAskedIn(fields: JsonObject): string | undefined {
@@ -51,9 +67,7 @@ export function innerOperations(message: ParsedRequest, fields: JsonObject): Cal
 
 /** The requests of a REST batch, as Microsoft Graph, OData and Salesforce take them. */
 export function batchedRequests(fields: JsonObject): { method: string; path: string; args: JsonObject }[] {
-  const items = ['requests', 'batch', 'batchRequests', 'compositeRequest'].flatMap((name) =>
-    fields[name] === undefined ? [] : objectsAt(fields, name),
-  );
+  const items = BATCH_FIELDS.flatMap((name) => (fields[name] === undefined ? [] : objectsAt(fields, name)));
   return items.flatMap((item) => {
     const [method, url] = [
       textAt(item, 'method'),

@@ -10,6 +10,9 @@ const CONTENT = /("content" ?: ?")([A-Za-z\d+/]{16}[A-Za-z\d+/]*={0,2})(?=(?:\\n
 
 const FIRST_BREAK = new RegExp(BREAK);
 
+/** Most texts are a header's value or a query's, and too short for either pattern. */
+const SHORTEST_CARRIER = 28;
+
 type Edit = (text: string) => string;
 
 /** Edits the text that a value is the base64 of, and keeps the length of its lines. Any other value stays. */
@@ -44,6 +47,7 @@ function replaceBrokenRuns(text: string, replace: Edit): string {
 
 /** Edits each file that travels as base64: in lines, or as a field named `content`. */
 export function editEncodedFiles(text: string, edit: Edit): string {
+  if (text.length < SHORTEST_CARRIER) return text;
   const inFile = (encoded: string): string => editBase64(encoded, edit);
   const rest = text.replace(CONTENT, (_whole, before: string, encoded: string) => before + inFile(encoded));
   return BROKEN_SIGN.test(rest) ? replaceBrokenRuns(rest, inFile) : rest;
