@@ -14,7 +14,7 @@ import { ReplyScreen } from './models/screen.js';
 import type { Enclosure } from './session/open-runs.js';
 import { checkSentTools } from './session/sent-tools.js';
 import type { ProxySession } from './session/session.js';
-import { refusalOf, refusalResponse } from './sources/refusal.js';
+import { finalStatusFor, refusalOf, refusalResponse } from './sources/refusal.js';
 import type { Answer, AnswerFacts, Outbound } from './sources/source.js';
 
 /** Why an edge cannot take a request. The request is still logged, never passed unseen. */
@@ -109,7 +109,9 @@ function guard(exchange: Exchange, arrival: Arrival): Answer | undefined {
     });
   }
   const message = call.kind === 'model' ? checkSentTools(call, session) : undefined;
-  return message ? refusalOf(call, { status: 424, outcome: 'failed', message }) : undefined;
+  return message
+    ? refusalOf(call, { status: finalStatusFor(call, 424), outcome: 'failed', message })
+    : undefined;
 }
 
 function outboundOf(exchange: Exchange, { request, onward = request, transport }: Arrival): Outbound {

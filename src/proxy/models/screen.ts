@@ -4,9 +4,9 @@ import { bodyValue } from '../../traffic/calls/body.js';
 import type { SeenCall } from '../../traffic/calls/model/asked-calls.js';
 import { runsNoModel } from '../../traffic/calls/model/inference.js';
 import { type ModelTurn, modelTurnOf, UNKNOWN_SHAPE } from '../../traffic/calls/model/turn.js';
-import { headerValue, type WireResponse } from '../../traffic/calls/wire.js';
+import type { WireResponse } from '../../traffic/calls/wire.js';
 import type { Exchange } from '../exchange.js';
-import { refusalResponse } from '../sources/refusal.js';
+import { finalStatusFor, refusalResponse } from '../sources/refusal.js';
 import type { Answer, AnswerFacts, StreamStep } from '../sources/source.js';
 import { errorEvents, HeldStream } from './held-stream.js';
 import type { ModelWatch } from './watch.js';
@@ -14,10 +14,8 @@ import type { ModelWatch } from './watch.js';
 /** The facts of a reply that was ruled on. It has `withheld` and `error` when the agent may not have it. */
 type RuledFacts = AnswerFacts & { error?: string };
 
-/** Codex asks again after any status but 400. */
 function refusalFor({ error = '' }: RuledFacts, { call }: Exchange): WireResponse {
-  const isCodex = headerValue(call.request.headers, 'originator')?.startsWith('codex');
-  return refusalResponse({ status: isCodex ? 400 : 403, outcome: 'blocked', message: error });
+  return refusalResponse({ status: finalStatusFor(call, 403), outcome: 'blocked', message: error });
 }
 
 /** Stands between one reply of a model and the agent. Make it when the request arrives. */

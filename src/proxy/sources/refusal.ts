@@ -1,6 +1,6 @@
 import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call, Refusal } from '../../traffic/calls/call.js';
-import type { WireResponse } from '../../traffic/calls/wire.js';
+import { headerValue, type WireResponse } from '../../traffic/calls/wire.js';
 import type { Answer, AnswerFacts } from './source.js';
 
 export function refusalResponse({ status, outcome, message }: Refusal): WireResponse {
@@ -15,6 +15,11 @@ export function refusalResponse({ status, outcome, message }: Refusal): WireResp
   };
 }
 
+/** The status that tells this client not to try again. Codex asks its model again after any but 400. */
+export function finalStatusFor({ kind, request }: Call, status: number): number {
+  return kind === 'model' && headerValue(request.headers, 'originator')?.startsWith('codex') ? 400 : status;
+}
+
 /** Toolreel's own refusal, in the form that the call's protocol has for one. */
 export function refusalOf(call: Call, refusal: Refusal, facts?: Partial<AnswerFacts>): Answer {
   const given = call.protocol.refuse?.(refusal, call) ?? refusalResponse(refusal);
@@ -25,5 +30,5 @@ export function refusalOf(call: Call, refusal: Refusal, facts?: Partial<AnswerFa
 /** The agent hears nothing of what was recorded: that would give away the expected path. */
 export function unrecorded(call: Call, miss: Miss): Answer {
   const message = `Toolreel has no recorded answer for this call to ${call.tool}, and does not call live APIs in replay. Do not retry it.`;
-  return refusalOf(call, { status: 424, outcome: 'unrecorded', message }, { miss });
+  return refusalOf(call, { status: finalStatusFor(call, 424), outcome: 'unrecorded', message }, { miss });
 }

@@ -53,7 +53,7 @@ export type KeyParts = {
   reusesIdempotencyKey?: string;
 };
 
-/** A value that the config's `ignore` took out of a call's key. */
+/** A value that the config's `ignore`, or a convention, took out of a call's key. */
 export interface LoosenedValue {
   /** The config's entry, as it is written. */
   name: string;

@@ -87,7 +87,7 @@ export function keyPartsOf(source: KeySource, loosened?: LoosenedValue[]): KeyPa
     body: body.value,
     ...understanding.keyed,
   };
-  removeNoise(keyed, conventions);
+  removeNoise(keyed, conventions, loosened);
   keyed.headers = withoutIgnoredHeaders(keyed.headers, tool, loosened);
   if (request.target.includes('?'))
     keyed.query = keyedArgs(

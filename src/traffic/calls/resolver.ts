@@ -179,7 +179,8 @@ export class Resolver {
       request,
       body: message.body,
     };
-    return rules.ignoreEntries.length > 0 ? withLoosenedValues(call, source) : call;
+    const isLoosened = rules.ignoreEntries.length > 0 || conventions.some(({ ownValuesIn }) => ownValuesIn);
+    return isLoosened ? withLoosenedValues(call, source) : call;
   }
 
   private typedArgs({ request, query, body }: ParsedRequest, binding: Binding | undefined): JsonObject {

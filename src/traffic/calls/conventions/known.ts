@@ -1,5 +1,6 @@
 import { valueAt } from '../../../base/json/value.js';
 import type { Effect } from '../effect.js';
+import { type CodexNoise, codexFolder, withoutCodexNoise } from './codex.js';
 import { withoutGitClient } from './git-packets.js';
 import type { Convention, ConventionInput } from './recognise.js';
 import { withNumberedCallIds } from './tool-call-ids.js';
@@ -90,6 +91,24 @@ function isPrometheusForm({ format, fields }: ConventionInput): boolean {
   );
 }
 
+const CODEX_NOISE: CodexNoise = {
+  itemFields: oneOf('internal_chat_message_metadata_passthrough'),
+  ownItems: oneOf('user|developer|system|\\w+_output'),
+  folder: /^<environment_context>\s*<cwd>([^<]{2,})<\/cwd>/,
+  texts: [
+    { within: /^<environment_context>/, part: /<(shell|current_date|timezone)>[^<]*<\/\1>/g },
+    // The environment's context has these too, without the temporary folder's path.
+    { within: /^<permissions instructions>/, part: /^ ?The writable roots? (?:is|are) .*/m },
+    // The skills that come with Codex are in its home.
+    { within: /^<skills_instructions>/, part: /[^`\s]+(?=\/skills\/\.system\b)/g },
+    // These lines head a command's output. A patch that is applied through the shell has two such heads.
+    {
+      within: /^(?:Chunk ID|Exit code|Wall time): /,
+      part: /(?=Chunk ID|Wall time|Original token count)(?<=^(?:(?:Chunk ID|Wall time|Process|Original token count|(?:Output:\n)?Exit code)[: ].*\n){0,8}).*/g,
+    },
+  ],
+};
+
 /** Every one that applies to a request counts. Of their effects, the first does. */
 export const CONVENTIONS: readonly Convention[] = [
   {
@@ -139,6 +158,14 @@ export const CONVENTIONS: readonly Convention[] = [
     applies: ({ kind }) => kind === 'model',
     noise: oneOf('metadata|client_metadata|requestMetadata|prompt_cache_key'),
     evenBody: withNumberedCallIds,
+  },
+  {
+    name: "Codex's requests to a model",
+    applies: ({ kind, fields }) =>
+      kind === 'model' && valueAt(fields, 'client_metadata', 'x-codex-installation-id') !== undefined,
+    noiseHeaders: oneOf('(?:session|thread)[-_]id|x-codex-(?:\\w+-)*(?:id|turn-metadata|turn-state)'),
+    evenBody: (body) => withoutCodexNoise(body, CODEX_NOISE),
+    ownValuesIn: (body) => ({ cwd: codexFolder(body, CODEX_NOISE) }),
   },
   { ...posted("git's fetch", 'read', ['/git-upload-pack']), evenBody: withoutGitClient },
   posted(

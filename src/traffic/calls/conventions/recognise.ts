@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../../base/json/value.js';
 import type { ParsedBody } from '../body.js';
-import type { Call, KeyParts } from '../call.js';
+import type { Call, KeyParts, LoosenedValue } from '../call.js';
 import type { Effect } from '../effect.js';
 import { CONVENTIONS } from './known.js';
 
@@ -24,8 +24,12 @@ export interface Convention {
   readsWith201?: true;
   /** The query and body fields that change from one request to the next, and mean nothing. */
   noise?: RegExp;
+  /** The same for headers that may mean something to another API. */
+  noiseHeaders?: RegExp;
   /** Takes out of a body the noise that is no field of its own. */
   evenBody?(body: Json): Json;
+  /** Of that noise, the values that an answer may repeat. The session gets its own back, as with `ignore`. */
+  ownValuesIn?(body: Json): Record<string, string | undefined>;
 }
 
 export function conventionsOf(call: ConventionInput): Convention[] {
@@ -37,8 +41,18 @@ function withoutFields(value: Json, names: RegExp | undefined): Json {
   return Object.fromEntries(Object.entries(value).filter(([name]) => !names.test(name)));
 }
 
-export function removeNoise(keyed: KeyParts, conventions: readonly Convention[]): void {
-  for (const { noise, evenBody } of conventions) {
+/** `loosened` collects the values that an answer may repeat. */
+export function removeNoise(
+  keyed: KeyParts,
+  conventions: readonly Convention[],
+  loosened?: LoosenedValue[],
+): void {
+  for (const { noise, noiseHeaders, evenBody, ownValuesIn } of conventions) {
+    if (loosened && ownValuesIn) {
+      for (const [name, value] of Object.entries(ownValuesIn(keyed.body)))
+        if (value !== undefined) loosened.push({ name, field: name, value });
+    }
+    keyed.headers = withoutFields(keyed.headers, noiseHeaders) as JsonObject;
     keyed.query = withoutFields(keyed.query, noise) as JsonObject;
     keyed.body = withoutFields(keyed.body, noise);
     if (evenBody) keyed.body = evenBody(keyed.body);
