@@ -42,7 +42,7 @@ export class BatchResult {
     this.trials++;
     this.errors += Number(record.error !== null);
     this.tally.add(closed.tally);
-    if (!this.options.record) this.realRuns.add(trajectory);
+    if (!this.options.record) this.realRuns.add(trajectory, one.workspace !== undefined);
     for (const reason of bypass) this.silences.add(`${one.id}: ${reason}`);
     this.isTopUp &&= slot.trial > 0;
     if (closed.tally.outcomes.unrecorded > 0) {

@@ -1,10 +1,9 @@
 import { namesOf } from '../project/rules/call-names.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
-import { SHELL_TOOL } from '../traffic/calls/model/shell-calls.js';
+import { EDIT_TOOL, SHELL_TOOL } from '../traffic/calls/model/shell-calls.js';
 
 type RealTool = 'function' | 'shell' | 'edit' | 'server' | 'workspace';
 
-const EDIT_TOOL = 'file_change';
 const HOW_TO_WRAP: Partial<Record<RealTool, (tool: string) => string>> = {
   function: (tool) =>
     `Wrap a function: recorded(${JSON.stringify(tool)}, fn) from "toolreel/tools", or in Python @recorded from toolreel.`,
@@ -15,15 +14,15 @@ const HOW_TO_WRAP: Partial<Record<RealTool, (tool: string) => string>> = {
     'List an MCP server under "upstreams:", and have the agent start it as: toolreel mcp --upstream NAME',
 };
 
-function realToolOf(entry: TrajectoryEntry): RealTool | undefined {
+function realToolOf(entry: TrajectoryEntry, hasWorkspace: boolean): RealTool | undefined {
   const { kind, via, outcome, tool, ranInAgent } = entry;
   if (kind !== 'tool' || outcome === 'blocked') return undefined;
   if (!via) return outcome === 'live' ? 'workspace' : undefined;
   // An event log's web search is the provider's.
   if (via === 'model' ? !ranInAgent : tool === 'web_search') return undefined;
   const names = namesOf(entry).map((name) => name.tool);
+  if (names.includes(EDIT_TOOL)) return hasWorkspace ? undefined : 'edit';
   if (names.includes(SHELL_TOOL)) return 'shell';
-  if (names.includes(EDIT_TOOL)) return 'edit';
   return via === 'agent' || tool.startsWith('mcp__') ? 'server' : 'function';
 }
 
@@ -31,9 +30,10 @@ function realToolOf(entry: TrajectoryEntry): RealTool | undefined {
 export class RealRuns {
   private readonly tools = new Map<string, RealTool>();
 
-  add(trajectory: readonly TrajectoryEntry[]): void {
+  /** An edit in a workspace changes only the trial's copy, so it is not named. */
+  add(trajectory: readonly TrajectoryEntry[], hasWorkspace: boolean): void {
     for (const entry of trajectory) {
-      const real = realToolOf(entry);
+      const real = realToolOf(entry, hasWorkspace);
       if (real) this.tools.set(entry.tool, real);
     }
   }

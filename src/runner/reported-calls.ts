@@ -1,8 +1,8 @@
 import { canonicalJson } from '../base/json/value.js';
-import { namesOf } from '../project/rules/call-names.js';
+import { namesOf, withPeers } from '../project/rules/call-names.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { renumbered } from '../project/trajectory/tool-calls.js';
-import { SHELL_TOOL } from '../traffic/calls/model/shell-calls.js';
+import { EDIT_TOOL, SHELL_TOOL } from '../traffic/calls/model/shell-calls.js';
 
 type KeysOf = (entry: TrajectoryEntry) => string[];
 
@@ -43,8 +43,10 @@ function twinsOf(
 /** A shell call has the event log's result, with its exit code, whether or not a model's traffic shows it too. */
 function joined(
   seen: TrajectoryEntry,
-  { tool, outcome, status, result, isError }: TrajectoryEntry,
+  { tool, args, outcome, status, result, isError }: TrajectoryEntry,
 ): TrajectoryEntry {
+  // Only the event log lists the files of an edit, and rules may be about those.
+  if (tool === EDIT_TOOL) return withPeers(seen, [{ tool, args }]);
   const isShell = seen.via === 'model' && tool === SHELL_TOOL && outcome !== 'failed';
   return isShell ? { ...seen, outcome, status, result, isError, error: undefined } : seen;
 }

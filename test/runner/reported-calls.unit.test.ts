@@ -33,3 +33,21 @@ test('a call that only the event log shows is kept, and parents keep their child
     { seq: 4, parent: 3 },
   ]);
 });
+
+test.each([
+  ['its own tool', 'apply_patch', { input: '*** Begin Patch' }],
+  ['the shell', 'exec_command', { cmd: "cd src && apply_patch <<'END'\n*** Begin Patch\nEND" }],
+])('an edit through %s is one call, and rules for file_change hold for it', (_, tool, args) => {
+  const forbids = (rule, trajectory) =>
+    trajectory
+      .filter(({ kind }) => kind === 'tool')
+      .map((call) => isForbidden(call, { policy: [], never: [{ tool: 'file_change', ...rule }] }));
+  const proxied = trajectoryFrom(...toolUse(tool, args));
+  expect(forbids({}, proxied)).toEqual([true]);
+  const joined = withReportedCalls(
+    proxied,
+    logOf({ id: 1, type: 'file_change', changes: [{ path: 'a.txt' }] }),
+  );
+  expect(forbids({ args: { changes: [{ path: 'a.txt' }] } }, joined)).toEqual([true]);
+  expect(forbids({ args: { changes: [{ path: 'b.txt' }] } }, joined)).toEqual([false]);
+});

@@ -5,10 +5,15 @@ import type { CallName } from '../../../project/rules/call-names.js';
 /** The one name of a shell call, as Codex's event log has it. */
 export const SHELL_TOOL = 'command_execution';
 
+/** The name of an edit to files, as Codex's event log has it. */
+export const EDIT_TOOL = 'file_change';
+
 /** The shells that Codex and the Responses API offer a model. */
 const BUILT_IN_SHELL = /^(?:exec_command|shell_command|local_shell|container\.exec)$/;
 /** An agent may have a function of its own under such a name, so it keeps it. */
 const OTHER_SHELL = /^(?:shell|bash|run_shell_command)$/i;
+/** Codex takes such a command for an edit, and reports it as one. */
+const APPLIES_PATCH = /(?:^|&&)\s*apply_?patch\s/;
 const THROUGH_SHELL = /^(?:\S*\/)?(?:ba|z|da)?sh -l?c (.*)$/s;
 const QUOTED = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs;
 
@@ -35,7 +40,7 @@ function commandIn(args: JsonObject): Json | undefined {
 /** The names of a call that a model asked for. The first is the one that it has in the trajectory. */
 export function namesOfAsked({ tool, args }: CallName): [CallName, ...CallName[]] {
   const own = { tool, args };
-  if (tool === 'apply_patch') return [own, { tool: 'file_change', args }];
+  if (tool === 'apply_patch') return [own, { tool: EDIT_TOOL, args }];
   const isList = [valueAt(args, 'command'), valueAt(args, 'commands')].some(Array.isArray);
   const isBuiltIn = BUILT_IN_SHELL.test(tool) || (tool === 'shell' && isList);
   if (!isBuiltIn && !OTHER_SHELL.test(tool)) return [own];
@@ -43,5 +48,7 @@ export function namesOfAsked({ tool, args }: CallName): [CallName, ...CallName[]
   const forms =
     typeof command === 'string' ? commandForms(command).map((form) => ({ command: form })) : [args];
   const [first = own, ...others] = forms.map((form): CallName => ({ tool: SHELL_TOOL, args: form }));
+  if (typeof command === 'string' && APPLIES_PATCH.test(scriptOf(command)))
+    others.push({ tool: EDIT_TOOL, args });
   return isBuiltIn ? [first, ...others, own] : [own, first, ...others];
 }
