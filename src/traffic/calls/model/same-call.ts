@@ -1,5 +1,6 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import { asText, canonicalJson, isObject, type Json } from '../../../base/json/value.js';
+import { effectOfName } from '../effect.js';
 import type { AskedCall } from './api.js';
 
 /** A request, as far as it shows which tool call it was made for. */
@@ -28,6 +29,23 @@ export function isSameName(
 ): boolean {
   const joints = ['__', '.', `${upstream}_`, `${upstream}-`];
   return asked === tool || joints.some((joint) => asked.endsWith(joint + tool));
+}
+
+/**
+ * A client may know a server by another name than its upstream's, as in `memory_read_graph` for `read_graph`. Such a
+ * prefix could be any word, so the args must be the same too, and the word may not say a change.
+ */
+export function isPrefixedCallOf(
+  call: Pick<AskedCall, 'tool' | 'args'>,
+  { tool, args }: Pick<SentRequest, 'tool' | 'args'>,
+): boolean {
+  const prefix = call.tool.slice(0, -tool.length);
+  return (
+    call.tool.endsWith(tool) &&
+    /[-_]$/.test(prefix) &&
+    effectOfName(prefix) !== 'write' &&
+    canonicalJson(call.args) === canonicalJson(args)
+  );
 }
 
 function holdsWords(text: string, words: string): boolean {
@@ -59,7 +77,8 @@ export function isSameCall(call: Pick<AskedCall, 'tool' | 'args'>, other: typeof
  */
 export function likeliestCalls<Call extends AskedCall>(request: SentRequest, open: readonly Call[]): Call[] {
   const named = open.filter(({ tool }) => isSameName(tool, request) || request.tool.endsWith(`/${tool}`));
-  const candidates = named.length > 0 ? named : [...open];
+  const prefixed = named.length > 0 ? named : open.filter((call) => isPrefixedCallOf(call, request));
+  const candidates = prefixed.length > 0 ? prefixed : [...open];
   if (candidates.length <= 1) return candidates;
   const carries = carrierOf(request);
   const weighed = candidates.map((call) => {

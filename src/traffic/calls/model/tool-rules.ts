@@ -1,4 +1,5 @@
 import { ownField } from '../../../base/json/paths.js';
+import { valueAt } from '../../../base/json/value.js';
 import type { Config } from '../../../project/config/project.js';
 import type { PolicyRule } from '../../../project/config/rules.js';
 import type { Manifest } from '../../../project/manifest/manifest.js';
@@ -7,7 +8,7 @@ import type { Upstream } from '../call.js';
 import { type Effect, effectOfName } from '../effect.js';
 import type { SeenCall } from './asked-calls.js';
 import { isHandoff, isSubAgent, steersAgent } from './delegation.js';
-import { isSameName, plainValuesIn } from './same-call.js';
+import { isPrefixedCallOf, isSameName, plainValuesIn } from './same-call.js';
 import { namesOfAsked, SHELL_TOOL } from './shell-calls.js';
 
 /** What a session keeps of its config, to describe the tool calls that its model traffic shows. */
@@ -36,6 +37,12 @@ function onlyPassesOn({ result }: SeenCall, requests: readonly TrajectoryEntry[]
   return returned.length > 0 && returned.every((value) => given.has(value));
 }
 
+/** Whether the call is this request and no more, so that what the request is says what the call is. */
+function isRequestItself(call: SeenCall, request: TrajectoryEntry): boolean {
+  const isMcp = valueAt(request.request?.body, 'method') === 'tools/call';
+  return isSameName(call.tool, request) || (isMcp && isPrefixedCallOf(call, request));
+}
+
 /** Whether another agent did the call's work. */
 export function isDelegation(call: SeenCall): boolean {
   const { result, innerTurns, askedIn } = call;
@@ -54,7 +61,7 @@ export function effectOfAsked(
   const names = namesOfAsked(call).map(({ tool }) => tool);
   const declared = names.map((name) => ownField(rules?.readOnly, name)).find((one) => one !== undefined);
   if (declared !== undefined) return declared ? 'read' : 'write';
-  if (requests.some((request) => isSameName(call.tool, request))) return 'read';
+  if (requests.some((request) => isRequestItself(call, request))) return 'read';
   if (names.includes(SHELL_TOOL)) return 'write';
   if (isDelegation(call)) return 'read';
   return effectOfName(call.tool) ?? (onlyPassesOn(call, requests) ? 'read' : 'write');

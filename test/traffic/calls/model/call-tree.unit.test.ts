@@ -151,3 +151,25 @@ test.each([
   const [, call] = trajectoryFrom(...toolUse(name, args));
   expect(call).toMatchObject({ tool: 'command_execution', args: { command: 'rm -rf a' }, effect: 'write' });
 });
+
+describe('an MCP tool behind the name that its client has for the server', () => {
+  const request = { method: 'POST', url: '/', headers: {}, body: { method: 'tools/call' } };
+  const read = (tool, args = {}) => sentCall(tool, args, { effect: 'read', request });
+
+  test('is placed by that name', () => {
+    const asks = { a: ['memory_graph'], b: ['memory_stats'] };
+    expect(paths(chatTurn({ asks }), read('stats'), read('graph')).slice(2)).toEqual([
+      'memory_stats > stats',
+      'memory_graph > graph',
+    ]);
+  });
+
+  test.each([
+    ['memory_open_nodes', { n: 7 }, 'read'],
+    ['memory_open_nodes', { n: 7, andThen: 'drop' }, 'write'],
+    ['delete_open_nodes', { n: 7 }, 'write'],
+    ['reopen_nodes', { n: 7 }, 'write'],
+  ])('%s with %j is a %s', (name, args, effect) => {
+    expect(effectOf(name, ...toolUse(name, args, [read('open_nodes', { n: 7 })]))).toBe(effect);
+  });
+});
