@@ -101,6 +101,7 @@ function notesOn(
   recordings: readonly Recording[],
   upstreams: readonly Upstream[],
   options: PlanOptions,
+  sentTools: SentToolsPin,
 ): string[] {
   const tools = upstreams.filter(({ kind }) => kind !== 'model');
   const notes: string[] = [];
@@ -112,6 +113,7 @@ function notesOn(
       );
     if (
       head.pins.length > 0 ||
+      sentTools.names.length > 0 ||
       head.upstreams.every((upstream) => upstream.kind === 'model' || listed.has(upstream.name))
     )
       continue;
@@ -210,6 +212,7 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
   const now = (kept[0]?.takes[0] ?? kept[0]?.explored?.[0])?.now ?? asFixedTime(new Date().toISOString());
   const dir = rules.savesTakes && name !== undefined ? recordingDir(project, name) : undefined;
   const oldTakes = fresh && dir ? new OldTakes(dir, renewed, options.fateOf) : undefined;
+  const sentTools = sentToolsIn(index);
   return {
     project,
     mode,
@@ -223,7 +226,7 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
     salt: saltFor(found.flatMap((recording) => recording.takes)),
     servesRecorded,
     index,
-    sentTools: sentToolsIn(index),
+    sentTools,
     about: {
       recordings: [...options.recordings],
       upstreams: recorded,
@@ -253,7 +256,7 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
       rules.savesTakes ||
       (rules.isOffline && takes.length > 0 && index.takes.every(({ calls }) => calls.length > 0)),
     recordCommand: options.recordCommand ?? recordAlone,
-    notes: notesOn(project, kept, upstreams, options),
+    notes: notesOn(project, kept, upstreams, options, sentTools),
   };
 }
 

@@ -19,9 +19,9 @@ export function describeSetAside(recording: string, dir: string): string {
 export function describeTake({ take, review, setAsideIn, askedFor }: SavedTake): string {
   if (setAsideIn) return describeSetAside(askedFor, setAsideIn);
   const { calls, added, raced, effects, disagreements } = review;
-  const unpinned = take.manifests.length + listPagesIn(take).size === 0 ? ', unpinned' : '';
+  const isPinned = review.sendsTools || take.manifests.length + listPagesIn(take).size > 0;
   const lines = [
-    `recorded ${plural(calls, 'call')} (${added} new) as take ${take.id} of "${take.recording}"${unpinned}`,
+    `recorded ${plural(calls, 'call')} (${added} new) as take ${take.id} of "${take.recording}"${isPinned ? '' : ', unpinned'}`,
   ];
   if (take.recording !== askedFor)
     lines.push(`"${askedFor}" has takes of another manifest, so this one became a recording of its own`);

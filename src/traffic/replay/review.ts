@@ -1,4 +1,5 @@
 import type { Effect } from '../calls/effect.js';
+import { toolsSentIn } from '../calls/model/sent-tools.js';
 import type { StoredCall, Take } from '../recordings/format.js';
 import { requestOf } from '../recordings/stored-call.js';
 import type { ReplayIndex } from './index.js';
@@ -11,6 +12,8 @@ export interface TakeReview {
   /** Calls that replay would have missed, as no earlier take that agrees with it could answer them in that state. */
   added: number;
   raced: number;
+  /** It sent tools to a model, and so is pinned to those. */
+  sendsTools: boolean;
   effects: Record<Effect, string[]>;
   /** Calls that an earlier take answered otherwise in the same state, with the fields that differ. */
   disagreements: { tool: string; request: string; take: string; differences: AnswerDifference[] }[];
@@ -44,5 +47,13 @@ export function reviewAndAdd(index: ReplayIndex, file: Take): TakeReview {
         differences,
       };
     });
-  return { ...review, disagreements, effects: { read: [...tools.read], write: [...tools.write] } };
+  const sendsTools = take.calls.some(
+    (call) => call.subject.kind === 'model' && toolsSentIn(take.resolve(call).keyed.body).length > 0,
+  );
+  return {
+    ...review,
+    sendsTools,
+    disagreements,
+    effects: { read: [...tools.read], write: [...tools.write] },
+  };
 }
