@@ -16,7 +16,14 @@ export default defineConfig({
           server,
           name: 'product',
           include: ['test/**/*.test.ts', 'examples/**/*.test.ts'],
-          exclude: ['**/*.unit.test.ts', 'test/corpus/**', 'test/faults/**', 'test/services/**'],
+          exclude: [
+            '**/node_modules/**',
+            '**/*.unit.test.ts',
+            'test/corpus/**',
+            'test/faults/**',
+            'test/frameworks/**',
+            'test/services/**',
+          ],
         },
       },
       // These read public data from a folder beside the project; see docs/architecture.md.
@@ -24,6 +31,15 @@ export default defineConfig({
       // These drive real servers, which scripts/install-programs.sh installs.
       {
         test: { ...limits, name: 'services', include: ['test/services/**/*.test.ts'], testTimeout: 300_000 },
+      },
+      // These drive real agent frameworks, which scripts/install-frameworks.sh installs.
+      {
+        test: {
+          ...limits,
+          name: 'frameworks',
+          include: ['test/frameworks/**/*.test.ts'],
+          testTimeout: 900_000,
+        },
       },
       // Kills, full disks and bombs take minutes.
       { test: { ...limits, name: 'faults', include: ['test/faults/**/*.test.ts'], testTimeout: 600_000 } },

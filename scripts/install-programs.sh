@@ -11,6 +11,7 @@ declare -A packages=(
   [prometheus]='prometheus=2.34'
   [python-checks]='ruff=0.16 mypy=1.20'
   [vault]='vault=2.0'
+  [langgraph]='langgraph=1.1 langchain-openai'
   [kubernetes]='etcd kubernetes-server=1.34 kubernetes-client=1.34'
 )
 folder="${TOOLREEL_TEST_PROGRAMS:-${XDG_CACHE_HOME:-$HOME/.cache}/toolreel-test-programs}"

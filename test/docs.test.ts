@@ -37,3 +37,11 @@ test('every link between the pages leads to a file and a heading', () => {
     });
   expect(broken).toEqual([]);
 });
+
+test('the code of each recipe is the file that the frameworks are tested with', () => {
+  const page = readFileSync(join(ROOT, 'docs/frameworks.md'), 'utf8');
+  const recipes = page.slice(page.indexOf('\n## '));
+  const quoted = [...recipes.matchAll(/\]\(\.\.\/(\S+)\)\n\n```\w+\n(.*?)```/gs)];
+  expect(quoted).toHaveLength(recipes.match(/^```\w/gm).length);
+  for (const [, file, code] of quoted) expect(code, file).toBe(readFileSync(join(ROOT, file), 'utf8'));
+});

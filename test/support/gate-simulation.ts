@@ -3,8 +3,8 @@ import { gateSettingsSchema } from '../../src/project/config/suite.js';
 
 const WRITE_TOOLS = ['book', 'change', 'refund'];
 
-/** Mulberry32. */
-function seeded(seed) {
+/** Random numbers from 0 to 1, the same for the same seed. */
+export function mulberry32(seed) {
   let state = seed;
   return () => {
     state = (state + 0x6d2b79f5) | 0;
@@ -102,7 +102,7 @@ function runUpTo(trials, totals, one, random) {
 
 /** Each round has a new suite and baseline, and five trials a case, topped up for as long as the gate asks. */
 export function simulate({ shape, size, baselineTrials = 20, change = 'none', rounds, seed = 1 }) {
-  const random = seeded(seed * 1000 + size);
+  const random = mulberry32(seed * 1000 + size);
   let [blocks, trials] = [0, 0];
   for (let round = 0; round < rounds; round++) {
     const cases = Array.from({ length: size }, (_, id) => ({
