@@ -35,7 +35,8 @@ function strandedBy(stale: ReadonlySet<number>, { calls }: IndexedTake): Recorde
   const isLost = (call: RecordedCall): boolean => stale.has(call.position) || stranded.has(call);
   for (const call of calls) {
     // A call may still stand before a write that it raced.
-    const raced = call.racing?.filter((other) => other.position < call.position && isLost(other)).length ?? 0;
+    const raced =
+      call.racing?.writes.filter((other) => other.position < call.position && isLost(other)).length ?? 0;
     if (call.answered && !isLost(call) && lost.stateOf(call.subject).count > raced) stranded.add(call);
     if (call.write && isLost(call)) lost.add(call.write);
   }

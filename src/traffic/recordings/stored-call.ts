@@ -1,3 +1,4 @@
+import { firstAbove } from '../../base/bisect.js';
 import { changesWithEveryAnswer, mayCarryMeaning } from '../calls/headers.js';
 import type { Header, WireRequest, WireResponse } from '../calls/wire.js';
 import { namesMeasurement } from '../values/vocabulary.js';
@@ -124,9 +125,8 @@ export function responseOf(take: TakeFile, position: number): WireResponse | und
 
 /** Recounts `overlaps` for the calls that stay. `position` is a call's place among all that arrived. */
 export function recountOverlaps(kept: readonly { position: number; overlaps: number }[]): number[] {
-  return kept.map(({ position, overlaps }, index) => {
-    let last = index;
-    while ((kept[last + 1]?.position ?? Number.POSITIVE_INFINITY) <= position + overlaps) last++;
-    return last - index;
-  });
+  return kept.map(
+    ({ position, overlaps }, index) =>
+      firstAbove(kept, position + overlaps, (call) => call.position) - 1 - index,
+  );
 }

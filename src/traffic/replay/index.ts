@@ -12,6 +12,7 @@ import { withMendedAnswers } from './mended-answers.js';
 import { Neighbours } from './neighbours.js';
 import { PlayedTake } from './played-take.js';
 import { PollingSuspects } from './polling.js';
+import { addToRuns, RacedAnswers } from './races.js';
 import { IndexedTake, type RecordedCall } from './recorded.js';
 import { StandIns } from './stand-ins.js';
 import { World } from './world/world.js';
@@ -21,16 +22,7 @@ export interface RecordedAnswers {
   all: RecordedCall[];
   /** Calls that overlapped no write, by their state's sum. One run holds one take's answers in that state. */
   runs: Map<number, RecordedCall[][]>;
-  /** The others, under every number of writes that they may stand after. */
-  raced: Map<number, RecordedCall[][]> | undefined;
-}
-
-function addToRuns(runs: Map<number, RecordedCall[][]>, state: number, call: RecordedCall): void {
-  const inState = runs.get(state);
-  const last = inState?.at(-1);
-  if (last?.[0]?.take === call.take) last.push(call);
-  else if (inState) inState.push([call]);
-  else runs.set(state, [[call]]);
+  raced: RacedAnswers | undefined;
 }
 
 /** Takes, ready for lookup. It is derived on loading, so a changed rule needs no new recording. */
@@ -141,8 +133,7 @@ export class ReplayIndex {
       addToRuns(answers.runs, call.state.sum, call);
       return;
     }
-    answers.raced ??= new Map();
-    for (let extra = 0; extra <= call.racing.length; extra++)
-      addToRuns(answers.raced, call.state.count + extra, call);
+    answers.raced ??= new RacedAnswers();
+    answers.raced.add(call, call.racing);
   }
 }

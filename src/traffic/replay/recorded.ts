@@ -3,6 +3,7 @@ import type { WireRequest, WireResponse } from '../calls/wire.js';
 import type { StoredCall, Take } from '../recordings/format.js';
 import { Ledger, type WriteTotal } from './ledger.js';
 import type { PlayedAnswer, PlayedTake } from './played-take.js';
+import { Race } from './races.js';
 import type { AnsweredInTake } from './world/answered.js';
 import type { AgreedAnswers } from './world/world.js';
 import { type CallIdentity, callIdentityOf, touches, type Write } from './writes.js';
@@ -20,8 +21,7 @@ export interface RecordedCall {
   occurrence: number;
   /** The writes that touch it and had ended when it started. */
   state: WriteTotal;
-  /** The writes that touch it and overlapped it: it may stand on either side of each. */
-  racing: RecordedCall[] | undefined;
+  racing: Race | undefined;
   answered: boolean;
   answer: PlayedAnswer | undefined;
   /** What other takes answered alike, in the same state. */
@@ -87,18 +87,25 @@ export class IndexedTake {
       const ends = equals.map(({ end }) => end).sort((a, b) => a - b);
       for (const call of equals) call.end = ends[call.occurrence] as number;
     }
-    const ledger = new Ledger();
-    let open: RecordedCall[] = [];
-    for (const call of this.calls) {
-      for (const { write, end } of open) if (write && end < call.position) ledger.add(write);
-      open = open.filter(({ end }) => end > call.position);
-      call.state = ledger.stateOf(call.subject);
-      for (const other of open) {
-        race(call, other);
-        race(other, call);
+    const writes = this.calls.filter(({ write }) => write);
+    const byEnd = this.calls.toSorted((a, b) => a.end - b.end);
+    const [started, ended] = [new Ledger(), new Ledger()];
+    let next = 0;
+    const endCallsBefore = (position: number): void => {
+      for (let call = byEnd[next]; call && call.end < position; call = byEnd[++next]) {
+        const { write, subject } = call;
+        const itself = Number(write !== undefined && touches(write, subject));
+        const count = started.stateOf(subject).count - call.state.count - itself;
+        if (count > 0) call.racing = new Race(call, count, writes);
+        if (write) ended.add(write);
       }
-      open.push(call);
+    };
+    for (const call of this.calls) {
+      endCallsBefore(call.position);
+      call.state = ended.stateOf(call.subject);
+      if (call.write) started.add(call.write);
     }
+    endCallsBefore(Number.POSITIVE_INFINITY);
   }
 
   requestAt(position: number): WireRequest {
@@ -116,12 +123,6 @@ export class IndexedTake {
 }
 
 const EMPTY = new Ledger();
-
-function race(call: RecordedCall, other: RecordedCall): void {
-  if (!other.write || !touches(other.write, call.subject)) return;
-  call.racing ??= [];
-  call.racing.push(other);
-}
 
 /** The answer's bytes are built on first use, and then kept. */
 export function playedAnswerOf(recorded: RecordedCall): PlayedAnswer {

@@ -214,7 +214,7 @@ export class ReplayState {
     state: WriteTotal,
     leastRank: number,
   ): RecordedCall | undefined {
-    for (const run of answers.raced?.get(state.count)?.toReversed() ?? []) {
+    for (const run of answers.raced?.after(state.count).toReversed() ?? []) {
       const { take } = run[0] as RecordedCall;
       if (take.rank < leastRank) break;
       const mayStand = (candidate: RecordedCall): boolean => this.mayStandHere(candidate, state);
@@ -241,16 +241,18 @@ export class ReplayState {
   }
 
   /** A server that takes calls in turn, as most do on stdio, answered this one after the writes sent before it. */
-  private isAsSent({ position, racing = [] }: RecordedCall): boolean {
-    return racing.every((other) => this.isMade(other) === other.position < position);
+  private isAsSent({ position, racing }: RecordedCall): boolean {
+    return (racing?.writes ?? []).every((other) => this.isMade(other) === other.position < position);
   }
 
   /** The session must hold every write that had ended, and beyond those only ones that overlapped. */
   private mayStandHere(
-    { write, occurrence, state: least, racing = [] }: RecordedCall,
+    { write, occurrence, state: least, racing: race }: RecordedCall,
     state: WriteTotal,
   ): boolean {
     if (write && this.timesMade(write) !== occurrence) return false;
+    if (state.count < least.count || state.count > least.count + (race?.count ?? 0)) return false;
+    const racing = race?.writes ?? [];
     const made = racing.filter((other) => this.isMade(other));
     if (made.reduce((sum, other) => (sum + (other.write as Write).id) % ID_RANGE, least.sum) !== state.sum)
       return false;

@@ -75,7 +75,7 @@ test.each(RULES)('after pruning, every session of the runs replays the same (%s)
     const after = pruned(before, sessions, tools);
     const outcome = (recording, calls) => [
       answers(recording, calls),
-      served(recording, calls).map((one) => [one?.take.file.id, one?.racing?.length]),
+      served(recording, calls).map((one) => [one?.take.file.id, one?.racing?.count]),
     ];
     for (const calls of sessions) expect(outcome(after, calls)).toEqual(outcome(before, calls));
     removed += size(before) - size(after);
