@@ -8,7 +8,7 @@ export const NEWEST_LEGACY_VERSION = '2025-11-25';
 export const MODERN_VERSION = '2026-07-28';
 
 export const SESSION_HEADER = 'mcp-session-id';
-export const VERSION_HEADER = 'mcp-protocol-version';
+export const MCP_VERSION_HEADER = 'mcp-protocol-version';
 
 export const META = {
   version: 'io.modelcontextprotocol/protocolVersion',
@@ -80,7 +80,7 @@ export function modernHeaders(request: JsonObject, inputSchema?: Json): Header[]
   const params = paramsOf(request);
   const name = NAMED.test(String(request.method)) ? (params.name ?? params.uri) : undefined;
   return [
-    [VERSION_HEADER, headerText(metaOf(request)[META.version] ?? MODERN_VERSION)],
+    [MCP_VERSION_HEADER, headerText(metaOf(request)[META.version] ?? MODERN_VERSION)],
     ['mcp-method', headerText(request.method ?? '')],
     ...(name === undefined ? [] : [['mcp-name', headerText(name)] as const]),
     ...argumentHeaders(inputSchema, params.arguments),

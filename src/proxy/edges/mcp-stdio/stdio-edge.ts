@@ -5,10 +5,10 @@ import type { RpcMessage } from '../../../traffic/calls/rpc-message.js';
 import { type Header, headerValue, NO_BYTES, type WireRequest } from '../../../traffic/calls/wire.js';
 import {
   isModern,
+  MCP_VERSION_HEADER,
   modernHeaders,
   POST_HEADERS,
   SESSION_HEADER,
-  VERSION_HEADER,
 } from '../../../traffic/mcp/eras.js';
 import {
   EVENT_STREAM,
@@ -130,7 +130,7 @@ export class StdioEdge {
     const id = headerValue(head?.headers ?? [], SESSION_HEADER);
     const version = valueAt(reply, 'result', 'protocolVersion');
     this.session = [];
-    if (typeof version === 'string') this.session.push([VERSION_HEADER, version]);
+    if (typeof version === 'string') this.session.push([MCP_VERSION_HEADER, version]);
     if (id) this.session.push([SESSION_HEADER, id]);
   }
 

@@ -13,6 +13,7 @@ import {
   type WireResponse,
 } from '../../../traffic/calls/wire.js';
 import {
+  MCP_VERSION_HEADER,
   META,
   MODERN_VERSION,
   metaOf,
@@ -20,7 +21,6 @@ import {
   NEWEST_LEGACY_VERSION,
   POST_HEADERS,
   SESSION_HEADER,
-  VERSION_HEADER,
 } from '../../../traffic/mcp/eras.js';
 import {
   eventReader,
@@ -96,7 +96,7 @@ export class McpConnection {
       this.session = undefined;
       return;
     }
-    this.session = [[VERSION_HEADER, version], ...(id ? [[SESSION_HEADER, id] as const] : [])];
+    this.session = [[MCP_VERSION_HEADER, version], ...(id ? [[SESSION_HEADER, id] as const] : [])];
     await this.post({ method: 'notifications/initialized' });
   }
 
