@@ -133,9 +133,12 @@ export class CasePlans {
         record && one.recordings.length > 0 ? recording : replaying,
       );
       if (setup.rules.savesTakes && mayGoUnrecorded(one)) setup.expectsCalls = false;
-      setup.about.recordCommand = setup.recordCommand(one.recordings[0] ?? '', '--reuse');
-      if (setup.upstreams.length > 0 || setup.rules.savesTakes) return setup;
-      return await planSessions(this.project, { ...replaying, upstreams: [NO_UPSTREAM] });
+      const plan =
+        setup.upstreams.length > 0 || setup.rules.savesTakes
+          ? setup
+          : await planSessions(this.project, { ...replaying, upstreams: [NO_UPSTREAM] });
+      plan.about.recordCommand = plan.recordCommand(one.recordings[0] ?? '', '--reuse');
+      return plan;
     } catch (error) {
       if (!(error instanceof ToolreelError) || error.exitCode !== EXIT_FINDING) throw error;
       const next = `Record again with "${recordCasesCommand(this.options, [], '--fresh')}", or keep what still holds with "toolreel repin".`;
