@@ -4,7 +4,7 @@ import { explain } from '../../base/errors.js';
 import { catchStopSignals } from '../../base/processes/signals.js';
 import { say } from '../../base/text/terminal.js';
 import { documentOf, type PackedPage, updateOf } from '../../evaluation/report/html/document.js';
-import { NEXT_PACK_HEADER, VERSION_HEADER } from '../../evaluation/report/html/page.js';
+import { NEXT_PACK_HEADER, PAGE_VERSION_HEADER } from '../../evaluation/report/html/page.js';
 import type { Project } from '../../project/config/project.js';
 import { Router } from '../../proxy/edges/http/router.js';
 import { recoverInterrupted } from '../../proxy/journal/recovery.js';
@@ -35,7 +35,7 @@ function problem(status: number, title: string, message: string): Answer {
 
 /** A page that is open asks for its own address again, and says what it has. */
 function shownBy({ headers }: IncomingMessage): ShownPage | undefined {
-  const version = headers[VERSION_HEADER];
+  const version = headers[PAGE_VERSION_HEADER];
   return typeof version === 'string'
     ? { version, nextPack: Number(headers[NEXT_PACK_HEADER]) || 0 }
     : undefined;

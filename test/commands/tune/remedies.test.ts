@@ -117,7 +117,7 @@ browserTest('the commands of a run, its report and the viewer each cure the miss
   await report.locator('.mark').click();
   const viewer = suite.start(['view', '--config', 'ci.json']);
   const site = await openPage((await viewer.waitFor(/http:\S+(?=\n)/))[0]);
-  await site.panel('Recent sessions').getByRole('link').first().click();
+  await site.panel("Trials' sessions").getByRole('link').first().click();
 
   const shown = [
     [printed(stderr, RECORD), printed(stderr, TUNE)],

@@ -267,7 +267,7 @@ export type Page = (RunPage | CallsPage | HomePage | ProblemPage) & {
 };
 
 /** In these, an open page tells the viewer what it has. */
-export const VERSION_HEADER = 'x-toolreel-version';
+export const PAGE_VERSION_HEADER = 'x-toolreel-version';
 export const NEXT_PACK_HEADER = 'x-toolreel-next-pack';
 
 export interface PageUpdate {

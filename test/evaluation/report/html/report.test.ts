@@ -52,7 +52,7 @@ browserTest(
     await expectText(page.locator('.miss-card .difference')).toBe(
       'body.reason − recorded "never arrived" + sent "never came"',
     );
-    await expectText(page.locator('.difference mark')).toBe('arrived came');
+    await expectText(page.locator('.miss-card mark')).toBe('arrived came');
     expect(await page.locator('.command code').allInnerTexts()).toEqual([
       "toolreel run --record --reuse --until-covered 20 --case 'late order'",
       'toolreel tune run --apply',

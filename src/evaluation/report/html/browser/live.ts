@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { NEXT_PACK_HEADER, type Page, type PageUpdate, VERSION_HEADER } from '../page.js';
+import { NEXT_PACK_HEADER, PAGE_VERSION_HEADER, type Page, type PageUpdate } from '../page.js';
 import { currentPacks, replacePacks } from './packs.js';
 import { link, type PageRoute } from './route.js';
 
@@ -10,7 +10,7 @@ const PAUSE_PER_BUSY_MS = 4;
 
 /** Undefined when nothing has changed. */
 async function fetchUpdate(version: string, query: string): Promise<PageUpdate | undefined> {
-  const headers = { [VERSION_HEADER]: version, [NEXT_PACK_HEADER]: String((await currentPacks()).to) };
+  const headers = { [PAGE_VERSION_HEADER]: version, [NEXT_PACK_HEADER]: String((await currentPacks()).to) };
   const response = await fetch(`${location.pathname}${query}`, { headers });
   if (response.status === 204) return undefined;
   const update: PageUpdate = await response.json();
