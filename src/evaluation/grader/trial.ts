@@ -3,6 +3,7 @@ import { hashJson } from '../../base/json/hash.js';
 import { ownField } from '../../base/json/paths.js';
 import type { Case } from '../../project/config/cases.js';
 import { failureOf, toolCallsIn } from '../../project/trajectory/tool-calls.js';
+import { toolWithoutIds } from '../../traffic/calls/path-ids.js';
 import { RUN_FORMAT } from '../runs/format.js';
 import type { TrialResult } from '../runs/results.js';
 import type { Grading, Run } from '../runs/run.js';
@@ -85,7 +86,7 @@ function measure({ slot, record, trajectory, calls }: Trial, { grading, run }: G
     model_id: spent.model ?? run.subjects.find(({ name }) => name === slot.subject)?.model ?? null,
     error: record.error,
     unrecorded: trajectory.filter(({ outcome }) => outcome === 'unrecorded').length,
-    missed_writes: [...new Set(missedWrites.map(({ tool }) => tool))],
+    missed_writes: [...new Set(missedWrites.map(({ tool }) => toolWithoutIds(tool)))],
     approximate: trajectory.filter(({ approximate }) => approximate).length,
     policy_violations: 0,
     retries: record.retries.length,

@@ -1,5 +1,6 @@
 import type { Call } from '../../traffic/calls/call.js';
 import { decodeEscapes } from '../../traffic/calls/pairs.js';
+import { idSegmentsIn } from '../../traffic/calls/path-ids.js';
 import { resultOf } from '../../traffic/calls/protocols.js';
 import { headerValue, splitTarget, type WireResponse } from '../../traffic/calls/wire.js';
 import { nounIn } from '../../traffic/values/vocabulary.js';
@@ -8,23 +9,20 @@ import type { PlannedCall, WitnessedCall } from './guess/clues.js';
 /** The call has no tool but its method and path. */
 export const isUnbound = ({ rules, tool }: Call): boolean => rules.name === '' && /^[A-Z]+ \//.test(tool);
 
-const isIdSegment = (segment: string): boolean =>
-  /[\d@%]/.test(segment) && !/^(v|api|oauth)?\d\.\d|^(v|oauth)\d/i.test(segment);
-
 /** With no manifest, `GET /orders/7` is read as the tool `GET /orders/{order_id}`. */
 export function plannedCallOf(call: Call): PlannedCall {
   const { upstream, tool, args, request } = call;
   if (!isUnbound(call)) return { upstream, tool, args };
   const values = new Map<string, string>();
-  const route = splitTarget(request.target)[0]
-    .split('/')
-    .map((segment, at, all) => {
-      if (at < 2 || !isIdSegment(segment)) return segment;
-      const plain = `${nounIn(all[at - 1] as string)}_id`;
-      const name = values.has(plain) || Object.hasOwn(args, plain) ? `${plain}_${at}` : plain;
-      values.set(name, decodeEscapes(segment));
-      return `{${name}}`;
-    });
+  const segments = splitTarget(request.target)[0].split('/');
+  const areIds = idSegmentsIn(request.method, segments);
+  const route = segments.map((segment, at, all) => {
+    if (!areIds[at]) return segment;
+    const plain = `${nounIn(all[at - 1] as string)}_id`;
+    const name = values.has(plain) || Object.hasOwn(args, plain) ? `${plain}_${at}` : plain;
+    values.set(name, decodeEscapes(segment));
+    return `{${name}}`;
+  });
   return {
     upstream,
     tool: `${request.method} ${route.join('/')}`,

@@ -1,3 +1,4 @@
+import { toolWithoutIds } from '../../../traffic/calls/path-ids.js';
 import { totalTokens } from '../../grader/spending.js';
 import type { Finding, GateReport } from '../../runs/gate-report.js';
 import type { Check, TrialResult } from '../../runs/results.js';
@@ -35,7 +36,8 @@ function showingOf(rule: string, finding: Finding, result: TrialResult, calls: r
     case 'unrecorded':
     case 'unrecorded-writes': {
       const miss = calls.find(
-        ({ outcome, tool }) => outcome === 'unrecorded' && tool === (finding.tool ?? tool),
+        ({ outcome, tool }) =>
+          outcome === 'unrecorded' && (!finding.tool || toolWithoutIds(tool) === finding.tool),
       );
       return { weight: Number(miss !== undefined), seq: miss?.seq };
     }
