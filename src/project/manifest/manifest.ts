@@ -11,6 +11,16 @@ export const toolDefinitionSchema = z.object({
   http: z.string().optional(),
   /** From OpenAPI: the path parameters that may hold slashes. Outside the hash. */
   multiSegment: z.array(z.string()).optional(),
+  /** From OpenAPI: where a request is not JSON after a POST, PUT or PATCH, and a plain query otherwise. Outside the hash. */
+  sentAs: z
+    .object({
+      /** The args that are in the query, although the method has a body. */
+      query: z.array(z.string()).optional(),
+      /** By argument: what joins the items of its list. */
+      separators: z.record(z.string(), z.string()).optional(),
+      body: z.enum(['json', 'form']).optional(),
+    })
+    .optional(),
   /** From MCP's annotations. Outside the hash. */
   readOnly: z.boolean().optional(),
 });

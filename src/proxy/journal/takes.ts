@@ -1,5 +1,5 @@
 import { protocolNamed } from '../../traffic/calls/protocols.js';
-import { isPassingFault } from '../../traffic/calls/wire.js';
+import { isPassingFault, isRateLimit } from '../../traffic/calls/wire.js';
 import type { Take } from '../../traffic/recordings/format.js';
 import { type AnsweredCall, recountOverlaps } from '../../traffic/recordings/stored-call.js';
 import { saveTake, saveVisit, type TakeDestination } from '../../traffic/recordings/write.js';
@@ -52,6 +52,7 @@ export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[]
 /** Whether an agent that sent this call of `explore` in the same state would get the same answer. */
 export function holdsForAgents({ response, protocol, seq, answeredAfter }: CallWithoutArgs): boolean {
   if (!response || response.unfinished || isPassingFault(response) || response.status === 401) return false;
+  if (isRateLimit(response)) return false;
   // Calls go one at a time, so one that overlaps is Toolreel's refusal to answer a server's question.
   return answeredAfter === seq && !protocolNamed(protocol).resultOf?.(response).isInterim;
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.js';
 import type { Upstream } from '../../traffic/calls/call.js';
-import type { WireResponse } from '../../traffic/calls/wire.js';
+import { isRateLimit, type WireResponse } from '../../traffic/calls/wire.js';
 import { MissingCredential } from './credentials.js';
 
 /** After this many calls in a row without an answer, an upstream is taken to be down. */
@@ -37,8 +37,8 @@ export class BackOff {
     try {
       const answer = await send();
       this.failures.delete(place);
-      if (answer.status !== 429) return answer;
-      return failed(MAX_FAILURES, `${name} answered 429, so no more calls went to it`, true);
+      if (!isRateLimit(answer)) return answer;
+      return failed(MAX_FAILURES, `${name} answered ${answer.status}, so no more calls went to it`, true);
     } catch (error) {
       if (error instanceof MissingCredential) throw error;
       return failed(earlier.count + 1, `${name} gave no answer: ${messageOf(error)}`);

@@ -2,6 +2,7 @@ import { DEFAULT_SUBJECT } from '../../project/config/suite.js';
 import { Runtime } from '../../proxy/runtime.js';
 import type { SessionPlan } from '../../proxy/session/plan.js';
 import type { Call } from '../../traffic/calls/call.js';
+import { writeVisits } from '../../traffic/recordings/explored.js';
 import { newTakeId, type TakeDestination } from '../../traffic/recordings/write.js';
 import { variableScrubber } from '../../traffic/secrets/variables.js';
 import { resetSandbox } from '../sandbox.js';
@@ -117,6 +118,12 @@ export class CaseExplorer {
     }
   }
 
+  /** An earlier visit's checks may have passed by luck, on a sandbox that was just as wrong. */
+  private dropVisits(): void {
+    const dir = this.live?.plan.target?.dir;
+    if (dir) writeVisits(dir, this.file, []);
+  }
+
   async run(): Promise<void> {
     const { itinerary, expedition, survey } = this;
     let recorded: SessionPlan | undefined;
@@ -128,12 +135,17 @@ export class CaseExplorer {
           itinerary,
           expedition,
           index: plan.index,
+          checks:
+            this.visits === 0
+              ? { count: this.allotment.firstChecks, mayBeRebuilt: true }
+              : { count: 1, mayBeRebuilt: plan.index.world.isRebuilt },
           openVisit: () => this.openVisit(plan),
         });
         try {
           await this.follow(way, walk);
         } finally {
           recorded = (await walk.close()) ? undefined : plan;
+          if (!walk.isTrusted) this.dropVisits();
         }
       }
     } finally {

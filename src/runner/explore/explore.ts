@@ -44,7 +44,7 @@ async function surveyed(
       // A case that is only learned from need not be in order.
       if (chosen.includes(one) || !(error instanceof ToolreelError)) throw error;
     });
-    if (plan) survey.add(one, plan);
+    if (plan) await survey.add(one, plan);
     if (plan && chosen.includes(one)) plans.set(one, plan);
   }
   return plans;

@@ -94,7 +94,7 @@ export function itineraryOf(
     addSequence(first, stop ? steps.slice(0, end) : steps, weightAt);
   };
   for (const trial of missed ?? []) {
-    const steps = stepsOfTrial(trial, plan.resolvers);
+    const steps = stepsOfTrial(trial, plan.resolvers, survey.modelNames);
     const firstMiss = steps.findIndex(({ isWanted }) => isWanted);
     if (firstMiss !== -1) add(steps, (done) => Number(done > firstMiss));
   }

@@ -6,6 +6,7 @@ import { mayCarryMeaning } from '../../traffic/calls/headers.js';
 import type { Resolver } from '../../traffic/calls/resolver.js';
 import { NO_BYTES } from '../../traffic/calls/wire.js';
 import { isAboutData, isRefusedUntouched } from '../../traffic/replay/writes.js';
+import type { ModelNames } from './model-names.js';
 import type { TreeStep } from './state-tree.js';
 
 const isMiss = ({ outcome }: TrajectoryEntry): boolean => outcome === 'unrecorded';
@@ -34,6 +35,7 @@ function bytesOf(body: Json | undefined, isJson: boolean): Buffer {
 export function stepsOfTrial(
   entries: readonly TrajectoryEntry[],
   resolvers: ReadonlyMap<string, Resolver>,
+  modelNames: ModelNames,
 ): TreeStep[] {
   return entries.flatMap((entry) => {
     const { request, outcome, override, upstream, status } = entry;
@@ -45,6 +47,7 @@ export function stepsOfTrial(
       headers: Object.entries(request.headers).filter(mayCarryMeaning),
       body: bytesOf(request.body, request.headers['content-type']?.includes('json') === true),
     });
+    if (call) modelNames.learn(call, entry);
     const isIdle = !isMiss(entry) && isRefusedUntouched(Number(status));
     return call && isAboutData(call) && !isIdle ? [{ call, isWanted: isMiss(entry) }] : [];
   });

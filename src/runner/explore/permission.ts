@@ -1,7 +1,9 @@
 import { ownField } from '../../base/json/paths.js';
+import { wordsOf } from '../../base/text/words.js';
 import type { Case } from '../../project/config/cases.js';
 import type { Project } from '../../project/config/project.js';
 import type { CallPattern } from '../../project/config/rules.js';
+import { withPeers } from '../../project/rules/call-names.js';
 import { rulingOn } from '../../project/rules/policy.js';
 import { inWorkspace } from '../../proxy/mcp/live/in-workspace.js';
 import type { Call } from '../../traffic/calls/call.js';
@@ -11,13 +13,21 @@ import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { writeEvidenceInRequest } from '../../traffic/replay/write-evidence.js';
 import { type CallIdentity, touches } from '../../traffic/replay/writes.js';
 import { toolKeyOf } from './guess/habits.js';
+import type { ModelNames } from './model-names.js';
 import { plannedCallOf } from './planned-calls.js';
 
 /** What the takes of the whole project show about its tools. */
 export interface ToolRecord {
   called: ReadonlySet<string>;
   /** By tool: what shows that it writes, although the config takes it for a read. */
-  disguisedWrites: ReadonlyMap<string, string>;
+  disguisedWrites: Map<string, string>;
+  modelNames: ModelNames;
+}
+
+/** `GET /queue/next` and `receive_message` may well change what every later read sees. */
+function usesUpWhatItReads(tool: string): boolean {
+  const action = tool.split('/').findLast((segment) => !segment.startsWith('{')) ?? '';
+  return wordsOf(action).some((word) => /^(next|pop|take|acquire|receive|draw)$/.test(word));
 }
 
 /** Decides what `explore` may send for one case. Whatever is in doubt stays unsent. */
@@ -45,10 +55,19 @@ export class SendPermission {
     const shown = this.record.disguisedWrites.get(key) ?? writeEvidenceInRequest(call, request);
     const { tools, upstreams } = this.project.config;
     const isOwnWord = ownField(tools, call.configName)?.readOnly ?? rules.definition?.readOnly;
-    if (shown || isOwnWord || !upstreams[upstream]?.readOnly || this.record.called.has(key)) return shown;
+    if (shown || isOwnWord) return shown;
+    if (isOwnWord === false) return 'its definition does not say that it reads';
+    if (usesUpWhatItReads(plannedCallOf(call).tool))
+      return 'its name suggests that it uses up what it reads; if not, give the tool "readOnly: true"';
+    if (!upstreams[upstream]?.readOnly || this.record.called.has(key)) return undefined;
     const path = protocol.name === 'http' ? splitTarget(request.target)[0] : '';
-    const isRead = isOwnWord !== false && effectOfRequest(request.method, path, [tool]) === 'read';
+    const isRead = effectOfRequest(request.method, path, [tool]) === 'read';
     return isRead ? undefined : 'nothing says that this tool reads';
+  }
+
+  /** A read that made something is not sent again, whatever the config says. */
+  noteCreation(call: Call): void {
+    this.record.disguisedWrites.set(toolKeyOf(plannedCallOf(call)), 'it was answered 201 Created');
   }
 
   /** Why the call is not sent, if so. */
@@ -71,13 +90,13 @@ export class SendPermission {
     if (upstream?.kind !== 'http' && upstream?.kind !== 'mcp') return `only the agent can call "${name}"`;
     if (upstream.liveInWorkspace || inWorkspace(upstream, this.project.root, this.one.workspace))
       return `"${name}" works in a trial's own folder`;
-    if (
-      rulingOn(call, {
-        policy: policy.filter(counts),
-        never: this.one.expect.never.filter(counts),
-        approved: this.one.approve,
-      }).objection
-    )
+    const guards = {
+      policy: policy.filter(counts),
+      never: this.one.expect.never.filter(counts),
+      approved: this.one.approve,
+    };
+    const readings = [call, ...this.record.modelNames.of(call).map((peer) => withPeers(call, [peer]))];
+    if (readings.some((reading) => rulingOn(reading, guards).objection))
       return 'the policy or the case\'s "never" forbids it';
     const isSandbox = ownField(upstreams, name)?.sandbox === true;
     if (call.effect === 'write') {

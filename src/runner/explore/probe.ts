@@ -4,6 +4,8 @@ import { isPassingFault } from '../../traffic/calls/wire.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
 import { hasSameContent } from '../../traffic/replay/world/answered.js';
+import { answerFields } from '../../traffic/values/messages.js';
+import { idNameOf } from '../../traffic/values/vocabulary.js';
 import { plannedCallOf } from './planned-calls.js';
 
 /** A call that the recording has answered, and the sandbox has not been sent. */
@@ -34,12 +36,34 @@ export function isComparable({ recorded }: RecalledCall, index: ReplayIndex): bo
 const valuesIn = (call: Call): string[] =>
   leavesOf(plannedCallOf(call).args).map(({ value }) => String(value));
 
-/** The read that would best show a sandbox which was not reset: one about what the writes change. */
-export function bestProbe(
+/** The read, and those before it that showed the ids which it sends. */
+function withSources(read: RecalledCall, reads: readonly RecalledCall[]): RecalledCall[] {
+  const earlier = reads.slice(0, reads.indexOf(read));
+  const sources = valuesIn(read.call).flatMap((value) => {
+    const shows = ({ call, recorded }: RecalledCall): boolean =>
+      answerFields(call.protocol, answerOf(recorded)).some(
+        (field) => field.value === value && idNameOf(field.name),
+      );
+    const source = earlier.find(shows);
+    return source && !valuesIn(source.call).includes(value) ? [source] : [];
+  });
+  return [...new Set([...sources.flatMap((source) => withSources(source, earlier)), read])];
+}
+
+export interface SandboxCheck {
+  /** How many reads each upstream gets. Beyond the first, only a take's count. */
+  count: number;
+  /** The `setup` may give things new ids, so a read can only follow those that show them. */
+  mayBeRebuilt: boolean;
+}
+
+/** The reads that would best show a sandbox which was not reset, in their order: those about what the writes change. */
+export function bestProbes(
   reads: readonly RecalledCall[],
   writes: readonly Call[],
   index: ReplayIndex,
-): RecalledCall | undefined {
+  { count, mayBeRebuilt }: SandboxCheck,
+): RecalledCall[] {
   const written = new Set(writes.flatMap(valuesIn));
   const scoreOf = ({ call, recorded }: RecalledCall): number => {
     const answer = answerOf(recorded);
@@ -58,5 +82,12 @@ export function bestProbe(
     return signs.reduce((score, [holds, points]) => score + (holds ? points : 0), 0);
   };
   const scored = reads.map((read) => ({ read, score: scoreOf(read) }));
-  return scored.sort((a, b) => b.score - a.score)[0]?.read;
+  const chosen = new Set<RecalledCall>();
+  for (const { read } of scored.sort((a, b) => b.score - a.score)) {
+    const { length } = [...chosen].filter(({ call }) => call.upstream === read.call.upstream);
+    if (length >= count || (length > 0 && read.recorded.take.file.explored)) continue;
+    const added = (mayBeRebuilt ? withSources(read, reads) : [read]).filter((one) => !chosen.has(one));
+    if (length === 0 || length + added.length <= count) for (const one of added) chosen.add(one);
+  }
+  return reads.filter((read) => chosen.has(read));
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { objectAt } from '../../base/json/paths.js';
+import { objectAt, ownField } from '../../base/json/paths.js';
 import {
   asText,
   canonicalJson,
@@ -68,6 +68,16 @@ function withValues(like: Call, args: JsonObject): WireRequest {
     Object.entries(like.args).map(([name, value]) => [asText(value), asText(args[name] ?? value)]),
   );
   return { ...editRequest(request, ({ value }) => swaps.get(value)), headers: request.headers };
+}
+
+/** `ids=1,2` reads back as one text. */
+function withListsSplit(args: JsonObject, wanted: JsonObject, { rules }: Call): JsonObject {
+  const lists = Object.entries(rules.definition?.sentAs?.separators ?? {}).flatMap(([name, separator]) =>
+    Array.isArray(wanted[name])
+      ? [[name, [args[name] ?? []].flat().flatMap((item) => asText(item).split(separator))]]
+      : [],
+  );
+  return { ...args, ...Object.fromEntries(lists) };
 }
 
 type ToolName = Pick<PlannedCall, 'upstream' | 'tool'>;
@@ -139,12 +149,21 @@ export class RequestBuilder {
     const { headers: _headers, ...when } = objectAt(this.configs[tool]?.when);
     const args = { ...Object.fromEntries(credentials), ...(isPlainValue(when) && when), ...planned.args };
     const rest = Object.entries(args).filter(([name]) => !route.template.includes(`{${name}}`));
-    const hasBody = same
-      ? same.body.format !== 'none'
-      : !WITHOUT_BODY.includes(route.method) && (!bound || rest.length > 0);
+    const sentAs = upstream.manifest?.tools.find(({ name }) => name === tool)?.sentAs ?? {};
+    const hasFields = rest.some(([name]) => !sentAs.query?.includes(name));
+    const takesBody = sentAs.body !== undefined || !WITHOUT_BODY.includes(route.method);
+    const hasBody = same ? same.body.format !== 'none' : takesBody && (!bound || hasFields);
     const isInQuery = ([name, value]: [string, Json]): boolean =>
-      !hasBody || (Object.hasOwn(likeQuery, name) && (same !== undefined || likeQuery[name] === value));
-    const [query, fields] = [pairsText(rest.filter(isInQuery)), rest.filter((field) => !isInQuery(field))];
+      !hasBody ||
+      (sentAs.query?.includes(name) === true && !Object.hasOwn(objectAt(same?.body.value), name)) ||
+      (Object.hasOwn(likeQuery, name) && (same !== undefined || likeQuery[name] === value));
+    const joined = ([name, value]: [string, Json]): [string, Json] => {
+      const separator = ownField(sentAs.separators, name);
+      const isJoined = separator && Array.isArray(value) && !Array.isArray(likeQuery[name]);
+      return [name, isJoined ? value.map(asText).join(separator) : value];
+    };
+    const query = pairsText(rest.filter(isInQuery).map(joined));
+    const fields = rest.filter((field) => !isInQuery(field));
     const target = route.fill(args) + (query && `?${query}`);
     const headers = (like?.request.headers ?? [])
       .filter(([name]) => !OWN_HEADER.test(name) && !(isIdempotencyHeader(name) && !hasBody))
@@ -154,7 +173,7 @@ export class RequestBuilder {
     const sender = [like, ...others].find(
       (call) => call?.body.format === 'json' || call?.body.format === 'form',
     );
-    const isForm = sender?.body.format === 'form';
+    const isForm = sender?.body.format === 'form' || (!same && sentAs.body === 'form');
     const type = isForm
       ? FORM_TYPE
       : sender
@@ -193,7 +212,8 @@ export class RequestBuilder {
     const call = resolver.resolve(request);
     const readings = [call, plannedCallOf(call)];
     const isSame = readings.some(
-      ({ tool, args }) => tool === planned.tool && matches(planned.args, args, 'text'),
+      ({ tool, args }) =>
+        tool === planned.tool && matches(planned.args, withListsSplit(args, planned.args, call), 'text'),
     );
     // With no manifest, an id may be spelt unlike the recorded one.
     return isSame || (same && isUnbound(same) && isUnbound(call)) ? call : undefined;

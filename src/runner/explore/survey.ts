@@ -6,12 +6,14 @@ import type { Project } from '../../project/config/project.js';
 import { readManifest } from '../../project/manifest/read.js';
 import { partsOf } from '../../project/manifest/schema.js';
 import { propertySchema } from '../../project/manifest/schema-args.js';
+import { takeEntries } from '../../proxy/journal/take-entries.js';
 import { planSessions, type SessionPlan } from '../../proxy/session/plan.js';
 import type { Call, Upstream } from '../../traffic/calls/call.js';
 import { answerOf, type IndexedTake } from '../../traffic/replay/recorded.js';
 import { writeEvidence } from '../../traffic/replay/write-evidence.js';
 import { AgentHabits, type TakeLesson, toolKeyOf } from './guess/habits.js';
 import type { ToolSketch } from './guess/slots.js';
+import { ModelNames } from './model-names.js';
 import type { ToolRecord } from './permission.js';
 import { plannedCallOf, witnessedCallOf } from './planned-calls.js';
 import { routeOfTool } from './requests.js';
@@ -52,6 +54,7 @@ function sketchesIn({ name: upstream, manifest }: Upstream): ToolSketch[] {
 export class ProjectSurvey implements ToolRecord {
   readonly called = new Set<string>();
   readonly disguisedWrites = new Map<string, string>();
+  readonly modelNames = new ModelNames();
   readonly sketches = new Map<string, ToolSketch>();
   /** One recorded call of each tool. */
   readonly examples: Call[] = [];
@@ -94,9 +97,19 @@ export class ProjectSurvey implements ToolRecord {
     this.sketches.set(toolKeyOf(sketch), { ...sketch, route, required, ignored });
   }
 
-  add(one: Case, plan: SessionPlan): void {
+  private async learnModelNames(take: IndexedTake, plan: SessionPlan): Promise<void> {
+    if (!take.calls.some(({ subject }) => subject.kind === 'model')) return;
+    const byPosition = new Map(take.calls.map((recorded) => [recorded.position, recorded]));
+    for (const entry of await takeEntries(take.file, plan)) {
+      const recorded = entry.via ? undefined : byPosition.get((entry.source?.call ?? 0) - 1);
+      if (recorded?.subject.kind === 'tool') this.modelNames.learn(take.resolve(recorded), entry);
+    }
+  }
+
+  async add(one: Case, plan: SessionPlan): Promise<void> {
     for (const sketch of plan.upstreams.flatMap(sketchesIn)) this.sketch(sketch, plan);
     for (const take of ownTakes(one, plan).slice(0, MAX_TAKES_LEARNED)) {
+      await this.learnModelNames(take, plan);
       const calls = take.calls.flatMap((recorded) => {
         if (!recorded.answered || recorded.subject.kind !== 'tool') return [];
         const call = take.resolve(recorded);

@@ -20,7 +20,7 @@ import type { Itinerary } from './itinerary.js';
 import { LiveNames } from './live-names.js';
 import type { LiveVisit } from './live-visit.js';
 import { plannedCallOf } from './planned-calls.js';
-import { bestProbe, isComparable, type RecalledCall } from './probe.js';
+import { bestProbes, isComparable, type RecalledCall, type SandboxCheck } from './probe.js';
 
 export interface WalkAnswer {
   response: WireResponse;
@@ -32,6 +32,7 @@ export interface WalkContext {
   itinerary: Itinerary;
   expedition: Expedition;
   index: ReplayIndex;
+  checks: SandboxCheck;
   /** Runs the `setup`, and opens a session. */
   openVisit(): Promise<[LiveVisit, TakeDestination]>;
 }
@@ -43,6 +44,8 @@ export interface WalkContext {
 export class Walk {
   /** The sandbox is in an unknown state or out of reach, so nothing more can be sent. */
   isOver = false;
+  /** False once the sandbox has disagreed with the recording. */
+  isTrusted = true;
   /** Reads that were sent again only to pair their ids. */
   repeatedReads = 0;
   private readonly replay: SessionReplay;
@@ -53,8 +56,8 @@ export class Walk {
   private readonly earlierIds = new Set<string>();
   private readonly shownIds = new Set<string>();
   private live: { visit: LiveVisit; names: LiveNames } | undefined;
-  private isChecked = false;
-  private isTrusted = true;
+  /** The upstreams that have given a recorded answer again. */
+  private readonly checked = new Set<string>();
 
   constructor(private readonly context: WalkContext) {
     this.replay = new SessionReplay(context.index);
@@ -99,7 +102,9 @@ export class Walk {
       return undefined;
     }
     // A read that was answered 201 has changed the state.
-    this.isOver = logged?.effect !== call.effect;
+    const hasCreated = call.effect === 'read' && attempt.status === 201 && !call.readsWith201;
+    if (hasCreated) itinerary.permission.noteCreation(call);
+    this.isOver = hasCreated || logged?.effect !== call.effect;
     if (!logged?.response || this.isOver) return undefined;
     if (logged.response.status === 401)
       expedition.faults.add(`${call.upstream} refused the credential (401) for ${call.tool}`);
@@ -118,7 +123,7 @@ export class Walk {
     const { explored, recording, id: take } = recorded.take.file;
     throw new ToolreelError(
       'sandbox_differs',
-      `${id}: the API disagrees with ${explored ? 'what was explored as' : 'take'} ${recording}/${take}, so nothing from this visit was kept.\n` +
+      `${id}: the API disagrees with ${explored ? 'what was explored as' : 'take'} ${recording}/${take}, so nothing that was just explored for this case was kept.\n` +
         `${call.tool} ${preview(call.args, 100)} differs in ${describeDifferences(differences)}`,
       `Make the case's "setup" restore what was recorded, or list a field that changes by itself under "volatile".\n` +
         `If the data has moved on, record again with: ${recordCasesCommand({}, [id], '--fresh')}`,
@@ -126,24 +131,31 @@ export class Walk {
     );
   }
 
-  /** The reads of one state. One checks the sandbox; where that has other ids or times, a take's pair them. */
+  private async check(probe: RecalledCall): Promise<void> {
+    const { itinerary, expedition } = this.context;
+    const { sent } = expedition;
+    if (await this.repeat(probe)) this.checked.add(probe.call.upstream);
+    else if (expedition.sent > sent && !this.checked.has(probe.call.upstream)) {
+      // It went out and showed nothing, so the sandbox is not known to be right.
+      this.isOver = true;
+      expedition.faults.add(
+        `${itinerary.one.id}: the check of the sandbox with ${probe.call.tool} got no usable answer`,
+      );
+    }
+  }
+
+  /** The reads of one state. Some check the sandbox; where that has other ids or times, a take's pair them. */
   private async repeatReads(recalled: readonly RecalledCall[]): Promise<void> {
-    const { index, itinerary, expedition } = this.context;
+    const { index, itinerary, checks } = this.context;
     const reads = recalled.filter(
       (read) => isComparable(read, index) && !itinerary.permission.objectionTo(read.call),
     );
     const writes = itinerary.ways.flat().flatMap(({ write }) => write?.call ?? []);
-    const probe = this.isChecked ? undefined : bestProbe(reads, writes, index);
-    const { sent } = expedition;
-    if (probe) this.isChecked = await this.repeat(probe);
-    // It went out and showed nothing, so the sandbox is not known to be right.
-    this.isOver ||= !this.isChecked && expedition.sent > sent;
-    if (this.isOver && !this.isChecked && expedition.sent > sent)
-      expedition.faults.add(
-        `${itinerary.one.id}: the check of the sandbox with ${probe?.call.tool} got no usable answer`,
-      );
+    const unchecked = reads.filter(({ call }) => !this.checked.has(call.upstream));
+    const probes = bestProbes(unchecked, writes, index, checks);
+    for (const probe of probes) await this.check(probe);
     for (const read of this.live?.names.areAsRecorded ? [] : reads) {
-      if (read === probe || read.recorded.take.file.explored) continue;
+      if (probes.includes(read) || read.recorded.take.file.explored) continue;
       this.repeatedReads += Number(await this.repeat(read));
     }
   }
@@ -184,7 +196,7 @@ export class Walk {
   async ask(call: Call, isGuess: boolean): Promise<WalkAnswer | undefined> {
     const { expedition, itinerary } = this.context;
     const owed = this.behind.filter(({ recorded }) => recorded.write).map((recalled) => recalled.call);
-    const check = this.isChecked ? [] : this.behind.slice(0, 1).map((recalled) => recalled.call);
+    const check = this.checked.size > 0 ? [] : this.behind.slice(0, 1).map((recalled) => recalled.call);
     if (this.isOver || itinerary.permission.objectionTo(call)) return undefined;
     const upstream = this.context.index.resolvers.get(call.upstream)?.upstream;
     if (!upstream || expedition.backOff.hasGivenUp(upstream)) return undefined;

@@ -129,7 +129,7 @@ test('a sandbox that was not reset, a missing credential or a rate limit leaves 
   await suite.does('run --record --fresh', `GET /policies; ${WRONG_TAKE}`);
   suite.shop.isResetBroken = true;
   const dirty = await suite.does('explore --yes');
-  expect(dirty).toMatchObject({ code: 1, sent: ['GET /orders/o_1'] });
+  expect(dirty).toMatchObject({ code: 1, sent: ['GET /policies', 'GET /orders/o_1'] });
   expect(dirty.stderr).toContain('differs in status ("paid" and "refunded")');
   expect(suite.explored()).toEqual([]);
 

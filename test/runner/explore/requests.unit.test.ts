@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { manifestFromOpenApi } from '../../../src/project/manifest/openapi.js';
+import { ModelNames } from '../../../src/runner/explore/model-names.js';
 import { plannedCallOf } from '../../../src/runner/explore/planned-calls.js';
 import { RequestBuilder } from '../../../src/runner/explore/requests.js';
 import { Resolver } from '../../../src/traffic/calls/resolver.js';
@@ -9,10 +11,11 @@ const KEY = 'TOOLREEL_REDACTED_api_key_1';
 const query = (id) => ({ query: 'query Order($id: ID!) { order(id: $id) { status } }', variables: { id } });
 const rpc = (method, params) => ({ jsonrpc: '2.0', id: 4, method, params });
 
-function api(tools = {}, kind = 'http') {
+function api(tools = {}, manifest = undefined) {
   const upstream = {
     name: 'api',
-    kind,
+    kind: 'http',
+    manifest,
     origin: 'http://api.test',
     basePath: '/v1',
     liveInReplay: false,
@@ -104,3 +107,43 @@ test.each([{}, { id: '..' }, { id: '' }, { id: 'search' }])(
     expect(build(call('GET /v1/orders/7'), { tool: 'get_order', args })).toBeUndefined();
   },
 );
+
+const inQuery = (name, more = {}) => ({ parameters: [{ name, in: 'query', schema: {}, ...more }] });
+const withBody = (type) => ({
+  requestBody: { content: { [type]: { schema: { properties: { text: {} } } } } },
+});
+const JSON_BODY = withBody('application/json');
+
+test.each([
+  [
+    'a query beside a body',
+    { ...inQuery('mail'), ...JSON_BODY },
+    { mail: 'no', text: 'x' },
+    ['POST /v1/a?mail=no', { text: 'x' }],
+  ],
+  ['a write with only a query', inQuery('state'), { state: 'on' }, ['PUT /v1/a?state=on']],
+  ['a form', withBody(FORM), { text: 'x' }, ['POST /v1/a', 'text=x', FORM]],
+  ['a DELETE with a body', JSON_BODY, { text: 'x' }, ['DELETE /v1/a', { text: 'x' }]],
+  [
+    'a list with commas',
+    inQuery('ids', { explode: false, schema: { type: 'array' } }),
+    { ids: ['1', '2'] },
+    ['GET /v1/a?ids=1,2'],
+  ],
+] as [string, object, object, [string]][])(
+  'a tool that no take has is sent as its OpenAPI says: %s',
+  (_name, operation, args, wanted) => {
+    const method = wanted[0].split(' ')[0].toLowerCase();
+    const paths = { '/a': { [method]: { operationId: 'a', ...operation } } };
+    const { call, build } = api({}, manifestFromOpenApi({ paths } as never));
+    expect(build(call('GET /v1/ping'), { tool: 'a', args })?.key).toBe(call(...wanted).key);
+  },
+);
+
+test("a request goes by the model's name for its tool, with its own values", () => {
+  const { call } = api();
+  const names = new ModelNames();
+  names.learn(call('GET /v1/orders/7'), { aliases: [{ tool: 'look_up', args: { ref: 7 }, isPeer: true }] });
+  expect(names.of(call('GET /v1/orders/8'))).toMatchObject([{ tool: 'look_up', args: { ref: '8' } }]);
+  expect(names.of(call('GET /v1/users/8'))).toEqual([]);
+});

@@ -7,12 +7,13 @@ import type { PackedPage } from '../../../evaluation/report/html/document.js';
 import { Packs } from '../../../evaluation/report/html/packs.js';
 import type { Calls, CallsPage, CallsPart } from '../../../evaluation/report/html/page.js';
 import type { Project } from '../../../project/config/project.js';
+import { takeEntries } from '../../../proxy/journal/take-entries.js';
 import { planSessions, type SessionPlan } from '../../../proxy/session/plan.js';
 import { isMadeWith, type Take } from '../../../traffic/recordings/format.js';
 import { upstreamFacts } from '../calls-pages.js';
 import { type RecordingFiles, readRecordingFiles } from './files.js';
 import { addedByExplore, TakePaths } from './paths.js';
-import { takeCalls, takeEntries } from './take-calls.js';
+import { takeCalls } from './take-calls.js';
 
 function countOf({ calls }: Calls): string {
   const sent = calls.filter(({ via }) => !via);

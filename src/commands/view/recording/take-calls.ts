@@ -5,44 +5,10 @@ import { bodyView, callsView, headText } from '../../../evaluation/report/html/c
 import type { Shower } from '../../../evaluation/report/html/packs.js';
 import type { BodyView, Calls, CallView } from '../../../evaluation/report/html/page.js';
 import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
-import type { LoggedCall } from '../../../proxy/journal/logged-call.js';
-import { entriesOfCalls } from '../../../proxy/journal/trajectory.js';
-import type { SessionPlan } from '../../../proxy/session/plan.js';
 import { mediaTypeOf } from '../../../traffic/calls/wire.js';
 import type { StoredCall, Take } from '../../../traffic/recordings/format.js';
 import { bodyBytes, type StoredBody } from '../../../traffic/recordings/stored-body.js';
 import { headerList, momentAt, requestOf, responseOf } from '../../../traffic/recordings/stored-call.js';
-import { PlayedTake } from '../../../traffic/replay/played-take.js';
-
-/** A take's calls as the proxy understands them, in the form that the journal would give. */
-function loggedCalls(take: Take, { resolvers }: SessionPlan): LoggedCall[] {
-  const played = new PlayedTake(take, { resolvers, refinedKey: ({ key }) => key });
-  let clock = Date.parse(take.recordedAt);
-  return take.calls.map((stored, position): LoggedCall => {
-    const [call, request] = [played.callAt(position), requestOf(stored)];
-    const response = played.answerAt(position)?.response;
-    const { time: startedAt = clock, ms: durationMs = 0 } = momentAt(take, position) ?? {};
-    clock = startedAt + durationMs;
-    return {
-      seq: position + 1,
-      upstream: stored.upstream,
-      protocol: call?.protocol.name ?? '',
-      kind: call?.kind ?? 'tool',
-      tool: (take.fixture && stored.tool) || (call?.tool ?? `${request.method} ${request.target}`),
-      args: call?.args ?? {},
-      aliases: call?.aliases,
-      effect: call?.effect ?? 'write',
-      decision: 'allow',
-      outcome: response ? 'live' : 'failed',
-      error: response ? undefined : 'it was sent, and no answer came',
-      source: { recording: take.recording, take: take.id, call: position + 1 },
-      startedAt,
-      durationMs,
-      request,
-      response,
-    };
-  });
-}
 
 /** A body as the file holds it. Undefined when it is empty, or `shown` says all of it. */
 function storedBodyView(
@@ -91,13 +57,6 @@ function withStored(view: CallView, entry: TrajectoryEntry, take: Take, shower: 
 function restOf(take: Take): Json {
   const { calls: _calls, moments, recording: _recording, id: _id, explored: _explored, ...rest } = take;
   return { ...rest, ...(moments && !momentAt(take, 0) && { moments }) } as Json;
-}
-
-export async function takeEntries(take: Take, plan: SessionPlan): Promise<TrajectoryEntry[]> {
-  const entries: TrajectoryEntry[] = [];
-  for await (const entry of entriesOfCalls(loggedCalls(take, plan), take.id, () => plan.about))
-    entries.push(entry);
-  return entries;
 }
 
 export function takeCalls(
