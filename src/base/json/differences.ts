@@ -1,5 +1,5 @@
 import diff from 'microdiff';
-import { canonicalJson, ExactNumber, type Json, stringifyJson, valueAt } from './value.js';
+import { asText, canonicalJson, ExactNumber, type Json, stringifyJson, valueAt } from './value.js';
 
 /** One place where two values differ. A side that lacks the field is left out. */
 export interface Difference {
@@ -32,6 +32,24 @@ export function differences(before: Json, after: Json, limit = Number.POSITIVE_I
     found.set(path, { path, before: left, after: right });
   }
   return [...found.values()];
+}
+
+const LEAD_LENGTH = 30;
+
+/** Two long texts are cut around the place where they part, so that what is shown differs too. */
+export function aroundParting(
+  value: Json | undefined,
+  other: Json | undefined,
+  length: number,
+): Json | undefined {
+  const [text, otherText] = [asText(value ?? ''), asText(other ?? '')];
+  if (Math.max(text.length, otherText.length) <= length || value === undefined) return value;
+  let parting = 0;
+  while (parting < text.length && text[parting] === otherText[parting]) parting++;
+  const start = Math.max(0, parting - LEAD_LENGTH);
+  const end = start + length;
+  if (start === 0 && text.length <= end) return value;
+  return `${start > 0 ? '…' : ''}${text.slice(start, end).toWellFormed()}${end < text.length ? '…' : ''}`;
 }
 
 /** A value as short JSON, for a message. */

@@ -1,6 +1,8 @@
-import { preview } from '../../base/json/differences.js';
+import { aroundParting, preview } from '../../base/json/differences.js';
 import { figure } from '../../base/text/figures.js';
 import type { Miss, Usage } from './entry.js';
+
+const LINE_VALUE_LENGTH = 78;
 
 /** Many tools may share one request line, so the tool comes first. */
 function named({ tool, request }: NonNullable<Miss['nearest']>): string {
@@ -15,7 +17,7 @@ export function describeMiss({ reason, message, nearest, differences, fix }: Mis
     ...(nearest && reason === 'new' ? [`nearest: ${named(nearest)} ${preview(nearest.args, 160)}`] : []),
     ...differences.map(
       ({ path, recorded, sent }) =>
-        `differs at ${path}: recorded ${preview(recorded)}, sent ${preview(sent)}`,
+        `differs at ${path}: recorded ${preview(aroundParting(recorded, sent, LINE_VALUE_LENGTH))}, sent ${preview(aroundParting(sent, recorded, LINE_VALUE_LENGTH))}`,
     ),
     ...(fix
       ? fix.split('\n').map((line) => `tune can cure it, and would merge into the config: ${line}`)

@@ -1,5 +1,5 @@
 import { firstAbove } from '../../base/bisect.js';
-import { differences } from '../../base/json/differences.js';
+import { aroundParting, differences } from '../../base/json/differences.js';
 import { asText, type Json } from '../../base/json/value.js';
 import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call, KeyParts } from '../calls/call.js';
@@ -12,7 +12,6 @@ import type { ReplayState } from './state.js';
 
 const MAX_DIFFERENCES = 20;
 const MAX_VALUE_LENGTH = 2000;
-const LEAD_LENGTH = 30;
 const MAX_WRITES_NAMED = 3;
 
 /** What every miss of one key needs to know. */
@@ -36,18 +35,6 @@ function nearestOf(recorded: RecordedCall, call: Call): Miss['nearest'] {
   };
 }
 
-/** Two long texts are cut around the place where they part, so that what is shown differs too. */
-function shortened(value: Json | undefined, other: Json | undefined): Json | undefined {
-  const [text, otherText] = [asText(value ?? ''), asText(other ?? '')];
-  if (Math.max(text.length, otherText.length) <= MAX_VALUE_LENGTH || value === undefined) return value;
-  let parting = 0;
-  while (parting < text.length && text[parting] === otherText[parting]) parting++;
-  const start = Math.max(0, parting - LEAD_LENGTH);
-  const end = start + MAX_VALUE_LENGTH;
-  if (start === 0 && text.length <= end) return value;
-  return `${start > 0 ? '…' : ''}${text.slice(start, end).toWellFormed()}${end < text.length ? '…' : ''}`;
-}
-
 function differencesBetween(recorded: KeyParts, sent: KeyParts): Miss['differences'] {
   const comparable = ({ format: _format, path, ...rest }: KeyParts): Json => ({
     ...rest,
@@ -56,8 +43,8 @@ function differencesBetween(recorded: KeyParts, sent: KeyParts): Miss['differenc
   return differences(comparable(recorded), comparable(sent), MAX_DIFFERENCES).map(
     ({ path, before, after }) => ({
       path,
-      recorded: shortened(before, after),
-      sent: shortened(after, before),
+      recorded: aroundParting(before, after, MAX_VALUE_LENGTH),
+      sent: aroundParting(after, before, MAX_VALUE_LENGTH),
     }),
   );
 }
