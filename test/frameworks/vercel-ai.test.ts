@@ -43,6 +43,8 @@ test('the Vercel AI SDK: streamed calls of functions that use HTTP', async () =>
 
   recipe.model.script = script;
   recipe.write('agent.mjs', recipe.read('agent.mjs').replace('Read an issue', 'Read one issue'));
+  const tooEarly = await recipe.run(['repin'], { env: recipe.env });
+  expect(tooEarly.stderr).toContain('run "toolreel eval" once, and repin again');
   const edited = await recipe.toolreel('eval');
   expect(edited.code, edited.log).toBe(1);
   const [, advice] = /toolreel (repin.*)/.exec(edited.stderr);

@@ -105,6 +105,10 @@ export async function repin(names: readonly string[], options: RepinOptions): Pr
   const code = faults.size > 0 ? EXIT_COULD_NOT_RUN : 0;
   const moves = plans.filter(({ isCurrent }) => !isCurrent);
   print(moves.length > 0 ? moves.flatMap(describePlan) : ['No pin has to move.']);
+  if (moves.length === 0 && plans.some(({ knowsSentTools }) => knowsSentTools))
+    say(
+      'the tools sent to the model are those of the agent\'s last run\nIf you have edited one since, run "toolreel eval" once, and repin again.',
+    );
   if (moves.length === 0 || options.dryRun) return code;
 
   const lost = sum(moves.map(({ dropped, stranded }) => dropped.length + stranded.length));

@@ -1,5 +1,8 @@
 // Runs inside the agent's process, or a command's stand-in.
 
+const SANDBOX_ADVICE =
+  '\nA sandbox must let it use the network. In Codex, set sandbox_workspace_write.network_access = true.';
+
 /** Toolreel gave no answer that stands for the tool's: the call is unrecorded or blocked, or Toolreel is out of reach. */
 export class ToolreelCallError extends Error {
   override readonly name = 'ToolreelCallError';
@@ -51,7 +54,9 @@ export async function askToolreel(
     const [given, text] = await post(new URL(url), JSON.stringify(message), headers);
     [status, reply] = [given, JSON.parse(text)];
   } catch (error) {
-    throw new ToolreelCallError(`Toolreel gave no answer at ${url}: ${(error as Error).message}`, 'failed');
+    const { code, message: cause } = error as NodeJS.ErrnoException;
+    const advice = code === 'EPERM' ? SANDBOX_ADVICE : '';
+    throw new ToolreelCallError(`Toolreel gave no answer at ${url}: ${cause}${advice}`, 'failed');
   }
   if (status === 202 && typeof reply?.run === 'string') return { run: reply.run };
   if (status === 200 && (reply?.error || reply?.result !== undefined)) return { ...reply, run: undefined };
