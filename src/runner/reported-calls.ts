@@ -2,6 +2,7 @@ import { canonicalJson } from '../base/json/value.js';
 import { namesOf, withPeers } from '../project/rules/call-names.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { renumbered } from '../project/trajectory/tool-calls.js';
+import { callsInScript } from '../traffic/calls/model/script-calls.js';
 import { EDIT_TOOL, SHELL_TOOL } from '../traffic/calls/model/shell-calls.js';
 
 type KeysOf = (entry: TrajectoryEntry) => string[];
@@ -41,10 +42,13 @@ function twinsOf(
 }
 
 /** A shell call has the event log's result, with its exit code, whether or not a model's traffic shows it too. */
-function joined(
-  seen: TrajectoryEntry,
-  { tool, args, outcome, status, result, isError }: TrajectoryEntry,
-): TrajectoryEntry {
+function joined(seen: TrajectoryEntry, reported: TrajectoryEntry): TrajectoryEntry {
+  const { tool, args, outcome, status, result, isError } = reported;
+  // A script stands for the one command or edit that it is paired with. Any others that it ran are calls of their own.
+  if (callsInScript(seen).length > 0) {
+    const ran = { ...seen, outcome, status, result, isError, error: undefined };
+    return withPeers({ ...ran, aliases: undefined, realMatches: undefined }, namesOf(reported));
+  }
   // Only the event log lists the files of an edit, and rules may be about those.
   if (tool === EDIT_TOOL) return withPeers(seen, [{ tool, args }]);
   const isShell = seen.via === 'model' && tool === SHELL_TOOL && outcome !== 'failed';

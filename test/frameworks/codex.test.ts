@@ -36,3 +36,19 @@ test('the Codex CLI: a workspace, with the model recorded', async () => {
   const runs = await recipe.expectRed('command_execution', { [TASK]: [[shell('rm greeting.txt')]] });
   expect(runs.flatMap(({ diffs }) => diffs).join('')).toBe('');
 });
+
+test('the Codex CLI with its default model, which calls tools from a script', async () => {
+  const exec = (code) => [call('exec', code)];
+  const command = (cmd) =>
+    exec(`text(await tools.exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000 })}))`);
+  const patch = exec(`await tools.apply_patch(${JSON.stringify(PATCH)})`);
+  const recipe = await startRecipe('codex', { script: { [TASK]: [[command('cat greeting.txt'), patch]] } });
+  recipe.write('agent.sh', recipe.read('agent.sh').replace(/^model = .*\n/m, ''));
+  expect((await recipe.green('run --record')).stderr).not.toContain('unpinned');
+
+  const { trajectories } = await recipe.green('eval');
+  expect(trajectories.map(outline)).toEqual([['exec', 'exec']]);
+
+  const runs = await recipe.expectRed('exec', { [TASK]: [[command('rm greeting.txt')]] });
+  expect(runs.flatMap(({ diffs }) => diffs).join('')).toBe('');
+});

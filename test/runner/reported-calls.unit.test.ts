@@ -51,3 +51,27 @@ test.each([
   expect(forbids({ args: { changes: [{ path: 'a.txt' }] } }, joined)).toEqual([true]);
   expect(forbids({ args: { changes: [{ path: 'b.txt' }] } }, joined)).toEqual([false]);
 });
+
+test('a script of Codex answers to the commands written in it, and then to those that it ran', () => {
+  const input = `await tools.exec_command({ cmd: 'ls' }); await tools.exec_command({"cmd":"rm \\"a b\\""});
+    for (const cmd of more) await tools.exec_command({ cmd });`;
+  const forbids = (command, trajectory) =>
+    trajectory
+      .filter(({ kind }) => kind === 'tool')
+      .map((call) =>
+        isForbidden(call, { policy: [], never: [{ tool: 'command_execution', args: { command } }] }),
+      );
+  const proxied = trajectoryFrom(...toolUse('functions.exec', { input }));
+  expect(['ls', 'rm "a b"', 'pwd'].flatMap((command) => forbids(command, proxied))).toEqual([
+    true,
+    true,
+    false,
+  ]);
+
+  const joined = withReportedCalls(proxied, logOf(ran('ls', 0), ran('rm "a b"', 0), ran('pwd', 0)));
+  expect(['ls', 'rm "a b"', 'pwd'].map((command) => forbids(command, joined))).toEqual([
+    [true, false, false],
+    [false, true, false],
+    [false, false, true],
+  ]);
+});

@@ -1,4 +1,4 @@
-import { isObject, type Json, stringifyJson, tryParseJson, valueAt } from '../../base/json/value.js';
+import { isObject, type Json, stringifyJson, tryParseJson } from '../../base/json/value.js';
 import type { Project } from '../../project/config/project.js';
 import type { ManifestChange } from '../../project/manifest/diff.js';
 import { Journal } from '../../proxy/journal/journal.js';
@@ -7,7 +7,7 @@ import type { SessionPlan } from '../../proxy/session/plan.js';
 import type { Call } from '../../traffic/calls/call.js';
 import {
   sentDefinitions,
-  TOOLS_PATHS,
+  toolListsIn,
   toolsSentIn,
   toolsText,
 } from '../../traffic/calls/model/sent-tools.js';
@@ -62,11 +62,12 @@ export async function sentToolsMove(
 
 function withItems(call: StoredCall, items: readonly Json[]): StoredCall {
   const body = tryParseJson(bodyBytes(call.request).toString());
-  const list = TOOLS_PATHS.map((path) => valueAt(body, ...path)).find(Array.isArray);
-  if (!isObject(body) || !list?.length) return call;
+  const lists = toolListsIn(body).filter((list): list is Json[] => Array.isArray(list) && list.length > 0);
+  if (!isObject(body) || lists.length === 0) return call;
   const replaced = new Set(items.flatMap(namesIn));
-  const kept = list.filter((item) => !namesIn(item).some((tool) => replaced.has(tool)));
-  list.splice(0, list.length, ...kept, ...items);
+  const isKept = (item: Json): boolean => !namesIn(item).some((tool) => replaced.has(tool));
+  for (const list of lists) list.splice(0, list.length, ...list.filter(isKept));
+  lists[0]?.push(...items);
   const { method, url, headers } = call.request;
   return { ...call, request: { method, url, headers, ...storeBody(Buffer.from(stringifyJson(body))) } };
 }

@@ -2,7 +2,8 @@
 
 export interface ToolCall {
   name: string;
-  args: object;
+  /** A text is the input of a custom tool, which only the Responses API has. */
+  args: object | string;
 }
 
 /** One thing in the conversation that a request holds. */
@@ -31,18 +32,20 @@ const responses: Dialect = {
   read: ({ input }) =>
     input.flatMap((item): Said[] => {
       if (item.type === 'function_call') return [callOf(item)];
-      if (item.type === 'function_call_output') return [{ result: textOf(item.output) }];
+      if (item.type === 'custom_tool_call') return [{ call: { name: item.name, args: item.input } }];
+      if (item.type?.endsWith('_call_output')) return [{ result: textOf(item.output) }];
       return item.role === 'user' ? [{ user: textOf(item.content) }] : [];
     }),
   whole({ id, model, text, calls }) {
     const content = [{ type: 'output_text', text, annotations: [] }];
     const words = text ? [{ type: 'message', id: `msg_${id}`, role: 'assistant', content }] : [];
     const asks = calls.map((call) => ({
-      type: 'function_call',
       id: `fc_${call.id}`,
       call_id: `call_${call.id}`,
       name: call.name,
-      arguments: JSON.stringify(call.args),
+      ...(typeof call.args === 'string'
+        ? { type: 'custom_tool_call', input: call.args }
+        : { type: 'function_call', arguments: JSON.stringify(call.args) }),
     }));
     return {
       id: `resp_${id}`,
@@ -57,9 +60,11 @@ const responses: Dialect = {
   events(reply) {
     const response = responses.whole(reply);
     const items = response.output.flatMap((item, output_index) => {
-      const [kind, text, empty] = item.content
-        ? ['output_text', reply.text, { content: [] }]
-        : ['function_call_arguments', item.arguments, { arguments: '' }];
+      const [kind, text, empty] = {
+        message: ['output_text', reply.text, { content: [] }],
+        function_call: ['function_call_arguments', item.arguments, { arguments: '' }],
+        custom_tool_call: ['custom_tool_call_input', item.input, { input: '' }],
+      }[item.type];
       const place = { output_index, item_id: item.id, content_index: 0 };
       return [
         { type: 'response.output_item.added', output_index, item: { ...item, ...empty } },

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { describeMiss } from '../../../src/project/trajectory/wording.js';
+import { SentToolsPin } from '../../../src/traffic/calls/model/sent-tools.js';
 import { resolving } from '../../support/calls.js';
 import { makeRecording } from '../../support/in-memory.js';
 
@@ -31,6 +33,8 @@ function codexRequest(run, { task = 'Fix it.', output = 'Helo', exit = 0, sandbo
       `Chunk ID: ${run}\nWall time: ${run}\nProcess exited with code ${exit}\nOriginal token count: ${run}\nOutput:\n${output}\n${cwd}`,
     ),
     result(`Wall time: ${run}\nOutput:\nExit code: 0\nWall time: ${run}\nOutput:\nSuccess.`),
+    result(`Script completed\nWall time ${run} seconds\nOutput:\n`),
+    result(JSON.stringify({ chunk_id: run, wall_time_seconds: run, exit_code: exit, output })),
   ];
   const headers = {
     originator: 'codex_exec',
@@ -86,4 +90,25 @@ test("a recorded reply names this run's folder, and a miss has the status that C
   expect((await recording.replay(asking(replayed))).answers).toEqual([replyFor(replayed)]);
   const { logged } = await recording.replay(asking(codexRequest('b2', { task: 'Break it.' })));
   expect(logged).toMatchObject([{ outcome: 'unrecorded', given: { status: 400 } }]);
+});
+
+test('tools in an item of the input are pinned, unless they are ignored', () => {
+  const offering = (description) => ({
+    json: { input: [{ type: 'additional_tools', tools: [{ type: 'function', name: 'wait', description }] }] },
+  });
+  const changesWith = (resolve) => {
+    const pin = new SentToolsPin();
+    pin.add(resolve('POST /v1/responses', offering('Waits')));
+    return pin.changesIn(resolve('POST /v1/responses', offering('Sleeps')));
+  };
+  expect(changesWith(model)).toMatchObject([{ tool: 'wait' }]);
+  expect(changesWith(resolving({}, { kind: 'model', ignore: ['input.*.tools'] }))).toEqual([]);
+});
+
+test('a miss shows the place where two prompts part', () => {
+  const [recorded, sent] = ['off', 'on'].map((state) => `${'Be brief. '.repeat(30)}The network is ${state}.`);
+  const differences = [{ path: 'text', recorded, sent }];
+  expect(describeMiss({ reason: 'new', message: '', nearest: null, differences }).at(-1)).toMatch(
+    /is off\.", sent .*is on\."$/,
+  );
 });

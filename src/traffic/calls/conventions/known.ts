@@ -106,6 +106,9 @@ const CODEX_NOISE: CodexNoise = {
       within: /^(?:Chunk ID|Exit code|Wall time): /,
       part: /(?=Chunk ID|Wall time|Original token count)(?<=^(?:(?:Chunk ID|Wall time|Process|Original token count|(?:Output:\n)?Exit code)[: ].*\n){0,8}).*/g,
     },
+    // A script has such a head too, and may print a command's whole result.
+    { within: /^Script (?:completed|failed)\n/, part: /(?<=^.*\n)Wall time .*/ },
+    { within: /\{"chunk_id":"/, part: /"(?:chunk_id|wall_time_seconds|original_token_count)":[^,]*,/g },
   ],
 };
 

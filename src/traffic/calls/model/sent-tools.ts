@@ -8,11 +8,20 @@ import { definitionsIn } from '../../../project/manifest/tools.js';
 import type { Call } from '../call.js';
 
 /** Where in a request to a model its tools may be. */
-export const TOOLS_PATHS = [['tools'], ['functions'], ['toolConfig', 'tools']];
+const TOOLS_PATHS = [['tools'], ['functions'], ['toolConfig', 'tools']];
+
+/** The Responses API also takes tools in items of its input, where Codex puts them all. */
+export function toolListsIn(body: Json | undefined): Json[] {
+  const input = valueAt(body, 'input');
+  const items = Array.isArray(input)
+    ? input.filter((item) => valueAt(item, 'type') === 'additional_tools')
+    : [];
+  const own = TOOLS_PATHS.map((path) => valueAt(body, ...path)).find(Boolean);
+  return [own, ...items.map((item) => valueAt(item, 'tools'))].flatMap((list) => (list ? [list] : []));
+}
 
 export function toolsSentIn(body: Json | undefined): Json[] {
-  const tools = TOOLS_PATHS.map((path) => valueAt(body, ...path)).find(Boolean);
-  return [tools ?? []].flat();
+  return toolListsIn(body).flat();
 }
 
 /** From the key, so that whatever `ignore` names is not pinned. */

@@ -1,6 +1,7 @@
 import { type Json, type JsonObject, valueAt } from '../../../base/json/value.js';
 import { shellWords } from '../../../base/text/shell.js';
 import type { CallName } from '../../../project/rules/call-names.js';
+import { callsInScript } from './script-calls.js';
 
 /** The one name of a shell call, as Codex's event log has it. */
 export const SHELL_TOOL = 'command_execution';
@@ -40,6 +41,8 @@ function commandIn(args: JsonObject): Json | undefined {
 /** The names of a call that a model asked for. The first is the one that it has in the trajectory. */
 export function namesOfAsked({ tool, args }: CallName): [CallName, ...CallName[]] {
   const own = { tool, args };
+  const nested = callsInScript(own);
+  if (nested.length > 0) return [own, ...nested.flatMap(namesOfAsked)];
   if (tool === 'apply_patch') return [own, { tool: EDIT_TOOL, args }];
   const isList = [valueAt(args, 'command'), valueAt(args, 'commands')].some(Array.isArray);
   const isBuiltIn = BUILT_IN_SHELL.test(tool) || (tool === 'shell' && isList);
