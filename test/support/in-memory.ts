@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { Readable } from 'node:stream';
 import { configSchema } from '../../src/project/config/project.js';
 import { answeredCalls } from '../../src/proxy/journal/takes.js';
@@ -10,16 +11,16 @@ import { buildTake } from '../../src/traffic/recordings/write.js';
 
 class Missed extends Error {}
 
-const bytesOf = (body) =>
-  Buffer.from(body === undefined ? '' : typeof body === 'string' ? body : JSON.stringify(body));
+const isRaw = (body) => typeof body === 'string' || Buffer.isBuffer(body);
+const bytesOf = (body) => Buffer.from(body === undefined ? '' : isRaw(body) ? body : JSON.stringify(body));
 const typeOf = (body) =>
-  body === undefined ? [] : [['content-type', typeof body === 'string' ? 'text/plain' : 'application/json']];
+  body === undefined ? [] : [['content-type', isRaw(body) ? 'text/plain' : 'application/json']];
 
 function parsed(bytes) {
   try {
     return JSON.parse(bytes);
   } catch {
-    return String(bytes);
+    return isUtf8(bytes) ? String(bytes) : bytes;
   }
 }
 

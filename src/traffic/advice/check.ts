@@ -9,6 +9,7 @@ import { findSameResults, mayChange } from './evidence.js';
 import { isWording, looksDrawn, shareStem } from './habits.js';
 import { answersWithout } from './invented-names.js';
 import { madeCallOf, rehearseTakes } from './rehearsal.js';
+import { reachPastScope } from './scopes.js';
 import type { ConfigSetting } from './settings.js';
 
 /** The takes under today's config, and under the same with some settings added. */
@@ -104,6 +105,10 @@ function unfitCall({ before, after }: Change, setting: ConfigSetting): string | 
     );
     const write = asBefore.find((call) => call && mayChange(before, call));
     return write && `${named(write)} may have changed something`;
+  }
+  if (setting.key === 'scope') {
+    const pair = reachPastScope(after, setting.tool, setting.name);
+    return pair?.map(named).join(' may change the answer of ');
   }
   if (setting.key === 'similar') {
     for (const call of calls) {

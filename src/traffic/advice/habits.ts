@@ -1,4 +1,5 @@
 import { wordsOf } from '../../base/text/words.js';
+import { textInBase64 } from '../secrets/disguises.js';
 import { PLACEHOLDER_PREFIX } from '../secrets/placeholder.js';
 import { momentIn } from '../values/times.js';
 import { looksMinted, namesIdentity, plainName } from '../values/vocabulary.js';
@@ -59,6 +60,11 @@ export const namesQuestion = mentioning(
 );
 /** As an argument: the call asks for part of a list. */
 export const namesPaging = endingIn('q query filter where limit offset page cursor sort');
+/** As the name of a write or of its argument: giving this to one thing takes it from another. */
+export const namesRanking = mentioning('default primary position reorder rank swap promote');
+/** As an id: it stands for whichever thing has that part now. */
+export const namesAlias = (id: string): boolean =>
+  /^@?(me|self|current|latest|last|default|primary|head|_?all|\*)$/i.test(id);
 /** A commit may make its own branch on the way. */
 export const namesNewBranch = (name: string): boolean => /^new_branch(_name)?$/.test(plainName(name));
 export const namesCreation = mentioning('create new add register provision make');
@@ -87,7 +93,10 @@ export function isSentence(text: string): boolean {
 }
 
 /** Some part of it was drawn at random or read off a clock: `report-8f3a1c`, `tmp_1736000000`, a UUID. */
-export function looksDrawn(value: string): boolean {
+export function looksDrawn(written: string): boolean {
+  // Any text looks random in base64, in which etcd has its keys.
+  const decoded = textInBase64(written) ?? '';
+  const value = /^[ -~]{4,}$/.test(decoded) ? decoded : written;
   if (/\s/.test(value) || value.includes(PLACEHOLDER_PREFIX) || momentIn(value) !== undefined) return false;
   return value
     .split(/[^A-Za-z\d]+/)

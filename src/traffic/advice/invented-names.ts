@@ -37,6 +37,9 @@ function namesWhatIsWritten({ name, field, place, segment }: ArgDifference, call
 /** `ord_8f3a1c22` is how an API spells the ids that it mints. */
 const PREFIXED_ID = /^[a-z]{2,5}_[A-Za-z\d]+$/;
 
+/** `100234` and `ORD-100234` are how a business numbers its records. */
+const RECORD_NUMBER = /^#?([A-Z]+[-_]?)?\d{1,9}$/;
+
 /** For each time of creation in the answer, whether it is that of the call. */
 function creationTimes(recorded: RecordedCall): boolean[] {
   return fieldsOfAnswer(recorded).flatMap(({ name, value, path }) => {
@@ -56,11 +59,8 @@ function showsCreation(recorded: RecordedCall): boolean {
 /** Whether the call has the form of one that stores a thing under a name of the caller's choice. */
 function storesByName(call: Call, isLastSegment: boolean): boolean {
   const { method } = call.request;
-  if (
-    method === 'PUT' ||
-    /^(put|write|save|store|upload)/i.test(call.configName.includes(' /') ? '' : call.configName)
-  )
-    return true;
+  const action = call.configName.includes(' /') ? actionOf(call) : call.configName;
+  if (method === 'PUT' || /^(put|write|save|store|upload)/i.test(action)) return true;
   return method === 'POST' && (isLastSegment || /^[a-z_-]+s$/i.test(actionOf(call)));
 }
 
@@ -123,6 +123,7 @@ export function isInventedName(difference: ArgDifference, { mine, theirs }: Call
   const isLastSegment = segmentsOf(call).at(-1) === encodeURIComponent(other);
   if (!isLastSegment && !namesWhatIsWritten(difference, call)) return false;
   if (showsCreation(recorded)) return true;
+  if (RECORD_NUMBER.test(other)) return false;
   // Takes of one case had one input. Takes that name no case may well be about two things.
   const task = recorded.take.file.case;
   const isSameTask =

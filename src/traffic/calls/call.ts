@@ -60,6 +60,8 @@ export interface LoosenedValue {
   /** The field, path parameter or header that held the value. */
   field: string;
   value: Json;
+  /** The bytes that the value is a digest of. */
+  content?: Buffer;
 }
 
 /** One request, understood. It is built from the redacted request, so it holds no secret. */

@@ -60,7 +60,7 @@ export class ReplayIndex {
 
   private indexed(file: Take, rank: number): IndexedTake {
     const refinedKey = (call: Call, sentAt: number): string =>
-      (call.rules.aged.length > 0 ? this.ages.keyOfRecorded(call, sentAt) : call.key) +
+      (call.rules.aged.length > 0 ? this.ages.keyOfRecorded(call, sentAt, file) : call.key) +
       this.disproved.suffixFor(call);
     const played = new PlayedTake(withMendedAnswers(aliasedTake(file, this.identities)), {
       resolvers: this.resolvers,

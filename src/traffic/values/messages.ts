@@ -77,6 +77,10 @@ export function editResponse(response: WireResponse, edit: FieldEdit): WireRespo
   return { ...response, headers: withoutChecksums(headers), body, chunks };
 }
 
+export function withBody(response: WireResponse, body: Buffer): WireResponse {
+  return { ...response, headers: withoutChecksums(response.headers), body, chunks: undefined };
+}
+
 function collected(visit: (edit: FieldEdit) => void): MessageField[] {
   const fields: MessageField[] = [];
   visit((field) => {

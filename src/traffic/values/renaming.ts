@@ -2,12 +2,12 @@ import { canonicalJson, parseJson } from '../../base/json/value.js';
 import { looksLikeJson } from '../calls/body.js';
 import type { WireRequest, WireResponse } from '../calls/wire.js';
 import type { MessageField } from './fields.js';
-import { editRequest, editResponse } from './messages.js';
+import { editRequest, editResponse, withBody } from './messages.js';
 import { PairLists } from './pair-lists.js';
 import type { SerialPair } from './serial-ids.js';
 import { isSerial, SerialIds, UNCLEAR } from './serial-ids.js';
 import type { RenamedCall } from './subject.js';
-import { ownerOf, shapeOf } from './subject.js';
+import { itemOf, ownerOf, shapeOf } from './subject.js';
 import { idNameOf, nounIn, travellingName } from './vocabulary.js';
 
 /** One value, and what takes its place. */
@@ -24,6 +24,8 @@ export interface ValuePair {
   standsIn?(field: MessageField): boolean;
   /** The object that it belongs to, for a value that several have. */
   owner?: string;
+  /** Which item of a list had it, where one call has the same value in several. */
+  item?: string;
   /** The names of that object's fields. Another object with the same ones has a short value of its own. */
   shape?: string;
   /** It counts only while the value has no other pair. */
@@ -33,6 +35,8 @@ export interface ValuePair {
   until?: number;
   /** Where it has several partners and no owner tells which, the first will do, as for a time. */
   isLoose?: boolean;
+  /** For two digests: the bytes that they are of. An answer that is the one becomes the other. */
+  bodies?: { from: Buffer; to: Buffer };
 }
 
 const WORD = /[\p{L}\p{N}]+/gu;
@@ -46,6 +50,7 @@ export class Renaming {
   /** By its longest word, where a value would lie. A text is searched once, however many values there are. */
   private readonly spans = new PairLists<{ offset: number; length: number }>();
   private readonly byTo = new PairLists<ValuePair>();
+  private readonly byBodyLength = new PairLists<ValuePair>();
   private readonly undoing: (() => void)[] = [];
   private changes = 0;
   /** Some value cannot be found by a word in a message's bytes. */
@@ -81,7 +86,11 @@ export class Renaming {
   add(pair: ValuePair): void {
     const { from, to, name, owner, since } = pair;
     const isKnown = (other: ValuePair): boolean =>
-      other.to === to && other.name === name && other.owner === owner && other.since === since;
+      other.to === to &&
+      other.name === name &&
+      other.owner === owner &&
+      other.since === since &&
+      other.item === pair.item;
     if (this.byTo.get(to).some((other) => other.from === from && isKnown(other))) return;
     const longest = [...from.matchAll(WORD)].reduce<RegExpExecArray | undefined>(
       (best, word) => (best && best[0].length >= word[0].length ? best : word),
@@ -93,6 +102,7 @@ export class Renaming {
     this.mustParse ||= !/^[a-z\d]+$/i.test(word);
     this.hasContainers ||= looksLikeJson(from);
     const undo = [this.byFrom.add(from, pair), this.byTo.add(pair.to, pair)];
+    if (pair.bodies) undo.push(this.byBodyLength.add(String(pair.bodies.from.length), pair));
     this.added(pair, () => {
       for (const step of undo) step();
     });
@@ -119,7 +129,12 @@ export class Renaming {
   ): string | undefined {
     const holds = (pair: ValuePair): boolean =>
       (pair.since ?? 0) <= position && position <= (pair.until ?? position);
-    const all = this.byFrom.get(value).filter((pair) => holds(pair) && fits(pair));
+    const fitting = this.byFrom.get(value).filter((pair) => holds(pair) && fits(pair));
+    const inItem = fitting.filter(({ item }) => item !== undefined && item === itemOf(field));
+    const all =
+      inItem.length > 0
+        ? fitting.filter((pair) => pair.item === undefined || inItem.includes(pair))
+        : fitting;
     const pairs = all.every(({ isFallback }) => isFallback)
       ? all
       : all.filter(({ isFallback }) => !isFallback);
@@ -132,7 +147,8 @@ export class Renaming {
       pair.owner !== undefined && pair.shape === shapeOf(field) && !pair.isAnywhere();
     if (pairs.every(isAnothers)) return undefined;
     if (first.isLoose || pairs.every(({ to }) => to === first.to)) return first.to;
-    return pairs.findLast(({ since }) => since === position)?.to ?? UNCLEAR + value;
+    const [own, other] = new Set(pairs.filter(({ since }) => since === position).map(({ to }) => to));
+    return own === undefined || other !== undefined ? UNCLEAR + value : own;
   }
 
   private whole(field: MessageField, position: number): string | undefined {
@@ -214,11 +230,20 @@ export class Renaming {
     return hasChanged ? renamed : request;
   }
 
+  /** The bodies that take the place of this one. Where there are several, it is not clear which. */
+  bodiesFor(body: Buffer, position: number): Buffer[] {
+    const pairs = this.byBodyLength
+      .get(String(body.length))
+      .filter(({ since = 0, bodies }) => since <= position && bodies?.from.equals(body));
+    return [...new Map(pairs.map(({ to, bodies }) => [to, bodies?.to as Buffer])).values()];
+  }
+
   /** The same object when nothing changes, and undefined when some value in it is unclear. */
   response(response: WireResponse, call: RenamedCall): WireResponse | undefined {
-    if (this.isEmpty || !this.mayChange(response.headers.join(), response.body.toString('latin1')))
-      return response;
-    let [hasChanged, isClear] = [false, true];
+    if (this.isEmpty) return response;
+    const [body, rival] = this.bodiesFor(response.body, call.position);
+    if (!body && !this.mayChange(response.headers.join(), response.body.toString('latin1'))) return response;
+    let [hasChanged, isClear] = [body !== undefined, rival === undefined];
     const renamed = editResponse(response, (field) => {
       const value = this.field(field, call);
       if (value.includes(UNCLEAR) && value !== field.value) {
@@ -231,6 +256,8 @@ export class Renaming {
       hasChanged ||= value !== field.value;
       return value;
     });
-    return isClear ? (hasChanged ? renamed : response) : undefined;
+    if (!isClear) return undefined;
+    if (body) return withBody(renamed, body);
+    return hasChanged ? renamed : response;
   }
 }

@@ -37,6 +37,12 @@ export function ownerOf({ siblings }: MessageField): string | undefined {
   )?.value;
 }
 
+/** The nearest list above a field, and the field's place in it: `lines,1`. */
+export function itemOf({ path }: MessageField): string | undefined {
+  const at = path.findLastIndex((step) => typeof step === 'number');
+  return at === -1 ? undefined : path.slice(Math.max(0, at - 1), at + 1).join();
+}
+
 /** The name or title of the object that holds a field. */
 export function ownerNameOf({ siblings }: MessageField): string | undefined {
   const has = (wanted: string): boolean => siblings.some(({ name }) => plainName(name) === wanted);

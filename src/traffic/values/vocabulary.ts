@@ -107,13 +107,13 @@ export const namesMeasurement = named(
 
 /** An opaque mark of a version or of a place in a list. The API makes it up, and the agent may send it back. */
 export const namesTag = named(
-  /(^|_)(e_?tag|if_(none_)?match|resource_version|version_id|rev|cursor|continue|(page|next|continuation|sync)_token)$/,
+  /(^|_)(e_?tag|if_(none_)?match|resource_version|version_id|rev|(create|mod)_revision|(create|modify)_index|cursor|continue|(page|next|continuation|sync)_token)$/,
 );
 
 /** Every name under which an entity tag travels is one name. */
 export function travellingName(name: string): string {
   const plain = plainName(name);
-  return /(^|_)(e_?tag|if_(none_)?match)$/.test(plain) ? 'etag' : plain;
+  return /(^|_)(e_?tag|if_(none_)?match|modify_index|^cas)$/.test(plain) ? 'etag' : plain;
 }
 
 /** A time that the API counts forward from its own clock. */
@@ -126,6 +126,7 @@ export const namesAddress = named(/(^|_)(i_?ps?|ipv4|address(es)?)$/);
 export const namesHash = named(/(^|_)(sha|hash|oid|commit|digest|revision|after|before)$/);
 export const namesSize = named(/(^|_)(size|length|bytes)$/);
 export const namesContent = named(/^(contents?|body|text|data)$/);
+export const namesRemark = named(/(^|_)(body|text|message|comment|notes?|memo|description|summary)$/);
 export const namesSearchText = named(/^(q|query|keywords?|(search|query)_(query|terms?|text|string))$/);
 /** Where a point of a series lies. */
 export const namesPointInTime = named(

@@ -71,6 +71,36 @@ test('a write that mentions the other thing gets no scope', async () => {
   expect(accepted).toEqual([]);
 });
 
+test.each([
+  ['it sends money to a third account', ['POST /accounts/7/transfer', { to: 9 }], 'GET /accounts/9'],
+  ['another name may stand for the same account', ['PATCH /accounts/7', { plan: 'pro' }], 'GET /accounts/me'],
+  ['only one account can be the default', 'POST /accounts/7/make_default', 'GET /accounts/9'],
+])('a write gets no scope if %s', async (_why, write, read) => {
+  const { accepted, refused } = await afterMiss(
+    () => ({ ok: true }),
+    [read, 'GET /accounts/8', write],
+    [write, 'GET /accounts/8'],
+  );
+  expect(accepted).toEqual([]);
+  expect(refused[0].objection).toMatch(/^call 3 .* may change the answer of call/);
+});
+
+test('a write gets no scope if it changes what another thing has inside it', async () => {
+  const api = ({ method }) => ({ customer: { id: 4, credit: method === 'POST' ? 10 : 0 } });
+  const calls = ['GET /orders/8', 'POST /orders/7/refund'];
+  expect((await afterMiss(api, calls, calls.toReversed())).accepted).toEqual([]);
+});
+
+test.each([{ order_id: 7 }, { charge: 'ch_3Nabc12345678' }])(
+  'a vendor that is told to act on %j is not isolated',
+  async (body) => {
+    const upstreams = { api: { url: 'https://api.shop.test' }, pay: { url: 'https://pay.example' } };
+    const calls = ['GET /orders/7', ['POST /refunds', body, { upstream: 'pay' }]];
+    const api = ({ method }) => (method === 'GET' ? { id: 7, charge: 'ch_3Nabc12345678' } : { ok: true });
+    expect((await afterMiss(api, calls, calls.toReversed(), { upstreams })).accepted).toEqual([]);
+  },
+);
+
 test('a scope is refused where a take shows that the write reaches further', async () => {
   let credit = 0;
   const api = ({ method }) => (method === 'POST' ? { ok: ++credit > 0 } : { credit: `${credit} left` });

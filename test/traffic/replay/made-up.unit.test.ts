@@ -193,6 +193,13 @@ describe('similar', () => {
     ['reset vpn password', 'reset email password', false],
     ['orders that were refunded', 'orders that were not refunded', false],
     ['flights from Paris to Rome', 'flights from Rome to Paris', false],
+    ['flights Paris to Rome', 'flights Rome to Paris', false],
+    ['enable two factor authentication', 'disable two factor authentication', false],
+    ['weather forecast tomorrow in Paris', 'weather forecast tomorrow in Rome', false],
+    ['company refund policy details', 'company refund policy info', true],
+    ['C++ memory leak', 'C# memory leak', false],
+    ['vitamin A dose', 'vitamin D dose', false],
+    ['price > 5', 'price < 5', false],
     ['login bug is:open', 'login bug is:closed', false],
   ])('"%s" and "%s" are near: %s', (one, other, isNear) => {
     expect(nearness(wordingOf(one), wordingOf(other)) > 0).toBe(isNear);

@@ -188,6 +188,9 @@ export const CONVENTIONS: readonly Convention[] = [
   ]),
   posted('Meilisearch and Algolia', 'read', ['/indexes/[^/]+/(?:similar|query|queries)']),
   posted('Qdrant', 'read', ['/collections/[^/]+/points/(?:query|scroll|count|recommend)(?:/batch|/groups)?']),
+  posted('etcd', 'read', [
+    '/v3(?:alpha|beta)?/(?:kv/range|(?:kv/)?lease/(?:timetolive|leases)|maintenance/status)',
+  ]),
   posted('Notion', 'read', ['/v1/(?:databases|data_sources)/[\\da-f-]{32,36}/query']),
   posted('Firestore and Datastore', 'read', [':run(?:Aggregation)?Query']),
 ];

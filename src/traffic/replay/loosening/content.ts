@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import type { Call, LoosenedValue } from '../../calls/call.js';
 import { unchunked } from '../../calls/conventions/aws-chunks.js';
@@ -35,13 +36,13 @@ function measuresOf(content: Buffer, source: string): LoosenedValue[] {
     name: OF_CONTENT,
     field: `${source} ${measure}`,
     value,
+    content: source === 'body' && measure === 'sha256' ? content : undefined,
   }));
 }
 
 /** The size and digests of what a write may store, where the agent made up some of it: the whole body, or one field. */
 export function contentMeasures({ effect, loosened, request, body }: Call): LoosenedValue[] {
-  // Bytes that are no text are served as they were recorded, and so keep their measures.
-  if (effect !== 'write' || loosened.length === 0 || body.format === 'bytes') return [];
+  if (effect !== 'write' || loosened.length === 0) return [];
   const whole = measuresOf(unchunked(request.body, request.headers) ?? request.body, 'body');
   const { value } = loosened.find(({ field }) => namesContent(field)) ?? {};
   if (typeof value !== 'string' || body.format === 'text') return whole;
@@ -65,10 +66,13 @@ export function measurePairs(
   const isOwn = ({ value }: MessageField): boolean =>
     (value !== '' && `/${value}`.endsWith(fileName)) || digests.some((digest) => value.includes(digest));
   const isOwnSize = ({ name, siblings }: MessageField): boolean => namesSize(name) && siblings.some(isOwn);
-  return measures.flatMap(({ field, value }) => {
+  return measures.flatMap(({ field, value, content }) => {
     const other = others.find((one) => isContentMeasure(one) && one.field === field);
     if (!other) return [];
-    const pair = { from: String(value), to: String(other.value), name: OF_CONTENT, since };
+    // A text is swapped where it stands. Other bytes can be swapped only as a whole.
+    const isBinary = [content, other.content].some((bytes) => bytes && !isUtf8(bytes));
+    const bodies = isBinary && content && other.content ? { from: content, to: other.content } : undefined;
+    const pair = { from: String(value), to: String(other.value), name: OF_CONTENT, since, bodies };
     return { ...pair, isAnywhere: () => !isSize(other), standsIn: isSize(other) ? isOwnSize : undefined };
   });
 }

@@ -36,7 +36,8 @@ export class Echo {
         if (pair.from !== pair.to) this.outward.add({ ...pair, since, until: since });
     }
     const sent = madeUpIn(call, played.hasEchoedIds(recorded.position) ? call.request.headers : []);
-    const answered = sent.length > 0 ? answeredOf(recorded) : undefined;
+    const mayDiffer = sent.length > 0 || (call.effect === 'write' && call.rules.ignore.length > 0);
+    const answered = mayDiffer ? answeredOf(recorded) : undefined;
     for (const pair of answered
       ? echoPairs(answered, played.madeUpAt(recorded.position, answered.call), sent)
       : []) {

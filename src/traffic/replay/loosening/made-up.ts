@@ -8,7 +8,7 @@ import { splitTarget } from '../../calls/wire.js';
 import { inBase64, textInBase64 } from '../../secrets/disguises.js';
 import { answerFields } from '../../values/messages.js';
 import type { ValuePair } from '../../values/renaming.js';
-import { ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
+import { itemOf, ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
 import { momentIn } from '../../values/times.js';
 import {
   idNameOf,
@@ -21,6 +21,7 @@ import {
 } from '../../values/vocabulary.js';
 import type { AnsweredInTake } from '../world/answered.js';
 import { agedValues } from './ages.js';
+import { blankPairs, isBlank, isOwnWording } from './blanks.js';
 import { contentMeasures, isContentMeasure, measurePairs } from './content.js';
 
 /** From this length on, a value that no earlier answer had is the agent's wherever it stands. */
@@ -91,6 +92,9 @@ function pairedByName(from: readonly LoosenedValue[], to: readonly LoosenedValue
   return from.flatMap(({ name, field, value }) => {
     const at = left.findIndex((other) => other.name === name && other.field === field);
     const [other] = at === -1 ? [] : left.splice(at, 1);
+    if (isBlank(value)) return [];
+    // Who wrote nothing reads nothing back.
+    if (isBlank(other?.value) && isOwnWording(field, value)) return [{ name: field, from: value, to: '' }];
     return other ? textPairs(field, value, other.value).filter((pair) => pair.from !== '') : [];
   });
 }
@@ -108,14 +112,22 @@ export function echoPairs(
   const isWrite = call.effect === 'write';
   const chosen = own.filter((value) => !isContentMeasure(value));
   const pairs = pairedByName(chosen, others)
+    .filter(({ to }) => isWrite || to !== '')
     .flatMap((pair) => (isWrite ? [...inStoredForms(pair), ...segmentPairs(pair)] : pair))
     .filter(({ from, to }) => isWrite || from !== to);
-  const fields = isWrite && pairs.length > 0 ? answerFields(call.protocol, response) : [];
-  const echoes = pairs.map(({ name, from, to, isPiece }): ValuePair => {
+  const fields =
+    isWrite && (pairs.length > 0 || others.length > 0) ? answerFields(call.protocol, response) : [];
+  const echoes = pairs.map(({ name, from, to, isPiece }, at): ValuePair => {
     const isLong = isPiece === true || from.length >= LEAST_DISTINCT_LENGTH;
-    const echoed = fields.find(
+    const echoing = fields.filter(
       (field) => field.value === from && (isLong || plainName(field.name) === plainName(name)),
     );
+    // The items of a list may all have had one text, and now have their own.
+    const alike = [...pairs.keys()].filter(
+      (other) => pairs[other]?.from === from && pairs[other].name === name,
+    );
+    const isOneOfSeveral = alike.length > 1 && alike.length === echoing.length;
+    const echoed = echoing[isOneOfSeveral ? alike.indexOf(at) : 0];
     const isInPath = splitTarget(call.request.target)[0].split('/').includes(encodeURIComponent(from));
     // A read that gives any name the same answer must not make a wrong name pass for the recorded one.
     const isOnlyAskedAbout = isInPath && !response.body.includes(from);
@@ -126,6 +138,7 @@ export function echoPairs(
       name: travellingName(name),
       noun: isInPath || namesIdentity(name) ? idNameOf(name)?.noun || subjectOf(call).noun : undefined,
       owner: echoed && ownerOf(echoed),
+      item: echoed && isOneOfSeveral ? itemOf(echoed) : undefined,
       shape: echoed && shapeOf(echoed),
       since: position,
       // What a read was asked with, such as a limit of 10, is nothing that the API keeps.
@@ -136,7 +149,11 @@ export function echoPairs(
       },
     };
   });
-  return [...echoes, ...measurePairs(call, own, others, position)];
+  return [
+    ...echoes,
+    ...blankPairs(fields, chosen, others, position),
+    ...measurePairs(call, own, others, position),
+  ];
 }
 
 /** A search's answer may repeat what was searched for. A hit that happens to have the same words is left alone. */

@@ -15,9 +15,17 @@ const FILLERS = new Set(
     'that what how which where when can could should would please to from s'
   ).split(' '),
 );
+/** They ask for a text of any kind, so one may stand for another. */
+const VAGUE = new Set(
+  'details info information steps guide instructions help docs documentation article find search show tell get need want'
+    .split(' ')
+    .map(stemmer),
+);
 const NEGATION = /^(no|not|non|never|without|except|excluding|t)$/;
-/** A number, an id, an address or a search operator: change one, and it is another question. */
-const EXACT = /[\d@_]|\w[:=/]\w|^-\w/;
+/** A number, an id, a letter, an address or a search operator: change one, and it is another question. */
+const EXACT = /[\d@_<>]|\w[:=/]\w|\w[+#]|^-\w|^[b-hj-z]$/;
+/** "Paris to Rome" is not "Rome to Paris". */
+const DIRECTION = /^(to|into|than|before|after)$/;
 /** The share of their words that two wordings must have in common (Dice's coefficient). */
 const NEAR_ENOUGH = 0.75;
 /** It may be less when one wording only adds words to the other. */
@@ -28,6 +36,8 @@ interface Wording {
   /** What must be the same. */
   exact: string;
   stems: ReadonlySet<string>;
+  /** Each word of direction, with the words on its two sides. */
+  directions: string[][];
 }
 
 export function wordingOf(text: string): Wording {
@@ -46,13 +56,30 @@ export function wordingOf(text: string): Wording {
   const ends = isJourney ? ['from', 'to'].map((word) => `${word} ${words[words.indexOf(word) + 1]}`) : [];
   const negations = words.filter((word) => NEGATION.test(word)).map(() => 'not');
   const stems = words.filter((word) => !FILLERS.has(word) && !NEGATION.test(word)).map(stemmer);
-  return { exact: [...exact, ...negations, ...ends].join(' '), stems: new Set([...stems, ...exact]) };
+  const directions = words.flatMap((word, at) =>
+    DIRECTION.test(word) ? [[words[at - 1] ?? '', word, words[at + 1] ?? '']] : [],
+  );
+  return {
+    exact: [...exact, ...negations, ...ends].join(' '),
+    stems: new Set([...stems, ...exact]),
+    directions,
+  };
 }
+
+const hasOwnWord = (one: Wording, other: Wording): boolean =>
+  [...one.stems].some((stem) => !other.stems.has(stem) && !VAGUE.has(stem));
+
+const isReversed = (one: Wording, other: Wording): boolean =>
+  one.directions.some((own) =>
+    other.directions.some((theirs) => own.join() === theirs.toReversed().join() && own[0] !== own[2]),
+  );
 
 /** From 0 to 1; 0 when the two are not near enough. */
 export function nearness(one: Wording, other: Wording): number {
   const shared = [...one.stems].filter((stem) => other.stems.has(stem)).length;
   if (one.exact !== other.exact || shared === 0) return 0;
+  // One word in the place of another may turn the question round, however many others are the same: "enable", "disable".
+  if ((hasOwnWord(one, other) && hasOwnWord(other, one)) || isReversed(one, other)) return 0;
   const share = (2 * shared) / (one.stems.size + other.stems.size);
   const isContained = shared === Math.min(one.stems.size, other.stems.size);
   return share >= (isContained ? NEAR_ENOUGH_IF_CONTAINED : NEAR_ENOUGH) ? share : 0;

@@ -8,7 +8,7 @@ import type { Tool } from '../../calls/tools.js';
 import type { WireResponse } from '../../calls/wire.js';
 import { isNamed } from '../../calls/wire.js';
 import type { MessageField } from '../../values/fields.js';
-import { answerFields, editResponse, headerFields } from '../../values/messages.js';
+import { answerFields, editResponse, headerFields, withBody } from '../../values/messages.js';
 import { Renaming } from '../../values/renaming.js';
 import { UNCLEAR } from '../../values/serial-ids.js';
 import { subjectOf } from '../../values/subject.js';
@@ -99,9 +99,11 @@ export function answerDifferences(answers: AnswerPair, renaming: Renaming): Answ
   if (response.status !== other.status)
     return [{ mine: `HTTP ${response.status}`, theirs: `HTTP ${other.status}` }];
   const renamedCall = { position, subject: subjectOf(call) };
-  const renamed = renaming.isEmpty
+  const edited = renaming.isEmpty
     ? response
     : editResponse(response, (field) => renaming.field(field, renamedCall));
+  const [body] = renaming.bodiesFor(response.body, position);
+  const renamed = body ? withBody(edited, body) : edited;
   const isUncompared = uncomparedBy(call.rules, call.effect);
   const asListed = comparedFields(call.protocol, other);
   // Only ids that were renamed can have changed an order.

@@ -1,0 +1,48 @@
+import type { Json } from '../../../base/json/value.js';
+import type { LoosenedValue } from '../../calls/call.js';
+import type { MessageField } from '../../values/fields.js';
+import type { ValuePair } from '../../values/renaming.js';
+import { ownerOf, shapeOf } from '../../values/subject.js';
+import { namesRemark, plainName } from '../../values/vocabulary.js';
+
+/*
+ * An ignored text may be there in one call and left out of the other:
+ *
+ *   recorded   POST /refunds {}                    ->   { id: 7, note: null }
+ *   sent       POST /refunds { note: "Broken" }    ->   { id: 7, note: "Broken" }
+ */
+
+export const isBlank = (value: Json | undefined): boolean =>
+  value === undefined || value === null || value === '';
+
+/** An API fills in an id, a time or a setting that it is not given, and leaves a text empty. */
+export function isOwnWording(field: string, value: Json): value is string {
+  return typeof value === 'string' && (namesRemark(field) || /\p{L} \p{Ll}/u.test(value));
+}
+
+/** Puts the texts that only the other call has into the empty fields of a write's answer, and of that object from then on. */
+export function blankPairs(
+  answer: readonly MessageField[],
+  own: readonly LoosenedValue[],
+  others: readonly LoosenedValue[],
+  since: number,
+): ValuePair[] {
+  return others.flatMap(({ field: name, value }): ValuePair[] => {
+    if (
+      typeof value !== 'string' ||
+      value === '' ||
+      own.some((one) => one.field === name && !isBlank(one.value))
+    )
+      return [];
+    const isEmpty = (field: MessageField): boolean =>
+      plainName(field.name) === plainName(name) && field.value === (field.form === 'literal' ? 'null' : '');
+    const [blank] = answer.filter(isEmpty).sort((a, b) => a.path.length - b.path.length);
+    if (!blank) return [];
+    const [owner, shape] = [ownerOf(blank), shapeOf(blank)];
+    // With no id, the object cannot be told from others in a later answer.
+    const until = owner === undefined ? since : undefined;
+    const standsIn = (field: MessageField): boolean =>
+      isEmpty(field) && ownerOf(field) === owner && shapeOf(field) === shape;
+    return [{ from: blank.value, to: value, name, since, until, standsIn, isAnywhere: () => false }];
+  });
+}
