@@ -8,10 +8,19 @@ import { answerOf } from '../replay/recorded.js';
 import { writeEvidence } from '../replay/write-evidence.js';
 import type { MessageField } from '../values/fields.js';
 import { answerFields } from '../values/messages.js';
+import { subjectOf } from '../values/subject.js';
 import { momentIn } from '../values/times.js';
 import { idNameOf, isLabelName, namesMeasurement } from '../values/vocabulary.js';
 import { segmentsOf } from './bindings.js';
-import { isSentence, isStatementOfChange, namesPaging, namesProse, namesQuestion } from './habits.js';
+import {
+  isSentence,
+  isStatementOfChange,
+  namesActOnThing,
+  namesAssignment,
+  namesPaging,
+  namesProse,
+  namesQuestion,
+} from './habits.js';
 
 /* What a recorded call and its answer show about the call's nature. */
 
@@ -72,6 +81,8 @@ export function mayChange(index: ReplayIndex, recorded: RecordedCall): boolean {
     clock.isNear(momentIn(value) ?? 0);
   return (
     namesChange(actionOf(call)) ||
+    (subjectOf(call).target !== undefined && namesActOnThing(actionOf(call))) ||
+    Object.keys(call.args).some(namesAssignment) ||
     textsIn(call).some(isStatementOfChange) ||
     fieldsOfAnswer(recorded).some(isStamped)
   );

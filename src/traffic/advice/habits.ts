@@ -47,7 +47,11 @@ export const namesStamp = (name: string): boolean =>
 /** A number that an agent acts on. If takes differ in one, they were made in different worlds. */
 export const namesStake = mentioning(
   'amount price balance total subtotal cost fee due paid owed quantity qty stock inventory available seat state ' +
-    'status code priority version cent usd eur',
+    'status code priority version cent usd eur sku account',
+);
+/** It is money, also in a name such as `remaining_balance`. */
+export const namesMoney = mentioning(
+  'amount price balance cost fee tax vat discount refund refunded debit salary owed',
 );
 /** Follows from the bytes of a text. */
 export const namesDigest = mentioning('size length bytes sha sha1 sha256 md5 crc32 hash checksum digest');
@@ -58,6 +62,11 @@ export const namesQuestion = mentioning(
   'query filter calculate calc compute estimate quote preview validate lookup rate stat statistic info ' +
     'history translate geocode convert suggest autocomplete aggregate availability exist count explain',
 );
+/** As the name of a call about one thing, as in `/leads/7/convert`: it does that to the thing. */
+export const namesActOnThing = mentioning('rate convert');
+/** As an argument: what is to be stored in the things that the call picks. */
+export const namesAssignment = (name: string): boolean =>
+  /^\$?(set|unset|updates?|changes|patch)$/i.test(name);
 /** As an argument: the call asks for part of a list. */
 export const namesPaging = endingIn('q query filter where limit offset page cursor sort');
 /** As the name of a write or of its argument: giving this to one thing takes it from another. */
@@ -74,7 +83,9 @@ const CODE =
   /^\s*(select\s.+\sfrom|insert\s+into|update\s+\S+\s+set|delete\s+from|(drop|alter|create|truncate)\s+table|mutation\b)|^\s*[{[]|^\S+\s+--?[a-z]|^[\w.-]+\s*=|\w\(.*[[{=].*\)/is;
 
 export const isStatementOfChange = (text: string): boolean =>
-  /^\s*(insert|update|delete|drop|alter|create|truncate|merge|grant|set|mutation)\b/i.test(text);
+  /(^|[;()])\s*(insert|update|upsert|replace|delete|drop|alter|create|truncate|merge|grant|revoke|set|mutation)(?=[\s{]|$)|^\s*mutation\b|\b(detach\s+delete|delete\s+from|insert\s+into)\b/i.test(
+    text,
+  );
 
 export function isWording(text: string): boolean {
   return /\p{L}{2}/u.test(text) && !CODE.test(text) && !text.startsWith(PLACEHOLDER_PREFIX);

@@ -1,15 +1,11 @@
-import { Route } from '../calls/routes.js';
-import { splitTarget } from '../calls/wire.js';
 import type { ReplayIndex } from '../replay/index.js';
-import { callRemedies } from './call-remedies.js';
-import { objectionTo } from './check.js';
+import { remediesFor } from './candidates.js';
 import type { SessionRequest, UnansweredCall } from './rehearsal.js';
-import { indexWith, rehearseSession, rehearseTakes } from './rehearsal.js';
-import { ageRemedies } from './relative-times.js';
-import type { ConfigSetting, ProposedSetting, Remedy } from './settings.js';
+import { rehearseSession, rehearseTakes } from './rehearsal.js';
+import type { ProposedSetting, Remedy } from './settings.js';
 import { settingId } from './settings.js';
-import { repeatedReadRemedies, stateRemedies } from './state-remedies.js';
-import { volatileRemedy } from './volatile-remedies.js';
+import type { TuningLimits } from './trials.js';
+import { distinctSettings, remedyId, tryRemedy } from './trials.js';
 
 /*
  * Finds config that cures misses, one remedy at a time, until none is left:
@@ -53,69 +49,8 @@ export interface Tuning {
   indexes: ReplayIndex[];
 }
 
-export interface TuningLimits {
-  /** Leave out what only the takes ask for. */
-  isForSessions?: boolean;
-  /** How often the takes of one index may be read again, over all searches. */
-  mostTrials?: number;
-}
-
 interface Standing extends TuningSubject {
   missed: UnansweredCall[];
-}
-
-/** The outcome of trying a remedy on one index. */
-interface Trial {
-  index: ReplayIndex;
-  objection: string | undefined;
-  budget: { used: number };
-}
-
-/** Each disagreement that is settled may bring the next one to light. */
-const MAX_FOLLOW_UPS = 6;
-const SAMPLES_PER_TOOL = 16;
-
-/** Sessions that miss alike ask for the same trials. */
-const trials = new WeakMap<ReplayIndex, { known: Map<string, Trial>; budget: Trial['budget'] }>();
-
-const idOf = (remedy: Remedy): string => remedy.map(({ setting }) => settingId(setting)).join();
-
-function distinct(remedy: Remedy): Remedy {
-  return [...new Map(remedy.toReversed().map((one) => [settingId(one.setting), one])).values()].reverse();
-}
-
-function reaches(index: ReplayIndex, setting: ConfigSetting): boolean {
-  if (setting.key === 'isolated') return index.resolvers.has(setting.upstream);
-  if (setting.key === 'scope' || !setting.tool.includes(' /')) return true;
-  const route = new Route(setting.tool, '');
-  return index.takes.some(({ calls, file }) =>
-    calls.some(
-      ({ subject, position }) =>
-        subject.configName === setting.tool ||
-        route.match(splitTarget(file.calls[position]?.request.url ?? '')[0]),
-    ),
-  );
-}
-
-function trialOf(
-  before: ReplayIndex,
-  remedy: Remedy,
-  { mostTrials = Number.POSITIVE_INFINITY }: TuningLimits,
-): Trial {
-  const { known, budget } = trials.get(before) ?? { known: new Map<string, Trial>(), budget: { used: 0 } };
-  trials.set(before, { known, budget });
-  const cached = known.get(idOf(remedy));
-  const settings = remedy.map(({ setting }) => setting);
-  if (cached) return cached;
-  if (!settings.some((setting) => reaches(before, setting)))
-    return { index: before, objection: undefined, budget };
-  if (budget.used++ >= mostTrials) return { index: before, objection: 'it was not tried', budget };
-  const after = indexWith(before, settings);
-  const trial = { index: after, objection: objectionTo({ before, after, settings }), budget };
-  // `tune` asks for no trial twice, and would hold every index that it has ever built.
-  if (Number.isFinite(mostTrials)) known.set(idOf(remedy), trial);
-  trials.set(after, { known: new Map(), budget });
-  return trial;
 }
 
 function standingOf({ index, sessions }: TuningSubject): Standing {
@@ -133,57 +68,6 @@ function countMisses(standings: readonly Standing[]): MissCounts {
   };
 }
 
-const volatileRemedies = (index: ReplayIndex): Remedy[] =>
-  index.world.disagreements.map((disagreement) => volatileRemedy(index, disagreement));
-
-/** A setting is for a whole tool, so a few distinct misses of each show what it needs. */
-function samplesOf(calls: readonly UnansweredCall[]): UnansweredCall[] {
-  const keysByKind = new Map<string, Set<string>>();
-  return calls.filter(({ call, culprits }) => {
-    const kind = `${culprits === undefined} ${call.upstream} ${call.configName.replace(/\/[^/]*\d[^/]*/g, '/*')}`;
-    const keys = keysByKind.get(kind) ?? new Set();
-    const key = `${call.key} ${culprits?.[0]?.key}`;
-    if (keys.size === SAMPLES_PER_TOOL || keys.has(key)) return false;
-    keysByKind.set(kind, keys.add(key));
-    return true;
-  });
-}
-
-/** Earlier calls come first, as their remedies often cure later ones. It is lazy, since the first that passes ends the round. */
-function* remediesFor(standings: readonly Standing[], { isForSessions }: TuningLimits): Generator<Remedy> {
-  for (const { index, missed } of standings) {
-    const unanswered = [
-      ...samplesOf(missed),
-      ...(isForSessions ? [] : samplesOf(rehearseTakes(index).unanswered)),
-    ];
-    for (const call of unanswered) if (!call.culprits) yield* callRemedies(index, call);
-    if (!isForSessions || missed.some(({ culprits }) => culprits)) yield* volatileRemedies(index);
-    if (!isForSessions) yield* [...ageRemedies(index), ...repeatedReadRemedies(index)];
-    for (const call of unanswered) if (call.culprits) yield* stateRemedies(index, call);
-  }
-}
-
-/** Calls that a remedy joins may differ in a field that moves by itself, which is then declared along with it. */
-function tryRemedy(
-  standings: readonly Standing[],
-  proposed: Remedy,
-  limits: TuningLimits,
-): { remedy: Remedy; tried: Trial[] } {
-  let remedy = proposed;
-  for (let followUps = 0; ; followUps++) {
-    const tried = standings.map(({ index }) => trialOf(index, remedy, limits));
-    const further = tried.flatMap(({ index, objection }) =>
-      objection ? volatileRemedies(index).flat() : [],
-    );
-    const wider = distinct([...remedy, ...further]);
-    // An answer that differs after a write is what would disprove a setting about state.
-    const isAboutState = proposed.some(({ setting }) => /^(readOnly|scope|isolated)$/.test(setting.key));
-    if (wider.length === remedy.length || isAboutState || followUps === MAX_FOLLOW_UPS)
-      return { remedy, tried };
-    remedy = wider;
-  }
-}
-
 /** Proposes settings for the misses of sessions and takes. Each has passed the check, together with those before it. */
 export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLimits = {}): Tuning {
   let standings = subjects.map(standingOf);
@@ -194,9 +78,13 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
 
   const acceptOne = (): boolean => {
     for (const all of remediesFor(standings, limits)) {
-      const proposed = distinct(all).filter(({ setting }) => !accepted.has(settingId(setting)));
-      if (proposed.length === 0 || refused.has(idOf(proposed))) continue;
-      const { remedy, tried } = tryRemedy(standings, proposed, limits);
+      const proposed = distinctSettings(all).filter(({ setting }) => !accepted.has(settingId(setting)));
+      if (proposed.length === 0 || refused.has(remedyId(proposed))) continue;
+      const { remedy, tried } = tryRemedy(
+        standings.map(({ index }) => index),
+        proposed,
+        limits,
+      );
       let objection = tried.find((trial) => trial.objection)?.objection;
       const changed = objection
         ? standings
@@ -206,7 +94,7 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
       const [before, after] = [countMisses(standings), countMisses(changed)];
       if (after.inSessions > before.inSessions) objection = 'more calls would miss';
       if (objection) {
-        refused.set(idOf(proposed), { remedy: proposed, objection });
+        refused.set(remedyId(proposed), { remedy: proposed, objection });
         continue;
       }
       const cures = {

@@ -10,7 +10,7 @@ import type { RecordedCall } from '../replay/recorded.js';
 import { answerOf } from '../replay/recorded.js';
 import { textInBase64 } from '../secrets/disguises.js';
 import { findSupplied } from '../secrets/placeholder.js';
-import { namesIdentity, namesNonce } from '../values/vocabulary.js';
+import { namesEventOrCaller, namesIdentity, namesNonce } from '../values/vocabulary.js';
 import type { ArgDifference } from './arg-differences.js';
 import { isReordered } from './arg-differences.js';
 import { findSameResults, keepsWhatIsSent } from './evidence.js';
@@ -83,7 +83,7 @@ const nonce: Judge = ({ field, place, ...values }, { mine, theirs }) => {
     return undefined;
   // A `trace_id` is what a read is about, if its answer has it. A `client_id` says who is asking.
   const isSubject = mine.call.effect === 'read' && answerOf(theirs.recorded).body.includes(other);
-  const isLabel = namesNonce(field) && !/(client|event|run|call)_?id$/i.test(field) && !isSubject;
+  const isLabel = namesNonce(field) && !namesEventOrCaller(field) && !isSubject;
   const isInHeader = place === 'header' && /(build|session|invocation|run|attempt)-id$/.test(field);
   return isNamedSo || isLabel || isInHeader ? { key: 'ignore', why: 'new on every call' } : undefined;
 };

@@ -6,7 +6,7 @@ import { momentIn } from '../values/times.js';
 import { idNameOf, isLabelName } from '../values/vocabulary.js';
 import { fieldAmong } from './arg-differences.js';
 import { entryFor } from './bindings.js';
-import { looksDrawn, namesDigest, namesMachine, namesStake, picksTarget } from './habits.js';
+import { looksDrawn, namesDigest, namesMachine, namesMoney, namesStake, picksTarget } from './habits.js';
 import { madeCallOf } from './rehearsal.js';
 import type { Remedy } from './settings.js';
 
@@ -21,8 +21,9 @@ function movesByItself({ field, mine, theirs }: AnswerDifference): boolean {
   if (field === undefined || mine === undefined || theirs === undefined) return false;
   const name = fieldAmong(field.split('.'));
   const values = [mine, theirs];
-  if (namesDigest(name) || namesMachine(name)) return true;
-  const isTally = /count$|quota|limit|remaining|views|stars|downloads|requests/i.test(field);
+  if ((namesDigest(name) && values.every((value) => /\d/.test(value))) || namesMachine(name)) return true;
+  if (/^credit_?limit$/i.test(name) || (namesMoney(name) && !/(_c|C)ount$/.test(name))) return false;
+  const isTally = /(?<!ac)count$|quota|limit|remaining|views|stars|downloads|requests/i.test(field);
   if (idNameOf(name) || ((namesStake(name) || picksTarget(name)) && !isTally)) return false;
   if (values.every((value) => momentIn(value) !== undefined))
     return PAST_EVENT.test(name) || /^values?$/.test(name);
@@ -30,7 +31,7 @@ function movesByItself({ field, mine, theirs }: AnswerDifference): boolean {
 }
 
 /** The fields that would end a disagreement, if every one of them may be `volatile`. */
-export function volatileRemedy(index: ReplayIndex, { call, other, differences }: Disagreement): Remedy {
+function volatileRemedy(index: ReplayIndex, { call, other, differences }: Disagreement): Remedy {
   const fields = new Map(differences.toReversed().map((difference) => [difference.field ?? '', difference]));
   if (fields.size > MAX_FIELDS || !differences.every(movesByItself)) return [];
   const [mine, theirs] = [madeCallOf(index, call), madeCallOf(index, other)];
@@ -40,3 +41,6 @@ export function volatileRemedy(index: ReplayIndex, { call, other, differences }:
     evidence: `takes differ in it by themselves: ${preview(values.theirs, 50)} and ${preview(values.mine, 50)}`,
   }));
 }
+
+export const volatileRemedies = (index: ReplayIndex): Remedy[] =>
+  index.world.disagreements.map((disagreement) => volatileRemedy(index, disagreement));

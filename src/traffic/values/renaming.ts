@@ -7,37 +7,9 @@ import { PairLists } from './pair-lists.js';
 import type { SerialPair } from './serial-ids.js';
 import { isSerial, SerialIds, UNCLEAR } from './serial-ids.js';
 import type { RenamedCall } from './subject.js';
-import { itemOf, ownerOf, shapeOf } from './subject.js';
+import type { ValuePair } from './value-pair.js';
+import { replacementAmong } from './value-pair.js';
 import { idNameOf, nounIn, travellingName } from './vocabulary.js';
-
-/** One value, and what takes its place. */
-export interface ValuePair {
-  from: string;
-  to: string;
-  /** A field or header of this name holds the value, however short that is. */
-  name: string;
-  /** So does the path segment after this noun. */
-  noun?: string;
-  /** Whether it is the same value in any field, and inside longer texts. It is asked only when that matters. */
-  isAnywhere(): boolean;
-  /** Which fields hold it, where their name alone does not say. */
-  standsIn?(field: MessageField): boolean;
-  /** The object that it belongs to, for a value that several have. */
-  owner?: string;
-  /** Which item of a list had it, where one call has the same value in several. */
-  item?: string;
-  /** The names of that object's fields. Another object with the same ones has a short value of its own. */
-  shape?: string;
-  /** It counts only while the value has no other pair. */
-  isFallback?: boolean;
-  /** The calls that it holds for, by their position. */
-  since?: number;
-  until?: number;
-  /** Where it has several partners and no owner tells which, the first will do, as for a time. */
-  isLoose?: boolean;
-  /** For two digests: the bytes that they are of. An answer that is the one becomes the other. */
-  bodies?: { from: Buffer; to: Buffer };
-}
 
 const WORD = /[\p{L}\p{N}]+/gu;
 /** As `WORD`, in bytes that still have their escapes. */
@@ -121,36 +93,6 @@ export class Renaming {
     return this.byFrom.get(from);
   }
 
-  private choose(
-    value: string,
-    field: MessageField,
-    position: number,
-    fits: (pair: ValuePair) => boolean,
-  ): string | undefined {
-    const holds = (pair: ValuePair): boolean =>
-      (pair.since ?? 0) <= position && position <= (pair.until ?? position);
-    const fitting = this.byFrom.get(value).filter((pair) => holds(pair) && fits(pair));
-    const inItem = fitting.filter(({ item }) => item !== undefined && item === itemOf(field));
-    const all =
-      inItem.length > 0
-        ? fitting.filter((pair) => pair.item === undefined || inItem.includes(pair))
-        : fitting;
-    const pairs = all.every(({ isFallback }) => isFallback)
-      ? all
-      : all.filter(({ isFallback }) => !isFallback);
-    const [first] = pairs;
-    if (!first) return undefined;
-    const [owner, name] = [ownerOf(field), travellingName(field.name)];
-    const owned = pairs.filter((pair) => owner !== undefined && pair.owner === owner);
-    if (owned.length > 0) return (owned.findLast((pair) => pair.name === name) ?? owned.at(-1))?.to;
-    const isAnothers = (pair: ValuePair): boolean =>
-      pair.owner !== undefined && pair.shape === shapeOf(field) && !pair.isAnywhere();
-    if (pairs.every(isAnothers)) return undefined;
-    if (first.isLoose || pairs.every(({ to }) => to === first.to)) return first.to;
-    const [own, other] = new Set(pairs.filter(({ since }) => since === position).map(({ to }) => to));
-    return own === undefined || other !== undefined ? UNCLEAR + value : own;
-  }
-
   private whole(field: MessageField, position: number): string | undefined {
     const { form, name } = field;
     const value = form === 'container' ? canonicalJson(parseJson(field.value)) : field.value;
@@ -163,7 +105,12 @@ export class Renaming {
         (pair.name === travellingName(name) || (Boolean(pair.noun) && idNameOf(name)?.noun === pair.noun))
       );
     };
-    return this.choose(value, field, position, (pair) => standsAsIt(pair) || pair.isAnywhere());
+    return replacementAmong(
+      this.pairsOf(value),
+      field,
+      position,
+      (pair) => standsAsIt(pair) || pair.isAnywhere(),
+    );
   }
 
   /** Swaps the values that stand inside a text. `between` gets the pieces around them. */
@@ -181,7 +128,9 @@ export class Renaming {
           (cut) => cut > 0 && /^[a-z\d]{2}$/i.test(text.slice(cut - 1, cut + 1)),
         );
         if (start < copied || splitsWord) continue;
-        const to = this.choose(text.slice(start, end), field, position, (pair) => pair.isAnywhere());
+        const to = replacementAmong(this.pairsOf(text.slice(start, end)), field, position, (pair) =>
+          pair.isAnywhere(),
+        );
         if (to === undefined) continue;
         result += between(text.slice(copied, start)) + to;
         copied = end;

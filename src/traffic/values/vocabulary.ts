@@ -45,6 +45,12 @@ const PICKS = words(
 const RECEIPTS = words(
   'confirmation tracking receipt reference ref locator pnr transaction task job operation event upload',
 );
+/** A write with such a name chooses among things that are there already. */
+const CHOOSES = words('assign reassign route match select choose allocate dispatch checkin');
+/** A write may be given one of these, and does not make it on the way. */
+const STANDING = words(
+  'driver courier carrier warehouse store branch depot seat room table gate slot team queue region zone',
+);
 const LABELS = words(
   'name title login username email subject slug label summary description body text message',
 );
@@ -73,7 +79,13 @@ export const mayPrecedeId = (word: string): boolean => {
 export const isShownNumber = (idField: string): boolean => /^(number|iid)$/.test(idField);
 export const isReceiptNoun = (noun: string): boolean => RECEIPTS.has(noun);
 export const isLabelName = (name: string): boolean => LABELS.has(plainName(name).split('_').at(-1) ?? '');
-export const picksExisting = (callName: string): boolean => wordsOf(callName).some((word) => PICKS.has(word));
+export function picksExisting(callName: string): boolean {
+  const said = wordsOf(callName);
+  return said.some((word) => PICKS.has(word)) && !said.some((word) => /^(create|grant)$/.test(word));
+}
+/** Whether a thing that a write's answer names, and that the write is not about, was chosen for it. */
+export const isChosenFor = (noun: string, subject: string): boolean =>
+  STANDING.has(noun) || CHOOSES.has(subject);
 
 export interface IdName {
   /** Which of a thing's ids it is, as an issue has both an `id` and a `number`. */
@@ -135,6 +147,13 @@ export const namesPointInTime = named(
 export const namesAge = named(/^(age|cells)$/);
 export const namesNonce = named(
   /nonce|idempoten|(request|req|correlation|trace|span|call|event|client|run)_?(id|token)$|^(cb|cache_?bust(er)?|rand|random|)$/,
+);
+
+/** The agent may draw one of these for each call, but an API also looks things up by them. */
+export const namesEventOrCaller = named(/(call|event|client|run)_?id$/);
+/** A random value under such a name asks for nothing. Under another, such as `order`, it may. */
+export const mayNameNonce = named(
+  /^[a-z]{1,3}$|sig|token|salt|stamp|bust|cache|attempt|poll|uniq|seed|marker/,
 );
 
 /** The agent picks it, and later calls use it to say which thing they mean. */

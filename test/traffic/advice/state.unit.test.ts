@@ -37,6 +37,10 @@ test.each([
   ],
   ['a quote that is created', ['POST /quotes', { item: 1 }], () => new Reply(201, { price: 5 })],
   ['a statement of change', ['POST /query', { sql: 'DELETE FROM users' }], () => ({ rows: 3 })],
+  ['a change after a question', ['POST /query', { sql: 'select 1; delete from users' }], () => ({ rows: 3 })],
+  ['a change to a graph', ['POST /query', { q: 'MATCH (n) DETACH DELETE n' }], () => ({ nodes: 3 })],
+  ['a rating', ['POST /products/7/rate', { stars: 5 }], () => ({ average: 4.5 })],
+  ['a change to many', ['POST /items/bulk', { filter: 'a', set: { x: 1 } }], rows],
   ['a bare acknowledgement', ['POST /stats', { views: 1 }], () => ({ ok: true })],
 ])('%s is never called a read', async (_kind, request, api) => {
   const { accepted, miss } = await afterMiss(api, [request, request], [request, request, request]);
@@ -124,6 +128,9 @@ test.each([
   [{ stars: 809 }, { stars: 812 }, ['stars']],
   [{ quota: { remaining: 9 } }, { quota: { remaining: 4 } }, ['quota.remaining']],
   [{ status: 'paid' }, { status: 'refunded' }, undefined],
+  [{ remaining_balance: 10 }, { remaining_balance: 5 }, undefined],
+  [{ tax: 10 }, { tax: 5 }, undefined],
+  [{ size: 'M' }, { size: 'L' }, undefined],
   [{ balance: 10 }, { balance: 5 }, undefined],
   [{ items: ['a'], stars: 1 }, { items: ['a', 'b'], stars: 2 }, undefined],
 ])('takes that answer %j and %j get volatile: %j', async (one, other, volatile) => {

@@ -1,8 +1,8 @@
 import type { Json } from '../../../base/json/value.js';
 import type { LoosenedValue } from '../../calls/call.js';
 import type { MessageField } from '../../values/fields.js';
-import type { ValuePair } from '../../values/renaming.js';
 import { ownerOf, shapeOf } from '../../values/subject.js';
+import type { ValuePair } from '../../values/value-pair.js';
 import { namesRemark, plainName } from '../../values/vocabulary.js';
 
 /*

@@ -6,7 +6,7 @@ import { decodeEscapes } from '../../calls/pairs.js';
 import { splitTarget } from '../../calls/wire.js';
 import { textInBase64 } from '../../secrets/disguises.js';
 import type { MessageField } from '../../values/fields.js';
-import type { ValuePair } from '../../values/renaming.js';
+import type { ValuePair } from '../../values/value-pair.js';
 import { namesContent, namesSize } from '../../values/vocabulary.js';
 
 /*

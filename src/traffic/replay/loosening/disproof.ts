@@ -2,10 +2,17 @@ import { sha256 } from '../../../base/json/hash.js';
 import { asText, canonicalJson } from '../../../base/json/value.js';
 import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
-import { isPassingFault } from '../../calls/wire.js';
+import { isNamed, isPassingFault } from '../../calls/wire.js';
 import { Renaming } from '../../values/renaming.js';
 import { momentIn } from '../../values/times.js';
-import { idNameOf, looksMinted, namesIdentity, namesNonce } from '../../values/vocabulary.js';
+import {
+  idNameOf,
+  looksMinted,
+  mayNameNonce,
+  namesEventOrCaller,
+  namesIdentity,
+  namesNonce,
+} from '../../values/vocabulary.js';
 import type { IndexedTake, RecordedCall } from '../recorded.js';
 import { answeredOf } from '../recorded.js';
 import type { AnsweredInTake } from '../world/answered.js';
@@ -54,13 +61,20 @@ function textOf(
 }
 
 /** A value that is new on every attempt, or the time of the attempt, asks for nothing. */
-function isNonce({ field, value }: LoosenedValue, { take, position }: AnsweredInTake): boolean {
+function isNonce(
+  { field, value }: LoosenedValue,
+  { take, position, call, response }: AnsweredInTake,
+): boolean {
   const text = asText(value);
+  const isFresh = (): boolean => looksMinted(text) && text.length >= 16 && !take.showedBefore(text, position);
+  if (namesEventOrCaller(field)) return isFresh() && !response.body.includes(text);
   if (namesNonce(field)) return true;
   const moment = momentIn(text);
   if (moment !== undefined) return Math.abs(take.clock.sentAt(position) - moment) < SENT_WITHIN_MS;
-  const isRandom = /^0\.\d{8,}$/.test(text) || (looksMinted(text) && text.length >= 16);
-  return isRandom && !namesIdentity(field) && !take.showedBefore(text, position);
+  const isHeader = call.request.headers.some((header) => isNamed(header, field));
+  return (
+    /^0\.\d{8,}$/.test(text) || ((isHeader || mayNameNonce(field)) && !namesIdentity(field) && isFresh())
+  );
 }
 
 function disproofsBy(one: AnsweredInTake, other: AnsweredInTake): Disproof[] {
@@ -73,7 +87,9 @@ function disproofsBy(one: AnsweredInTake, other: AnsweredInTake): Disproof[] {
   if (differing.length === 0) return [];
   // An answer that only repeats a free text is the same answer. One that repeats an id is about another thing.
   const echoed = (values: LoosenedBy[]): LoosenedBy[] =>
-    values.filter(({ field }) => idNameOf(field) === undefined || namesNonce(field));
+    values.filter(
+      ({ field }) => idNameOf(field) === undefined || (namesNonce(field) && !namesEventOrCaller(field)),
+    );
   const renaming = new Renaming();
   for (const pair of echoPairs(one, echoed(mine), echoed(theirs))) renaming.add(pair);
   if (

@@ -7,9 +7,9 @@ import type { Header } from '../../calls/wire.js';
 import { splitTarget } from '../../calls/wire.js';
 import { inBase64, textInBase64 } from '../../secrets/disguises.js';
 import { answerFields } from '../../values/messages.js';
-import type { ValuePair } from '../../values/renaming.js';
 import { itemOf, ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
 import { momentIn } from '../../values/times.js';
+import type { ValuePair } from '../../values/value-pair.js';
 import {
   idNameOf,
   looksMinted,

@@ -8,6 +8,7 @@ import type { CallSubject } from '../../values/subject.js';
 import { momentIn } from '../../values/times.js';
 import {
   idNameOf,
+  isChosenFor,
   isReceiptNoun,
   looksMinted,
   namesAddress,
@@ -66,7 +67,7 @@ export function namesCreated(
   { noun: subject }: CallSubject,
 ): boolean {
   const { name, value, form, path, siblings } = field;
-  if (namesHash(name) && form !== 'segment') return true;
+  if (namesHash(name) && form !== 'segment' && !/^\d+\.\d/.test(value)) return true;
   // The API allots an address to a new machine or service as it does an id.
   if (namesAddress(name) && /^\d+(\.\d+){3}$/.test(value)) return true;
   const above = nounsAbove(field);
@@ -84,5 +85,6 @@ export function namesCreated(
     wordsOf(name).some(isReceiptNoun);
   if (noun === undefined) return mayBeId && looksMinted(value) && nounIn(name) !== 'user';
   const ownIds = siblings.filter((other) => isBareId(other) || idNameOf(other.name)?.noun === subject);
-  return noun === '' || noun === subject || (noun !== 'user' && (ownIds.length === 0 || isReceiptNoun(noun)));
+  if (noun === '' || noun === subject || isReceiptNoun(noun)) return true;
+  return noun !== 'user' && ownIds.length === 0 && !isChosenFor(noun, subject);
 }

@@ -1,73 +1,43 @@
 import type { Header, WireResponse } from '../../calls/wire.js';
 import { undisguisedText } from '../../secrets/disguises.js';
 import { isIssued } from '../../secrets/placeholder.js';
-import type { FieldPath, MessageField } from '../../values/fields.js';
+import type { MessageField } from '../../values/fields.js';
 import { headerFields } from '../../values/messages.js';
 import type { Renaming } from '../../values/renaming.js';
-import type { IdPlace } from '../../values/serial-ids.js';
-import { IN_PATH, idPlaceOf, isSerial, UNCLEAR } from '../../values/serial-ids.js';
-import type { CallSubject } from '../../values/subject.js';
-import { ownerOf, subjectOf } from '../../values/subject.js';
+import { idPlaceOf, isSerial, UNCLEAR } from '../../values/serial-ids.js';
+import { ownerOf } from '../../values/subject.js';
 import { dayIn } from '../../values/times.js';
 import {
   idNameOf,
   isDistinctive,
-  isLabelName,
-  isRelation,
   looksMinted,
-  namesHash,
   namesMeasurement,
   namesTag,
-  nounIn,
-  picksExisting,
   travellingName,
 } from '../../values/vocabulary.js';
 import { isSeriesPoint, readsSeries } from '../loosening/series.js';
 import type { AnsweredInTake, AnswerPair, FieldPair } from './answered.js';
 import { areMintedTimes, hasSameContent, pairedFields, tokensOf } from './answered.js';
-import { isBornInTake, isCreation, namesCreated, readsSilentCreation } from './creation.js';
 import { comparedFields } from './differences.js';
+import { IdOrigins } from './id-origins.js';
 import { inMyOrder } from './list-order.js';
-
-/** An object may keep its name one level down, as Jira's and JSON:API's do. */
-const HOLDS_DETAILS = /^(fields|attributes|properties|metadata)$/;
-const MAY_PRECEDE_ID = /^(#|:|=|id|no|number)$/i;
-
-const parentOf = ({ path, name }: MessageField): FieldPath =>
-  path.slice(0, Math.max(0, path.lastIndexOf(name)));
-
-/** The places of the objects that have a name or a title. */
-function labelledObjects(fields: readonly MessageField[]): Set<string> {
-  const parents = fields
-    .filter(({ name, value, form }) => form === 'text' && value && isLabelName(name))
-    .map(parentOf);
-  const holders = parents
-    .filter((path) => HOLDS_DETAILS.test(String(path.at(-1))))
-    .map((path) => path.slice(0, -1));
-  return new Set([...parents, ...holders].map((path) => JSON.stringify(path)));
-}
+import { SerialPairing } from './serial-pairing.js';
 
 /**
  * Finds the values that the API made up in two answers to one call, and adds them to a renaming. It only proposes:
  * the pairs are kept if the answers then agree in everything else.
  */
 class MintedValues {
-  private readonly subject: CallSubject;
-  private readonly isCreation: boolean;
-  private readonly labelled: Set<string>;
-  private hasMintedTime = false;
-  /** Some object was there before the call, under another id in each take. */
-  foundRebuilt = false;
+  readonly origins: IdOrigins;
+  private readonly serials: SerialPairing;
 
   constructor(
     private readonly answers: AnswerPair,
     private readonly fields: readonly MessageField[],
     private readonly renaming: Renaming,
   ) {
-    const { call, response } = answers.mine;
-    this.subject = subjectOf(call);
-    this.isCreation = isCreation(call, response);
-    this.labelled = labelledObjects(fields);
+    this.origins = new IdOrigins(answers.mine, fields);
+    this.serials = new SerialPairing(this.origins, renaming);
   }
 
   /** Own ids come before the fields and links that point at them, which can only confirm a pair. */
@@ -76,7 +46,7 @@ class MintedValues {
     const rank = ([{ form, name }]: FieldPair): number =>
       form === 'segment' ? 2 : Number(idNameOf(name)?.noun !== '');
     for (const [mine, theirs] of left.sort((a, b) => rank(a) - rank(b))) {
-      if (isSerial(mine.value) && isSerial(theirs.value)) this.pairSerial(mine, theirs.value);
+      if (isSerial(mine.value) && isSerial(theirs.value)) this.serials.pairField(mine, theirs.value);
       else if (mine.value !== theirs.value && !this.pairId(mine, theirs.value))
         this.pairInText(mine, theirs.value);
     }
@@ -87,7 +57,8 @@ class MintedValues {
 
   /** The numbers that both takes have in the same places of a text are no ids that differ between them. */
   private settleText(field: MessageField, to: string): void {
-    const { renaming, subject } = this;
+    const { renaming } = this;
+    const { subject } = this.origins;
     const renamed = renaming.isEmpty
       ? ''
       : renaming.field(field, { position: this.answers.mine.position, subject });
@@ -106,65 +77,13 @@ class MintedValues {
     // A series is moved as a whole when it is served, from its own take's clock.
     if (isTime && readsSeries(this.answers.mine.call) && isSeriesPoint(field)) return true;
     if (isSecret) this.renaming.add({ from: mine, to: theirs, name: '', isAnywhere: () => true });
-    this.hasMintedTime ||= isTime;
+    this.origins.hasMintedTime ||= isTime;
     // The agent is given the take's first second as its own clock, and a day stands for much else.
     const isAnywhere =
       isDistinctive(from) && from !== this.answers.mine.take.file.now && dayIn(from) === undefined;
     const name = travellingName(field.name);
     this.renaming.add({ from, to, name, owner: ownerOf(field), isLoose: true, isAnywhere: () => isAnywhere });
     return true;
-  }
-
-  /** An object that both takes have under another id, as when a `setup` builds it anew. */
-  private isRebuilt(field: MessageField): boolean {
-    const { name, value, form } = field;
-    if (form === 'segment' || !this.labelled.has(JSON.stringify(parentOf(field)))) return false;
-    if (picksExisting(this.answers.mine.call.tool)) return false;
-    const noun = idNameOf(name)?.noun;
-    if (noun === undefined)
-      return (name === 'key' && looksMinted(value)) || (namesHash(name) && this.hasMintedTime);
-    // `{ order_id, title }` is an order, but `{ id, order_id, title }` only points at one.
-    const ownNoun = idPlaceOf({ ...field, name: 'id', path: [...parentOf(field), 'id'] }, this.subject)?.noun;
-    return noun === '' || noun === ownNoun;
-  }
-
-  private isCreated(field: MessageField): boolean {
-    return this.isCreation && namesCreated(field, this.fields, this.subject);
-  }
-
-  private isCreatedSilently(field: MessageField): boolean {
-    const isOwnId =
-      idNameOf(field.name) !== undefined && field.path.every((step) => typeof step === 'string');
-    return (
-      isOwnId && readsSilentCreation(this.answers.mine) && namesCreated(field, this.fields, this.subject)
-    );
-  }
-
-  private isMinted(field: MessageField, isCreated: boolean): boolean {
-    const isRebuilt = !isCreated && this.isRebuilt(field);
-    this.foundRebuilt ||= isRebuilt;
-    return isCreated || isRebuilt || isBornInTake(field, this.answers.mine);
-  }
-
-  private addSerial(from: string, to: string, place: IdPlace, isCreated: boolean): void {
-    const pair = { ...place, from, to, since: isCreated ? this.answers.mine.position : undefined };
-    if (!this.renaming.serials.has(pair)) this.renaming.addSerial(pair);
-  }
-
-  private pairSerial(field: MessageField, to: string): void {
-    const { serials } = this.renaming;
-    const from = field.value;
-    const place = idPlaceOf(field, this.subject);
-    if (!place || (place.idField === '' && !isRelation(place.noun))) return;
-
-    const isCreated = this.isCreated(field);
-    // A link shows which of a thing's ids it uses, whatever was assumed so far.
-    const isShown = from === to || serials.hasPair(from, to);
-    if (place.idField === IN_PATH && isShown) this.addSerial(from, to, place, isCreated);
-    if (serials.known(from, place) !== undefined || serials.isTaken(to, place, from)) return;
-    // A pair of another kind confirms only a name that the API has no paths or tools for, as `ticket_id` for an issue.
-    const isAlias = isShown && (from === to || !serials.isKind(place.noun));
-    if (this.isMinted(field, isCreated) || isAlias) this.addSerial(from, to, place, isCreated);
   }
 
   /** Ids pair one to one, so neither may be another object's already. */
@@ -180,7 +99,7 @@ class MintedValues {
       (isDistinctive(to) && mine.take.showedBefore(to, mine.position))
     )
       return false;
-    const noun = idPlaceOf(field, this.subject)?.noun;
+    const noun = idPlaceOf(field, this.origins.subject)?.noun;
     this.renaming.add({
       from,
       to,
@@ -196,9 +115,9 @@ class MintedValues {
     if (form === 'literal' || !from || !to || /\s/.test(from + to)) return false;
     // It may only hold an id that is known, as an ARN does.
     if (this.renaming.inText(field, this.answers.mine.position) === to) return true;
-    const isCreated = this.isCreated(field) || this.isCreatedSilently(field);
+    const isCreated = this.origins.isCreated(field) || this.origins.isCreatedSilently(field);
     if (isCreated && this.addId(from, to, field, true)) return true;
-    return this.isMinted(field, false) && this.addId(from, to, field, false);
+    return this.origins.isMinted(field, false) && this.addId(from, to, field, false);
   }
 
   /** An answer in words, such as "Created issue #8 at 2027-01-02T10:00:00Z". */
@@ -206,34 +125,16 @@ class MintedValues {
     const mine = tokensOf(this.renaming.inText(field, this.answers.mine.position));
     const theirs = tokensOf(other);
     if (mine.length !== theirs.length || mine.length === 1) return;
-    const namesNothingElse = this.isCreation && !this.fields.some(({ name }) => idNameOf(name));
+    const namesNothingElse = this.origins.isCreation && !this.fields.some(({ name }) => idNameOf(name));
     for (const [at, from] of mine.entries()) {
       const to = theirs[at] as string;
       if (from === to || this.pairMark({ ...field, name: '' }, to, from)) continue;
-      this.pairAnchor(field, from, to);
+      this.serials.pairAnchor(field, from, to);
       if (!namesNothingElse) continue;
       if (looksMinted(from) && looksMinted(to)) this.addId(from, to, { ...field, name: '' }, true);
       else if (isSerial(from) && isSerial(to))
-        this.pairNumberInText(from, to, mine.slice(Math.max(0, at - 3), at));
+        this.serials.pairInText(from, to, mine.slice(Math.max(0, at - 3), at));
     }
-  }
-
-  /** `#event-8` beside `#event-7` shows another noun for an id that goes from 8 to 7, or is the link to what was made. */
-  private pairAnchor({ path }: MessageField, mine: string, theirs: string): void {
-    const [, word = '', from = '', to = ''] = /^([a-z]+)-(\d+) \1-(\d+)$/i.exec(`${mine} ${theirs}`) ?? [];
-    const isOwnLink = this.isCreation && from !== '' && path.length === 2 && path[1] === '#';
-    if (isOwnLink || this.renaming.serials.hasPair(from, to))
-      this.addSerial(from, to, { noun: nounIn(word), idField: IN_PATH }, isOwnLink);
-  }
-
-  private pairNumberInText(from: string, to: string, before: string[]): void {
-    const word = before.findLast((token) => !MAY_PRECEDE_ID.test(token)) ?? '';
-    const isMarked = before.slice(-2).some((token) => /^(#|id|no|number)$/i.test(token));
-    if (!isMarked && nounIn(word) !== this.subject.noun) return;
-    const place = { noun: this.subject.noun || nounIn(word), idField: 'id' };
-    const { serials } = this.renaming;
-    if (serials.known(from, place) === undefined && !serials.isTaken(to, place, from))
-      this.addSerial(from, to, place, true);
   }
 }
 
@@ -257,5 +158,5 @@ export function pairMinted(answers: AnswerPair, renaming: Renaming): boolean {
     ...pairedFields(fields, inMyOrder(fields, comparedFields(theirs.call.protocol, theirs.response))),
     ...pairedFields(pairableHeaders(mine), pairableHeaders(theirs)),
   ]);
-  return minted.foundRebuilt;
+  return minted.origins.foundRebuilt;
 }

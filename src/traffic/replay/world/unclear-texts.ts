@@ -1,7 +1,7 @@
 import type { WireRequest } from '../../calls/wire.js';
 import { requestFields } from '../../values/messages.js';
-import type { ValuePair } from '../../values/renaming.js';
 import { isSerial, UNCLEAR } from '../../values/serial-ids.js';
+import type { ValuePair } from '../../values/value-pair.js';
 import { travellingName } from '../../values/vocabulary.js';
 
 /** For each text of a renamed request that has an unclear number, such as "see #8": the pair that leaves it as it was. */
