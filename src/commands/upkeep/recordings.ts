@@ -55,7 +55,7 @@ function rewriteVisits({ dir, explored: before = [] }: Recording, visits: readon
 
 /** Saves a new version of each take, oldest first, and deletes those left empty. Every step leaves a sound recording. */
 export function rewriteTakes(recording: Recording, all: readonly Take[]): void {
-  const { dir, takes: before } = recording;
+  const { dir, head, takes: before } = recording;
   const takes = all.filter(({ explored }) => !explored);
   rewriteVisits(recording, all);
   const filled = takes.filter(({ calls }) => calls.length > 0);
@@ -65,7 +65,7 @@ export function rewriteTakes(recording: Recording, all: readonly Take[]): void {
   // The oldest take sets TOOLREEL_NOW.
   const { now } = before[0] as Take;
   const kept = [oldest.now === now ? oldest : { ...oldest, now }, ...others];
-  for (const take of kept) if (!before.includes(take)) writeTake(dir, take);
+  for (const take of kept) if (!before.includes(take)) writeTake(dir, head, take);
   for (const { id } of before.toReversed())
     if (!kept.some((take) => take.id === id)) rmSync(takePath(dir, id));
 }

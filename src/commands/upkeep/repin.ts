@@ -61,7 +61,7 @@ function hasNothingToPin({ recording, pins, knowsSentTools }: Repinning): boolea
 function apply({ recording, pins, takes }: Repinning): void {
   const { dir, head } = recording;
   if (takes.some(hasList))
-    for (const take of takes) if (!hasList(take) && !take.explored) writeTake(dir, take);
+    for (const take of takes) if (!hasList(take) && !take.explored) writeTake(dir, head, take);
   rewriteTakes(recording, takes);
   writeHead(dir, { ...head, pins });
 }

@@ -3,14 +3,12 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { writeAtomically } from '../../base/files/atomic.js';
 import { readStoredFile } from '../../base/files/read-stored.js';
-import { formatField, parseStored } from '../../base/files/stored-format.js';
-import { readBytes } from '../../base/files/text.js';
-import { stringifyJson } from '../../base/json/value.js';
+import { formatField } from '../../base/files/stored-format.js';
 import { anyJson } from '../../project/config/fields.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
-import { storedEntry } from '../../project/trajectory/entry.js';
 import { RUN_FORMAT, runFileFormat } from './format.js';
 import { type Run, writeJsonFile } from './run.js';
+import { readTrajectoryFile, writeTrajectoryFile } from './trajectory-file.js';
 
 /** Names one trial of a run. `trial` counts from 0. */
 export interface Slot {
@@ -99,8 +97,7 @@ export function pendingSlots(dir: string, run: Run): Slot[] {
 /** The record is written last: a trial without one is not done. The caller has redacted all of it. */
 export function writeTrial(dir: string, slot: Slot, trial: FinishedTrial): void {
   const folder = trialFolder(dir, slot);
-  const lines = Array.from(trial.trajectory, (entry) => `${stringifyJson(entry)}\n`);
-  writeAtomically(join(folder, TRAJECTORY_FILE), lines);
+  writeTrajectoryFile(join(folder, TRAJECTORY_FILE), [...trial.trajectory]);
   for (const [name, file] of Object.entries(TEXT_FILES)) {
     const text = trial[name as TrialText];
     if (text) writeAtomically(join(folder, file), text);
@@ -113,12 +110,7 @@ export function readTrialRecord(dir: string, slot: Slot): TrialRecord {
 }
 
 export function readTrajectory(dir: string, slot: Slot): TrajectoryEntry[] {
-  const file = join(trialFolder(dir, slot), TRAJECTORY_FILE);
-  const lines = readBytes(file).toString().split('\n');
-  return lines.flatMap((line, index) => {
-    const place = `${file}:${index + 1}`;
-    return line.trim() ? [parseStored(place, line, storedEntry)] : [];
-  });
+  return readTrajectoryFile(join(trialFolder(dir, slot), TRAJECTORY_FILE));
 }
 
 /** Empty when the trial has none. */

@@ -4,6 +4,7 @@ import { versionAfter } from '../../base/files/stored-format.js';
 import { anyJson, jsonObject } from '../config/fields.js';
 import { reportsFailure } from './reported-failure.js';
 
+/** Version 2 is taken by the lines of a run folder that hold changes (evaluation/runs/trajectory-file.ts). */
 const TRAJECTORY_UPGRADES: readonly Upgrade[] = [];
 export const TRAJECTORY_FORMAT = versionAfter(TRAJECTORY_UPGRADES);
 

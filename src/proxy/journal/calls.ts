@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import type Sqlite from 'better-sqlite3';
+import { sharableText, type TurnPart } from '../../base/changes/change-writer.js';
 import { sha256 } from '../../base/json/hash.js';
 import { type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import { parseRequestBody } from '../../traffic/calls/body.js';
 import { NO_BYTES } from '../../traffic/calls/wire.js';
 import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
 import type { CallWithoutArgs, LoggedCall } from './logged-call.js';
+import { TurnTable } from './turns.js';
 
 /** Hashing a body this small, and the page of the index that its hash dirties, cost more than storing it again. */
 const MAX_UNHASHED_BYTES = 4096;
@@ -27,6 +29,8 @@ function once(value: object, stored: StoredBodies | undefined, store: () => Cell
   return cell;
 }
 
+const isTurn = (cell: Cell): boolean => typeof cell === 'number' && cell < 0;
+
 const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined =>
   message && { ...message, body: undefined };
 
@@ -41,6 +45,7 @@ export interface CallCounts {
 
 /** The `calls` and `bodies` tables. */
 export class CallTable {
+  readonly turns: TurnTable;
   private readonly upsert: Sqlite.Statement;
   private readonly findBody: Sqlite.Statement;
   private readonly insertBody: Sqlite.Statement;
@@ -50,6 +55,7 @@ export class CallTable {
   private named = 0;
 
   constructor(private readonly database: Database) {
+    this.turns = new TurnTable(database);
     this.upsert = database.prepare('INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)');
     this.findBody = database.prepare('SELECT id FROM bodies WHERE hash = ?').pluck();
     this.insertBody = database.prepare('INSERT INTO bodies (hash, bytes) VALUES (?, ?)');
@@ -86,6 +92,22 @@ export class CallTable {
     return typeof cell === 'string' ? Buffer.from(cell) : (cell ?? NO_BYTES);
   }
 
+  /** Undefined for a body that is stored whole. */
+  private storeTurn(session: number, part: TurnPart, body: Buffer | string): number | undefined {
+    const text = sharableText(part, body);
+    return text === undefined ? undefined : -this.turns.add(session, text);
+  }
+
+  /** The cells of a model's turn that repeat earlier turns. A replayed reply is stored once as it is. */
+  private turnCells(session: number, call: LoggedCall): Partial<Record<keyof Row, number>> {
+    const { args, request, response, outcome } = call;
+    return {
+      args: call.argsAreBody ? undefined : this.storeTurn(session, 'request', stringifyJson(args)),
+      request: this.storeTurn(session, 'request', request.body),
+      response: response && outcome === 'live' ? this.storeTurn(session, 'reply', response.body) : undefined,
+    };
+  }
+
   /** Writing a call again replaces it. Call this inside a transaction. */
   write(session: number, call: LoggedCall, stored?: StoredBodies): void {
     const { args, request, response, given } = call;
@@ -97,14 +119,15 @@ export class CallTable {
       response: withoutBody(response),
       given: withoutBody(given),
     };
+    const turn = call.kind === 'model' ? this.turnCells(session, call) : undefined;
     this.upsert.run(
       session * CALLS_PER_SESSION + call.seq,
       stringifyJson(facts),
-      call.argsAreBody ? null : once(args, stored, () => this.storeText(stringifyJson(args))),
-      once(request.body, stored, () => this.store(request.body)),
+      call.argsAreBody ? null : (turn?.args ?? once(args, stored, () => this.storeText(stringifyJson(args)))),
+      turn?.request ?? once(request.body, stored, () => this.store(request.body)),
       response && call.outcome === 'replayed'
         ? once(response.body, stored, () => this.storeApart(response.body))
-        : this.store(response?.body),
+        : (turn?.response ?? this.store(response?.body)),
       this.store(given?.body),
     );
   }
@@ -121,21 +144,28 @@ export class CallTable {
     } while (page.length === PAGE_ROWS);
   }
 
-  private withoutArgs(row: Row): CallWithoutArgs {
+  /** Reads any cell of this session. */
+  private readerOf(session: number): (cell: Cell) => Buffer {
+    const turnAt = this.turns.reader(session);
+    return (cell) => (isTurn(cell) ? turnAt(-Number(cell)) : this.bytes(cell));
+  }
+
+  private withoutArgs(row: Row, bytes: (cell: Cell) => Buffer): CallWithoutArgs {
     const call = parseStoredJson(row.facts) as unknown as CallWithoutArgs;
-    call.request.body = this.bytes(row.request);
-    if (call.response) call.response.body = this.bytes(row.response);
-    if (call.given) call.given.body = this.bytes(row.given);
+    call.request.body = bytes(row.request);
+    if (call.response) call.response.body = bytes(row.response);
+    if (call.given) call.given.body = bytes(row.given);
     return call;
   }
 
   *read(session: number, afterSeq = 0): Generator<LoggedCall> {
+    const bytes = this.readerOf(session);
     for (const row of this.rows(session, afterSeq)) {
-      const call = this.withoutArgs(row);
+      const call = this.withoutArgs(row, bytes);
       const args =
         row.args === null
           ? parseRequestBody(call.request.body, call.request.headers).value
-          : parseStoredJson(this.bytes(row.args).toString());
+          : parseStoredJson(bytes(row.args).toString());
       yield Object.assign(call, { args: args as JsonObject });
     }
   }
@@ -154,15 +184,16 @@ export class CallTable {
 
   /** For a take: it holds no args, and they are as large as the request. */
   *readWithoutArgs(session: number): Generator<CallWithoutArgs> {
-    for (const row of this.rows(session)) yield this.withoutArgs(row);
+    const bytes = this.readerOf(session);
+    for (const row of this.rows(session)) yield this.withoutArgs(row, bytes);
   }
 
   /** Rewrites a session's calls without the secrets that were learned after they were logged. Says whether any changed. */
   scrub(session: number, scrubBytes: (bytes: Buffer) => Buffer): boolean {
     const seen = new Set<Cell>();
-    let changed = false;
+    let changed = this.turns.scrub(session, scrubBytes);
     const scrubCell = (cell: Cell): Cell => {
-      if (seen.has(cell)) return cell;
+      if (seen.has(cell) || isTurn(cell)) return cell;
       if (typeof cell === 'number') seen.add(cell);
       const bytes = this.bytes(cell);
       const scrubbed = scrubBytes(bytes);

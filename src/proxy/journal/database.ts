@@ -9,8 +9,8 @@ export type Database = Sqlite.Database;
 
 /** The first turns version 1 into version 2, and so on. */
 const JOURNAL_UPGRADES: readonly ((database: Database) => void)[] = [
-  // Version 2 leaves out args that are the request's body. Older rows read as they are.
-  () => {},
+  // Version 2 leaves out args that are the request's body, and shares a model's turns. Older rows read as they are.
+  (database) => database.exec(TURNS_SCHEMA),
 ];
 const JOURNAL_FORMAT = versionAfter(JOURNAL_UPGRADES);
 const MOVE_AWAY = 'Move the file away; recordings do not depend on it.';
@@ -36,6 +36,9 @@ const SCHEMA = `
   CREATE TABLE calls (id INTEGER PRIMARY KEY, facts TEXT NOT NULL, args, request, response, given);
   CREATE TABLE bodies (id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, bytes BLOB NOT NULL);
   `;
+
+// A body column with a negative number refers to a row here. Row ids are made as those of calls are.
+const TURNS_SCHEMA = 'CREATE TABLE IF NOT EXISTS turns (id INTEGER PRIMARY KEY, change TEXT NOT NULL)';
 
 export const BODY_COLUMNS = ['args', 'request', 'response', 'given'] as const;
 
@@ -72,11 +75,11 @@ function prepare(database: Database): void {
   database.pragma('wal_autocheckpoint = 4000');
   database.pragma('journal_size_limit = 16777216');
   database.pragma('cache_size = -4000');
-  if (isCurrent) return;
+  if (isCurrent) return void database.exec(TURNS_SCHEMA);
   // Another process may have done this while this one waited for the lock.
   database
     .transaction(() => {
-      if (version() === 0) database.exec(SCHEMA);
+      if (version() === 0) database.exec(SCHEMA + TURNS_SCHEMA);
       for (const upgrade of pending()) upgrade(database);
       database.pragma(`user_version = ${JOURNAL_FORMAT}`);
     })

@@ -65,6 +65,7 @@ export class Journal {
       this.writeAll(batch.calls);
       batch.committed.resolve();
     } catch (error) {
+      for (const [session] of batch.calls) this.calls.turns.forget(session);
       batch.committed.reject(namingDamage(this.dataDir, error));
     }
   }

@@ -18,13 +18,15 @@ export function enforceLimit(database: Database, limitBytes: number, keep: Reado
     .all() as number[];
   const removable = closed.filter((key) => !keep.has(key));
   const deleteCalls = database.prepare('DELETE FROM calls WHERE id BETWEEN ? AND ?');
+  const deleteTurns = database.prepare('DELETE FROM turns WHERE id BETWEEN ? AND ?');
   const deleteSession = database.prepare('DELETE FROM sessions WHERE key = ?');
   const inUse = BODY_COLUMNS.map(
     (column) => `SELECT ${column} FROM calls WHERE typeof(${column}) IN ('integer', 'real')`,
   ).join(' UNION ');
   const removeSome = database.transaction((keys: number[]) => {
     for (const key of keys) {
-      deleteCalls.run(key * CALLS_PER_SESSION, (key + 1) * CALLS_PER_SESSION - 1);
+      for (const deletion of [deleteCalls, deleteTurns])
+        deletion.run(key * CALLS_PER_SESSION, (key + 1) * CALLS_PER_SESSION - 1);
       deleteSession.run(key);
     }
     database.exec(`DELETE FROM bodies WHERE id NOT IN (${inUse})`);

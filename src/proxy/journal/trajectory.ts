@@ -1,4 +1,5 @@
 import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { RepeatedItems } from '../../project/trajectory/repeated-items.js';
 import { bodyValue } from '../../traffic/calls/body.js';
 import type { Protocol } from '../../traffic/calls/call.js';
 import { joinHeaders } from '../../traffic/calls/headers.js';
@@ -60,10 +61,11 @@ export async function* entriesOfCalls(
 ): AsyncGenerator<TrajectoryEntry> {
   // What a model asked for shows only with the requests that follow, so entries wait from its first turn on.
   // So do those after a handle, such as a task's, until its result is known.
+  const repeats = new RepeatedItems();
   let waiting: JournalEntry[] = [];
   const withHandles = new Set<NonNullable<Protocol['handles']>>();
   for (const call of calls) {
-    const entry = entryOf(call, session);
+    const entry = repeats.shareIn(entryOf(call, session));
     const { handles } = protocolNamed(call.protocol);
     if (handles?.isHandle(entry)) withHandles.add(handles);
     if (entry.kind === 'model' || waiting.length > 0 || withHandles.size > 0) waiting.push(entry);

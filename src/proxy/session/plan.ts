@@ -10,6 +10,7 @@ import { asFixedTime, HEAD_FORMAT, type Pin, type Recording } from '../../traffi
 import { checkListings, listingPins, listPagesIn } from '../../traffic/recordings/listings.js';
 import { checkPins, currentPins } from '../../traffic/recordings/pins.js';
 import { findRecording, oldestFirst, readRecording, recordingDir } from '../../traffic/recordings/read.js';
+import { withoutLiveTurns } from '../../traffic/recordings/shared-turns.js';
 import type { TakeDestination } from '../../traffic/recordings/write.js';
 import { saltFor } from '../../traffic/replay/hidden/identities.js';
 import { ReplayIndex } from '../../traffic/replay/index.js';
@@ -205,7 +206,9 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
   const servesRecorded = rules.isOffline || reuse;
   const explored = servesRecorded ? kept.flatMap((recording) => recording.explored ?? []) : [];
   // Ranked as older than every take, an explored answer is served only where no take has one.
-  index.addAll([...explored.sort(oldestFirst), ...takes]);
+  // Whoever gives the recordings means to show or rewrite all of them.
+  const loaded = options.given ? takes : takes.map((take) => withoutLiveTurns(take, readers));
+  index.addAll([...explored.sort(oldestFirst), ...loaded]);
 
   const redactor = new Redactor(secrets);
   const recorded = upstreams.map((upstream) => asRecorded(upstream, (text) => redactor.text(text)));

@@ -60,6 +60,8 @@ const storedCallSchema = section({
   tool: z.string().optional(),
   /** How many of the following calls arrived before this one was answered. */
   overlaps: z.int().min(0).optional(),
+  /** A model's turn that sends the same tools as an earlier one, so that it pins nothing more. */
+  sameTools: z.boolean().optional(),
   request: section({ method: z.string(), url: z.string(), headers: headers.optional(), ...storedBodyShape }),
   /** Null for a write that was sent and never answered: it may have changed what later calls saw. */
   response: section({

@@ -23,6 +23,7 @@ import {
   TAKES_FOLDER,
   type Take,
 } from './format.js';
+import { withWholeTurns } from './shared-turns.js';
 
 /** Every case's id is among these, since a case's recording is named after it. */
 const FOLDER_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .+@=,()-]*$/u;
@@ -78,7 +79,8 @@ export function hasAnswers(dir: string): boolean {
 
 export function readExplored(dir: string, file: string): ExploredFile {
   const path = exploredPath(dir, file);
-  return openStored(path, parseJsonText(path, readText(path), JSON.parse), storedExplored);
+  const explored = openStored(path, parseJsonText(path, readText(path), JSON.parse), storedExplored);
+  return { ...explored, calls: withWholeTurns(path, explored.calls) };
 }
 
 export function readVisits(name: string, dir: string, file: string): Take[] {
@@ -121,7 +123,7 @@ export function readTake(
       'Add it there, or restore both files from git.',
     );
   }
-  return { ...take, recording: name, id };
+  return { ...take, calls: withWholeTurns(file, take.calls), recording: name, id };
 }
 
 export function oldestFirst(a: Take, b: Take): number {

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
+import { changeSchema } from '../../base/changes/change.js';
 import { escapeUnicode } from '../../base/json/escape.js';
 import { isDeeperThan, type Json, tryParseJson } from '../../base/json/value.js';
 import { looksLikeJson } from '../calls/body.js';
@@ -29,6 +30,8 @@ export const storedBodyShape = {
   /** A list is the text's lines, each with its own line end. */
   text: z.union([z.string(), z.array(z.string())]).optional(),
   base64: z.string().optional(),
+  /** Only in a file: reading it turns this into `text`. */
+  change: changeSchema.optional(),
 };
 export type StoredBody = z.infer<z.ZodObject<typeof storedBodyShape>>;
 
@@ -59,6 +62,12 @@ export function storeBody(bytes: Buffer): StoredBody {
   if (style) return style === 'compact' ? { json } : { style, json };
   const lines = bytes.length <= 4 * MAX_INDENTED_BYTES ? text.split(/(?<=\n)(?![\r\n])/) : [];
   return { text: lines.length > 1 ? lines : text };
+}
+
+/** A request or response with another body. */
+export function withStoredBody<T extends StoredBody>(message: T, body: StoredBody): T {
+  const rest = Object.entries(message).filter(([name]) => !Object.hasOwn(storedBodyShape, name));
+  return { ...Object.fromEntries(rest), ...body } as T;
 }
 
 export function bodyBytes({ json, style = 'compact', text, base64 }: StoredBody): Buffer {

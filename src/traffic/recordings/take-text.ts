@@ -1,6 +1,8 @@
 import type { StoredCall } from './format.js';
 
 const PIECE_LENGTH = 2 ** 20;
+/** A string holds no line break, so this finds only lists of two numbers. */
+const RUN_OF_LINES = /\[\n +(\d+),\n +(\d+)\n +\]/g;
 
 /** A file of calls, piece by piece. Each of the `trailing` fields stands on one line, out of a reviewer's way. */
 export function* takeText(
@@ -12,7 +14,8 @@ export function* takeText(
   for (const [position, call] of calls.entries()) {
     // Inside two lists, it comes out indented for its place in the file.
     const indented = JSON.stringify([[call]], null, 2).slice('[\n  ['.length, -'\n  ]\n]'.length);
-    text += position > 0 ? `,${indented}` : indented;
+    const isChange = call.request.change ?? call.response?.change;
+    text += (position > 0 ? ',' : '') + (isChange ? indented.replace(RUN_OF_LINES, '[$1, $2]') : indented);
     if (text.length < PIECE_LENGTH) continue;
     yield text;
     text = '';

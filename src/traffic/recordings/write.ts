@@ -19,6 +19,7 @@ import {
 import { hiddenIn } from './hidden-values.js';
 import { listingChanges, listingPins, listPagesIn } from './listings.js';
 import { exploredFiles, readHead, readTake, readVisits, takeIds, takePath } from './read.js';
+import { withSharedTurns } from './shared-turns.js';
 import { type AnsweredCall, storeCall } from './stored-call.js';
 import { takeText } from './take-text.js';
 
@@ -48,9 +49,11 @@ export function newTakeId(): string {
   return randomBytes(5).toString('hex');
 }
 
-export function writeTake(dir: string, take: Take): void {
+export function writeTake(dir: string, head: RecordingHead, take: Take): void {
   const { calls, moments = [], recording: _name, id, ...fields } = take;
-  writeAtomically(takePath(dir, id), takeText(fields, calls, { moments }), { flush: true });
+  writeAtomically(takePath(dir, id), takeText(fields, withSharedTurns(calls, head), { moments }), {
+    flush: true,
+  });
 }
 
 export function writeHead(dir: string, head: RecordingHead): void {
@@ -193,9 +196,9 @@ export function saveTake(plan: TakeDestination, answered: Iterable<AnsweredCall>
 
   removeLeftovers(dir, id);
   // A take that is added needs its head first; one that replaces must be safe before anything old changes.
-  if (replaces) writeTake(dir, take);
+  if (replaces) writeTake(dir, head, take);
   if (canonicalJson(head) !== canonicalJson(earlier)) writeHead(dir, head);
-  if (!replaces) writeTake(dir, take);
+  if (!replaces) writeTake(dir, head, take);
   for (const old of replaces ?? []) if (old !== id) rmSync(takePath(dir, old), { force: true });
   if (replaces) removeExplored(plan);
   return take;
