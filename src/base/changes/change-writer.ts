@@ -1,12 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { sum } from '../arithmetic.js';
-import type { Change } from './change.js';
+import type { TextChange } from './change.js';
 
 /**
- * A line ends with an item of a JSON list, such as a message, or else at the first gap after 200 characters. It never
- * ends inside a word, so a search of the stored lines finds every id and placeholder.
+ * A line ends with an item of a JSON list, such as a message; or else with a line, a sentence or a word in "s", which
+ * are rare enough that the cuts fall back into step soon after an edit; or else at the first gap after 200 characters.
+ * It never ends inside a word, so a search of the stored lines finds every id and placeholder.
  */
-const LINE = /.{0,200}?\}(?=, ?\{"|\](?:, ?"|\}))|.{1,200}[^ ,\n"}]*[ ,\n]?/gs;
+const LINE = /.{0,240}?\}(?=, ?\{"|\](?:, ?"|\}))|.{80,240}?(?:[.s] |\\n|\n)|.{1,200}[^ ,\n"}]*[ ,\n]?/gs;
 
 /** A pair of numbers is no shorter than this many characters of text, and says less. */
 const MIN_RUN_LENGTH = 24;
@@ -18,10 +19,10 @@ const MIN_REPEATED_SHARE = 0.25;
 /** Sharing makes a file harder to read, so one that it would shrink by less is written whole. */
 const MIN_SAVED_LENGTH = 32_768;
 
-function linesAgainst(base: readonly string[], text: readonly string[]): Change['lines'] {
+function linesAgainst(base: readonly string[], text: readonly string[]): TextChange['lines'] {
   const firstAt = new Map<string, number>();
   for (let at = base.length - 1; at >= 0; at--) firstAt.set(base[at] as string, at);
-  const lines: Change['lines'] = [];
+  const lines: TextChange['lines'] = [];
   for (let at = 0; at < text.length; ) {
     const from = firstAt.get(text[at] as string) ?? base.length;
     let [run, length] = [0, 0];
@@ -35,7 +36,7 @@ function linesAgainst(base: readonly string[], text: readonly string[]): Change[
 }
 
 /** How many characters of its text a change spells out. */
-function spelledLength({ lines }: Pick<Change, 'lines'>): number {
+function spelledLength({ lines }: Pick<TextChange, 'lines'>): number {
   return sum(lines.map((line) => (typeof line === 'string' ? line.length : 0)));
 }
 
@@ -46,7 +47,7 @@ export class ChangeWriter {
   private readonly known = new Map<string, { line: string; id: number }>();
 
   /** `id` must be new. */
-  write(id: number, whole: string): Change {
+  write(id: number, whole: string): TextChange {
     const likely = new Map<number, number>();
     const entries = (whole.match(LINE) ?? []).map((line) => {
       const entry = this.known.get(line);
@@ -61,7 +62,7 @@ export class ChangeWriter {
     const text = entries.map(({ line }) => line);
     this.texts.set(id, text);
 
-    let best: Change = { id, count: text.length, lines: text };
+    let best: TextChange = { id, count: text.length, lines: text };
     let least = whole.length * (1 - MIN_REPEATED_SHARE);
     for (const [base] of [...likely].sort((a, b) => b[1] - a[1]).slice(0, BASES_TRIED)) {
       const lines = linesAgainst(this.texts.get(base) as string[], text);
@@ -76,7 +77,7 @@ export class ChangeWriter {
  * The changes for a file's texts, by position. A text that neither repeats another nor is repeated gets none, and none
  * does if little is saved. Texts are taken one at a time, and undefined ones are passed over.
  */
-export function worthwhileChanges(texts: Iterable<string | undefined>): (Change | undefined)[] {
+export function worthwhileChanges(texts: Iterable<string | undefined>): (TextChange | undefined)[] {
   const writer = new ChangeWriter();
   let [saved, id] = [0, 0];
   const changes = Array.from(texts, (text) => {

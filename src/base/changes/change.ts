@@ -17,7 +17,7 @@ export const changeSchema = z.strictObject({
   count: z.int(),
   lines: z.array(z.union([z.string(), z.tuple([z.int().min(1), z.int().min(1)])])),
 });
-export type Change = z.infer<typeof changeSchema>;
+export type TextChange = z.infer<typeof changeSchema>;
 
 /** Gives texts back. All of them share their lines, so they take little more memory than the last alone. */
 export class ChangeReader {
@@ -28,7 +28,7 @@ export class ChangeReader {
   }
 
   /** The text's lines. Its base must have been read. `place` names the change in an error. */
-  read({ id, base, count, lines }: Change, place: string): string[] {
+  read({ id, base, count, lines }: TextChange, place: string): string[] {
     const refuse = (cause: string): never => {
       throw new ToolreelError(
         'invalid_file',

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { type Change, ChangeReader, changeSchema } from '../../base/changes/change.js';
+import { ChangeReader, changeSchema, type TextChange } from '../../base/changes/change.js';
 import { sharableText, type TurnPart, worthwhileChanges } from '../../base/changes/change-writer.js';
+import { ToolreelError } from '../../base/errors.js';
 import { writeAtomically } from '../../base/files/atomic.js';
 import { displayPath } from '../../base/files/display-path.js';
 import { parseJsonText } from '../../base/files/document.js';
@@ -27,12 +28,15 @@ type Part = (typeof PARTS)[number];
 
 const lineSchema = trajectoryEntrySchema.extend({
   changes: z.partialRecord(z.enum(PARTS), changeSchema).optional(),
+  /** The result is that of the line's parent. */
+  sameResult: z.boolean().optional(),
 });
 /** In version 2 a line may have `changes`, each of which stands for the JSON of a part that is left empty. */
 const storedLine: StoredFormat<z.infer<typeof lineSchema>> = {
   upgrades: [...storedEntry.upgrades, (whole) => whole],
   schema: lineSchema,
 };
+const SHARING_FORMAT = versionAfter(storedLine.upgrades);
 
 function* textsOf(entries: readonly TrajectoryEntry[]): Generator<string | undefined> {
   for (const { kind, args, request, result } of entries) {
@@ -48,18 +52,25 @@ function withParts(entry: TrajectoryEntry, parts: Partial<Record<Part, Json>>): 
   return { ...entry, args: args as JsonObject, result, ...request };
 }
 
-function lineOf(entry: TrajectoryEntry, [args, body, result]: (Change | undefined)[]): object {
+function lineOf(entry: TrajectoryEntry, [args, body, result]: (TextChange | undefined)[]): object {
   if (!args && !body && !result) return entry;
   const emptied = withParts(entry, { args: args && {}, body: body && null, result: result && null });
-  return { ...emptied, format: versionAfter(storedLine.upgrades), changes: { args, body, result } };
+  return { ...emptied, format: SHARING_FORMAT, changes: { args, body, result } };
 }
 
 /** A line is a whole entry, except for the turns of a long conversation with a model. */
 export function writeTrajectoryFile(file: string, entries: readonly TrajectoryEntry[]): void {
   const changes = worthwhileChanges(textsOf(entries));
-  const lines = entries.map((entry, at) =>
-    lineOf(entry, changes.slice(at * PARTS.length, (at + 1) * PARTS.length)),
-  );
+  const results = new Map(changes.length > 0 ? entries.map(({ seq, result }) => [seq, result]) : []);
+  const lines = entries.map((entry, at) => {
+    const { seq, parent = seq, result } = entry;
+    const own = changes.slice(at * PARTS.length, (at + 1) * PARTS.length);
+    const isSame =
+      parent < seq && results.has(parent) && stringifyJson(results.get(parent)) === stringifyJson(result);
+    return isSame && !own.some(Boolean)
+      ? { ...entry, format: SHARING_FORMAT, result: null, sameResult: true }
+      : lineOf(entry, own);
+  });
   writeAtomically(
     file,
     lines.map((line) => `${stringifyJson(line)}\n`),
@@ -69,10 +80,17 @@ export function writeTrajectoryFile(file: string, entries: readonly TrajectoryEn
 /** Whole entries. */
 export function readTrajectoryFile(file: string): TrajectoryEntry[] {
   const [reader, repeats] = [new ChangeReader(), new RepeatedItems()];
+  const results = new Map<number | undefined, Json>();
+  function parentResult(place: string, { parent }: TrajectoryEntry): Json {
+    if (results.has(parent)) return results.get(parent) as Json;
+    const cause = `its result is that of call ${parent}, which is not before it`;
+    throw new ToolreelError('invalid_file', `${displayPath(place)}: ${cause}`, 'Run the trial again.');
+  }
   function entryOf(place: string, line: string): TrajectoryEntry {
     const parse = (text: string): Json => parseJsonText(place, text, parseWrappedJson);
-    const { changes, ...stored } = openStored(place, parse(line), storedLine);
+    const { changes, sameResult, ...stored } = openStored(place, parse(line), storedLine);
     const entry = { ...stored, format: TRAJECTORY_FORMAT };
+    if (sameResult) return { ...entry, result: parentResult(place, entry) };
     if (!changes) return entry;
     const [args, body, result] = PARTS.map((part) => {
       const change = changes[part];
@@ -89,5 +107,10 @@ export function readTrajectoryFile(file: string): TrajectoryEntry[] {
     );
   }
   const lines = readBytes(file).toString().split('\n');
-  return lines.flatMap((line, index) => (line.trim() ? [entryOf(`${file}:${index + 1}`, line)] : []));
+  return lines.flatMap((line, index) => {
+    if (!line.trim()) return [];
+    const entry = entryOf(`${file}:${index + 1}`, line);
+    results.set(entry.seq, entry.result);
+    return [entry];
+  });
 }

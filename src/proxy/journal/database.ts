@@ -38,7 +38,7 @@ const SCHEMA = `
   `;
 
 // A body column with a negative number refers to a row here. Row ids are made as those of calls are.
-const TURNS_SCHEMA = 'CREATE TABLE IF NOT EXISTS turns (id INTEGER PRIMARY KEY, change TEXT NOT NULL)';
+const TURNS_SCHEMA = 'CREATE TABLE IF NOT EXISTS turns (id INTEGER PRIMARY KEY, change NOT NULL)';
 
 export const BODY_COLUMNS = ['args', 'request', 'response', 'given'] as const;
 

@@ -1,8 +1,12 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type Sqlite from 'better-sqlite3';
-import { type Change, ChangeReader } from '../../base/changes/change.js';
+import { ChangeReader, type TextChange } from '../../base/changes/change.js';
 import { ChangeWriter } from '../../base/changes/change-writer.js';
 import { displayPath } from '../../base/files/display-path.js';
 import { CALLS_PER_SESSION, type Database } from './database.js';
+
+/** A short conversation would gain little from compression, and pay for it at each call. */
+const PLAIN_TURNS = 20;
 
 /** The `turns` table: the bodies of a session's calls to a model, each as a change to an earlier one, from 1. */
 export class TurnTable {
@@ -22,8 +26,15 @@ export class TurnTable {
     return ((this.lastId.get(start, start + CALLS_PER_SESSION) as number | null) ?? start) - start;
   }
 
-  private put(session: number, change: Change): void {
-    this.upsert.run(session * CALLS_PER_SESSION + change.id, JSON.stringify(change));
+  private put(session: number, change: TextChange): void {
+    const text = JSON.stringify(change);
+    const cell = change.id > PLAIN_TURNS ? deflateRawSync(text, { level: 1 }) : text;
+    this.upsert.run(session * CALLS_PER_SESSION + change.id, cell);
+  }
+
+  private get(session: number, id: number): TextChange {
+    const cell = this.select.get(session * CALLS_PER_SESSION + id) as string | Buffer;
+    return JSON.parse(Buffer.isBuffer(cell) ? inflateRawSync(cell).toString() : cell);
   }
 
   /** Gives the text's number. Call this inside a transaction. */
@@ -43,9 +54,9 @@ export class TurnTable {
   reader(session: number): (id: number) => Buffer {
     const reader = new ChangeReader();
     return (id) => {
-      const unread: Change[] = [];
+      const unread: TextChange[] = [];
       for (let at: number | undefined = id; at !== undefined && !reader.get(at); at = unread.at(-1)?.base)
-        unread.push(JSON.parse(this.select.get(session * CALLS_PER_SESSION + at) as string));
+        unread.push(this.get(session, at));
       for (const change of unread.reverse()) reader.read(change, displayPath(this.database.name));
       return Buffer.from((reader.get(id) as string[]).join(''));
     };
