@@ -40,24 +40,46 @@ function spelledLength({ lines }: Pick<TextChange, 'lines'>): number {
   return sum(lines.map((line) => (typeof line === 'string' ? line.length : 0)));
 }
 
+interface KnownLine {
+  line: string;
+  /** The last text that had it. */
+  id: number;
+}
+
 /** Turns the texts of one store into changes, each against the earlier text that suits it best. */
 export class ChangeWriter {
   private readonly texts = new Map<number, string[]>();
-  /** Each distinct line, with the last text that had it. */
-  private readonly known = new Map<string, { line: string; id: number }>();
+  private readonly known = new Map<string, KnownLine>();
+  private last: KnownLine[] = [];
+
+  /** Most texts start as the last one did, and that part need not be cut again. */
+  private linesOf(id: number, whole: string): KnownLine[] {
+    let [same, at] = [0, 0];
+    for (const { line } of this.last) {
+      if (whole.slice(at, at + line.length) !== line) break;
+      at += line.length;
+      same++;
+    }
+    // Where a line ends depends on what follows it.
+    const kept = this.last.slice(0, Math.max(0, same - 1));
+    const rest = whole.slice(sum(kept.map(({ line }) => line.length))).match(LINE) ?? [];
+    return kept.concat(rest.map((line) => this.known.get(line) ?? this.learn(id, line)));
+  }
+
+  private learn(id: number, slice: string): KnownLine {
+    // A slice would keep the whole text in memory.
+    const added = { line: structuredClone(slice), id };
+    this.known.set(added.line, added);
+    return added;
+  }
 
   /** `id` must be new. */
   write(id: number, whole: string): TextChange {
     const likely = new Map<number, number>();
-    const entries = (whole.match(LINE) ?? []).map((line) => {
-      const entry = this.known.get(line);
-      if (entry && entry.id !== id) likely.set(entry.id, (likely.get(entry.id) ?? 0) + line.length);
-      if (entry) return entry;
-      // A slice would keep the whole text in memory.
-      const added = { line: structuredClone(line), id };
-      this.known.set(added.line, added);
-      return added;
-    });
+    const entries = this.linesOf(id, whole);
+    this.last = entries;
+    for (const { line, id: holder } of entries)
+      if (holder !== id) likely.set(holder, (likely.get(holder) ?? 0) + line.length);
     for (const entry of entries) entry.id = id;
     const text = entries.map(({ line }) => line);
     this.texts.set(id, text);

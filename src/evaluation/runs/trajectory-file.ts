@@ -42,7 +42,8 @@ function* textsOf(entries: readonly TrajectoryEntry[]): Generator<string | undef
   for (const { kind, args, request, result } of entries) {
     const text = (part: TurnPart, value: Json | undefined): string | undefined =>
       kind === 'model' && value !== undefined ? sharableText(part, stringifyJson(value)) : undefined;
-    yield* [text('request', args), text('request', request?.body), text('reply', result)];
+    const sent = text('request', args);
+    yield* [sent, request?.body === args ? sent : text('request', request?.body), text('reply', result)];
   }
 }
 

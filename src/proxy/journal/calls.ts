@@ -166,7 +166,7 @@ export class CallTable {
         row.args === null
           ? parseRequestBody(call.request.body, call.request.headers).value
           : parseStoredJson(bytes(row.args).toString());
-      yield Object.assign(call, { args: args as JsonObject });
+      yield Object.assign(call, { args: args as JsonObject, argsAreBody: row.args === null });
     }
   }
 

@@ -1,3 +1,4 @@
+import type { Json } from '../../base/json/value.js';
 import { TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { RepeatedItems } from '../../project/trajectory/repeated-items.js';
 import { bodyValue } from '../../traffic/calls/body.js';
@@ -7,6 +8,11 @@ import type { JournalEntry, ModelContext } from '../../traffic/calls/model/enric
 import { protocolNamed, resultOf } from '../../traffic/calls/protocols.js';
 import type { Journal } from './journal.js';
 import type { LoggedCall } from './logged-call.js';
+
+function sentBody({ kind, args, argsAreBody, request }: LoggedCall): Json | undefined {
+  if (kind === 'model' && argsAreBody) return args;
+  return request.body.length > 0 ? bodyValue(request.body, request.headers) : undefined;
+}
 
 function entryOf(call: LoggedCall, session: string): JournalEntry {
   const { seq, upstream, kind, tool, args, effect, decision, outcome, request } = call;
@@ -41,7 +47,7 @@ function entryOf(call: LoggedCall, session: string): JournalEntry {
       method: request.method,
       url: request.target,
       headers: joinHeaders(request.headers),
-      body: request.body.length > 0 ? bodyValue(request.body, request.headers) : undefined,
+      body: sentBody(call),
     },
     source: call.source,
     raced: call.raced,

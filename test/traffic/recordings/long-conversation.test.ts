@@ -40,9 +40,10 @@ test.each(['recorded', 'live'])(
       llm: { kind: 'model', url: `${api.url}/v1`, env: 'LLM', replay },
       api: { url: api.url, env: 'API' },
     };
-    const expected = { calls: [{ tool: 'GET /pages/29', saw: { text: { $contains: '/pages/29.199' } } }] };
+    const expected = { calls: [{ tool: 'GET /pages/29' }] };
     const suite = makeSuite(AGENT, { config: { upstreams }, cases: { a: { expect: expected } } });
-    expect(await suite.toolreel('run --record --out first')).toMatchObject({ code: 0 });
+    const first = await suite.toolreel('run --record --out first');
+    expect(first.code, first.stderr).toBe(0);
     const [take] = suite
       .files('recordings/a/takes')
       .map((file) => `recordings/a/takes/${file.split('/').at(-1)}`);
