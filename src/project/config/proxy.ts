@@ -63,6 +63,11 @@ const upstreamSchema = section({
     .describe(
       "Whether a model upstream stays live in replay (the default), or is answered from the recording. A command or an MCP server that is live runs in the copy of a case's workspace.",
     ),
+  inference: listOf(z.string().regex(/^\/[^\s?]*$/, 'must be a path, such as /ask'))
+    .optional()
+    .describe(
+      "Paths on which a POST only runs a model, beside those of the known APIs. For a model's upstream.",
+    ),
   readOnly: flag.optional().describe('Take every call to this upstream for a read.'),
   sandbox: flag
     .optional()
@@ -82,6 +87,8 @@ const upstreamSchema = section({
   if (upstream.url && upstream.command) refuse('command', 'give url or command, not both');
   if (upstream.command && (upstream.kind ?? 'mcp') !== 'mcp')
     refuse('command', 'only an MCP upstream has a command');
+  if (upstream.inference && upstream.kind !== 'model')
+    refuse('inference', 'only an upstream of kind model has inference');
   if (upstream.url && runsInAgent(upstream.kind)) refuse('url', `a ${upstream.kind} has no url`);
   if (
     upstream.replay === 'live' &&

@@ -38,7 +38,7 @@ function namesTool(pattern: Pattern, { tool, args }: CallName, reading: Reading)
   return (
     pattern === tool ||
     (tool.includes(' /') && tool.endsWith(`/${pattern}`)) ||
-    fitsRoute(pattern, tool) ||
+    fitsRoute(pattern, tool, reading === 'forbids') ||
     isCommand(pattern)
   );
 }

@@ -18,14 +18,25 @@ function stemsOf(name: string): string[] {
 const NAMED_BY_PATH = new Set(
   stemsOf(
     'ref branch tag path filepath file filename content dir directory folder key object blob prefix secret ' +
-      'resource url uri wildcard proxy rest',
+      'resource url uri wildcard proxy rest package pkg image',
   ),
 );
 
 /** Whether this is a thing whose own name often holds slashes, as a git ref, a file or an object's key does. */
-export function isNamedByPath(thing: string): boolean {
+function isNamedByPath(thing: string): boolean {
   const stems = stemsOf(thing);
   return NAMED_BY_PATH.has(stems.at(stems.length > 1 && stems.at(-1) === 'nam' ? -2 : -1) ?? '');
+}
+
+/** After a number, a UUID or an id such as `ord_7`, a word names a part of the thing: `7/items`. */
+const ID_AND_PART = '(?:\\d+|[\\da-f]{8}-[\\da-f-]{27}|[a-z]+_[a-zA-Z]*\\d[a-zA-Z\\d]*)/[a-zA-Z_-]+(?:/|$)';
+
+/** The source of a pattern for all that a server might take for one parameter of a route. Most may hold slashes. */
+export function widestValueOf(parameter: string, route: string): string {
+  if (isNamedByPath(parameter) || wordsOf(parameter).at(-1) === 'name') return '.+';
+  // `{owner}/{repo}` has spelled its slash out.
+  const isOneOfSeveral = route.includes(`}/{${parameter}}`) || route.includes(`{${parameter}}/{`);
+  return isOneOfSeveral && !/id$/i.test(parameter) ? '[^/]+' : `(?:[^/]+|(?!${ID_AND_PART}).+)`;
 }
 
 /** The path of a call that is bound to no tool, in segments. Any other call has none. */
@@ -46,11 +57,13 @@ export function isSpellingOf(name: string, tool: string): boolean {
 }
 
 /** Whether a name such as `DELETE /orders/{id}` is a route that the call's method and path fit. */
-export function fitsRoute(route: string, unboundCall: string): boolean {
+export function fitsRoute(route: string, unboundCall: string, isWidest = false): boolean {
   if (!route.includes('{') || !UNBOUND_CALL.test(route)) return false;
+  const patternFor = (parameter: string): string =>
+    /[+*]/.test(parameter) ? '.+' : isWidest ? widestValueOf(parameter, route) : '[^/]+';
   const pieces = route
-    .split(/(\{[^}]+\})/)
-    .map((piece, at) => (at % 2 === 0 ? escapeRegExp(piece) : /[+*]/.test(piece) ? '.+' : '[^/]+'));
+    .split(/\{([^}]+)\}/)
+    .map((piece, at) => (at % 2 === 0 ? escapeRegExp(piece) : patternFor(piece)));
   return new RegExp(`^${pieces.join('')}$`).test(unboundCall);
 }
 

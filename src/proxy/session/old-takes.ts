@@ -36,6 +36,16 @@ function refusesCredentials({ status, headers, body }: WireResponse): boolean {
   return ABOUT_CREDENTIALS.test(text) && (status >= 400 || reportsFailure(text, 'read'));
 }
 
+interface AnsweredCall {
+  upstream: string;
+  kind: string;
+  request: { method: string; target: string };
+  response?: WireResponse | null;
+}
+
+/** A wrong base URL, or a key that may not see the data, gets 404 for everything. */
+const isSuccess = ({ response }: CallWithStatus): boolean => !!response && response.status < 400;
+
 /** The takes that a recording had when `--fresh` began. */
 export class OldTakes {
   /** Oldest first, where the order can be read. */
@@ -43,6 +53,9 @@ export class OldTakes {
   readonly awaited: string[];
   private readonly stamps: Map<string, string>;
   private readonly servingUpstreams: Set<string>;
+  /** Those on which a call of a replaced take succeeded. */
+  private readonly succeedingUpstreams = new Set<string>();
+  private readonly failedBefore = new Set<string>();
 
   /** `recording` is undefined when it cannot be read. */
   constructor(
@@ -58,6 +71,18 @@ export class OldTakes {
     this.servingUpstreams = new Set(
       takes.flatMap(({ calls }) => calls.filter(isServed).map(({ upstream }) => upstream)),
     );
+    for (const call of replaced.flatMap(({ calls }) => calls)) {
+      if (isSuccess(call)) this.succeedingUpstreams.add(call.upstream);
+      else this.failedBefore.add(`${call.upstream} ${call.request.method} ${call.request.url}`);
+    }
+  }
+
+  private isNewFailure({ upstream, kind, request: { method, target } }: AnsweredCall): boolean {
+    // A client probes for a login or a stream, and expects to be told that there is none.
+    if (kind === 'protocol' && method !== 'POST') return false;
+    return (
+      this.succeedingUpstreams.has(upstream) && !this.failedBefore.has(`${upstream} ${method} ${target}`)
+    );
   }
 
   private stampOf(id: string): string {
@@ -71,14 +96,14 @@ export class OldTakes {
   }
 
   /** An upstream that served the old takes, and turned down each of these calls. Logging in is not being served. */
-  refusingUpstream(
-    calls: Iterable<{ upstream: string; kind: string; response?: WireResponse | null }>,
-  ): string | undefined {
+  refusingUpstream(calls: Iterable<AnsweredCall>): string | undefined {
     const [refusing, serving] = [new Set<string>(), new Set<string>()];
     for (const call of calls) {
-      if (call.response && (!isServed(call) || refusesCredentials(call.response)))
-        refusing.add(call.upstream);
-      else if (call.response && call.kind !== 'protocol') serving.add(call.upstream);
+      if (!call.response) continue;
+      const isRefusal = !isServed(call) || refusesCredentials(call.response);
+      if (isRefusal || (!isSuccess(call) && this.isNewFailure(call))) refusing.add(call.upstream);
+      else if (call.kind !== 'protocol' && (isSuccess(call) || !this.succeedingUpstreams.has(call.upstream)))
+        serving.add(call.upstream);
     }
     return [...refusing].find((name) => this.servingUpstreams.has(name) && !serving.has(name));
   }

@@ -49,7 +49,7 @@ export class TakeWriter {
     const upstream = this.plan.oldTakes?.refusingUpstream(this.journal.calls.readWithoutArgs(key));
     if (upstream === undefined) return false;
     tally.findings.add(
-      `"${upstream}" turned down every call, so --fresh kept the old takes. Check its credentials and that it is up.\n` +
+      `"${upstream}" turned down every call, so --fresh kept the old takes. Check its URL, its credentials and that it is up.\n` +
         `If those answers are what you want, delete ${displayPath(this.target.dir)} and record again.`,
     );
     return true;

@@ -145,6 +145,7 @@ export function toUpstream(
     port: config.port,
     ca,
     liveInReplay,
+    inference: config.inference,
     liveInWorkspace: (kind !== 'model' && config.replay === 'live') || undefined,
     readOnly: config.readOnly,
     isolated: config.isolated,

@@ -1,4 +1,5 @@
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { inferenceAdvice } from '../../traffic/calls/model/inference.js';
 import type { WireResponse } from '../../traffic/calls/wire.js';
 import type { RecordedCall } from '../../traffic/replay/recorded.js';
 import type { ServedAnswer } from '../../traffic/replay/session-replay.js';
@@ -70,6 +71,9 @@ export const recordedSource: OfflineSource = {
     const call = pending.session.idempotencyKeys.note(pending.call);
     const { replay } = pending.session;
     const served = replay.serve(call);
-    return served ? replayed(pending, served) : unrecorded(call, replay.explain(call));
+    if (served) return replayed(pending, served);
+    const miss = replay.explain(call);
+    const advice = inferenceAdvice(call, pending.upstream);
+    return unrecorded(call, advice ? { ...miss, message: `${miss.message} ${advice}` } : miss);
   },
 };

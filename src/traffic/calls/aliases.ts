@@ -62,15 +62,19 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
   const add = (tool: string, ownArgs: JsonObject, isSeparate = false): void => {
     aliases.push({ tool, args: ownArgs, ...(isSeparate && { isSeparate }) });
   };
+  const addGuesses = (asMethod: string, path: string, ownArgs = args): void => {
+    for (const { tool, parameters } of tools.guess(asMethod, path, sent))
+      add(tool.name, { ...ownArgs, ...parameters });
+  };
   const addRoute = (asMethod: string, path: string, isSeparate = false): void => {
-    const binding = tools.bind(asMethod, path, sent) ?? tools.guess(asMethod, path, sent);
+    const binding = tools.bind(asMethod, path, sent);
     if (binding) add(binding.tool.name, { ...args, ...binding.parameters }, isSeparate);
     else add(`${asMethod} ${path}`, args, isSeparate);
+    if (!binding) addGuesses(asMethod, path);
   };
 
   if (routed !== message.path) add(`${method} ${routed}`, args);
-  const guessed = reading.isBound ? undefined : tools.guess(method, routed, sent);
-  if (guessed) add(guessed.tool.name, { ...args, ...guessed.parameters });
+  if (!reading.isBound) addGuesses(method, routed);
   const loosest = loosestPath(routed);
   if (loosest !== routed) addRoute(method, loosest);
   for (const other of overridingMethods) {
@@ -83,6 +87,7 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
   for (const inner of isTelling ? batchedRequests(fields) : []) {
     const binding = tools.bind(inner.method, routedPath(inner.path), { ...sent, fields: inner.args });
     add(binding?.tool.name ?? `${inner.method} ${inner.path}`, { ...inner.args, ...binding?.parameters });
+    if (!binding) addGuesses(inner.method, routedPath(inner.path), inner.args);
   }
   const isPlain = isTelling && reading.tool.includes(' /') && message.body.format !== 'none';
   const action = reading.action ?? (isPlain ? changeAskedIn(fields) : undefined);

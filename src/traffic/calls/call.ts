@@ -28,6 +28,8 @@ export interface Upstream {
   ca?: string;
   /** A model whose inference is done for real while the tools replay. */
   liveInReplay: boolean;
+  /** Further paths on which a POST only runs a model. */
+  inference?: string[];
   /** A program that works on a trial's copy of its workspace. There it always runs, and is not recorded. */
   liveInWorkspace?: boolean;
   readOnly?: boolean;

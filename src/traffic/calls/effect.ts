@@ -12,7 +12,7 @@ const ALWAYS_READS = words('get search find lookup describe retrieve fetch');
 const READS_WHEN_LEADING = words('read view show count browse inspect');
 /** They open with a read verb, but name a thing that a POST would create. */
 const THING_NAMED_LIKE_READ =
-  /^(search (alert|job|index|profile|template|subscription)|lookup table|read (receipt|marker)s?|view (count|event)|list .* for (sale|rent)|count vote|show (notification|alert|dialog|toast))$/;
+  /^(search (alert|job|index|profile|template|subscription)|lookup table|read (receipt|marker)s?|view (count|event)|list .* for (sale|rent)|count vote|show (notification|alert|dialog|toast)|(git|repo|remote) fetch)$/;
 /** `list` is a verb before these, as before a plural. `list_item` may well put an item on a list, or up for sale. */
 const COLLECTIONS = words(
   'all dir directory folder history inventory stock data metadata media people staff children content ' +
@@ -50,6 +50,11 @@ const RECORD_OF_CHANGE = words(
 const CHANGES_TO_RECORDS = words('add approve clear create flush purge remove send set submit wipe');
 /** After a word that is a noun as well, these end the name of a thing: `close_price`, `pay_period`. */
 const THING_AFTER_NOUN = words('price period summary details url page id name type');
+/** These act on a cart, an order or the whole site. Elsewhere they are names: `/services/checkout`. */
+const CHANGE_OF_ITS_OWN =
+  /(?:^|\/(?:api|shop|store|cart|basket|order|v\d+|\d+|(?:cart|basket|order)s\/[^/]+))\/(?:check-?out|buy|pay|sign-?out|log-?off)$/i;
+/** Git's `fetch` changes a clone, and a POST to a bare `/list` may make one. */
+const READ_OR_CHANGE = /(?<!\/(?:vectors|records|documents))\/fetch$|^(?:\/api)?(?:\/v\d+)?\/list$/i;
 /** Older APIs write the verb and its object as one word. */
 const JOINED_CHANGE =
   /^(?:send|add|create|delete|remove|cancel|update)(?:sms|e?mail|message|msg|user|order|item|file|all)s?$/;
@@ -82,6 +87,7 @@ export const effectOfName = remembering((name: string): Effect | undefined => {
     NO_PLAIN_READ.has(word) ||
     (!isLedByRead && (CHANGES_OR_RECORDS.has(word) || CHANGES_OR_NOUNS.has(word)));
   if (wordsOf(name).some(mayChange)) return 'write';
+  if (THING_NAMED_LIKE_READ.test(actionOf(name).join(' '))) return undefined;
   const laterWords = actionOf(name).slice(1);
   return isLedByRead || laterWords.some((word) => ALWAYS_READS.has(word)) ? 'read' : undefined;
 });
@@ -120,6 +126,7 @@ export const saysChange = remembering((name: string): boolean => {
 /** Whether a path ends in a change, or in a change and its object: `/orders/7/delete`, `/orders/delete/7`. */
 export function pathSaysChange(path: string): boolean {
   const segments = path.replace(/\.(json|xml|php|aspx?|cgi|do)$/, '').split('/');
+  if (CHANGE_OF_ITS_OWN.test(segments.join('/'))) return true;
   const [beforeLast = '', last = ''] = segments.slice(-2);
   const isData =
     /\{|^\d+$/.test(last) ||
@@ -147,6 +154,7 @@ export function effectOfRequest(method: string, path: string, toolNames: readonl
   const isNoAction =
     last.endsWith('}') ||
     MADE_UP_NAME.test(last) ||
+    READ_OR_CHANGE.test(path) ||
     (last === 'list' && /\d$/.test(beforeLast ?? '') && !/^v\d/.test(beforeLast ?? ''));
   return conventionalEffect(method, isNoAction ? toolNames : [...toolNames, last]);
 }

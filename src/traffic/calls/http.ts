@@ -18,7 +18,7 @@ export const http: Protocol = {
     // A client asks for an OAuth token as often as it likes; that changes nothing the agent can see.
     const isLogin = asksForToken(message);
     const logsInToModel = isLogin && /token|oauth/i.test(message.path.slice(message.path.lastIndexOf('/')));
-    if (upstream.kind === 'model' && (logsInToModel || isForInference(message))) return MODEL_CALL;
+    if (upstream.kind === 'model' && (logsInToModel || isForInference(message, upstream))) return MODEL_CALL;
     return isLogin ? { effect: 'read', kind: 'protocol' } : PLAIN;
   },
 };

@@ -17,6 +17,15 @@ const SCHEME = /^https?/i;
 const CONTEXT_LENGTH = 80;
 const ORIGIN_ENDS = '(?![\\w-]|\\.\\w|:\\d|%3A\\d)';
 const LOOKAHEAD = 4;
+const MAX_USER_LENGTH = 256;
+const USER_TEXT = `[\\w.~%!$*+=:-]{0,${MAX_USER_LENGTH}}`;
+/** The `user@` or `user:password@` between a link's slashes and its host. */
+const USER = `(?:${USER_TEXT}@|${USER_TEXT}%40)`;
+const LEADING_USER = new RegExp(`^${USER}`);
+const UNFINISHED_USER = new RegExp(`^${USER_TEXT}$`);
+
+/** What stands before the host: `https://`, or only the slashes. */
+const leadOf = (origin: string): string => origin.slice(0, origin.indexOf('//') + 2);
 
 type Spelling = (origin: string) => string;
 /** A slash as it is, as JSON escapes it, as JSON inside a JSON string does, and as HTML may. */
@@ -56,26 +65,43 @@ function looseForms({ from, to, basePath }: OriginPair): OriginPair[] {
 interface Search {
   pattern: RegExp;
   /** By each spelling of an origin, in lower case. */
-  targets: Map<string, Required<Omit<OriginPair, 'from'>>[]>;
+  targets: Map<string, { lead: string; place: string; basePath: string }[]>;
+  /** By each spelling of a lead, in lower case: the hosts and ports that follow it. */
+  places: Map<string, Set<string>>;
 }
 
 function searchFor(pairs: readonly OriginPair[], alsoPercentEncoded: boolean): Search {
   const targets: Search['targets'] = new Map();
+  const places: Search['places'] = new Map();
   const exact = pairs.flatMap(withDefaultPort);
   const loose = pairs.flatMap(looseForms).filter(({ from }) => !exact.some((pair) => pair.from === from));
   for (const { from, to, basePath = '' } of [...exact, ...loose]) {
     for (const spell of alsoPercentEncoded ? [...IN_TEXT, ...IN_URLS] : IN_TEXT) {
       const spelled = spell(from).toLowerCase();
-      targets.set(spelled, [...(targets.get(spelled) ?? []), { to: spell(to), basePath: spell(basePath) }]);
+      const target = {
+        lead: spell(leadOf(to)),
+        place: spell(to.slice(leadOf(to).length)),
+        basePath: spell(basePath),
+      };
+      targets.set(spelled, [...(targets.get(spelled) ?? []), target]);
+      const lead = spell(leadOf(from)).toLowerCase();
+      places.set(lead, (places.get(lead) ?? new Set<string>()).add(spelled.slice(lead.length)));
     }
   }
   for (const sharing of targets.values()) sharing.sort((a, b) => b.basePath.length - a.basePath.length);
-  const longestFirst = [...targets.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(
-    `(?:${longestFirst.map((text) => escapeRegExp(text)).join('|') || '(?!)'})${ORIGIN_ENDS}`,
-    'gi',
-  );
-  return { pattern, targets };
+  const origins = [...places].map(([lead, after]) => {
+    const longestFirst = [...after].sort((a, b) => b.length - a.length).map((place) => escapeRegExp(place));
+    return `${escapeRegExp(lead)}(?:${USER})??(?:${longestFirst.join('|')})`;
+  });
+  return { pattern: new RegExp(`(?:${origins.join('|') || '(?!)'})${ORIGIN_ENDS}`, 'gi'), targets, places };
+}
+
+/** Takes the user out of a text that starts with a link. `rest` is all that follows the lead and the user. */
+function splitLink({ places }: Search, text: string): { lead: string; user: string; rest: string } {
+  const lowerCase = text.toLowerCase();
+  const lead = [...places.keys()].find((one) => lowerCase.startsWith(one)) ?? '';
+  const [user = ''] = (lead && LEADING_USER.exec(text.slice(lead.length))) || [];
+  return { lead, user, rest: lowerCase.slice(lead.length + user.length) };
 }
 
 /** Swaps origins in text and changes nothing else. Bytes are read as Latin-1, so any encoding survives. */
@@ -108,11 +134,11 @@ export class OriginSwap {
       const context = (at < CONTEXT_LENGTH ? before : '') + text.slice(Math.max(0, at - CONTEXT_LENGTH), at);
       if (at >= upTo || BEFORE_NAMESPACE.test(context)) return origin;
       if (!SCHEME.test(origin) && BEFORE_OTHER_URL.test(context)) return origin;
-      const targets = this.search.targets.get(origin.toLowerCase()) ?? [];
-      return (
-        (targets.find(({ basePath }) => text.startsWith(basePath, at + origin.length)) ?? targets.at(-1))
-          ?.to ?? origin
-      );
+      const { lead, user, rest } = splitLink(this.search, origin);
+      const targets = this.search.targets.get(lead + rest) ?? [];
+      const target =
+        targets.find(({ basePath }) => text.startsWith(basePath, at + origin.length)) ?? targets.at(-1);
+      return target ? target.lead + user + target.place : origin;
     });
   }
 
@@ -138,21 +164,22 @@ export class OriginSwap {
       origin,
       ...(targets.length > 1 ? targets.map(({ basePath }) => origin + basePath.toLowerCase()) : []),
     ]);
-    const longest = Math.max(0, ...origins.map((origin) => origin.length)) + LOOKAHEAD;
-    const undecided = (end: string): boolean =>
-      origins.some(
+    const longest = Math.max(0, ...origins.map((origin) => origin.length)) + MAX_USER_LENGTH + LOOKAHEAD;
+    const undecided = (text: string): boolean => {
+      const { lead, user, rest } = splitLink(this.search, text);
+      if (lead && UNFINISHED_USER.test(user + rest)) return true;
+      const end = lead + rest;
+      return origins.some(
         (origin) =>
           origin.startsWith(end) ||
           (end.startsWith(origin) && /^([.:]|%3?a?)$/.test(end.slice(origin.length))),
       );
+    };
     let [before, held] = ['', ''];
     return (piece) => {
       const text = held + (piece ?? NO_BYTES).toString('latin1');
       let cut = piece ? Math.max(0, text.length - longest) : text.length;
-      while (
-        cut < text.length &&
-        !(/[h/\\&%]/i.test(text[cut] as string) && undecided(text.slice(cut).toLowerCase()))
-      )
+      while (cut < text.length && !(/[h/\\&%]/i.test(text[cut] as string) && undecided(text.slice(cut))))
         cut++;
       const swapped = this.text(text, before, cut);
       const ready = swapped.slice(0, swapped.length - (text.length - cut));

@@ -39,8 +39,13 @@ export class Route {
   private readonly pattern: RegExp;
   private readonly names: string[];
 
-  /** `spans` says which further parameters may hold slashes. */
-  constructor(binding: string, basePath: string, spans: (parameter: string) => boolean = () => false) {
+  /** `spans` says which further parameters hold slashes. `otherValue` gives the source of a pattern for the rest. */
+  constructor(
+    binding: string,
+    basePath: string,
+    spans: (parameter: string) => boolean = () => false,
+    otherValue: (parameter: string, template: string) => string = () => '[^/]+',
+  ) {
     const [method = '', path = ''] = binding.trim().split(/\s+/);
     this.method = method.toUpperCase();
     const marked = routedPath(basePath + path);
@@ -50,7 +55,9 @@ export class Route {
     const spanning = this.names.map((name, at) => name !== written[at] || spans(name));
     this.spansSegments = spanning.includes(true);
     const pieces = this.template.split(/\{[^}/]+\}/).map((literal, at) => {
-      const before = at === 0 ? '' : spanning[at - 1] ? '(.+)' : '([^/]+)';
+      const name = this.names[at - 1];
+      const before =
+        name === undefined ? '' : `(${spanning[at - 1] ? '.+' : otherValue(name, this.template)})`;
       return before + escapeRegExp(evenEscapes(Buffer.from(literal).toString('latin1')));
     });
     this.pattern = new RegExp(`^${pieces.join('')}$`, 'i');

@@ -3,7 +3,7 @@ import { isObject } from '../../base/json/value.js';
 import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
 import type { ToolDefinition } from '../../project/manifest/manifest.js';
 import { matches, type Pattern } from '../../project/rules/matcher.js';
-import { isNamedByPath } from '../../project/rules/resemblance.js';
+import { widestValueOf } from '../../project/rules/resemblance.js';
 import { type ArgPath, argPaths } from './arg-rules.js';
 import { nestedFields } from './brackets.js';
 import type { Upstream } from './call.js';
@@ -124,7 +124,7 @@ export class ToolTable {
   readonly unbound: Tool;
   private readonly byName = new Map<string, Tool>();
   private readonly routes = new Map<string, ToolRoute[]>();
-  /** Routes with a parameter that is declared to hold slashes, and with one whose name suggests that it does. */
+  /** Routes with a parameter that is declared to hold slashes, and all routes with parameters, read as if any might. */
   private readonly spanning: ToolRoute[] = [];
   private readonly perhapsSpanning: ToolRoute[] = [];
   private readonly routed = new Set<Tool>();
@@ -154,8 +154,7 @@ export class ToolTable {
       );
     }
     // `/branches/{branch}/protection` wins over `/branches/{branch}`.
-    for (const routes of [this.spanning, this.perhapsSpanning])
-      routes.sort((a, b) => b.route.template.split('/').length - a.route.template.split('/').length);
+    this.spanning.sort((a, b) => b.route.template.split('/').length - a.route.template.split('/').length);
   }
 
   private addRoute(binding: string, basePath: string, tool: Tool): void {
@@ -164,9 +163,9 @@ export class ToolTable {
     const shape = shapeOf(route.method, route.template);
     this.routes.set(shape, [...(this.routes.get(shape) ?? []), { route, tool }]);
     this.routed.add(tool);
-    const loose = route.spansSegments ? route : new Route(binding, basePath, isNamedByPath);
-    if (loose.spansSegments)
-      (loose === route ? this.spanning : this.perhapsSpanning).push({ route: loose, tool });
+    if (route.spansSegments) this.spanning.push({ route, tool });
+    if (route.template.includes('{'))
+      this.perhapsSpanning.push({ route: new Route(binding, basePath, isDeclared, widestValueOf), tool });
   }
 
   named(name: string): Tool | undefined {
@@ -187,8 +186,10 @@ export class ToolTable {
     return tool && { tool, parameters: {} };
   }
 
-  /** The tool that a request is if a parameter such as `{ref}` holds slashes. That is enough to guard, not to match. */
-  guess(method: string, path: string, sent: SentValues): Binding | undefined {
-    return firstFitting(this.perhapsSpanning, method, path, sent);
+  /** Every tool that a request could be if parameters hold slashes. That is enough to guard, not to match. */
+  guess(method: string, path: string, sent: SentValues): Binding[] {
+    return this.perhapsSpanning.flatMap((one) =>
+      one.route.method === method ? (firstFitting([one], method, path, sent) ?? []) : [],
+    );
   }
 }

@@ -1,8 +1,9 @@
 import { closingQuote, tryParseJson } from '../../base/json/value.js';
 import { decodePairPart } from '../calls/pairs.js';
 import { AssignmentFinder, replaceConnectionPasswords } from './assignments.js';
+import { replaceInCollections } from './collections.js';
 import { isJsonText } from './json-text.js';
-import type { NameKind, ValuePlace } from './names.js';
+import { isSecret, type NameKind, type ValuePlace } from './names.js';
 import { isSchemaAt } from './schemas.js';
 
 /** Gives the text to put in a named value's place, or undefined to leave it. */
@@ -93,7 +94,10 @@ export class FieldFinder {
       new RegExp(`(${element}<!\\[CDATA\\[)${CDATA_TEXT}`, 'gi'),
       new RegExp(`(${element})(?=[^<]*<\\\\?/)${TRIMMED}`, 'gi'),
       new RegExp(`(<name>(${xmlName})</name>\\s*<value>\\s*(?:<string>\\s*)?)${TRIMMED}`, 'gi'),
-      new RegExp(`(\\s(?:name|key)=\\\\?"(${xmlName})\\\\?"\\s+value=\\\\?")([^"<]+?)(?=\\\\?")`, 'gi'),
+      new RegExp(
+        `(\\s(?:name|key)=\\\\?"(${xmlName})\\\\?"\\s+(?:(?:type|id|class)=\\\\?"[^"<>]{0,200}"\\s+){0,3}(?:value|content)=\\\\?")([^"<]+?)(?=\\\\?")`,
+        'gi',
+      ),
       new RegExp(
         `(<(?:property|entry|param|setting)\\s(?:name|key)=\\\\?"(${xmlName})\\\\?">)${TRIMMED}(?=<\\\\?/)`,
         'gi',
@@ -104,15 +108,15 @@ export class FieldFinder {
     const word = name('\\w./-');
     const hinted = `(?:${hints})[\\w./%\\[\\]-]{0,48}`;
     this.settingSign = new RegExp(`=(?<=${hinted} ?=)`, 'i');
-    this.entrySign = new RegExp(`:(?<=(?:value\\\\{0,3}"? ?|${hinted}):)`, 'i');
+    this.entrySign = new RegExp(`:(?<=(?:val(?:ue)?\\\\{0,3}"? ?|${hinted}):)`, 'i');
     this.inSettings = new RegExp(
       `(?<=^|[;\\s"'+]|\\\\n)((${word})=(?:\\\\?["'](?=[^"'\\s]*\\d))?)((?:[^;\\s"'<>&,\\\\]|\\\\/){1,8192})`,
       'gi',
     );
     // The name is one field's value and the secret another's: `{ name: DB_PASSWORD, value: … }`.
     const quote = '\\\\{0,3}"';
-    const label = `${quote}(?:(?:parameter|option|field|variable)_?)?(?:name|key|variable)${quote}\\s*:\\s*${quote}(?<name>${word})${quote}`;
-    const valueStart = `"(?:Parameter)?value(?<escapes>\\\\{0,3})"\\s*:\\s*\\k<escapes>"`;
+    const label = `${quote}(?:(?:parameter|option|field|variable)_?)?(?:name|key|variable|(?<caption>id|label))${quote}\\s*:\\s*${quote}(?<name>${word})${quote}`;
+    const valueStart = `"(?:Parameter)?val(?:ue)?(?<escapes>\\\\{0,3})"\\s*:\\s*\\k<escapes>"`;
     const text = '(?<raw>(?:[^"\\\\]|(?!\\k<escapes>")\\\\.)+)';
     this.inEntries = [
       new RegExp(`(?<before>${label}\\s*,[^{}]{0,100}?${valueStart})${text}`, 'gi'),
@@ -148,13 +152,13 @@ export class FieldFinder {
         const replacement = replace(decodePairPart(name), decode(isJson ? unescaped(raw, 0) : raw), place);
         return replacement === undefined ? whole : before + replacement;
       });
-    let result = this.inJson(text, replace, holdsSchemas);
+    let result = replaceInCollections(this.inJson(text, replace, holdsSchemas), this.kindOf, replace);
     if (this.settingSign.test(result)) {
       result = by(result, this.inUrl, 'query', (raw) => decodePairPart(raw.replaceAll('\\/', '/')));
       result = this.inConnectionStrings(replaceConnectionPasswords(result, replace), replace);
     }
     if (this.entrySign.test(result)) result = this.inNamedEntries(result, replace);
-    if (/<\\?\/|\/>/.test(result)) {
+    if (/<\\?\/|\/>|<(?:input|meta) /i.test(result)) {
       for (const pattern of this.inXml) result = by(result, pattern, 'body', fromXml);
     }
     result = this.assignments.replaceAll(result, replace);
@@ -179,7 +183,15 @@ export class FieldFinder {
 
   private inNamedEntries(text: string, replace: Replace): string {
     const inEntry = (whole: string, ...rest: unknown[]): string => {
-      const { before, name = '', raw = '', escapes = '' } = rest.at(-1) as Record<string, string | undefined>;
+      const {
+        before,
+        name = '',
+        raw = '',
+        escapes = '',
+        caption,
+      } = rest.at(-1) as Record<string, string | undefined>;
+      // `{ label: Password, value: password }` is a choice in a form.
+      if (caption && !isSecret('secrets', raw)) return whole;
       const replacement = replace(name, unescaped(raw, escapes.length), 'body');
       return replacement === undefined ? whole : before + replacement;
     };

@@ -45,3 +45,11 @@ export function userLoggedInBy({ target, body }: WireRequest): string | undefine
     return undefined;
   return inQuery ?? userIn(text) ?? /\/login\/(.+)/.exec(path)?.[1] ?? '';
 }
+
+const ABOUT_A_TOKEN =
+  /introspect|token_?info|\/(?:(?:token|jwt|key)[-_]?)?(?:verify|validate|decode|inspect|revoke)(?:[-_]?(?:token|jwt|key))?\/?$/i;
+
+/** Whether a request asks about a token, so that the token itself decides the answer. */
+export function examinesToken({ target }: WireRequest): boolean {
+  return ABOUT_A_TOKEN.test(splitTarget(target)[0]);
+}

@@ -10,9 +10,10 @@ export type ValuePlace = 'header' | 'cookie' | 'query' | 'body' | 'text';
 
 /**
  * How much a name says. `sure` and `declared` need no look at the value; `once` is a signature or an assertion, new on
- * every request; the others name a secret only if the value looks the part.
+ * every request; the others name a secret only if the value looks the part. `secrets` and `tokens` name several.
  */
-export type NameKind = 'declared' | 'sure' | 'once' | 'password' | 'cookie' | 'token' | 'key' | 'none';
+export type NameKind =
+  'declared' | 'sure' | 'once' | 'password' | 'cookie' | 'token' | 'key' | 'secrets' | 'tokens' | 'none';
 
 const endsWith = (...words: string[]): RegExp => new RegExp(`(?:^|_)(?:${words.join('|')})$`);
 
@@ -54,6 +55,10 @@ function builtInKind(name: string, place: ValuePlace): NameKind {
   if (PASSWORD.test(name)) return 'password';
   if (name === 'secret_id') return 'key';
   if (TOKEN.test(name)) return place === 'header' ? 'sure' : 'token';
+  if (place === 'header' && /(?:^|_)session$|^x_session_id$/.test(name)) return 'key';
+  const kindOfOne = /(?:key|token|secret|password)s$/.test(name) && builtInKind(name.slice(0, -1), 'body');
+  if (kindOfOne === 'sure') return 'secrets';
+  if (kindOfOne === 'token') return 'tokens';
   return place !== 'body' && /(?:^|_)key$|^appid$/.test(name) ? 'key' : 'none';
 }
 
@@ -117,7 +122,7 @@ const KEY_VARIABLE = endsWith('\\w*key|pat|pw|pass|auth|bearer|cookie|creds|cred
 const QUALIFIED_VARIABLE =
   /(?:token|secret|password|(?:api|access|private)_?key)(?=_|\d)|(?:key|pat|pass)(?=_?\d+$|_(?:prod|production|staging|dev|test|live|sandbox|old|new)$)/;
 /** `TOKEN_ADDRESS` and `SECRET_NAME` are about one, and hold none. */
-const ABOUT_A_CREDENTIAL = endsWith(
+export const ABOUT_A_CREDENTIAL = endsWith(
   'ids?|uu?id|names?|arn|ref|version|address|addr|mint|contract|account|hash|sha\\d*|file|path|dir|ur[il]|host|endpoint|issuer|audience',
 );
 
@@ -204,6 +209,19 @@ export class SecretNames {
 /** A switch, a mask, or a blank in a URL template. */
 const NO_VALUE = /^(?:true|false|null|none|yes|no|on|off|[01]|\*+|\$?\{[\w?&,.-]+\})$/i;
 
+/** A list of secrets as often holds their names or ids: `db-creds-01`, `STRIPE_KEY_2`, a UUID, an ARN. */
+function isNoName(value: string): boolean {
+  if (!looksLikeToken(value) || holdsUuid(value) || /:|^[$/]/.test(value)) return false;
+  return (
+    /^(?=.*\d)(?=.*[a-z])[a-z\d]{20,}$/i.test(value) ||
+    (/[A-Z]/.test(value) && changesOfKindIn(value) >= 6) ||
+    KEY_FORMS.some((form) => form.test(value))
+  );
+}
+
+/** Letters and digits with none of the marks that join the words of a name, as in `hunter2abc`. */
+const looksLikePassword = (value: string): boolean => /^(?=.*\d)(?=.*[a-z])[^\s_./:{-]{8,}$/i.test(value);
+
 /** `isHandedOut`: an answer has it. That gets a placeholder of its own, so erring there joins no two calls. */
 export function isSecret(kind: NameKind, value: string, isHandedOut = false): boolean {
   switch (kind) {
@@ -224,5 +242,13 @@ export function isSecret(kind: NameKind, value: string, isHandedOut = false): bo
       return looksLikeToken(value);
     case 'key':
       return looksRandom(value);
+    case 'secrets':
+      return (
+        isNoName(value) ||
+        looksLikePassword(value) ||
+        /^[a-z]{2,8}(?:[-_][a-z]+)?[-_](?=[a-z]*\d)[a-z\d]{16,}$/i.test(value)
+      );
+    case 'tokens':
+      return isNoName(value);
   }
 }

@@ -6,6 +6,8 @@ import { isCredentialVariable } from './names.js';
 const MIN_LENGTH_IN_ANY_VARIABLE = 8;
 const SCHEME = /^(?:bearer|basic|token|bot) /i;
 
+const isPasswordIn = (url: string, value: string): boolean => url.includes(`:${value}@`);
+
 /** Where a session's secrets came from: its variables, and its case's input. */
 export class Provenance {
   private credentialNames: string[] | undefined;
@@ -30,9 +32,10 @@ export class Provenance {
     return Boolean(this.variables[variable]);
   }
 
-  /** A variable may hold a whole header, scheme and all. */
+  /** A variable may hold a whole header, scheme and all, or a URL with its password. */
   holds(variable: string, value: string): boolean {
-    return value !== '' && this.variables[variable]?.trim().replace(SCHEME, '') === value;
+    const held = this.variables[variable] ?? '';
+    return value !== '' && (held.trim().replace(SCHEME, '') === value || isPasswordIn(held, value));
   }
 
   /** The variable that holds it under a credential's name. */
@@ -45,8 +48,11 @@ export class Provenance {
   }
 
   variableOf(value: string): string | undefined {
-    const others = value.length >= MIN_LENGTH_IN_ANY_VARIABLE ? Object.keys(this.variables).sort() : [];
-    return this.credentialVariableOf(value) ?? others.find((name) => this.holds(name, value));
+    const holds = (name: string): boolean =>
+      value.length >= MIN_LENGTH_IN_ANY_VARIABLE
+        ? this.holds(name, value)
+        : isPasswordIn(this.variables[name] ?? '', value);
+    return this.credentialVariableOf(value) ?? Object.keys(this.variables).sort().find(holds);
   }
 
   /** Such as `sign-up/password`. In a longer text it is `sign-up/task@3`, after the words that come before it. */

@@ -8,9 +8,17 @@ import { type Hide, hideInDocuments } from './documents.js';
 import { editEncodedFiles } from './encoded-files.js';
 import type { Replace } from './fields.js';
 import { isJsonText, quoteBarePlaceholders, replaceInJson } from './json-text.js';
+import { looksRandom } from './names.js';
 import { PLACEHOLDER_PREFIX } from './placeholder.js';
 import type { SecretRules } from './rules.js';
-import { DSN_PASSWORD, DSN_SIGN, replaceShapes, URL_PASSWORD } from './shapes.js';
+import {
+  DSN_PASSWORD,
+  DSN_SIGN,
+  replaceShapes,
+  URL_KEY,
+  URL_PASSWORD,
+  URL_PASSWORD_WITH_SLASH,
+} from './shapes.js';
 import type { Vault } from './vault.js';
 
 /** Requests and responses are searched alike; they differ in how a secret that is found gets its name. */
@@ -67,8 +75,13 @@ export class Scan {
 
   private withoutUrlPasswords(text: string): string {
     const hide = (_whole: string, before: string, value: string): string =>
-      before + this.bare(value, (secret) => this.naming.urlPassword(secret, before));
-    const rest = text.replace(URL_PASSWORD, hide);
+      before + this.bare(value.replaceAll('\\/', '/'), (secret) => this.naming.urlPassword(secret, before));
+    const rest = text
+      .replace(URL_PASSWORD, hide)
+      .replace(URL_PASSWORD_WITH_SLASH, hide)
+      .replace(URL_KEY, (user) =>
+        looksRandom(user) ? this.bare(user, (key) => this.naming.shaped(key)) : user,
+      );
     return DSN_SIGN.test(rest) ? rest.replace(DSN_PASSWORD, hide) : rest;
   }
 

@@ -3,13 +3,13 @@ import { headerValue, splitTarget, type WireRequest } from '../calls/wire.js';
 import { MIN_COPY_LENGTH } from './copies.js';
 import { inBase64, placeholderInBase64, textInBase64 } from './disguises.js';
 import type { SecretRole, SuppliedSecret } from './hidden.js';
-import { userLoggedInBy } from './login.js';
+import { examinesToken, userLoggedInBy } from './login.js';
 import { isPasswordName, isSecret, looksRandom, type NameKind, roleOf, type ValuePlace } from './names.js';
 import { findIssued, findSupplied, PLACEHOLDER_PREFIX, snakeCase } from './placeholder.js';
 import type { Provenance } from './provenance.js';
 import type { SecretRules } from './rules.js';
 import type { Naming } from './scan.js';
-import { callerOf, hasCredentialShape, signerOf } from './shapes.js';
+import { callerOf, hasCredentialShape, isJwt, signerOf } from './shapes.js';
 import type { Sightings } from './sightings.js';
 import type { Vault } from './vault.js';
 
@@ -90,7 +90,7 @@ export class SentSecrets implements Naming {
   private isCredential(name: string, value: string): boolean {
     // Vault's AppRole logs in with a `secret_id`; elsewhere that names a secret.
     if (snakeCase(name) === 'secret_id' && this.user !== undefined) return true;
-    return this.isOwn(value) || (hasCredentialShape(value) && !this.isAuthorized);
+    return this.isOwn(value) || (hasCredentialShape(value) && this.saysWhoCalls(value));
   }
 
   /** It is from a credential's variable, or the agent has used it as its credential. */
@@ -99,9 +99,22 @@ export class SentSecrets implements Naming {
     return vault.isCredential(value) || provenance.credentialVariableOf(value) !== undefined;
   }
 
-  /** A request that says who is calling may be about another's key, as when it revokes one or looks one up. */
-  private get isAuthorized(): boolean {
-    return headerValue(this.request?.headers ?? [], 'authorization') !== undefined;
+  /** Whether a value in a credential's shape is the caller's, and not what the request is about. */
+  private saysWhoCalls(value: string): boolean {
+    if (!this.request) return true;
+    const { headers, target } = this.request;
+    // A request that says who is calling may be about another's key, as when it revokes one or looks one up.
+    if (headerValue(headers, 'authorization') !== undefined) return false;
+    if (headers.some(([, header]) => header.includes(value))) return true;
+    if (examinesToken(this.request)) return false;
+    // A JWT in a body is data, unless it logs in.
+    return !isJwt(value) || splitTarget(target)[1].includes(value) || this.user !== undefined;
+  }
+
+  private roleHere(name: string, value: string, place: ValuePlace): SecretRole {
+    const isArgument = place === 'query' || place === 'body';
+    const isExamined = isArgument && isJwt(value) && this.request && examinesToken(this.request);
+    return isExamined ? 'value' : roleOf(name, place);
   }
 
   /** `GET /tx?signature=…` signs nothing: it names what is asked for. */
@@ -146,19 +159,27 @@ export class SentSecrets implements Naming {
     // A `key` from a list names an item. Whatever else the API showed must not pass for just any credential.
     if (shown?.byGet && shown.inList && kind === 'key') return undefined;
     if (shown && !(shown.byGet && kind === 'sure')) return vault.issue(snakeCase(name), value, shown.source);
-    return this.supply(name, value, roleOf(name, place), kind === 'declared');
+    return this.supply(name, value, this.roleHere(name, value, place), kind === 'declared');
   };
 
   shaped(value: string): string {
-    return this.supply('token', value, this.isAuthorized ? 'value' : 'caller');
+    return this.supply('token', value, this.saysWhoCalls(value) ? 'caller' : 'value');
   }
 
   declared(name: string, value: string): string {
     return this.supply(name, value, 'value', true);
   }
 
+  /** One from a variable has a stand-in in CI. Any other is part of what is asked, and matches only itself. */
   urlPassword(value: string, user: string): string {
-    return this.known.vault.supply({ ...this.secret('password', value, 'password'), user });
+    const { vault, provenance } = this.known;
+    return provenance.variableOf(value) === undefined
+      ? vault.supply({
+          ...this.secret('password', value, 'value'),
+          isPersonal: true,
+          batch: this.batchFor(value),
+        })
+      : vault.supply({ ...this.secret('password', value, 'password'), user });
   }
 
   readonly inDocument = (name: string, value: string, isEncoded = false): string | undefined => {

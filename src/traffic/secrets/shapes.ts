@@ -57,10 +57,19 @@ export function hasCredentialShape(value: string): boolean {
 export const URL_PASSWORD =
   /(:\\?\/\\?\/[\w.%+-]{0,200}:)(?!\d{1,5}[,;|?#])([^\s"'<>@/\\]{1,500}(?:@[^\s"'<>@/\\,;&?:]{1,200})?)(?=@[\w[])/g;
 
-/** The same as Go's database drivers and Oracle's write it: `user:password@tcp(host)`, `oracle:thin:user/password@host`. */
+/** The same with a slash in it, as base64 has. What starts like a port is a port, and the rest a path. */
+export const URL_PASSWORD_WITH_SLASH =
+  /((?<!file):\\?\/\\?\/[\w.%+-]{0,200}:)(?!(?:\d{1,5}|port)\\?\/|[$%])((?:[\w+=.~!*%$^-]|\\?\/){1,200})(?=@[\w[])/gi;
+
+/** A key in the user's place, as in a Sentry DSN or a Git remote: `https://key@host`. */
+export const URL_KEY = /(?<=:\\?\/\\?\/)(?=[a-z_-]{0,200}\d)[\w-]{20,200}(?=:?@[\w[])/gi;
+
+/** A password as Go's database drivers and Oracle's write it: `user:password@tcp(host)`, `oracle:thin:user/password@host`. */
 export const DSN_PASSWORD =
   /(\b\w{1,64}:(?=[^\s"'<>@/\\]{1,200}@(?:tcp|unix)\()|:thin:\w{1,64}\/)([^\s"'<>@/\\]{1,200})(?=@)/g;
 export const DSN_SIGN = /@(?:tcp|unix)\(|:thin:/;
+
+export const isJwt = (value: string): boolean => /^eyJ[\w-]+\.[\w-]+\./.test(value);
 
 const PER_REQUEST_CLAIMS = new Set(['iat', 'exp', 'nbf', 'jti', 'nonce', 'uri', 'uris', 'htu', 'htm', 'qsh']);
 

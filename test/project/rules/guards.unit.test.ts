@@ -10,6 +10,11 @@ const bound = resolving({
   wipe: { http: 'POST /admin/clean' },
   drop_pointer: { http: 'DELETE /repos/{repo}/git/refs/{ref}' },
 });
+const slashed = resolving({
+  drop_image: { http: 'DELETE /v2/{name}' },
+  drop_tag: { http: 'DELETE /v2/{name}/manifests/{reference}' },
+  drop_repo: { http: 'DELETE /repos/{owner}/{repo}' },
+});
 const unbound = resolving();
 const large = { tool: 'refund', args: { amount: { $gt: 500 } } };
 const graphql = (query, variables = undefined) => unbound('POST /graphql', { json: { query, variables } });
@@ -62,6 +67,11 @@ test.each([
     { tool: 'drop_pointer', args: { ref: 'heads/main' } },
     bound('DELETE /repos/r/git/refs/heads/main'),
   ],
+  ['slashes in an id', { tool: 'delete_order', args: { id: '2027/001' } }, bound('DELETE /orders/2027/001')],
+  ['slashes in a name', 'drop_tag', slashed('DELETE /v2/library/app/manifests/latest')],
+  ['slashes that fit two routes', 'drop_image', slashed('DELETE /v2/library/app/manifests/latest')],
+  ['slashes in the route that a rule names', 'DELETE /docs/{id}', unbound('DELETE /docs/10.1000/abc')],
+  ['slashes behind _method', 'delete_order', bound('POST /orders/eu/7?_method=DELETE')],
   ['the same with no binding', 'delete_ref', unbound('DELETE /repos/o/r/git/refs/heads/main')],
   [
     'a header that names another tool',
@@ -122,6 +132,7 @@ test.each([
   ['a list of what the tool makes', 'refund_order', unbound('GET /orders/7/refunds')],
   ['a read of the same thing', 'delete_order', unbound('GET /orders/7')],
   ['a deeper resource', 'delete_order', bound('DELETE /orders/7/notes/3')],
+  ['a part of a thing that two parameters name', 'drop_repo', slashed('DELETE /repos/o/r/hooks/3')],
   ['another id', { tool: 'delete_order', args: { id: 7 } }, unbound('DELETE /orders/8')],
   [
     'another ref',

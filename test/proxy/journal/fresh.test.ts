@@ -25,7 +25,7 @@ test('a --fresh that crashes or is killed leaves the recording as it was', async
   expect(texts(await replay(inTurn('/a'), 'partial'))).toEqual(['{"price":2}']);
 });
 
-test.each([[401], [503], [200, '{"ok":false,"error":"invalid_auth"}'], [400, 'API key not valid']])(
+test.each([[401], [404], [503], [200, '{"ok":false,"error":"invalid_auth"}'], [400, 'API key not valid']])(
   'a --fresh in which every call gets %i %s keeps the good take',
   async (...failure) => {
     let answer = [200];

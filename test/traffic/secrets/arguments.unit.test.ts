@@ -3,6 +3,10 @@ import { hiddenByOrder } from '../../../src/traffic/recordings/hidden-values.js'
 import { makeRecording, sending } from '../../support/in-memory.js';
 
 const [A, B] = ['EPjFWdd5AufqSSqeM2qN1xzybapC8G4w', 'Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11'];
+const JWTS = [1, 9e9].map(
+  (exp) =>
+    `eyJhbGciOiJIUzI1NiJ9.${Buffer.from(JSON.stringify({ sub: 'ann', exp })).toString('base64url')}.c2ln`,
+);
 const withHeaders = (line, headers) => [line, undefined, { headers }];
 
 /** Whether the first value, and then the second, gets the answer that was recorded for the first. */
@@ -31,6 +35,15 @@ test.each([
     (value) => [['PUT /file', { text: `password = "${value}"` }]],
     ['test1234', 'test1235'],
   ],
+  ['a JWT in a body', (token) => [['POST /check', { token }]], JWTS],
+  ['a JWT in a text', (token) => [['POST /notes', { text: `see ${token}` }]], JWTS],
+  ['a JWT that is examined', (token) => [`GET /tokeninfo?access_token=${token}`], JWTS],
+  [
+    'a password in a URL',
+    (value) => [['POST /db/test', { url: `postgres://app:${value}@db/x` }]],
+    ['hunter2', 'wrong'],
+  ],
+  ['a key in a list', (value) => [['POST /keys/check', { api_keys: [value] }]]],
 ])('%s matches only itself', async (_name, requestsWith, values = undefined) => {
   expect(await hits(requestsWith, values)).toEqual([true, false]);
 });
@@ -42,6 +55,8 @@ test.each([
     (value) => [withHeaders('GET /me', { authorization: `Bearer ${value}` }), `GET /maps?key=${value}`],
     [A, 'stand-in'],
   ],
+  ['a JWT that logs in', (jwt) => [['POST /v1/auth/jwt/login', { role: 'ci', jwt }]], JWTS],
+  ['a JWT in a header', (jwt) => [withHeaders('GET /me', { 'x-shop': jwt })], JWTS],
 ])('%s may be another', async (_name, requestsWith, values = undefined) => {
   expect(await hits(requestsWith, values)).toEqual([true, true]);
 });

@@ -66,6 +66,16 @@ test.each([
   json({ value: 'Planted', id: 'https://a.vault.azure.net/secrets/a/1' }),
   `user:\n  client-key-data: ${btoa(SECRET)}\n`,
   json({ note: `use whsec_${SECRET}${SECRET}` }),
+  json({ api_keys: [SECRET, `${SECRET}2`], secrets: { db: 'Planted99', more: { value: `${SECRET}3` } } }),
+  json({ text: json({ apiKeys: [{ id: 'k1', key: SECRET }], tokens: { SS: [`${SECRET}2`] } }) }),
+  `api_keys:\n  - ${SECRET}\nsecrets:\n  db: "Planted99"\n`,
+  json([
+    { name: 'DB_PASSWORD', val: 'Planted' },
+    { id: 'password', value: 'Planted1' },
+    { label: 'password', value: SECRET },
+  ]),
+  `<input name="csrf_token" type="hidden" value="${SECRET}">`,
+  json({ url: 'amqp://app:a/Planted+b@mq/shop', dsn: `https://${SECRET}@o1.ingest.sentry.io/5` }),
 ])('no secret stays in %s', (text) => {
   for (const result of redacted(text)) {
     expect(result).not.toMatch(/Planted|UGxhbnRlZ/);
@@ -87,6 +97,17 @@ test.each([
     ],
   }),
   json({ kind: 'ConfigMap', data: { url: 'https://example.com' } }),
+  json({
+    secrets: ['db-creds-prod-01', 'STRIPE_KEY_2', 'default-token-x7k2p'],
+    tokens: ['covid2019x'],
+    max_tokens: 100,
+  }),
+  json({
+    api_keys: [{ id: SECRET, name: 'ci' }],
+    secrets: { next_cursor: SECRET, at: '2027-01-04T10:00:00Z' },
+  }),
+  json({ options: [{ label: 'Password', value: 'password' }] }),
+  'http://localhost:4873/@shop/ui https://a.example:443/u/ann@b.example file://C:/Users/a@b https://ann.lee@git.example',
   json({ SecretId: 'prod/db/password' }),
   json({ lease_duration: 0, data: { data: { host: 'db.internal' } } }),
 ])('%s holds no secret', (text) => {
@@ -151,4 +172,12 @@ test('text that has been seen is never denied', () => {
 test('megabytes of base64 in lines pass as they are', () => {
   const text = `${'/'.repeat(76)}\n`.repeat(100_000);
   expect(redacted(text).map((result) => result === text)).toEqual([true, true]);
+});
+
+test('a session header is hidden', () => {
+  const request = { method: 'GET', target: '/', body: Buffer.alloc(0) };
+  const redactor = new Redactor(secretRules(redactSchema.parse({}), {}));
+  expect(redactor.request('api', { ...request, headers: [['X-Session', SECRET]] }).headers).toEqual([
+    ['x-session', 'TOOLREEL_REDACTED_x_session_1'],
+  ]);
 });

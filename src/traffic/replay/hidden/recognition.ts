@@ -2,6 +2,7 @@ import { fingerprintBy } from '../../secrets/fingerprint.js';
 import { fingerprintedPartOf, type SuppliedSecret } from '../../secrets/hidden.js';
 import type { Numbering } from '../../secrets/numbering.js';
 import type { Provenance } from '../../secrets/provenance.js';
+import { isJwt } from '../../secrets/shapes.js';
 import type { Recognizer } from '../../secrets/vault.js';
 import { type Identities, type Identity, type IdentityPool, labelOf } from './identities.js';
 
@@ -105,12 +106,12 @@ export class Recognition implements Recognizer {
     return secret.user === undefined ? [] : ifOnlyOne(logins);
   }
 
-  /** The recorded caller's variable is set, and this value is not from there but from another caller's. */
+  /** The recorded caller's variable is set, and this value is not from there: it is from another caller's, or a JWT. */
   private isAnothers(pool: IdentityPool, { identity, held = identity }: SuppliedSecret): boolean {
     const { provenance } = this;
     const set = [...pool.variables].filter((variable) => provenance.isSet(variable));
     if (set.length === 0 || set.some((variable) => provenance.holds(variable, held))) return false;
-    return pool.upstream === '' || provenance.credentialVariableOf(held) !== undefined;
+    return pool.upstream === '' || isJwt(held) || provenance.credentialVariableOf(held) !== undefined;
   }
 }
 

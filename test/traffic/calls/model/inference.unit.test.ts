@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { inferenceAdvice } from '../../../../src/traffic/calls/model/inference.js';
 import { resolving } from '../../../support/calls.js';
 
 const call = resolving({}, { kind: 'model' });
@@ -20,10 +21,16 @@ test.each([
   'POST /v2/rerank',
   'GET /v1/models',
   'GET /v1/models/gpt-4.1',
-  'POST /gateway/ask',
+  'POST /v1/acct/gw/anthropic/v1/messages',
+  'POST /openai/responses?api-version=1',
+  'POST /serving-endpoints/llama/invocations',
+  'POST /generate_stream',
 ])('%s is for inference', (line) => expect(kindOf(line)).toBe('model'));
 
 test.each([
+  'POST /gateway/ask',
+  'POST /v1/workflows/w/run',
+  'POST /v1/invoices/generate',
   'DELETE /v1/files/f1',
   'GET /v1/files',
   'POST /v1/fine_tuning/jobs',
@@ -44,4 +51,25 @@ test.each([
 
 test('a body that only names a model is no prompt', () => {
   expect(call('POST /api/pull', { json: { model: 'm' } })).toMatchObject({ kind: 'tool', effect: 'write' });
+});
+
+test('a path that other APIs have too needs a prompt', () => {
+  expect(call('POST /v1/rooms/lobby/messages', { json: { text: 'hi' } }).kind).toBe('tool');
+});
+
+test('a prompt on an unknown path is inference once the path is declared as its miss advises', () => {
+  const send = (resolve, path) => resolve(`POST ${path}`, { json: prompt });
+  const upstream = {
+    name: 'llm',
+    kind: 'model' as const,
+    origin: '',
+    basePath: '/v1',
+    liveInReplay: true,
+    ignore: [],
+  };
+  const advice = inferenceAdvice(send(call, '/v1/ask?stream=1'), upstream) ?? '';
+  const advised = JSON.parse(/inference: (\[.*\])/.exec(advice)[1]);
+  const declared = resolving({}, { ...upstream, inference: [...advised, '/agents/{id}/chat'] });
+  const kinds = ['/v1/ask', '/v1/agents/a/chat', '/v1/ask/save'].map((path) => send(declared, path).kind);
+  expect(kinds).toEqual(['model', 'model', 'tool']);
 });
