@@ -5,6 +5,7 @@ import { decodeEscapes } from '../calls/pairs.js';
 import type { ReplayIndex } from '../replay/index.js';
 import type { RecordedCall } from '../replay/recorded.js';
 import { isCompared } from '../replay/world/fit.js';
+import type { MessageField } from '../values/fields.js';
 import { isSerial } from '../values/serial-ids.js';
 import { ownerOf, subjectOf } from '../values/subject.js';
 import { momentIn } from '../values/times.js';
@@ -46,7 +47,14 @@ function mentions(fields: readonly NamedValue[], value: string, scope: string): 
   return fields.some((field) => field.value === value && mayName(field.name));
 }
 
-const valuesOf = (recorded: RecordedCall): NamedValue[] => [...argsOf(recorded), ...fieldsOfAnswer(recorded)];
+/** `comments: 7` is a count, and `blocks: [7]` is not. */
+const isCount = ({ name, value, path }: MessageField): boolean =>
+  isSerial(value) && name.endsWith('s') && typeof path.at(-1) === 'string';
+
+const valuesOf = (recorded: RecordedCall): NamedValue[] => [
+  ...argsOf(recorded),
+  ...fieldsOfAnswer(recorded).filter((field) => !isCount(field)),
+];
 
 export function scopeRemedy(index: ReplayIndex, write: RecordedCall, call: Call): Remedy[] {
   const written = write.take.resolve(write);
@@ -98,7 +106,7 @@ function scopedCall(recorded: RecordedCall, scope: string): ScopedCall[] {
     !isSerial(value) ||
     isRelation(nounIn(name)) ||
     (idNameOf(name) ?? { noun: nounIn(name) }).noun === nounIn(scope);
-  const links = fieldsOfAnswer(recorded).filter(mayLink);
+  const links = fieldsOfAnswer(recorded).filter((field) => mayLink(field) && !isCount(field));
   return [{ recorded, target, args: argsOf(recorded), links, embedded: embeddedIn(recorded) }];
 }
 

@@ -65,6 +65,12 @@ test('a write to one order gets a scope, with the bindings that it needs', async
   expect(again.miss.reason).toBe('state');
 });
 
+test('a count that happens to be the number of the written thing does not stand in the way of a scope', async () => {
+  const calls = ['GET /issues/2', ['PATCH /issues/1', { state: 'closed' }]];
+  const { again } = await afterMiss(() => ({ comments: 1 }), calls, calls.toReversed());
+  expect(again.miss).toBeUndefined();
+});
+
 test('a write that mentions the other thing gets no scope', async () => {
   const transfer = ['POST /accounts/7/transfer', { to: 8 }];
   const { accepted } = await afterMiss(
