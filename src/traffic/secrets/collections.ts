@@ -26,17 +26,18 @@ function inCollection(
   hide: (value: string) => string | undefined,
 ): [redacted: string, end: number] {
   const mark = quote.replaceAll('\\', '\\\\');
-  const piece = new RegExp(`[[\\]{}]|${mark}((?:[^"\\\\]|(?!${mark})\\\\.){0,8192})${mark}(\\s*:)?`, 'g');
+  const content = `[^"\\\\]*(?:(?!${mark})\\\\.[^"\\\\]*){0,10000}`;
+  const piece = new RegExp(`[[\\]{}]|${mark}(${content})(${mark})?(\\s*:)?`, 'g');
   piece.lastIndex = start;
   /** For each open bracket: the field that is being read. A list has that of the object around it. */
   const fields: (string | undefined)[] = [];
   let [redacted, copied] = ['', start];
   for (let found = piece.exec(text); found; found = piece.exec(text)) {
-    const [whole, value, colon] = found;
+    const [whole, value, closing, colon] = found;
     if (whole === '[' || whole === '{') fields.push(fields.at(-1));
     else if (value === undefined) fields.pop();
     else if (colon) fields[fields.length - 1] = value;
-    else if (mayHoldSecret(fields.at(-1), fields.length > 1)) {
+    else if (closing && mayHoldSecret(fields.at(-1), fields.length > 1)) {
       const replacement = hide(value.replaceAll('\\/', '/'));
       if (replacement === undefined) continue;
       redacted += text.slice(copied, found.index) + quote + replacement + quote;
