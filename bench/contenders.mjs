@@ -28,6 +28,7 @@ export const bare = {
   fill() {},
 };
 
+/** With no header allowed, talkback compares bodies as bytes: its fastest setting that gives right answers here. */
 function talkbackWith(port, host, record) {
   const options = {
     host,
@@ -36,7 +37,7 @@ function talkbackWith(port, host, record) {
     path: 'tapes',
     silent: true,
     summary: false,
-    allowHeaders: ['content-type'],
+    allowHeaders: [],
   };
   return node('-e', `require(${JSON.stringify(inPeers('talkback'))})(${JSON.stringify(options)}).start()`);
 }
@@ -98,8 +99,8 @@ const ALL_PEERS = [
           body: answer,
         };
         write(join(dir, `tapes/${n}.json5`), {
-          meta: { reqHumanReadable: true, resHumanReadable: true },
-          req: { url: PATH, method: 'POST', headers: JSON_TYPE, body: JSON.parse(body) },
+          meta: { resHumanReadable: true },
+          req: { url: PATH, method: 'POST', headers: {}, body: Buffer.from(body).toString('base64') },
           res,
         });
       });

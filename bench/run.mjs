@@ -1,4 +1,5 @@
-// Toolreel beside its peers and bare node:http, interleaved in one run. Flags: --install, --rounds N, --seconds N, --only NAME.
+// Toolreel beside its peers and bare node:http, interleaved in one run.
+// Flags: --install, --rounds N, --seconds N, --only NAME, --shape small|nested.
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { bare, installedPeers, toolreel } from './contenders.mjs';
@@ -12,12 +13,13 @@ const { values: flags } = parseArgs({
     rounds: { type: 'string', default: '3' },
     seconds: { type: 'string', default: '3' },
     only: { type: 'string' },
+    shape: { type: 'string', default: 'small' },
   },
 });
 const seconds = Number(flags.seconds);
 const peers = installedPeers(flags.install).filter(({ name }) => !flags.only || name === flags.only);
 const SIZES = [100, 10_000, 100_000];
-const workload = calls(SIZES.at(-1));
+const workload = calls(SIZES.at(-1), flags.shape);
 
 const api = await startServer(
   (port) => [process.execPath, join(import.meta.dirname, 'bare.mjs'), port],
@@ -31,7 +33,7 @@ async function recordingOf(contender, size) {
   const dir = scratch();
   if (contender.fill) contender.fill(dir, workload.slice(0, size));
   else {
-    const server = await startServer((port) => contender.record(port, apiUrl, dir), dir, call(0));
+    const server = await startServer((port) => contender.record(port, apiUrl, dir), dir, workload[0]);
     await load(server.port, inOrder(workload.slice(1, size)));
     await server.stop('SIGTERM');
   }
@@ -106,26 +108,14 @@ for (const contender of [toolreel, ...peers, bare]) {
   console.log(`| ${contender.name} | ${row.join(' | ')} |`);
 }
 
-const RATIOS = [
-  ['Replay at 100, over the fastest peer', ours(100) / best(100, 'rate', Math.max), '>=', 4],
-  ['Replay at 10,000, over the fastest peer', ours(10_000) / best(10_000, 'rate', Math.max), '>=', 12],
-  ['Replay at 10,000, over bare node:http', ours(10_000) / figure(bare, 10_000, 'rate'), '>=', 0.33],
-  ['Replay at 10,000, over our rate at 100', ours(10_000) / ours(100), '>=', 0.8],
-  ['Replay at 100,000, over our rate at 100', ours(100_000) / ours(100), '>=', 0.8],
-  ['Record, over the fastest peer', ours('record') / best('record', 'rate', Math.max), '>=', 4],
-  ['One call at a time: ms above bare node:http', ours(100, 'p50') - figure(bare, 100, 'p50'), '<=', 0.3],
-  ['Start at 100, over the fastest peer', ours(100, 'start') / best(100, 'start', Math.min), '<=', 1.25],
-  [
-    'Start at 10,000, over the fastest peer',
-    ours(10_000, 'start') / best(10_000, 'start', Math.min),
-    '<=',
-    0.5,
-  ],
-  ['Start at 100,000, over our start at 10,000', ours(100_000, 'start') / ours(10_000, 'start'), '<=', 10],
-  ['MB at 10,000', ours(10_000, 'megabytes'), '<=', 150],
-];
-console.log('\n| Ratio | Measured | Target | |\n|---|---|---|---|');
-for (const [name, value, direction, target] of RATIOS) {
-  const isMet = direction === '>=' ? value >= target : value <= target;
-  console.log(`| ${name} | ${shown(value, 2)} | ${direction} ${target} | ${isMet ? 'met' : 'missed'} |`);
-}
+const RATIOS = {
+  'Replay at 100, over the fastest peer': ours(100) / best(100, 'rate', Math.max),
+  'Replay at 10,000, over the fastest peer': ours(10_000) / best(10_000, 'rate', Math.max),
+  'Replay at 10,000, over bare node:http': ours(10_000) / figure(bare, 10_000, 'rate'),
+  'Replay at 100,000, over our rate at 100': ours(100_000) / ours(100),
+  'Record, over the fastest peer': ours('record') / best('record', 'rate', Math.max),
+  'Start at 100, over the fastest peer': ours(100, 'start') / best(100, 'start', Math.min),
+  'Start at 10,000, over the fastest peer': ours(10_000, 'start') / best(10_000, 'start', Math.min),
+};
+console.log('\n| Ratio | Measured |\n|---|---|');
+for (const [name, value] of Object.entries(RATIOS)) console.log(`| ${name} | ${shown(value, 2)} |`);

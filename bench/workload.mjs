@@ -1,12 +1,20 @@
 export const PATH = '/v1/tools/search';
 
-/** An 83-byte JSON body. Calls differ only here. */
-export function requestBody(n) {
-  return JSON.stringify({
-    query: `item-${String(n).padStart(7, '0')}`,
-    limit: 10,
-    filters: { lang: 'en', region: 'eu-central-1' },
-  });
+const BESIDE_THE_QUERY = {
+  /** 83 bytes in all. */
+  small: { limit: 10, filters: { lang: 'en', region: 'eu-central-1' } },
+  /** About 1 KB in all, three levels deep. */
+  nested: {
+    filters: Array.from({ length: 12 }, (_, at) => ({
+      field: `attribute_${at}`,
+      test: { anyOf: ['red', 'green', 'blue'], weight: at / 4 },
+    })),
+  },
+};
+
+/** A JSON body. Calls differ only here. */
+export function requestBody(n, shape = 'small') {
+  return JSON.stringify({ query: `item-${String(n).padStart(7, '0')}`, ...BESIDE_THE_QUERY[shape] });
 }
 
 const HITS = Array.from({ length: 9 }, (_, rank) => ({
@@ -20,9 +28,9 @@ export function answerBody(query) {
   return JSON.stringify({ query, hits: HITS });
 }
 
-export function call(n) {
-  const body = requestBody(n);
+export function call(n, shape) {
+  const body = requestBody(n, shape);
   return { body, answer: answerBody(JSON.parse(body).query) };
 }
 
-export const calls = (count) => Array.from({ length: count }, (_, n) => call(n));
+export const calls = (count, shape) => Array.from({ length: count }, (_, n) => call(n, shape));
