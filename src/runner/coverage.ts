@@ -7,6 +7,7 @@ import type { Project } from '../project/config/project.js';
 import { settingsText } from '../traffic/advice/settings.js';
 import { type CheckedSetting, settingsCoveringNewest } from '../traffic/advice/tuning.js';
 import { recordingDir, takePath } from '../traffic/recordings/read.js';
+import { removeUnusedSideFiles } from '../traffic/recordings/side-files.js';
 import type { ReplayIndex } from '../traffic/replay/index.js';
 import type { Attempt } from './attempt.js';
 import type { Batch } from './batch.js';
@@ -136,6 +137,8 @@ export function dropIfIdle(
   if (!saved || saved.review.added > 0 || saved.review.disagreements.length > 0) return false;
   // The first take pins the tools that are sent to the model.
   if (slot.trial === 0 && trajectory.some(({ kind }) => kind === 'model')) return false;
-  rmSync(takePath(recordingDir(project, saved.take.recording), saved.take.id));
+  const dir = recordingDir(project, saved.take.recording);
+  rmSync(takePath(dir, saved.take.id));
+  removeUnusedSideFiles(dir);
   return true;
 }

@@ -13,6 +13,7 @@ import { loadProject, type Project, type ProjectOptions } from '../../project/co
 import { recoverInterrupted } from '../../proxy/journal/recovery.js';
 import type { Recording, Take } from '../../traffic/recordings/format.js';
 import { readRecording, recordingsFolder } from '../../traffic/recordings/read.js';
+import { tidySideFiles } from '../../traffic/recordings/side-files.js';
 import type { RecordedCall } from '../../traffic/replay/recorded.js';
 import { neededPositions } from './needed-calls.js';
 import { describeRecordedCall, planUnder, rewriteTakes, withCallsAt } from './recordings.js';
@@ -128,6 +129,9 @@ export async function prune(runs: readonly string[], options: PruneOptions): Pro
   const calls = plural(sum(prunings.map(({ removed }) => removed)), 'call');
   if (prunings.length === 0) return print(['Nothing to remove.']);
   if (!options.apply) return print([`Nothing was changed. Remove the ${calls} with --apply.`]);
-  for (const { recording, takes } of prunings) rewriteTakes(recording, takes);
+  for (const { recording, takes } of prunings) {
+    rewriteTakes(recording, takes);
+    tidySideFiles(recording.dir);
+  }
   print([`Removed ${calls} from ${plural(prunings.length, 'recording')}.`]);
 }

@@ -7,6 +7,7 @@ import { recoverInterrupted } from '../../proxy/journal/recovery.js';
 import { LiveApis } from '../../proxy/live/live-apis.js';
 import type { Take } from '../../traffic/recordings/format.js';
 import { listPagesIn } from '../../traffic/recordings/listings.js';
+import { tidySideFiles } from '../../traffic/recordings/side-files.js';
 import { writeHead, writeTake } from '../../traffic/recordings/write.js';
 import { confirm } from './confirm.js';
 import { describeRecordedCall, namesOrAll, rewriteTakes } from './recordings.js';
@@ -64,6 +65,7 @@ function apply({ recording, pins, takes }: Repinning): void {
     for (const take of takes) if (!hasList(take) && !take.explored) writeTake(dir, head, take);
   rewriteTakes(recording, takes);
   writeHead(dir, { ...head, pins });
+  tidySideFiles(dir);
 }
 
 async function planAll(

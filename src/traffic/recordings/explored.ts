@@ -1,11 +1,13 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomically } from '../../base/files/atomic.js';
 import { objectAt } from '../../base/json/paths.js';
 import { canonicalJson } from '../../base/json/value.js';
 import { bodyValue } from '../calls/body.js';
 import { PROTOCOLS, resultOf } from '../calls/protocols.js';
+import { writeCallsFile } from './calls-file.js';
 import { EXPLORED_FOLDER, type ExploredFile, type Moment, type StoredCall, type Take } from './format.js';
+import { withBodiesAside } from './side-bodies.js';
+import type { SideFiles } from './side-files.js';
 import { momentAt, requestOf, responseOf } from './stored-call.js';
 import { takeText } from './take-text.js';
 
@@ -45,12 +47,12 @@ function samenessOf(visit: Take, position: number): string {
   return canonicalJson([stored.upstream, target, headers, message, response.status, value]);
 }
 
-function fileText(visits: readonly Take[]): Iterable<string> {
+function fileText(visits: readonly Take[], files: SideFiles): Iterable<string> {
   const [calls, moments, positions]: [StoredCall[], Moment[], Map<string, number>] = [[], [], new Map()];
   const positionOf = (visit: Take, at: number): number => {
     const sameness = samenessOf(visit, at);
     if (!positions.has(sameness)) {
-      positions.set(sameness, calls.push(visit.calls[at] as StoredCall) - 1);
+      positions.set(sameness, calls.push(withBodiesAside(visit.calls[at] as StoredCall, files)) - 1);
       moments.push({ ...momentAt(visit, at), at: undefined });
     }
     return positions.get(sameness) as number;
@@ -67,6 +69,7 @@ function fileText(visits: readonly Take[]): Iterable<string> {
 export function writeVisits(dir: string, file: string, visits: readonly Take[]): void {
   const filled = visits.filter(({ calls }) => calls.length > 0);
   const path = exploredPath(dir, file);
-  if (filled.length > 0) writeAtomically(path, fileText(filled), { flush: true });
+  const files: SideFiles = new Map();
+  if (filled.length > 0) writeCallsFile(dir, path, fileText(filled, files), files);
   else if (existsSync(path)) rmSync(path);
 }

@@ -2,12 +2,10 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { ToolreelError } from '../../base/errors.js';
 import { displayPath } from '../../base/files/display-path.js';
-import { parseJsonText } from '../../base/files/document.js';
 import { readStoredFile } from '../../base/files/read-stored.js';
-import { openStored } from '../../base/files/stored-format.js';
-import { readText } from '../../base/files/text.js';
 import { didYouMean } from '../../base/text/suggestion.js';
 import type { Project } from '../../project/config/project.js';
+import { readCallsFile } from './calls-file.js';
 import { exploredPath, visitsIn } from './explored.js';
 import {
   EXPLORED_FOLDER,
@@ -23,7 +21,6 @@ import {
   TAKES_FOLDER,
   type Take,
 } from './format.js';
-import { withWholeTurns } from './shared-turns.js';
 
 /** Every case's id is among these, since a case's recording is named after it. */
 const FOLDER_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .+@=,()-]*$/u;
@@ -78,9 +75,7 @@ export function hasAnswers(dir: string): boolean {
 }
 
 export function readExplored(dir: string, file: string): ExploredFile {
-  const path = exploredPath(dir, file);
-  const explored = openStored(path, parseJsonText(path, readText(path), JSON.parse), storedExplored);
-  return { ...explored, calls: withWholeTurns(path, explored.calls) };
+  return readCallsFile(exploredPath(dir, file), storedExplored);
 }
 
 export function readVisits(name: string, dir: string, file: string): Take[] {
@@ -104,8 +99,7 @@ export function readTake(
   movingTo?: readonly Pin[],
 ): Take {
   const file = takePath(dir, id);
-  // A body is stored as JSON only if JSON.parse keeps it whole, so the plain parser is exact here.
-  const take = openStored(file, parseJsonText(file, readText(file), JSON.parse), storedTake);
+  const take = readCallsFile(file, storedTake);
   if (!isMadeWith(take, head.pins) && !(movingTo && isMadeWith(take, movingTo))) {
     throw new ToolreelError(
       'invalid_file',
@@ -123,7 +117,7 @@ export function readTake(
       'Add it there, or restore both files from git.',
     );
   }
-  return { ...take, calls: withWholeTurns(file, take.calls), recording: name, id };
+  return { ...take, recording: name, id };
 }
 
 export function oldestFirst(a: Take, b: Take): number {

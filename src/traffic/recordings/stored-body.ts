@@ -32,6 +32,8 @@ export const storedBodyShape = {
   base64: z.string().optional(),
   /** Only in a file: reading it turns this into `text`. */
   change: changeSchema.optional(),
+  /** Only in a file: texts and side files, which together are the body. */
+  parts: z.array(z.union([z.string(), z.strictObject({ file: z.string() })])).optional(),
 };
 export type StoredBody = z.infer<z.ZodObject<typeof storedBodyShape>>;
 

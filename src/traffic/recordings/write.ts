@@ -5,6 +5,7 @@ import { TEMPORARY_SUFFIX, writeAtomically } from '../../base/files/atomic.js';
 import { canonicalJson, stringifyJson } from '../../base/json/value.js';
 import { protocolNamed } from '../calls/protocols.js';
 import type { HiddenValue } from '../secrets/hidden.js';
+import { writeCallsFile } from './calls-file.js';
 import { exploredPath, writeVisits } from './explored.js';
 import {
   HEAD_FILE,
@@ -19,7 +20,10 @@ import {
 import { hiddenIn } from './hidden-values.js';
 import { listingChanges, listingPins, listPagesIn } from './listings.js';
 import { exploredFiles, readHead, readTake, readVisits, takeIds, takePath } from './read.js';
+import { withSharedCalls } from './shared-calls.js';
 import { withSharedTurns } from './shared-turns.js';
+import { withBodiesAside } from './side-bodies.js';
+import { type SideFiles, tidySideFiles } from './side-files.js';
 import { type AnsweredCall, storeCall } from './stored-call.js';
 import { takeText } from './take-text.js';
 
@@ -51,9 +55,10 @@ export function newTakeId(): string {
 
 export function writeTake(dir: string, head: RecordingHead, take: Take): void {
   const { calls, moments = [], recording: _name, id, ...fields } = take;
-  writeAtomically(takePath(dir, id), takeText(fields, withSharedTurns(calls, head), { moments }), {
-    flush: true,
-  });
+  const path = takePath(dir, id);
+  const files: SideFiles = new Map();
+  const small = withSharedTurns(calls, head).map((call) => withBodiesAside(call, files));
+  writeCallsFile(dir, path, takeText(fields, withSharedCalls(path, small, files), { moments }), files);
 }
 
 export function writeHead(dir: string, head: RecordingHead): void {
@@ -200,6 +205,9 @@ export function saveTake(plan: TakeDestination, answered: Iterable<AnsweredCall>
   if (canonicalJson(head) !== canonicalJson(earlier)) writeHead(dir, head);
   if (!replaces) writeTake(dir, head, take);
   for (const old of replaces ?? []) if (old !== id) rmSync(takePath(dir, old), { force: true });
-  if (replaces) removeExplored(plan);
+  if (replaces) {
+    removeExplored(plan);
+    tidySideFiles(dir);
+  }
   return take;
 }

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join, normalize, relative } from 'node:path';
 import { explain } from '../../../base/errors.js';
 import type { Project } from '../../../project/config/project.js';
 import { exploredPath, visitsIn } from '../../../traffic/recordings/explored.js';
@@ -19,6 +19,7 @@ import {
   takeIds,
   takePath,
 } from '../../../traffic/recordings/read.js';
+import { sideFilesOf } from '../../../traffic/recordings/side-files.js';
 
 /** Every file in a recording's folder, whether or not replay can use it: all of them would be committed. */
 export interface RecordingFiles {
@@ -49,6 +50,8 @@ export function readRecordingFiles(project: Project, name: string): RecordingFil
     try {
       const content = read();
       others.delete(relative(dir, path));
+      // A side file is shown in the calls that use it.
+      for (const name of sideFilesOf(path)) others.delete(normalize(name));
       return [content];
     } catch (error) {
       others.set(relative(dir, path), explain(error));

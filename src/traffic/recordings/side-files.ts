@@ -1,0 +1,114 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ToolreelError } from '../../base/errors.js';
+import { writeAtomically } from '../../base/files/atomic.js';
+import { displayPath } from '../../base/files/display-path.js';
+import { readBytes } from '../../base/files/text.js';
+import { plural } from '../../base/text/figures.js';
+import { say } from '../../base/text/terminal.js';
+import { EXPLORED_FOLDER, TAKES_FOLDER } from './format.js';
+
+/*
+ * A side file holds what several takes of a recording may use. It is named by its content and belongs to no take, so
+ * two branches that add it add the same file, and any take can be deleted.
+ */
+
+export const SIDE_FOLDER = 'shared';
+const NAMED_FILE = /shared\/[\da-f-]{16,}\.(?:body|json)/g;
+/** Git must not convert a body's line ends. A shared call was reviewed in the take that first had it. */
+const ATTRIBUTES = '*.body -text\n*.json linguist-generated\n';
+const ATTRIBUTES_FILE = '.gitattributes';
+
+/** By path in the recording's folder. */
+export type SideFiles = Map<string, Buffer>;
+
+/** Also mends a file that is damaged. */
+export function writeSideFiles(dir: string, files: SideFiles): void {
+  const attributes = join(dir, SIDE_FOLDER, ATTRIBUTES_FILE);
+  if (files.size > 0 && !existsSync(attributes)) writeAtomically(attributes, ATTRIBUTES);
+  for (const [name, bytes] of files) {
+    const path = join(dir, name);
+    if (!existsSync(path) || !readBytes(path).equals(bytes)) writeAtomically(path, bytes, { flush: true });
+  }
+}
+
+/** `open` gives undefined for content that does not fit the name. `user` is the file that names it. */
+export function readSideFile<T>(user: string, name: string, open: (path: string) => T | undefined): T {
+  const path = join(dirname(dirname(user)), name);
+  const isThere = sideFilesNamedBy(name)[0] === name && existsSync(path);
+  const content = isThere ? open(path) : undefined;
+  if (content !== undefined) return content;
+  throw new ToolreelError(
+    'invalid_file',
+    `${displayPath(path)}: ${isThere ? 'has changed since it was recorded' : 'no such file'}, and ${displayPath(user)} needs it`,
+    `Restore it from git, or record again with --fresh. The folder "${SIDE_FOLDER}" must be committed, and copied, with the takes.`,
+  );
+}
+
+function sideFilesNamedBy(text: string): string[] {
+  return text.match(NAMED_FILE) ?? [];
+}
+
+/** It searches the text, so that a damaged take keeps its side files too. A file that is gone names none. */
+export function sideFilesOf(file: string): string[] {
+  // Without its zero bytes, UTF-16 reads the same.
+  return existsSync(file) ? sideFilesNamedBy(readFileSync(file, 'latin1').replaceAll('\0', '')) : [];
+}
+
+function pathsIn(dir: string, folder: string): string[] {
+  const entries = existsSync(join(dir, folder))
+    ? readdirSync(join(dir, folder), { withFileTypes: true })
+    : [];
+  return entries.flatMap((entry) => (entry.isDirectory() ? [] : `${folder}/${entry.name}`));
+}
+
+function usedSideFiles(dir: string): Set<string> {
+  const users = [...pathsIn(dir, TAKES_FOLDER), ...pathsIn(dir, EXPLORED_FOLDER)];
+  return new Set(users.flatMap((user) => sideFilesOf(join(dir, user))));
+}
+
+function unusedSideFiles(dir: string): string[] {
+  const present = pathsIn(dir, SIDE_FOLDER).flatMap(sideFilesNamedBy);
+  if (present.length === 0) return [];
+  const used = usedSideFiles(dir);
+  return present.filter((name) => !used.has(name));
+}
+
+function isInRepository(dir: string): boolean {
+  return existsSync(join(dir, '.git')) || (dirname(dir) !== dir && isInRepository(dirname(dir)));
+}
+
+/** Where git cannot say, every file may be tracked. */
+function untracked(dir: string, names: string[]): string[] {
+  if (names.length === 0 || !isInRepository(dir)) return names;
+  const { status, stdout } = spawnSync('git', ['ls-files', SIDE_FOLDER], { cwd: dir, encoding: 'utf8' });
+  const tracked = new Set(status === 0 ? sideFilesNamedBy(stdout) : names);
+  return names.filter((name) => !tracked.has(name));
+}
+
+/** One that git tracks stays: a take on another branch may use it, and a merge would not bring it back. */
+export function removeUnusedSideFiles(dir: string): void {
+  const names = untracked(dir, unusedSideFiles(dir));
+  if (names.length === 0) return;
+  const removed: SideFiles = new Map();
+  for (const name of names.filter((name) => existsSync(join(dir, name)))) {
+    removed.set(name, readBytes(join(dir, name)));
+    rmSync(join(dir, name), { force: true });
+  }
+  // Another process may have written a take meanwhile. One that writes later looks for its side files afterwards.
+  const needed = usedSideFiles(dir);
+  writeSideFiles(dir, new Map([...removed].filter(([name]) => needed.has(name))));
+  if (pathsIn(dir, SIDE_FOLDER).length === 1)
+    rmSync(join(dir, SIDE_FOLDER, ATTRIBUTES_FILE), { force: true });
+}
+
+/** Removes what it can, and says what is left for the user to remove. */
+export function tidySideFiles(dir: string): void {
+  removeUnusedSideFiles(dir);
+  const left = unusedSideFiles(dir);
+  if (left.length === 0) return;
+  const paths = left.map((name) => `  ${displayPath(join(dir, name))}`);
+  const cause = `${plural(left.length, 'side file')} that no take here uses stayed, since a take on another git branch may`;
+  say([`${cause}. When those branches are merged, delete what is still unused:`, ...paths].join('\n'));
+}
