@@ -23,7 +23,8 @@ const table = (rows: string[][]): string =>
   );
 
 function keyRows(schema: Schema, prefix: string): string[][] {
-  const { properties, additionalProperties } = schema.anyOf?.find((form) => form.properties) ?? schema;
+  const { properties, additionalProperties } =
+    schema.anyOf?.find((form) => form.properties ?? form.additionalProperties) ?? schema;
   if (!properties)
     return typeof additionalProperties === 'object' ? keyRows(additionalProperties, `${prefix}<name>.`) : [];
   return Object.entries(properties).flatMap(([key, field]) => {
