@@ -1,14 +1,16 @@
 """A small shop API to record against. Usage: python3 api.py [PORT]"""
 
+import copy
 import json
 import re
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-ORDERS = {
+SEED = {
     7: {"id": 7, "item": "desk lamp", "total": 42, "status": "lost"},
     8: {"id": 8, "item": "notebook", "total": 6, "status": "delivered"},
 }
+ORDERS = copy.deepcopy(SEED)
 
 
 class Shop(BaseHTTPRequestHandler):
@@ -25,11 +27,16 @@ class Shop(BaseHTTPRequestHandler):
         return ORDERS.get(int(found[1])) if found else None
 
     def do_GET(self):
+        if self.path == "/policy":
+            return self.answer(200, {"lost": "refund in full"})
         order = self.order(r"/orders/(\d+)")
         self.answer(*((200, order) if order else (404, {"error": "no such order"})))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        if self.path == "/reset":
+            ORDERS.update(copy.deepcopy(SEED))
+            return self.answer(200, {})
         order = self.order(r"/orders/(\d+)/refund")
         if not order:
             return self.answer(404, {"error": "no such order"})
