@@ -72,9 +72,14 @@ export class Journal {
 
   scrub(session: number, scrubBytes: (bytes: Buffer) => Buffer): void {
     this.commit();
-    const changed = this.database.transaction(() => this.calls.scrub(session, scrubBytes)).immediate();
-    // The write-ahead log still holds the old pages.
-    if (changed) this.database.pragma('wal_checkpoint(TRUNCATE)');
+    try {
+      const changed = this.database.transaction(() => this.calls.scrub(session, scrubBytes)).immediate();
+      // The write-ahead log still holds the old pages.
+      if (changed) this.database.pragma('wal_checkpoint(TRUNCATE)');
+    } catch (error) {
+      this.calls.turns.forget(session);
+      throw error;
+    }
   }
 
   /** The sessions in `keep` stay: their trajectories are about to be read. */
