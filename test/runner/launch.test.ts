@@ -12,9 +12,14 @@ test('every command that is offered for a miss starts its trials as the run did'
   expect((await suite.toolreel(`eval --out out ${launch}`)).stderr).toContain(command);
   expect((await suite.toolreel('baseline out')).stderr).toContain(command);
 
-  const source = { dir: suite.path('out'), run: readRun(suite.path('out')), pricesHeld: true };
+  const source = {
+    dir: suite.path('out'),
+    run: readRun(suite.path('out')),
+    pricesHeld: true,
+    redact: String,
+  };
   const [result] = suite.lines('out/results.jsonl');
-  const detail = trialDetail(source, source.run.grading.cases[0], result, String);
+  const detail = trialDetail(source, source.run.grading.cases[0], result, { show: String });
   expect(JSON.stringify(detail.record)).toContain(command);
 });
 

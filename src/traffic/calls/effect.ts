@@ -35,9 +35,9 @@ const CHANGES_BEFORE_OBJECT = words(
 const CHANGES_BEFORE_PLURAL = words('apply clear edit generate mark put replace save set write');
 /** After a read verb these name what is read: `get_refund`. Before one thing, they say a change: `refund_order`. */
 const CHANGES_OR_RECORDS = words(
-  'archive charge claim deploy grant import invite lock merge post purchase refund transfer trigger upload',
+  'archive book charge claim deploy grant import invite lock merge post purchase refund transfer trigger upload',
 );
-const CHANGES_OR_NOUNS = words('book commit index issue lease new patch release run saved schedule store');
+const CHANGES_OR_NOUNS = words('commit index issue lease new patch release run saved schedule store');
 /** They join two actions, or move a cursor. */
 const NO_PLAIN_READ = words('and or then next');
 
@@ -133,7 +133,8 @@ export function pathSaysChange(path: string): boolean {
     MADE_UP_NAME.test(last) ||
     (STATIC_FILE.test(last) && !PLAIN_CHANGES.has(actionOf(last).join()));
   // `/stop/123` is more often a bus stop.
-  const followsChange = (isData || /\d/.test(last)) && beforeLast !== 'stop' && saysChange(beforeLast);
+  const isObjectOfChange = isData || /\d/.test(last) || /^(add|delete|remove|cancel)$/.test(beforeLast);
+  const followsChange = isObjectOfChange && beforeLast !== 'stop' && saysChange(beforeLast);
   if (!followsChange && (isData || !saysChange(last))) return false;
   // In `/repos/facebook/create-react-app`, the last two segments are names.
   return segments.at(-3) !== 'repos' && !segments.slice(0, -1).some((segment) => BEFORE_DATA.has(segment));

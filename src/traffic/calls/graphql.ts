@@ -24,7 +24,7 @@ import type { Operation, ParsedRequest, Protocol, Understanding } from './call.j
 import { mediaTypeOf } from './wire.js';
 
 const ENVELOPE = new Set(['query', 'variables', 'operationName', 'extensions']);
-const OPENING = /^[\s,]*(?:query\b|mutation\b|subscription\b|fragment\b|[{#])/;
+const OPENING = /^[\s,]*(?:query\b|mutation\b|subscription\b|fragment\b|[{#"])/;
 
 /** `text` is the query with its spacing and comments evened out. */
 const parseQuery = remembering((query: string): { document: DocumentNode; text: string } | undefined => {

@@ -35,6 +35,7 @@ test.each([
   ["a variable's default", large, graphql(withDefault)],
   ['variables as text', large, graphql('mutation($a: Int) { refund(amount: $a) }', '{"a":900}')],
   ['GraphQL in a form', 'wipe', unbound('POST /graphql', { form: 'query=mutation{wipe}' })],
+  ['GraphQL after a description', 'wipe', graphql('"Tidy up" mutation { wipe }')],
   [
     'GraphQL in the URL beside a body',
     'wipe',

@@ -11,6 +11,8 @@ const call = resolving({
 test.each([
   'GET /bot1/sendMessage?text=hi',
   'GET /bot1/setWebhook',
+  'GET /bookFlight',
+  'GET /cart/add/apple',
   'GET /bot1/setMyCommands',
   'GET /orders/7/delete',
   'GET /orders/7/cancel.json',

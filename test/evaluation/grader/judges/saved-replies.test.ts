@@ -34,7 +34,7 @@ test('equal requests are sent once: at the same time, in a regrade, and in anoth
   expect(results.map(({ reused }) => reused)).toEqual([false, true, true]);
 
   const other = await judge({ run: 'other' })();
-  expect(project.files('other')).toEqual([`other/${other.exchange}`]);
+  expect(project.files('other/judge/exchanges')).toEqual([`other/${other.exchange}`]);
   rmSync(project.path('data'), { recursive: true });
   expect(await judge({ env: {} })()).toEqual({ ...results[0], reused: true });
   expect(service.requests).toHaveLength(1);
