@@ -31,7 +31,7 @@ export function makeApi({ talkative, timesOut, modulus }) {
   const written = (value) => [timesOut && value === 2 ? 504 : 200, talkative ? value : 'ok'];
   return ({ tool, id, value }) => {
     if (tool === 'get' || tool === 'peek') return items.has(id) ? [200, items.get(id)] : [404, 'none'];
-    if (tool === 'list') return [200, [...items].sort()];
+    if (tool === 'list_all') return [200, [...items].sort()];
     if (tool === 'list_notes') return [200, [...notes]];
     if (tool === 'note') return written(notes.push(value));
     if (tool === 'clear') return written(items.clear() ?? 0);
@@ -55,7 +55,7 @@ export const onItem = (id) =>
   );
 export const anyCall = fc.oneof(
   { weight: 5, arbitrary: onItem(fc.nat(1)) },
-  { weight: 2, arbitrary: fc.record({ tool: fc.constantFrom('list', 'list_notes', 'clear') }) },
+  { weight: 2, arbitrary: fc.record({ tool: fc.constantFrom('list_all', 'list_notes', 'clear') }) },
   { weight: 1, arbitrary: fc.record({ tool: fc.constant('note'), value }) },
 );
 

@@ -147,9 +147,21 @@ function secondingCalls(
   return calls.filter(({ agreed }) => answers.has(agreed));
 }
 
+/** A take that stopped polling early is passed over only while another shows how the answer went on. */
+function furtherPolls({ takes }: ReplayIndex, isUsed: (call: RecordedCall) => boolean): RecordedCall[] {
+  const staying = takes.filter(({ calls }) => calls.some(isUsed)).flatMap(({ calls }) => calls);
+  return staying.flatMap(
+    ({ stopsEarly, isEvidence, agreed }) => (stopsEarly && isEvidence && agreed?.run) || [],
+  );
+}
+
 /** For each take, the positions of the used calls and of all that their answers rest on. */
 export function neededPositions(index: ReplayIndex, isUsed: (call: RecordedCall) => boolean): Set<number>[] {
-  const relied = new Set([...pinningCalls(index), ...secondingCalls(index, isUsed)]);
+  const relied = new Set([
+    ...pinningCalls(index),
+    ...secondingCalls(index, isUsed),
+    ...furtherPolls(index, isUsed),
+  ]);
   return index.takes.map((take) => {
     const wanted = take.calls.filter((call) => isUsed(call) || relied.has(call));
     wanted.push(...disprovingCalls(index, take));

@@ -88,8 +88,8 @@ test('with scope declared, parallel workers replay in any interleaving, with the
         order.slice(index + 1).findIndex(({ id }) => id === call.id),
       ),
     }));
-    const take = record(makeApi(kind), [...calls, { call: { tool: 'list' } }]);
-    const session = [...interleave(lists, second), { tool: 'list' }];
+    const take = record(makeApi(kind), [...calls, { call: { tool: 'list_all' } }]);
+    const session = [...interleave(lists, second), { tool: 'list_all' }];
     expect(replay([take], DECLARED, session)).toEqual(session.map(makeApi(kind)));
   });
   fc.assert(property, SEEDED);

@@ -5,7 +5,7 @@ import { indexOf, record } from '../../support/stateful-api.js';
 
 test('hundreds of writes that all overlapped replay in any order, each once, and a read waits for them all', () => {
   const writes = Array.from({ length: 300 }, (_, id) => ({ tool: 'add', id }));
-  const read = { tool: 'list' };
+  const read = { tool: 'list_all' };
   const steps = [...writes.map((call, at) => ({ call, overlaps: writes.length - 1 - at })), { call: read }];
   const { index, resolve } = indexOf([record(({ id = 'all' }) => [200, id], steps)], {});
   const state = new ReplayState(index);
