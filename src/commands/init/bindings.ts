@@ -11,7 +11,8 @@ const METHODS: Record<string, string> = {
   remove: 'DELETE',
 };
 
-const pluralOf = (noun: string): string => (noun.endsWith('s') ? noun : `${noun}s`);
+const pluralOf = (noun: string): string =>
+  noun.endsWith('s') ? noun : `${noun.replace(/(?<![aeiou])y$/, 'ie')}s`;
 
 /** The route that a REST API would likely give a tool: `GET /orders/{order_id}` for `get_order`. It is a guess. */
 function likelyRoute({ name, inputSchema }: ToolDefinition): string {

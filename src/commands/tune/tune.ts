@@ -54,7 +54,9 @@ export async function tune(run: string | undefined, options: TuneOptions): Promi
       'Make one with "toolreel record" first.',
     );
   const takes = new Set(
-    subjects.flatMap(({ index }) => index.takes.map(({ file }) => `${file.recording}/${file.id}`)),
+    subjects.flatMap(({ index }) =>
+      index.takes.flatMap(({ file }) => (file.explored ? [] : `${file.recording}/${file.id}`)),
+    ),
   );
   const tuning = tuneConfig(subjects);
   const { accepted } = tuning;

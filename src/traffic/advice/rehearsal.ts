@@ -77,7 +77,8 @@ export function indexWith(index: ReplayIndex, settings: readonly ConfigSetting[]
 }
 
 function culpritsOf(call: Call, state: ReplayState, own?: IndexedTake): Write[] | undefined {
-  const rivals = state.index.answers.get(call.key)?.all.filter(({ take }) => take !== own) ?? [];
+  const isRival = ({ take }: RecordedCall): boolean => take !== own && !(own && take.file.explored);
+  const rivals = state.index.answers.get(call.key)?.all.filter(isRival) ?? [];
   if (rivals.length === 0) return undefined;
   return rivals.slice(-RIVALS_COMPARED).flatMap((rival) => {
     const divergence = state.divergenceFrom(rival.take);
@@ -125,27 +126,51 @@ export interface TakesRehearsal {
 const rehearsals = new WeakMap<ReplayIndex, TakesRehearsal>();
 
 /** A take goes on past a miss with its own writes, so that one miss does not hide the later ones. */
-export function rehearseTakes(index: ReplayIndex): TakesRehearsal {
-  const known = rehearsals.get(index);
-  if (known) return known;
-  const rehearsal: TakesRehearsal = { unanswered: [], misanswered: [] };
-  for (const take of index.takes.length > 1 ? index.takes : []) {
-    const state = new ReplayState(index, index.world.bitOf(take));
+function* replayedWithout(
+  index: ReplayIndex,
+  take: IndexedTake,
+  leftOut: readonly IndexedTake[],
+): Generator<{ own: RecordedCall; served: RecordedCall | undefined; state: ReplayState }> {
+  const state = new ReplayState(
+    index,
+    leftOut.reduce((bits, one) => bits | index.world.bitOf(one), 0n),
+  );
+  for (const own of take.calls) {
+    const [served] = isCompared(own) ? state.peek(own.subject) : [own];
+    yield { own, served, state };
+    if (own.write) state.apply(own.write);
+  }
+}
+
+/** `explore` repeats the takes' own writes, so its visits would hide what differs between the takes. */
+function* unansweredInTakes(index: ReplayIndex): Generator<UnansweredCall> {
+  const visits = index.takes.filter(({ file }) => file.explored);
+  const takes = index.takes.filter(({ file }) => !file.explored);
+  for (const take of takes.length > 1 ? takes : []) {
     const askedKeys = new Set(take.calls.map(({ subject }) => subject.key));
-    for (const own of take.calls) {
-      const [served] = isCompared(own) ? state.peek(own.subject) : [own];
-      if (!served && isAnsweredNearly(own, state)) continue;
-      if (!served) {
-        const made = madeCallOf(index, own);
-        const culprits = culpritsOf(made.call, state, take);
-        rehearsal.unanswered.push(Object.assign(made, { position: own.position, askedKeys, culprits }));
-      } else if (served.agreed && own.agreed && served.agreed !== own.agreed) {
-        if (index.world.conflictsOf(take) & index.world.bitOf(served.take))
-          rehearsal.misanswered.push({ own, served });
-      }
-      if (own.write) state.apply(own.write);
+    for (const { own, served, state } of replayedWithout(index, take, [take, ...visits])) {
+      if (served || isAnsweredNearly(own, state)) continue;
+      const made = madeCallOf(index, own);
+      const culprits = culpritsOf(made.call, state, take);
+      yield Object.assign(made, { position: own.position, askedKeys, culprits });
     }
   }
+}
+
+function* misansweredInTakes(index: ReplayIndex): Generator<TakesRehearsal['misanswered'][number]> {
+  const { world } = index;
+  for (const take of world.hasConflicts ? index.takes : [])
+    for (const { own, served } of replayedWithout(index, take, [take])) {
+      const isOther = served?.agreed && own.agreed && served.agreed !== own.agreed;
+      if (isOther && world.conflictsOf(take) & world.bitOf(served.take)) yield { own, served };
+    }
+}
+
+export function rehearseTakes(index: ReplayIndex): TakesRehearsal {
+  const rehearsal = rehearsals.get(index) ?? {
+    unanswered: [...unansweredInTakes(index)],
+    misanswered: [...misansweredInTakes(index)],
+  };
   rehearsals.set(index, rehearsal);
   return rehearsal;
 }

@@ -320,3 +320,12 @@ test('an MCP tool is tuned by its name and its own arguments', async () => {
   expect(patch).toEqual({ tools: { add_comment: { ignore: ['body'] } } });
   expect([miss.fix, again.miss]).toEqual(['tools: { add_comment: { ignore: [body] } }', undefined]);
 });
+
+test("visits of explore that repeat the takes' writes do not hide what varies between the takes", async () => {
+  const recording = makeRecording();
+  const reasons = ['The parcel was lost on its way', 'It never reached the customer'];
+  for (const reason of [...reasons, ...reasons])
+    await recording.record(ok, sending(['POST /refunds', { order: 7, reason }]));
+  for (const visit of recording.takes.slice(2)) visit.explored = 'file';
+  expect((await recording.tune()).config.tools).toEqual({ 'POST /refunds': { ignore: ['reason'] } });
+});
