@@ -98,9 +98,11 @@ const ALL_PEERS = [
           headers: { 'content-type': ['text/plain'], 'content-length': [String(answer.length)] },
           body: answer,
         };
+        // talkback indents a JSON body before it compares it.
+        const indented = Buffer.from(JSON.stringify(JSON.parse(body), null, 2));
         write(join(dir, `tapes/${n}.json5`), {
           meta: { resHumanReadable: true },
-          req: { url: PATH, method: 'POST', headers: {}, body: Buffer.from(body).toString('base64') },
+          req: { url: PATH, method: 'POST', headers: {}, body: indented.toString('base64') },
           res,
         });
       });

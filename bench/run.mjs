@@ -18,8 +18,9 @@ const { values: flags } = parseArgs({
 });
 const seconds = Number(flags.seconds);
 const peers = installedPeers(flags.install).filter(({ name }) => !flags.only || name === flags.only);
-const SIZES = [100, 10_000, 100_000];
-const workload = calls(SIZES.at(-1), flags.shape);
+// A take of 100,000 nested calls would pass the limit on one file.
+const SIZES = flags.shape === 'small' ? [100, 10_000, 100_000] : [100, 10_000];
+const workload = calls(100_000, flags.shape);
 
 const api = await startServer(
   (port) => [process.execPath, join(import.meta.dirname, 'bare.mjs'), port],
@@ -118,4 +119,5 @@ const RATIOS = {
   'Start at 10,000, over the fastest peer': ours(10_000, 'start') / best(10_000, 'start', Math.min),
 };
 console.log('\n| Ratio | Measured |\n|---|---|');
-for (const [name, value] of Object.entries(RATIOS)) console.log(`| ${name} | ${shown(value, 2)} |`);
+for (const [name, value] of Object.entries(RATIOS))
+  if (!Number.isNaN(value)) console.log(`| ${name} | ${shown(value, 2)} |`);

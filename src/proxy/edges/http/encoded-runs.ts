@@ -18,7 +18,7 @@ const RUN = new RegExp(
   'gi',
 );
 /** Much quicker than `RUN`, and most requests end here. */
-const MAY_HOLD_RUN = /[\w+/%\\-]{16}/;
+const MAY_HOLD_RUN = /(?:^|[^\w+/%\\-])[\w+/%\\-]{16}/;
 const LINES = new RegExp(`(${LINE_BREAK})`, 'i');
 const HEX = /^[\da-f]+$/i;
 /** Base64 of a port's digits has capitals, so most names and UUIDs need no decoding. */
