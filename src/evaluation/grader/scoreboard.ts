@@ -1,4 +1,5 @@
 import { mean } from '../../base/arithmetic.js';
+import { entryOf } from '../../base/map-entry.js';
 import { meanRate, passAtK, passHatK, wilsonInterval } from '../gate/rates.js';
 import type { TrialResult } from '../runs/results.js';
 import { type CaseTotals, MEASURES, type Measure, type Moments, type Scores } from '../runs/summary.js';
@@ -112,12 +113,6 @@ class Totals {
       models: [...this.models].sort(),
     };
   }
-}
-
-function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = map.get(key) ?? make();
-  map.set(key, value);
-  return value;
 }
 
 class Board {

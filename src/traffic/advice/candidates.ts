@@ -1,3 +1,4 @@
+import { withIdsStarred } from '../calls/routes.js';
 import type { ReplayIndex } from '../replay/index.js';
 import { callRemedies } from './call-remedies.js';
 import type { UnansweredCall } from './rehearsal.js';
@@ -14,7 +15,7 @@ const SAMPLES_PER_TOOL = 16;
 function samplesOf(calls: readonly UnansweredCall[]): UnansweredCall[] {
   const keysByKind = new Map<string, Set<string>>();
   return calls.filter(({ call, culprits }) => {
-    const kind = `${culprits === undefined} ${call.upstream} ${call.configName.replace(/\/[^/]*\d[^/]*/g, '/*')}`;
+    const kind = `${culprits === undefined} ${call.upstream} ${withIdsStarred(call.configName)}`;
     const keys = keysByKind.get(kind) ?? new Set();
     const key = `${call.key} ${culprits?.[0]?.key}`;
     if (keys.size === SAMPLES_PER_TOOL || keys.has(key)) return false;

@@ -1,4 +1,5 @@
 import { canonicalJson, type Json } from '../../../base/json/value.js';
+import { entryOf } from '../../../base/map-entry.js';
 import { dayIn } from '../../../traffic/values/times.js';
 import { idNameOf, plainName } from '../../../traffic/values/vocabulary.js';
 import {
@@ -33,11 +34,6 @@ const WEIGHT_OF_NAMES = 3;
 
 export const toolKeyOf = ({ upstream, tool }: Pick<PlannedCall, 'upstream' | 'tool'>): string =>
   `${upstream} ${tool}`;
-
-function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key) as Value;
-}
 
 function usualYearOf(lessons: readonly TakeLesson[], otherwise: number): number {
   const days = lessons.flatMap(({ calls }) =>

@@ -2,6 +2,7 @@ import { sha256 } from '../../../base/json/hash.js';
 import { asText, canonicalJson } from '../../../base/json/value.js';
 import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
+import { withIdsStarred } from '../../calls/routes.js';
 import { isNamed, isPassingFault } from '../../calls/wire.js';
 import { Renaming } from '../../values/renaming.js';
 import { momentIn } from '../../values/times.js';
@@ -102,7 +103,7 @@ function disproofsBy(one: AnsweredInTake, other: AnsweredInTake): Disproof[] {
 
 /** A line for a whole upstream is disproved for one tool at a time. `GET /users/1/posts` and `/users/2/posts` are one. */
 const toolOf = ({ upstream, tool, rules }: Pick<Call, 'upstream' | 'tool' | 'rules'>): string =>
-  `${upstream} ${(rules.isRouteOnly ? rules.name : tool).replace(/\/[^/]*\d[^/]*/g, '/*')}`;
+  `${upstream} ${withIdsStarred(rules.isRouteOnly ? rules.name : tool)}`;
 
 /** The lines of `ignore` and `normalize` that the takes show to be untrue. What they name counts in the key again. */
 export class DisprovedLines {
