@@ -1,5 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { PublishedEntry as TrajectoryEntry } from './entry-type.js';
 
 /** Picks out calls, as in a case file. */
 export interface CallPattern {
