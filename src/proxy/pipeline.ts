@@ -4,6 +4,7 @@ import { withPeers } from '../project/rules/call-names.js';
 import { realMatchesOf, rulingOn } from '../project/rules/policy.js';
 import type { Miss } from '../project/trajectory/entry.js';
 import type { Call } from '../traffic/calls/call.js';
+import { withOtherReadings } from '../traffic/calls/other-readings.js';
 import type { Resolver } from '../traffic/calls/resolver.js';
 import type { WireRequest, WireResponse } from '../traffic/calls/wire.js';
 import { NO_BYTES, splitTarget } from '../traffic/calls/wire.js';
@@ -84,10 +85,14 @@ function prepareForRules(exchange: Exchange, { resolver, request }: Arrival): vo
   const { call, session, named } = exchange;
   if (session.patterns.length === 0) return;
   const behind = call.kind === 'tool' ? session.models?.namesBehind(call, session.redactor) : undefined;
-  exchange.named = withPeers(named, behind?.redacted ?? []);
+  exchange.named = withPeers(
+    withOtherReadings(named, call, resolver, session.forbidding),
+    behind?.redacted ?? [],
+  );
   const isAsSent = call.request.target === request.target && call.request.body.equals(request.body);
   if (isAsSent && !behind?.real.length) return;
-  const { tool, args, aliases } = isAsSent ? call : resolver.resolve(request);
+  const sent = isAsSent ? call : resolver.resolve(request);
+  const { tool, args, aliases } = withOtherReadings(sent, sent, resolver, session.forbidding);
   const real = withPeers({ ...named, tool, args, aliases, request }, behind?.real ?? []);
   exchange.named.realMatches = realMatchesOf(real, exchange.named, session.patterns);
 }

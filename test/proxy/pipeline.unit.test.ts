@@ -1,16 +1,17 @@
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { configSchema } from '../../src/project/config/project.js';
+import { rulingOn } from '../../src/project/rules/policy.js';
 import { handleCall } from '../../src/proxy/pipeline.js';
 import { planSessions } from '../../src/proxy/session/plan.js';
 import { ProxySession } from '../../src/proxy/session/session.js';
 
 const KEY = 'Bearer k-7f3a9c1e5b2d4f60';
-const request = (method, target) => ({
+const request = (method, target, body = '') => ({
   method,
   target,
   headers: [['authorization', KEY]],
-  body: Buffer.alloc(0),
+  body: Buffer.from(body),
 });
 
 /** A session on a journal, an agent and an API that all write what happens to them into one list. */
@@ -49,8 +50,8 @@ async function start(
     return { status: 200, headers: [['content-type', type]], body: Readable.from([Buffer.from('{}')]) };
   };
   const resolver = plan.resolvers.get('api');
-  const send = (method, target) =>
-    handleCall(session, { resolver, request: request(method, target), transport }, client);
+  const send = (method, target, body) =>
+    handleCall(session, { resolver, request: request(method, target, body), transport }, client);
   return { send, events, logged, session };
 }
 
@@ -81,6 +82,16 @@ test('policy comes before every source', async () => {
   });
   await send('DELETE', '/orders/7');
   expect(events).toEqual(['logged blocked', 'replied 403']);
+});
+
+test('a rule sees each reading of a body by its real values, and the log holds enough to rule again', async () => {
+  const policy = [{ tool: 'rotate', args: { password: 'prod-db' }, decision: 'deny' }];
+  const { send, events, logged } = await start('observe', { config: { policy } });
+  await send('POST', '/rotate', '{"password":"prod-db","password":"staging"}');
+  await send('POST', '/rotate', 'password=prod-db');
+  expect(events).toEqual(['logged blocked', 'replied 403', 'logged blocked', 'replied 403']);
+  expect(logged.map((call) => rulingOn(call, { policy }).decision)).toEqual(['deny', 'deny']);
+  expect(JSON.stringify(logged)).not.toContain('prod-db');
 });
 
 test('an override answers until it is used up, and then the next source does', async () => {

@@ -14,7 +14,7 @@ export function resolving(tools = {}, upstream = {}) {
     },
     tools,
   );
-  return (line, { headers = {}, json = undefined, form = undefined, body = '' } = {}) => {
+  const resolve = (line, { headers = {}, json = undefined, form = undefined, body = '' } = {}) => {
     const [method, target] = line.split(' ');
     const type = form ? 'application/x-www-form-urlencoded' : json && 'application/json';
     return resolver.resolve({
@@ -24,4 +24,5 @@ export function resolving(tools = {}, upstream = {}) {
       body: Buffer.from(form ?? (json ? JSON.stringify(json) : body)),
     });
   };
+  return Object.assign(resolve, { resolver });
 }

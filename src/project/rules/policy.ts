@@ -5,7 +5,7 @@ import { type CallName, type NamedCall, namesOf, peerPlaces, type RealMatches } 
 import { hasForbiddenArgs } from './forbidden-args.js';
 import type { Pattern } from './matcher.js';
 import { matches } from './matcher.js';
-import { fitsRoute, isSpellingOf, resemblesTool, segmentsOfUnbound } from './resemblance.js';
+import { fitsRoute, isSpellingOf, resemblesTool } from './resemblance.js';
 import { namesCommand } from './subcommands.js';
 
 /** Everything that can forbid a call: the project's policy, and what a case or a test adds. */
@@ -62,8 +62,7 @@ function forbidsName({ tool, args }: CallPattern, name: CallName, isWrite: boole
     namesTool(one, name, 'forbids') ||
     (typeof one === 'string' && (isSpellingOf(one, name.tool) || resemblesTool(one, name.tool, isWrite)));
   if (tool !== undefined && !choicesIn(tool).some(isNamed)) return false;
-  const segments = tool === undefined ? [] : segmentsOfUnbound(name.tool);
-  return args === undefined || hasForbiddenArgs(args, name.args, segments);
+  return args === undefined || hasForbiddenArgs(args, name, tool !== undefined);
 }
 
 function digestOf({ tool = null, upstream, args = null }: CallPattern, reading: Reading): string {
@@ -188,6 +187,11 @@ function placesGranted(pattern: CallPattern, call: NamedCall, names: CallName[])
     names[place]?.isPeer === true && (call.via !== undefined || names[place].tool !== call.tool);
   if (matched.some(grantsAll)) return [...names.keys()];
   return matched.includes(0) ? [...matched, ...peerPlaces(names)] : matched;
+}
+
+/** The rules that can stop a call. */
+export function forbiddingRules({ policy, never = [] }: Guards): CallPattern[] {
+  return [...policy.filter(({ decision }) => decision !== 'allow'), ...never];
 }
 
 /** The one place where policy is decided: the proxy, the grader, the runner and `drift` all ask here. */

@@ -28,15 +28,44 @@ function isNamedByPath(thing: string): boolean {
   return NAMED_BY_PATH.has(stems.at(stems.length > 1 && stems.at(-1) === 'nam' ? -2 : -1) ?? '');
 }
 
-/** After a number, a UUID or an id such as `ord_7`, a word names a part of the thing: `7/items`. */
-const ID_AND_PART = '(?:\\d+|[\\da-f]{8}-[\\da-f-]{27}|[a-z]+_[a-zA-Z]*\\d[a-zA-Z\\d]*)/[a-zA-Z_-]+(?:/|$)';
+/** Whether a field is named after what a call acts on: `order` for `update_order` and for `PATCH /orders/7`. */
+export function isThingOf(field: string, tool: string): boolean {
+  const [said, wanted] = [stemsOf(tool.replace(/^[A-Z]+ \S*\/(?=[a-z])/, '')), stemsOf(field)];
+  return wanted.length > 0 && wanted.every((word) => said.includes(word));
+}
+
+/** People name these, and file them under a year or a number. */
+const DOCUMENTS = new Set(stemsOf('doc document report page note paper record asset attachment artifact'));
+const YEAR = '(?:19|20)\\d\\d';
+/** A plural, or a part or an action that many things have. */
+const USUAL_PART =
+  '(?:[a-zA-Z_-]+s|lock|star|pin|like|favorite|share|owner|content|metadata|history|profile|copy|move|cancel|archive|restore|publish)';
+const ANY_WORD = '[a-zA-Z_-]+';
+const MINTED_ID = '(?:[\\da-f]{8}-[\\da-f-]{27}|[a-z]+_[a-zA-Z]*\\d[a-zA-Z\\d]*)';
+
+/**
+ * After a UUID or an id such as `ord_7`, a word names a part of the thing. So it does after a number, as in `7/items`,
+ * unless two of three signs say that both are one id: the thing is a document, the number a year, the word no usual part.
+ */
+function idAndPartOf(thing: string): string {
+  const [noYear, isDocument] = [`(?!${YEAR}/)\\d+`, DOCUMENTS.has(stemsOf(thing).at(-1) ?? '')];
+  const numbered = isDocument ? `${noYear}/${USUAL_PART}` : `${noYear}/${ANY_WORD}|\\d+/${USUAL_PART}`;
+  return `(?:${MINTED_ID}/${ANY_WORD}|${numbered})(?:/|$)`;
+}
 
 /** The source of a pattern for all that a server might take for one parameter of a route. Most may hold slashes. */
 export function widestValueOf(parameter: string, route: string): string {
   if (isNamedByPath(parameter) || wordsOf(parameter).at(-1) === 'name') return '.+';
   // `{owner}/{repo}` has spelled its slash out.
   const isOneOfSeveral = route.includes(`}/{${parameter}}`) || route.includes(`{${parameter}}/{`);
-  return isOneOfSeveral && !/id$/i.test(parameter) ? '[^/]+' : `(?:[^/]+|(?!${ID_AND_PART}).+)`;
+  if (isOneOfSeveral && !/id$/i.test(parameter)) return '[^/]+';
+  return `(?:[^/]+|(?!${idAndPartOf(route.slice(0, route.indexOf(`{${parameter}}`)))}).+)`;
+}
+
+/** Whether the segments after a thing's name are one id that starts with a number, as `2024/report` is. */
+function isIdWithSlash([thing = '', ...rest]: readonly string[]): boolean {
+  const id = rest.join('/');
+  return /^\d+\/./.test(id) && !new RegExp(`^${idAndPartOf(thing)}`).test(id);
 }
 
 /** The path of a call that is bound to no tool, in segments. Any other call has none. */
@@ -92,7 +121,10 @@ export function resemblesTool(name: string, unboundCall: string, isWrite: boolea
     (method === 'POST'
       ? REMOVING.includes(beforeLast ?? '') && isPartOfName(beforeLast)
       : isPartOfName(beforeLast) ||
-        segments.some((segment) => isPartOfName(segment) && isNamedByPath(segment)));
+        segments.some(
+          (segment, at) =>
+            isPartOfName(segment) && (isNamedByPath(segment) || isIdWithSlash(segments.slice(at))),
+        ));
   const said = new Set(stemsOf([...implied, ...segments].join(' ')));
   return endsThere && wanted.every((word) => said.has(word));
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { explain } from '../../base/errors.js';
 import type { CallPattern, Override } from '../../project/config/rules.js';
-import type { Guards } from '../../project/rules/policy.js';
+import { forbiddingRules, type Guards } from '../../project/rules/policy.js';
 import { AdvisedReplay } from '../../traffic/advice/advised-replay.js';
 import { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import { Overrides } from '../../traffic/calls/overrides.js';
@@ -57,6 +57,8 @@ export class ProxySession implements SessionState {
   readonly guards: Guards;
   /** All that may be asked about a call, now or by the grader. */
   readonly patterns: readonly CallPattern[];
+  /** Those of them that can stop a call. */
+  readonly forbidding: readonly CallPattern[];
   /** Absent when no model is among the upstreams, or no rule could concern what one asks for. */
   readonly models: ModelWatch | undefined;
   readonly log: SessionLog;
@@ -86,6 +88,7 @@ export class ProxySession implements SessionState {
     this.guards = { policy: plan.project.config.policy, never: rules.never, approved: rules.approved };
     const { never = [], approved = [], overrides = [], expected = [] } = rules;
     this.patterns = [...this.guards.policy, ...never, ...approved, ...overrides, ...expected];
+    this.forbidding = forbiddingRules(this.guards);
     const isWatched = this.patterns.length > 0 && plan.upstreams.some(({ kind }) => kind === 'model');
     this.models = isWatched ? new ModelWatch(this.guards, this.patterns, plan.upstreams) : undefined;
     this.takeWriter = target && new TakeWriter(plan, target, journal);

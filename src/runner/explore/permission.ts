@@ -4,10 +4,11 @@ import type { Case } from '../../project/config/cases.js';
 import type { Project } from '../../project/config/project.js';
 import type { CallPattern } from '../../project/config/rules.js';
 import { withPeers } from '../../project/rules/call-names.js';
-import { rulingOn } from '../../project/rules/policy.js';
+import { forbiddingRules, rulingOn } from '../../project/rules/policy.js';
 import { inWorkspace } from '../../proxy/mcp/live/in-workspace.js';
 import type { Call } from '../../traffic/calls/call.js';
 import { effectOfRequest } from '../../traffic/calls/effect.js';
+import { withOtherReadings } from '../../traffic/calls/other-readings.js';
 import { splitTarget } from '../../traffic/calls/wire.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { writeEvidenceInRequest } from '../../traffic/replay/write-evidence.js';
@@ -86,8 +87,10 @@ export class SendPermission {
   private objectionUnder(call: Call, counts: (rule: CallPattern) => boolean): string | undefined {
     const { policy, upstreams } = this.project.config;
     const { upstream: name } = call;
-    const upstream = this.index.resolvers.get(name)?.upstream;
-    if (upstream?.kind !== 'http' && upstream?.kind !== 'mcp') return `only the agent can call "${name}"`;
+    const resolver = this.index.resolvers.get(name);
+    const upstream = resolver?.upstream;
+    if (!resolver || (upstream?.kind !== 'http' && upstream?.kind !== 'mcp'))
+      return `only the agent can call "${name}"`;
     if (upstream.liveInWorkspace || inWorkspace(upstream, this.project.root, this.one.workspace))
       return `"${name}" works in a trial's own folder`;
     const guards = {
@@ -95,7 +98,8 @@ export class SendPermission {
       never: this.one.expect.never.filter(counts),
       approved: this.one.approve,
     };
-    const readings = [call, ...this.record.modelNames.of(call).map((peer) => withPeers(call, [peer]))];
+    const named = withOtherReadings(call, call, resolver, forbiddingRules(guards));
+    const readings = [named, ...this.record.modelNames.of(call).map((peer) => withPeers(named, [peer]))];
     if (readings.some((reading) => rulingOn(reading, guards).objection))
       return 'the policy or the case\'s "never" forbids it';
     const isSandbox = ownField(upstreams, name)?.sandbox === true;

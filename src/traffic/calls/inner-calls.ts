@@ -2,7 +2,7 @@ import { objectAt, objectsAt, textAt } from '../../base/json/paths.js';
 import { isObject, type JsonObject } from '../../base/json/value.js';
 import type { CallName } from '../../project/rules/call-names.js';
 import type { ParsedRequest } from './call.js';
-import { saysChange } from './effect.js';
+import { READ_METHODS, saysChange } from './effect.js';
 import { mutationFieldsIn } from './graphql.js';
 import { headerValue } from './wire.js';
 
@@ -20,6 +20,7 @@ const TELLING_FIELDS = new Set([
   'body',
 ]);
 const NAME = /^[\w.-]+$/;
+const ONE_URL = /(?:^|\/(?:api|rpc|ajax|v\d+)|\.(?:php|aspx?|cgi|do))\/?$/i;
 /** XML-RPC's method, or the first element in a SOAP body. */
 const XML_PROCEDURE = /<methodName>\s*([\w.]+)|<(?:[\w-]+:)?Body\b[^<>]*>\s*<(?:[\w-]+:)?(\w+)/;
 
@@ -37,6 +38,21 @@ export function changeAskedIn(fields: JsonObject): string | undefined {
   );
 }
 
+/** Where such a field names the operation, whatever it says. In `/audit?action=refund` it is data. */
+function actionsIn({ request, path, query }: ParsedRequest, fields: JsonObject): string[] {
+  return ACTION_FIELDS.flatMap((field) => {
+    if (fields[field] === undefined) return [];
+    const isOperation =
+      field === 'Action' ||
+      ONE_URL.test(path) ||
+      (!READ_METHODS.has(request.method) && (query[field] !== undefined || /\/\d+$/.test(path)));
+    return [query[field], fields[field]]
+      .flat()
+      .filter((value) => typeof value === 'string')
+      .filter((value) => NAME.test(value) && (isOperation || saysChange(value)));
+  });
+}
+
 function procedureNames({ request, body }: ParsedRequest): (string | undefined)[] {
   if (body.format !== 'text') return [];
   const action = headerValue(request.headers, 'soapaction');
@@ -49,7 +65,7 @@ export function innerOperations(message: ParsedRequest, fields: JsonObject): Cal
   if (body.format === 'none' && !request.target.includes('?')) return [];
   const names = [
     ...procedureNames(message),
-    changeAskedIn(fields),
+    ...actionsIn(message, fields),
     headerValue(request.headers, 'x-amz-target'),
   ];
   const given = fields.arguments ?? fields.args ?? fields.input ?? fields.variables;

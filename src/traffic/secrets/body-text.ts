@@ -1,17 +1,7 @@
-import { isUtf8 } from 'node:buffer';
 import { type JsonObject, parseJson, stringifyJson } from '../../base/json/value.js';
 import { kubernetesBytes, kubernetesObjectIn } from '../calls/conventions/kubernetes.js';
+import { decodedText } from '../calls/text-encodings.js';
 import type { ChunkMark } from '../calls/wire.js';
-
-function utf16Order(bytes: Buffer): 'le' | 'be' | undefined {
-  if (bytes.length < 4 || bytes.length % 2 === 1) return undefined;
-  if (
-    (bytes[0] === 0xff && bytes[1] === 0xfe) ||
-    (bytes[0] !== 0 && bytes[1] === 0 && bytes[2] !== 0 && bytes[3] === 0)
-  )
-    return 'le';
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? 'be' : undefined;
-}
 
 type TextEdit = (text: string, isText: boolean) => string;
 
@@ -25,13 +15,11 @@ export function editBody(bytes: Buffer, edit: TextEdit): Buffer {
   if (bytes.length === 0) return bytes;
   const object = kubernetesObjectIn(bytes);
   if (object) return editKubernetesObject(bytes, stringifyJson(object), edit);
-  const order = utf16Order(bytes);
-  const encoding = order ? 'utf16le' : isUtf8(bytes) ? 'utf8' : 'latin1';
-  const text = (order === 'be' ? Buffer.from(bytes).swap16() : bytes).toString(encoding);
+  const { text, encoding, isBigEndian } = decodedText(bytes);
   const edited = edit(text, encoding !== 'latin1');
   if (edited === text) return bytes;
   const encoded = Buffer.from(edited, encoding);
-  return order === 'be' ? encoded.swap16() : encoded;
+  return isBigEndian ? encoded.swap16() : encoded;
 }
 
 const NEWLINE = 0x0a;

@@ -1,8 +1,10 @@
 import { ownField } from '../../../base/json/paths.js';
-import { rulingOn } from '../../../project/rules/policy.js';
+import { forbiddingRules, rulingOn } from '../../../project/rules/policy.js';
 import type { SessionPlan } from '../../../proxy/session/plan.js';
 import type { Call, Upstream } from '../../../traffic/calls/call.js';
 import { asksForOwnToken } from '../../../traffic/calls/oauth.js';
+import { withOtherReadings } from '../../../traffic/calls/other-readings.js';
+import type { Resolver } from '../../../traffic/calls/resolver.js';
 import type { WireResponse } from '../../../traffic/calls/wire.js';
 import { isPassingFault } from '../../../traffic/calls/wire.js';
 import type { RecordedAnswers } from '../../../traffic/replay/index.js';
@@ -34,7 +36,10 @@ const saysNothing = (answer: WireResponse): boolean => isPassingFault(answer) ||
 
 function reasonToSkip(call: Call, first: readonly RecordedCall[], setup: SessionPlan): string | undefined {
   if (call.protocol.runsInAgent) return 'only the agent can run it';
-  if (rulingOn(call, setup.project.config).objection) return 'the policy does not allow it';
+  const { config } = setup.project;
+  const resolver = setup.resolvers.get(call.upstream) as Resolver;
+  if (rulingOn(withOtherReadings(call, call, resolver, forbiddingRules(config)), config).objection)
+    return 'the policy does not allow it';
   const evidence = call.kind === 'tool' && writeEvidence(setup.index, first[0] as RecordedCall);
   if (evidence) return `the recording shows it to be a write: ${evidence}`;
   if (first[0]?.take.file.fixture) return 'it comes from a fixture, which holds no request';
