@@ -88,8 +88,33 @@ export function mayChange(index: ReplayIndex, recorded: RecordedCall): boolean {
   );
 }
 
+/** Whether an item of the answer's list has a field just as it was sent, as when a write answers with all that there is. */
+function listsWhatWasSent(recorded: RecordedCall, { args }: Call): boolean {
+  return fieldsOfAnswer(recorded).some(
+    ({ name, value, path }) => path.some((step) => typeof step === 'number') && args[name] === value,
+  );
+}
+
+/**
+ * A write may take a filter and answer with a list too. So the call must name a collection and no action on it, do nothing
+ * but pick from it, and have got the same list twice in one take.
+ */
+function pagesThroughList(index: ReplayIndex, recorded: RecordedCall, call: Call): boolean {
+  const names = Object.keys(call.args);
+  const isInCollection = segmentsOf(call).slice(0, -1).at(-1)?.endsWith('s') ?? false;
+  const isPicking = names.every(namesPaging) && names.some((name) => !/limit/i.test(name));
+  const twins = index.answers.get(call.key)?.all.filter(({ take }) => take === recorded.take) ?? [];
+  return (
+    /^[a-z]+[^su]s$/i.test(actionOf(call)) &&
+    !isInCollection &&
+    isPicking &&
+    twins.length > 1 &&
+    twins.every((twin) => findSameResults(twin, recorded))
+  );
+}
+
 /** What shows that a call which is taken for a write only reads. That nothing shows a change is not enough. */
-export function readEvidence(recorded: RecordedCall): string | undefined {
+export function readEvidence(index: ReplayIndex, recorded: RecordedCall): string | undefined {
   const call = recorded.take.resolve(recorded);
   const sent = new Set(textsIn(call));
   const news = fieldsOfAnswer(recorded).filter(
@@ -97,10 +122,14 @@ export function readEvidence(recorded: RecordedCall): string | undefined {
       !sent.has(value) && (path.length > 1 || !ACKNOWLEDGEMENT.test(name) || /^result$/i.test(name)),
   );
   if (answerOf(recorded).status !== 200 || news.length === 0) return undefined;
+  // `POST /filters` and `POST /quotes` may as well add to such a list.
+  if (actionOf(call).endsWith('s') && listsWhatWasSent(recorded, call)) return undefined;
   if (namesQuestion(actionOf(call))) return 'its name asks a question';
   const isList = news.some(
     ({ path, name }) =>
       path.some((step) => typeof step === 'number') && (idNameOf(name) || isLabelName(name)),
   );
-  return isList && Object.keys(call.args).some(namesPaging) ? 'it asks for a list, and gets one' : undefined;
+  return isList && pagesThroughList(index, recorded, call)
+    ? 'it asks for a list, and got the same one twice'
+    : undefined;
 }

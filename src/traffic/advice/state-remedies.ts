@@ -14,7 +14,7 @@ const MAX_CULPRITS = 8;
 
 function readOnlyRemedy(index: ReplayIndex, recorded: RecordedCall): Remedy[] {
   const isOpen = recorded.write && isCompared(recorded) && recorded.subject.rules.readOnly === undefined;
-  const why = isOpen && readEvidence(recorded);
+  const why = isOpen && readEvidence(index, recorded);
   if (!why || mayChange(index, recorded)) return [];
   const { entry } = entryFor(recorded.take.resolve(recorded));
   return [[{ setting: { ...entry, key: 'readOnly' }, evidence: `${why}, and no answer shows a change` }]];

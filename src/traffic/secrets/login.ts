@@ -53,3 +53,8 @@ const ABOUT_A_TOKEN =
 export function examinesToken({ target }: WireRequest): boolean {
   return ABOUT_A_TOKEN.test(splitTarget(target)[0]);
 }
+
+/** OAuth's request for a token may have one credential in a header, and another among its fields. */
+export function asksForGrant({ target, body }: WireRequest): boolean {
+  return target.includes('grant_type=') || body.subarray(0, SEARCHED_BYTES).includes('grant_type');
+}

@@ -3,13 +3,13 @@ import { headerValue, splitTarget, type WireRequest } from '../calls/wire.js';
 import { MIN_COPY_LENGTH } from './copies.js';
 import { inBase64, placeholderInBase64, textInBase64 } from './disguises.js';
 import type { SecretRole, SuppliedSecret } from './hidden.js';
-import { examinesToken, userLoggedInBy } from './login.js';
+import { asksForGrant, examinesToken, userLoggedInBy } from './login.js';
 import { isPasswordName, isSecret, looksRandom, type NameKind, roleOf, type ValuePlace } from './names.js';
 import { findIssued, findSupplied, PLACEHOLDER_PREFIX, snakeCase } from './placeholder.js';
 import type { Provenance } from './provenance.js';
 import type { SecretRules } from './rules.js';
 import type { Naming } from './scan.js';
-import { callerOf, hasCredentialShape, isJwt, signerOf } from './shapes.js';
+import { callerOf, hasCredentialShape, isAwsKeyId, isJwt, isTokenInPath, signerOf } from './shapes.js';
 import type { Sightings } from './sightings.js';
 import type { Vault } from './vault.js';
 
@@ -99,22 +99,36 @@ export class SentSecrets implements Naming {
     return vault.isCredential(value) || provenance.credentialVariableOf(value) !== undefined;
   }
 
-  /** Whether a value in a credential's shape is the caller's, and not what the request is about. */
-  private saysWhoCalls(value: string): boolean {
-    if (!this.request) return true;
-    const { headers, target } = this.request;
-    // A request that says who is calling may be about another's key, as when it revokes one or looks one up.
-    if (headerValue(headers, 'authorization') !== undefined) return false;
-    if (headers.some(([, header]) => header.includes(value))) return true;
-    if (examinesToken(this.request)) return false;
-    // A JWT in a body is data, unless it logs in.
-    return !isJwt(value) || splitTarget(target)[1].includes(value) || this.user !== undefined;
+  /** Whether a header says who is calling. Many sites set a cookie for anyone. */
+  private isAuthorized(request: WireRequest): boolean {
+    return request.headers.some(([anyCase]) => {
+      const name = anyCase.toLowerCase();
+      if (name === 'cookie') return examinesToken(request);
+      return this.known.rules.names.kindOf(name, 'header') === 'sure' && roleOf(name, 'header') === 'caller';
+    });
   }
 
-  private roleHere(name: string, value: string, place: ValuePlace): SecretRole {
-    const isArgument = place === 'query' || place === 'body';
-    const isExamined = isArgument && isJwt(value) && this.request && examinesToken(this.request);
-    return isExamined ? 'value' : roleOf(name, place);
+  /** Whether a value in a credential's shape is the caller's, and not what the request is about. */
+  private saysWhoCalls(value: string): boolean {
+    const { request } = this;
+    if (!request) return true;
+    if (headerValue(request.headers, 'authorization') !== undefined) return false;
+    if (request.headers.some(([, header]) => header.includes(value))) return true;
+    // A request that says who is calling may be about another's key, as when it revokes one or looks one up.
+    if (this.isAuthorized(request) || examinesToken(request)) return false;
+    const [path, query] = splitTarget(request.target);
+    if (isAwsKeyId(value)) return /signature/i.test(query) || request.body.includes('ignature');
+    if (path.includes(value)) return isTokenInPath(value, path);
+    // A JWT in a body is data, unless it logs in.
+    return !isJwt(value) || query.includes(value) || this.user !== undefined;
+  }
+
+  /** Whether an argument that is named as a credential is what the request is about. */
+  private isAskedAbout(name: string, value: string, place: ValuePlace): boolean {
+    const { request } = this;
+    if (!request || (place !== 'query' && place !== 'body') || roleOf(name, place) !== 'caller') return false;
+    if (isJwt(value) && examinesToken(request)) return true;
+    return this.isAuthorized(request) && !asksForGrant(request);
   }
 
   /** `GET /tx?signature=…` signs nothing: it names what is asked for. */
@@ -159,7 +173,12 @@ export class SentSecrets implements Naming {
     // A `key` from a list names an item. Whatever else the API showed must not pass for just any credential.
     if (shown?.byGet && shown.inList && kind === 'key') return undefined;
     if (shown && !(shown.byGet && kind === 'sure')) return vault.issue(snakeCase(name), value, shown.source);
-    return this.supply(name, value, this.roleHere(name, value, place), kind === 'declared');
+    if (!this.isAskedAbout(name, value, place))
+      return this.supply(name, value, roleOf(name, place), kind === 'declared');
+    // A caller's own key keeps the name that it has, so that no other key passes for it here.
+    const known = vault.placeholderOf(value);
+    if (known) vault.copies.found.add(known);
+    return known ?? this.supply(name, value, 'value', kind === 'declared');
   };
 
   shaped(value: string): string {

@@ -69,6 +69,13 @@ export const DSN_PASSWORD =
   /(\b\w{1,64}:(?=[^\s"'<>@/\\]{1,200}@(?:tcp|unix)\()|:thin:\w{1,64}\/)([^\s"'<>@/\\]{1,200})(?=@)/g;
 export const DSN_SIGN = /@(?:tcp|unix)\(|:thin:/;
 
+/** It names a key, and opens nothing without a signature. */
+export const isAwsKeyId = (value: string): boolean => /^(?:AKIA|ASIA)[A-Z\d]{16}$/.test(value);
+
+/** Whether it stands where a bot or a webhook has its credential. */
+export const isTokenInPath = (value: string, path: string): boolean =>
+  path.match(TOKEN_IN_PATH)?.includes(value) ?? false;
+
 export const isJwt = (value: string): boolean => /^eyJ[\w-]+\.[\w-]+\./.test(value);
 
 const PER_REQUEST_CLAIMS = new Set(['iat', 'exp', 'nbf', 'jti', 'nonce', 'uri', 'uris', 'htu', 'htm', 'qsh']);

@@ -99,7 +99,7 @@ export class Renaming {
     if (this.byFrom.get(value).length === 0) return undefined;
     const standsAsIt = (pair: ValuePair): boolean => {
       if (pair.standsIn) return form !== 'key' && pair.standsIn(field);
-      if (form === 'segment') return Boolean(pair.noun) && pair.noun === nounIn(name);
+      if (form === 'segment') return Boolean(pair.noun) && pair.noun === (nounIn(name) || name);
       return (
         form !== 'key' &&
         (pair.name === travellingName(name) || (Boolean(pair.noun) && idNameOf(name)?.noun === pair.noun))

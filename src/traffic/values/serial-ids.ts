@@ -2,14 +2,14 @@ import type { MessageField } from './fields.js';
 import { PairLists } from './pair-lists.js';
 import type { CallSubject, RenamedCall } from './subject.js';
 import { ownerNameOf } from './subject.js';
-import { idNameOf, isRelation, isShownNumber, mayPrecedeId, nounIn } from './vocabulary.js';
+import { idNameOf, isRelation, isShownNumber, mayPrecedeId, namesQuantity, nounIn } from './vocabulary.js';
 
 /*
  * A small number is an id only by where it stands. Say that comment 8 of one take is comment 7 of another:
  *
  *   /issues/comments/8   "comment_id": 8   "see comment 8"      the id, so it becomes 7
  *   "quantity": 8        /users/8          "8 boxes"            something else, so it stays
- *   "parent_id": 8       "see #8"          /issues/comments/7   not clear, so the call misses
+ *   "pinned": 8          "see #8"          /issues/comments/7   not clear, so the call misses
  *
  * The last is not clear because 7 now means the other comment.
  */
@@ -146,7 +146,7 @@ export class SerialIds {
     if (!place || settled !== undefined || !this.renamedBy(value, position)) return settled ?? value;
     const { noun, idField, label, isGuessed } = place;
     if (isRelation(noun)) return UNCLEAR + value;
-    if (idField === '' || (label && !isRequest)) return value;
+    if (idField === '' ? namesQuantity(field.name) : label && !isRequest) return value;
     const isOtherKind = noun === 'user' || this.kinds.has(noun) || idField === IN_PATH;
     return noun && isOtherKind && !(isGuessed && isRequest) ? value : UNCLEAR + value;
   }

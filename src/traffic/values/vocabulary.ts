@@ -51,6 +51,14 @@ const CHOOSES = words('assign reassign route match select choose allocate dispat
 const STANDING = words(
   'driver courier carrier warehouse store branch depot seat room table gate slot team queue region zone',
 );
+/** A number under such a name is an amount, a measure, a setting or a part of a date. */
+const QUANTITIES = words(
+  'count total sum num quantity qty amount price cost fee tax discount balance credit cent stock inventory available ' +
+    'remaining left used capacity size length width height depth weight volume distance score rating rank level ' +
+    'priority severity percent percentage progress rate ratio min max avg average mean limit offset page per ' +
+    'position line column version revision generation code port timeout ttl interval duration took time ms age ' +
+    'year month week day hour minute second attempt retry threshold temperature counter type mode state',
+);
 const LABELS = words(
   'name title login username email subject slug label summary description body text message',
 );
@@ -76,6 +84,8 @@ export const mayPrecedeId = (word: string): boolean => {
   const plain = singular(word.toLowerCase());
   return word === '' || RELATIONS.has(plain) || BEFORE_ANY_ID.has(plain) || idNameOf(word) !== undefined;
 };
+export const namesQuantity = (name: string): boolean =>
+  wordsOf(name).some((word) => QUANTITIES.has(singular(word)));
 export const isShownNumber = (idField: string): boolean => /^(number|iid)$/.test(idField);
 export const isReceiptNoun = (noun: string): boolean => RECEIPTS.has(noun);
 export const isLabelName = (name: string): boolean => LABELS.has(plainName(name).split('_').at(-1) ?? '');

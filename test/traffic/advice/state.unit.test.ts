@@ -22,6 +22,13 @@ test.each([
   expect(again.miss).toBeUndefined();
 });
 
+test('a POST that pages through a collection is a read once it has given the same list twice', async () => {
+  const page = ['POST /tickets', { filter: 'open', page: 1 }];
+  expect((await afterMiss(rows, [page], [page, page])).accepted).toEqual([]);
+  const { patch } = await afterMiss(rows, [page, page], [page, page, page]);
+  expect(patch.tools).toEqual({ 'POST /tickets': { readOnly: true } });
+});
+
 test('two takes show a read by POST with no miss', async () => {
   const recording = makeRecording();
   for (const _take of [1, 2]) await recording.record(rows, sending(QUERY));
@@ -41,6 +48,17 @@ test.each([
   ['a change to a graph', ['POST /query', { q: 'MATCH (n) DETACH DELETE n' }], () => ({ nodes: 3 })],
   ['a rating', ['POST /products/7/rate', { stars: 5 }], () => ({ average: 4.5 })],
   ['a change to many', ['POST /items/bulk', { filter: 'a', set: { x: 1 } }], rows],
+  ['a lease of some jobs', ['POST /jobs/grab', { limit: 5 }], rows],
+  ['an action on all that fit', ['POST /tickets/escalate', { filter: 'open' }], rows],
+  ['a post that answers with the whole list', ['POST /bookmarks', { title: 'VPN', page: 3 }], rows],
+  ['a saved search', ['POST /alerts', { query: 'vpn' }], () => [{ id: 1, query: 'vpn' }]],
+  ['a batch of new things', ['POST /coupons', { limit: 1 }], rows],
+  [
+    'a list of other things',
+    ['POST /tickets/escalations', { filter: 'open' }],
+    () => ({ tickets: rows().rows }),
+  ],
+  ['a query that is saved', ['POST /filters', { name: 'VPN' }], () => [{ id: 1, name: 'VPN' }]],
   ['a bare acknowledgement', ['POST /stats', { views: 1 }], () => ({ ok: true })],
 ])('%s is never called a read', async (_kind, request, api) => {
   const { accepted, miss } = await afterMiss(api, [request, request], [request, request, request]);

@@ -6,7 +6,7 @@ import type { Call, LoosenedValue } from '../../calls/call.js';
 import type { Header } from '../../calls/wire.js';
 import { splitTarget } from '../../calls/wire.js';
 import { inBase64, textInBase64 } from '../../secrets/disguises.js';
-import { answerFields } from '../../values/messages.js';
+import { answerFields, requestFields } from '../../values/messages.js';
 import { itemOf, ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
 import { momentIn } from '../../values/times.js';
 import type { ValuePair } from '../../values/value-pair.js';
@@ -23,17 +23,10 @@ import type { AnsweredInTake } from '../world/answered.js';
 import { agedValues } from './ages.js';
 import { blankPairs, isBlank, isOwnWording } from './blanks.js';
 import { contentMeasures, isContentMeasure, measurePairs } from './content.js';
+import { countPairs, spellingPairs, type TextPair } from './derived.js';
 
 /** From this length on, a value that no earlier answer had is the agent's wherever it stands. */
 const LEAST_DISTINCT_LENGTH = 12;
-
-interface TextPair {
-  name: string;
-  from: string;
-  to: string;
-  /** It is the made-up part of a longer name. */
-  isPiece?: true;
-}
 
 /** What an agent chose for a call that does not count in its key as it is. `headers` may hold request ids. */
 export function madeUpIn(call: Call, headers: readonly Header[]): LoosenedValue[] {
@@ -83,7 +76,7 @@ function segmentPairs({ name, from, to }: TextPair): TextPair[] {
   const [own, other] = [from.split('/'), to.split('/')];
   if (own.length === 1 || own.length !== other.length || /\s/.test(from)) return [];
   return own
-    .map((segment, at): TextPair => ({ name, from: segment, to: other[at] as string, isPiece: true }))
+    .map((segment, at): TextPair => ({ name, from: segment, to: other[at] as string, isDistinct: true }))
     .filter((pair) => pair.from !== pair.to && looksMinted(pair.from));
 }
 
@@ -111,14 +104,17 @@ export function echoPairs(
   const { take, position, call, response } = recorded;
   const isWrite = call.effect === 'write';
   const chosen = own.filter((value) => !isContentMeasure(value));
-  const pairs = pairedByName(chosen, others)
-    .filter(({ to }) => isWrite || to !== '')
-    .flatMap((pair) => (isWrite ? [...inStoredForms(pair), ...segmentPairs(pair)] : pair))
-    .filter(({ from, to }) => isWrite || from !== to);
+  const texts = pairedByName(chosen, others).filter(({ from, to }) => isWrite || (to !== '' && from !== to));
   const fields =
-    isWrite && (pairs.length > 0 || others.length > 0) ? answerFields(call.protocol, response) : [];
-  const echoes = pairs.map(({ name, from, to, isPiece }, at): ValuePair => {
-    const isLong = isPiece === true || from.length >= LEAST_DISTINCT_LENGTH;
+    isWrite && (texts.length > 0 || others.length > 0) ? answerFields(call.protocol, response) : [];
+  const reworded = isWrite ? texts.filter(({ from, to }) => from !== to) : [];
+  const wasSent = (text: string): boolean => requestFields(call.request).some(({ value }) => value === text);
+  const pairs = [
+    ...texts.flatMap((pair) => (isWrite ? [...inStoredForms(pair), ...segmentPairs(pair)] : pair)),
+    ...reworded.flatMap((pair) => spellingPairs(pair, fields, wasSent)),
+  ];
+  const echoes = pairs.map(({ name, from, to, isDistinct }, at): ValuePair => {
+    const isLong = isDistinct ?? from.length >= LEAST_DISTINCT_LENGTH;
     const echoing = fields.filter(
       (field) => field.value === from && (isLong || plainName(field.name) === plainName(name)),
     );
@@ -128,7 +124,10 @@ export function echoPairs(
     );
     const isOneOfSeveral = alike.length > 1 && alike.length === echoing.length;
     const echoed = echoing[isOneOfSeveral ? alike.indexOf(at) : 0];
-    const isInPath = splitTarget(call.request.target)[0].split('/').includes(encodeURIComponent(from));
+    const segments = splitTarget(call.request.target)[0].split('/');
+    const isInPath = segments.includes(encodeURIComponent(from));
+    // A collection such as `/posts` or `/items` names no kind of thing, so it goes by its own name.
+    const kind = subjectOf(call).noun || (isWrite && !isInPath ? segments.at(-1) : undefined);
     // A read that gives any name the same answer must not make a wrong name pass for the recorded one.
     const isOnlyAskedAbout = isInPath && !response.body.includes(from);
     let isFresh: boolean | undefined;
@@ -136,7 +135,7 @@ export function echoPairs(
       from,
       to,
       name: travellingName(name),
-      noun: isInPath || namesIdentity(name) ? idNameOf(name)?.noun || subjectOf(call).noun : undefined,
+      noun: isInPath || namesIdentity(name) ? idNameOf(name)?.noun || kind : undefined,
       owner: echoed && ownerOf(echoed),
       item: echoed && isOneOfSeveral ? itemOf(echoed) : undefined,
       shape: echoed && shapeOf(echoed),
@@ -151,6 +150,7 @@ export function echoPairs(
   });
   return [
     ...echoes,
+    ...reworded.flatMap((pair) => countPairs(pair, fields, position)),
     ...blankPairs(fields, chosen, others, position),
     ...measurePairs(call, own, others, position),
   ];

@@ -7,12 +7,13 @@ import type { Effect } from '../../calls/effect.js';
 import type { Tool } from '../../calls/tools.js';
 import type { WireResponse } from '../../calls/wire.js';
 import { isNamed } from '../../calls/wire.js';
+import { measuresCall } from '../../values/durations.js';
 import type { MessageField } from '../../values/fields.js';
 import { answerFields, editResponse, headerFields, withBody } from '../../values/messages.js';
 import { Renaming } from '../../values/renaming.js';
 import { UNCLEAR } from '../../values/serial-ids.js';
 import { subjectOf } from '../../values/subject.js';
-import { namesAge, namesMeasurement, namesTag } from '../../values/vocabulary.js';
+import { namesAge, namesTag } from '../../values/vocabulary.js';
 import type { AnswerPair, FieldPair } from './answered.js';
 import { areMintedTimes, fieldPlaceOf, tokensOf } from './answered.js';
 import { inMyOrder } from './list-order.js';
@@ -54,7 +55,7 @@ function uncomparedBy({ volatile, ignore }: Tool, effect: Effect): (field: Messa
   const declared = new RegExp(patterns.join('|') || '(?!)');
   return (field) => {
     const names = namesOf(field);
-    return names.some(namesMeasurement) || declared.test(names.join(SEPARATOR) + SEPARATOR);
+    return measuresCall(field, names) || declared.test(names.join(SEPARATOR) + SEPARATOR);
   };
 }
 
@@ -114,6 +115,7 @@ export function answerDifferences(answers: AnswerPair, renaming: Renaming): Answ
     const counterpart = theirs.get(fieldPlaceOf(field));
     theirs.delete(fieldPlaceOf(field));
     if (counterpart && areAlike([field, counterpart], answers, renaming)) continue;
+    if (counterpart && isUncompared(counterpart)) continue;
     if (!isUncompared(field) && found.push(differenceAt(field, field, counterpart)) >= MAX_DIFFERENCES)
       return found;
   }
