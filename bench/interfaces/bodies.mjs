@@ -3,8 +3,6 @@ import { createCipheriv } from 'node:crypto';
 import { request } from 'undici';
 import { bothWays, range, startApi } from './traffic.mjs';
 
-export const usual = 5;
-
 function jsonOf(bytes) {
   const row = (n) => ({
     id: 1_000_000 + n,
@@ -32,14 +30,18 @@ async function exchange(label, type, sent, answer) {
   });
 }
 
-export async function measure(size) {
-  const [figures, small] = [{}, Buffer.from('{}')];
-  for (const [kind, type, large] of [
-    ['JSON', 'application/json', jsonOf(size * 1e6)],
-    ['binary', 'application/octet-stream', binaryOf(size * 1e6)],
-  ]) {
-    Object.assign(figures, await exchange(`A ${kind} request of N MB`, type, large, small));
-    Object.assign(figures, await exchange(`A ${kind} answer of N MB`, type, small, large));
-  }
-  return figures;
+async function eachWay(kind, type, large) {
+  const small = Buffer.from('{}');
+  return {
+    ...(await exchange(`A ${kind} request of N MB`, type, large, small)),
+    ...(await exchange(`A ${kind} answer of N MB`, type, small, large)),
+  };
 }
+
+export const benchmarks = {
+  'bodies-json': { size: 2, measure: (size) => eachWay('JSON', 'application/json', jsonOf(size * 1e6)) },
+  'bodies-binary': {
+    size: 2,
+    measure: (size) => eachWay('binary', 'application/octet-stream', binaryOf(size * 1e6)),
+  },
+};

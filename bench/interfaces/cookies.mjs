@@ -4,10 +4,8 @@ import { request } from 'undici';
 import { answerBody } from '../workload.mjs';
 import { bothWays, range, startApi } from './traffic.mjs';
 
-export const usual = 1000;
-
 /** Every answer brings a new secret, which must also leave the calls that were logged before it. */
-export async function measure(size) {
+async function measure(size) {
   let issued;
   const shop = await startApi((_body, { url, headers }, response) => {
     assert.equal(headers.cookie, issued);
@@ -24,3 +22,5 @@ export async function measure(size) {
     }
   });
 }
+
+export const benchmarks = { cookies: { size: 500, measure } };

@@ -3,9 +3,7 @@ import { calls } from '../workload.mjs';
 import { command, project, serve, session, sum } from './measure.mjs';
 import { searchApi, send } from './traffic.mjs';
 
-export const usual = 3000;
-
-export async function measure(size) {
+async function measure(size) {
   const dir = project({ upstreams: { shop: await searchApi() } });
   const agent = (server) => send(server, calls(size), 16);
   const recorder = await serve(dir, ['record']);
@@ -21,3 +19,5 @@ export async function measure(size) {
   assert.equal(figures['`trajectory --json` of N calls'].stdout.trimEnd().split('\n').length, size);
   return figures;
 }
+
+export const benchmarks = { files: { size: 1000, measure } };

@@ -6,7 +6,6 @@ import { buildSync } from 'esbuild';
 import { command, project } from './measure.mjs';
 import { timePage } from './report-page.mjs';
 
-export const usual = 1000;
 const [TRIALS, CALLS, RESULT_BYTES] = [20, 10, 500];
 const root = resolve(import.meta.dirname, '../..');
 
@@ -62,7 +61,7 @@ async function writeRun(dir, cases) {
   format.finishRun(loaded, open);
 }
 
-export async function measure(size) {
+async function measure(size) {
   const dir = project({ agent: 'true', tools: { refund: { price: 10 } } });
   await writeRun(dir, size / TRIALS);
   const graded = await command(dir, ['grade', 'run']);
@@ -74,3 +73,5 @@ export async function measure(size) {
     ...(await timePage(join(dir, 'run/report.html'))),
   };
 }
+
+export const benchmarks = { grade: { size: 500, measure } };

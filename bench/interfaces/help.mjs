@@ -1,3 +1,5 @@
 import { command, project } from './measure.mjs';
 
-export const measure = async () => ({ '`--help`': await command(project(), ['--help'], /^Usage: toolreel/) });
+const measure = async () => ({ '`--help`': await command(project(), ['--help'], /^Usage: toolreel/) });
+
+export const benchmarks = { help: { measure } };

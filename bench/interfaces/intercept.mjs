@@ -10,7 +10,6 @@ import { freePort, scratch } from '../servers.mjs';
 import { calls, PATH } from '../workload.mjs';
 import { bothWays, JSON_TYPE, searchApi } from './traffic.mjs';
 
-export const usual = 1000;
 const CALLS_PER_TUNNEL = 20;
 const SELF_SIGNED = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=bench -addext subjectAltName=IP:127.0.0.1';
 
@@ -23,7 +22,7 @@ async function tunnel(port, url, ca) {
   return new Client(url, { connect: (_options, done) => queueMicrotask(() => done(null, secure)) });
 }
 
-export async function measure(size) {
+async function measure(size) {
   const cwd = scratch();
   execFileSync('openssl', `${SELF_SIGNED} -keyout key.pem -out cert.pem`.split(' '), {
     cwd,
@@ -50,3 +49,5 @@ export async function measure(size) {
   const config = { upstreams: { shop }, intercept: true, allowLoopback: true };
   return bothWays(`N HTTPS calls through \`--intercept\`, ${CALLS_PER_TUNNEL} a tunnel`, config, agent);
 }
+
+export const benchmarks = { intercept: { size: 300, measure } };

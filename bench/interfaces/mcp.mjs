@@ -5,8 +5,6 @@ import { replyTo, SERVER_FILE } from './mcp-server.mjs';
 import { launch, project } from './measure.mjs';
 import { bothWays, JSON_TYPE, range, startApi } from './traffic.mjs';
 
-export const usual = 1000;
-
 /** `exchange(message)` sends a message and gives its reply, if it has one. */
 async function converse(size, exchange) {
   const hello = {
@@ -58,11 +56,15 @@ async function overHttp(size) {
   );
 }
 
-export async function measure(size) {
+async function stdioBothWays(size) {
   const dir = project();
   return {
     'N MCP calls over stdio: record': await overStdio(dir, 'record', size),
     'N MCP calls over stdio: replay': await overStdio(dir, 'replay', size),
-    ...(await overHttp(size)),
   };
 }
+
+export const benchmarks = {
+  'mcp-stdio': { size: 300, measure: stdioBothWays },
+  'mcp-http': { size: 300, measure: overHttp },
+};

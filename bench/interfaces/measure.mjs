@@ -102,3 +102,10 @@ export async function session(dir, args, agent) {
   await agent(server);
   return sum(await server.sinceStart(), await server.stop());
 }
+
+/** The wall time of work that is done outside Toolreel. */
+export async function timed(act) {
+  const started = performance.now();
+  await act();
+  return { seconds: (performance.now() - started) / 1000 };
+}

@@ -4,8 +4,6 @@ import { command, project, serve, session } from './measure.mjs';
 import { get, history, ordersApi, update } from './orders.mjs';
 import { range, recordedSearches, send } from './traffic.mjs';
 
-export const usual = 1000;
-
 const missed = ({ path, body }) => ({ path, body, status: 424 });
 
 async function checkReasons(dir, expected) {
@@ -43,4 +41,7 @@ async function afterWrites(size) {
   return figures;
 }
 
-export const measure = async (size) => ({ ...(await newCalls(size)), ...(await afterWrites(size)) });
+export const benchmarks = {
+  'misses-new': { size: 1000, measure: newCalls },
+  'misses-state': { size: 300, measure: afterWrites },
+};

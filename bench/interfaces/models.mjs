@@ -4,8 +4,6 @@ import { answerBody } from '../workload.mjs';
 import { command, project, session } from './measure.mjs';
 import { JSON_TYPE, range, startApi } from './traffic.mjs';
 
-export const usual = 30;
-
 const headers = { ...JSON_TYPE, authorization: 'Bearer bench-key-0123456789' };
 const tools = [{ type: 'function', function: { name: 'search', parameters: { type: 'object' } } }];
 
@@ -29,7 +27,7 @@ async function converse(url, turns) {
 }
 
 /** Every turn sends the whole conversation again, so ten times the turns are a hundred times the bytes. */
-export async function measure(size) {
+async function measure(size) {
   const api = await startApi((body) => {
     const message = turn((JSON.parse(body).messages.length - 1) / 2);
     const usage = { prompt_tokens: 100, completion_tokens: 10 };
@@ -44,3 +42,5 @@ export async function measure(size) {
     [`${label}: \`trajectory\``]: await command(dir, ['trajectory'], /search/),
   };
 }
+
+export const benchmarks = { models: { size: 30, measure } };

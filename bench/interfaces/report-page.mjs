@@ -1,11 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { executablePath, launchChromium } from '../../test/support/chromium.mjs';
-
-async function timed(act) {
-  const started = performance.now();
-  await act();
-  return { seconds: (performance.now() - started) / 1000 };
-}
+import { timed } from './measure.mjs';
 
 /** How long Chromium takes to show a report, to open a trial and to search every trial. */
 export async function timePage(file) {

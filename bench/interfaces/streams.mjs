@@ -3,9 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { request } from 'undici';
 import { bothWays, range, startApi } from './traffic.mjs';
 
-export const usual = 1000;
-
-export async function measure(size) {
+async function measure(size) {
   const events = range(size).map((n) => `id: ${n}\ndata: {"index":${n},"delta":{"text":"word ${n} "}}\n\n`);
   const shop = await startApi(async (_body, _request, response) => {
     response.writeHead(200, { 'content-type': 'text/event-stream' });
@@ -17,3 +15,5 @@ export async function measure(size) {
     assert.equal(await body.text(), events.join(''));
   });
 }
+
+export const benchmarks = { streams: { size: 1000, measure } };

@@ -2,8 +2,6 @@ import { call } from '../workload.mjs';
 import { project, session } from './measure.mjs';
 import { range, send, startApi } from './traffic.mjs';
 
-export const usual = 50;
-
 /** Every take makes the same ten reads, then a write of its own, and ten reads that show it. */
 function take(n) {
   const step = (path, body, answer) => ({ path: `/_session/take-${n}${path}`, body, answer });
@@ -11,7 +9,7 @@ function take(n) {
   return [...reads(null), step('/create', `{"n":${n}}`, `{"made":${n}}`), ...reads(n)];
 }
 
-export async function measure(size) {
+async function measure(size) {
   let made = null;
   const shop = await startApi((body) => {
     made = JSON.parse(body).n ?? made;
@@ -30,3 +28,5 @@ export async function measure(size) {
     'N takes of 21 calls: replay one': await session(dir, ['replay'], (server) => send(server, take(0))),
   };
 }
+
+export const benchmarks = { takes: { size: 10, measure } };

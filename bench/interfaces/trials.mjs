@@ -6,11 +6,10 @@ import { join, resolve } from 'node:path';
 import { command, project } from './measure.mjs';
 import { range } from './traffic.mjs';
 
-export const usual = 100;
 const TRIALS = 10;
 const AGENT = ['echo', '{"action":"refunded"}'];
 
-export async function measure(size) {
+async function measure(size) {
   const dir = project({ agent: AGENT, upstreams: { shop: 'http://127.0.0.1:9' } });
   mkdirSync(join(dir, 'evals/cases'), { recursive: true });
   for (const id of range(size / TRIALS))
@@ -43,3 +42,5 @@ export async function measure(size) {
     },
   };
 }
+
+export const benchmarks = { trials: { size: 50, measure } };

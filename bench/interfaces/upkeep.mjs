@@ -3,15 +3,13 @@ import { join } from 'node:path';
 import { command } from './measure.mjs';
 import { recordedSearches } from './traffic.mjs';
 
-export const usual = 1000;
-
 const moduleUrl = (name) => JSON.stringify(new URL(`../${name}.mjs`, import.meta.url));
 const AGENT = `
   const { load, inOrder } = await import(${moduleUrl('load')});
   const { calls } = await import(${moduleUrl('workload')});
   await load(new URL(process.env.TOOLREEL_URL).port, inOrder(calls(Number(process.argv[1]))));`;
 
-export async function measure(size) {
+async function measure(size) {
   const dir = await recordedSearches(size, {
     agent: [process.execPath, '--input-type=module', '-e', AGENT, String(size / 2)],
     tools: { search: { http: 'POST /v1/tools/search', readOnly: true } },
@@ -30,3 +28,5 @@ export async function measure(size) {
     ),
   };
 }
+
+export const benchmarks = { upkeep: { size: 500, measure } };

@@ -2,7 +2,6 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { history, ordersApi, SCOPED, update } from './orders.mjs';
 import { bothWays, range, send } from './traffic.mjs';
 
-export const usual = 800;
 const WORKERS = 16;
 
 async function unscoped(size) {
@@ -62,9 +61,10 @@ async function besideSlowWrite(size) {
   return bothWays('N writes while one slow write is under way', config, agent);
 }
 
-export async function measure(size) {
-  const figures = {};
-  for (const part of [unscoped, scoped, parallel, inRounds, besideSlowWrite])
-    Object.assign(figures, await part(size));
-  return figures;
-}
+export const benchmarks = {
+  'writes-unscoped': { size: 160, measure: unscoped },
+  'writes-scoped': { size: 160, measure: scoped },
+  'writes-workers': { size: 400, measure: parallel },
+  'writes-rounds': { size: 400, measure: inRounds },
+  'writes-slow': { size: 160, measure: besideSlowWrite },
+};
