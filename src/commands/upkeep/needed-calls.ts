@@ -1,13 +1,9 @@
+import { entryOf } from '../../base/map-entry.js';
 import { toolsText } from '../../traffic/calls/model/sent-tools.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { answerOf, type IndexedTake, type RecordedCall } from '../../traffic/replay/recorded.js';
 import { answerText, type CallIdentity, touches } from '../../traffic/replay/writes.js';
 import { isInterwoven } from './recordings.js';
-
-function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, empty: Value): Value {
-  if (!map.has(key)) map.set(key, empty);
-  return map.get(key) as Value;
-}
 
 /** The writes of one take that no kept call has claimed yet. They are filed by scope, so a claim looks at few. */
 class UnclaimedWrites {
@@ -20,7 +16,8 @@ class UnclaimedWrites {
     for (const call of calls.filter(({ write }) => write)) {
       const { rules, scopes } = call.subject;
       const name = rules.scope.find((argument) => scopes.has(argument)) ?? '';
-      entryOf(entryOf(this.filed, name, new Map()), scopes.get(name) ?? '', []).push(call);
+      const byValue = entryOf(this.filed, name, () => new Map<string, RecordedCall[]>());
+      entryOf(byValue, scopes.get(name) ?? '', () => []).push(call);
     }
   }
 
@@ -64,7 +61,7 @@ function turnsOf({ calls }: IndexedTake): Map<RecordedCall, Turn> {
   for (const call of calls) {
     const { key } = call.subject;
     // A call that raced a write may stand in any of several states.
-    const sequence = entryOf(groups, racedKeys.has(key) ? key : `${key} ${call.state.sum}`, []);
+    const sequence = entryOf(groups, racedKeys.has(key) ? key : `${key} ${call.state.sum}`, () => []);
     turns.set(call, { sequence, previous: sequence.at(-1) });
     sequence.push(call);
   }
@@ -127,11 +124,13 @@ function pinningCalls({ takes }: ReplayIndex): Set<RecordedCall> {
 }
 
 /** Without these calls, a line of config that is untrue would serve again. */
-function disprovingCalls({ disproved }: ReplayIndex, { file, calls }: IndexedTake): RecordedCall[] {
-  const witnesses = disproved.all
-    .flatMap((disproof) => disproof.calls)
-    .filter(({ take }) => take.file.id === file.id);
-  return calls.filter((call) => witnesses.some(({ position }) => position === call.position));
+function disprovingCalls({ disproved, takes }: ReplayIndex): RecordedCall[] {
+  const positions = new Map<string, Set<number>>();
+  for (const { take, position } of disproved.all.flatMap(({ calls }) => calls))
+    entryOf(positions, take.file.id, () => new Set()).add(position);
+  return takes.flatMap(({ file, calls }) =>
+    calls.filter(({ position }) => positions.get(file.id)?.has(position)),
+  );
 }
 
 /** Another take that gave the same answer lets a session go on to takes that the first one disagrees with. */
@@ -161,10 +160,10 @@ export function neededPositions(index: ReplayIndex, isUsed: (call: RecordedCall)
     ...pinningCalls(index),
     ...secondingCalls(index, isUsed),
     ...furtherPolls(index, isUsed),
+    ...disprovingCalls(index),
   ]);
   return index.takes.map((take) => {
     const wanted = take.calls.filter((call) => isUsed(call) || relied.has(call));
-    wanted.push(...disprovingCalls(index, take));
     if (wanted.length === 0) return new Set();
     if (isInterwoven(take)) return new Set(take.file.calls.keys());
     // A take's first list is its own pin, so none of them may go while the take stays.
