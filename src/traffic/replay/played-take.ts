@@ -109,9 +109,18 @@ export class PlayedTake {
     }
   }
 
+  /** Most messages hold nothing to rename, so the subject is worked out only when it is asked for. */
   private renamedCallAt(position: number): RenamedCall {
-    const call = this.resolve(position);
-    return { position, subject: call ? subjectOf(call) : { noun: '' } };
+    let subject: RenamedCall['subject'] | undefined;
+    const find = (call = this.resolve(position)): RenamedCall['subject'] =>
+      call ? subjectOf(call) : { noun: '' };
+    return {
+      position,
+      get subject() {
+        subject ??= find();
+        return subject;
+      },
+    };
   }
 
   requestAt(position: number): WireRequest {

@@ -15,7 +15,7 @@ import { UNCLEAR } from '../../values/serial-ids.js';
 import { subjectOf } from '../../values/subject.js';
 import { namesAge, namesTag } from '../../values/vocabulary.js';
 import type { AnswerPair, FieldPair } from './answered.js';
-import { areMintedTimes, fieldPlaceOf, tokensOf } from './answered.js';
+import { areMintedTimes, fieldPlaceOf, hasSameContent, tokensOf } from './answered.js';
 import { inMyOrder } from './list-order.js';
 
 /** One field in which two answers to the same call differ. */
@@ -100,6 +100,8 @@ export function answerDifferences(answers: AnswerPair, renaming: Renaming): Answ
   if (response.status !== other.status)
     return [{ mine: `HTTP ${response.status}`, theirs: `HTTP ${other.status}` }];
   const renamedCall = { position, subject: subjectOf(call) };
+  // Most answers are the same in every take, and hold nothing that is renamed.
+  if (hasSameContent(response, other) && renaming.response(response, renamedCall) === response) return [];
   const edited = renaming.isEmpty
     ? response
     : editResponse(response, (field) => renaming.field(field, renamedCall));

@@ -8,7 +8,6 @@ import type { AdoptedValues, PlayedTake } from '../played-take.js';
 import type { IndexedTake, RecordedCall } from '../recorded.js';
 import type { CallIdentity, Write } from '../writes.js';
 import { isAboutData } from '../writes.js';
-import { hasSameContent } from './answered.js';
 import { isCreation, namesCreated } from './creation.js';
 import type { AnswerDifference } from './differences.js';
 import { answerDifferences, comparedFields } from './differences.js';
@@ -178,8 +177,7 @@ class FittingPass {
     const echoes = mayPair ? echoPairs(mine, this.take.played.madeUpAt(position, mine.call), madeUp) : [];
     for (const pair of echoes) renaming.add(pair);
     const isRebuilt = mayPair && pairMinted({ mine, theirs }, renaming);
-    const isSame = renaming.isEmpty && hasSameContent(mine.response, theirs.response);
-    const differences = isSame ? [] : answerDifferences({ mine, theirs }, renaming);
+    const differences = answerDifferences({ mine, theirs }, renaming);
     if (differences.length > 0) renaming.rollBack(before);
     else if (echoes.length > 0) this.adopted.set(position, { madeUp });
     if (renaming.size > before) {

@@ -151,12 +151,13 @@ function pairableHeaders({ response }: AnsweredInTake): MessageField[] {
 export function pairMinted(answers: AnswerPair, renaming: Renaming): boolean {
   const { mine, theirs } = answers;
   const hasSameTags = tagsOf(mine.response).join() === tagsOf(theirs.response).join();
-  if (renaming.isEmpty && hasSameTags && hasSameContent(mine.response, theirs.response)) return false;
+  const isSame = hasSameContent(mine.response, theirs.response);
+  if (renaming.isEmpty && hasSameTags && isSame) return false;
   const fields = comparedFields(mine.call.protocol, mine.response);
   const minted = new MintedValues(answers, fields, renaming);
-  minted.pairUp([
-    ...pairedFields(fields, inMyOrder(fields, comparedFields(theirs.call.protocol, theirs.response))),
-    ...pairedFields(pairableHeaders(mine), pairableHeaders(theirs)),
-  ]);
+  const inBody = isSame
+    ? fields.map((field): FieldPair => [field, field])
+    : pairedFields(fields, inMyOrder(fields, comparedFields(theirs.call.protocol, theirs.response)));
+  minted.pairUp([...inBody, ...pairedFields(pairableHeaders(mine), pairableHeaders(theirs))]);
   return minted.origins.foundRebuilt;
 }
