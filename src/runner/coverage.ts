@@ -111,7 +111,7 @@ export async function cover(batch: Batch, first: Slot, wanted: number): Promise<
     if (!attempt) break;
     coverage.add(attempt);
     if (attempt.closed.saved?.review.added)
-      coverage.cure = settingsCoveringNewest((await suite.setups.replaying(one)).index);
+      coverage.cure = await settingsCoveringNewest((await suite.setups.replaying(one)).index);
     if (!isRiskKnown && index.takes.length > 0 && !coverage.isOver)
       progress.say(`${first.case}: ${coverage.describeRisk(index)}`);
     isRiskKnown = index.takes.length > 0;

@@ -137,7 +137,7 @@ export function makeRecording(config = {}) {
       const sessions = replays.map(({ logged }) =>
         logged.map(({ upstream, request, startedAt }) => ({ upstream, request, sentAt: startedAt })),
       );
-      const tuning = tuneConfig([{ index: plan.index, sessions }]);
+      const tuning = await tuneConfig([{ index: plan.index, sessions }]);
       const edits = tuning.accepted.flatMap(({ setting }) => editsFor(setting));
       return { ...tuning, patch: withEdits({}, edits), config: withEdits({ ...config, ...more }, edits) };
     },

@@ -28,7 +28,7 @@ async function curesOf(project: Project, dir: string): Promise<Map<string, Cure>
   const subjects = await tuningSubjectsOf(project, sessions);
   const rehearsed = new Set(subjects.flatMap((subject) => subject.sessions));
   if (rehearsed.size === 0) return undefined;
-  const tuning = tuneConfig(subjects, { isForSessions: true, mostTrials: MOST_TRIALS });
+  const tuning = await tuneConfig(subjects, { isForSessions: true, mostTrials: MOST_TRIALS });
   const left = new Set(tuning.left.map(({ sent }) => sent));
   const isOutdated = hasChangedSince(project, readRun(dir));
   const cures = new Map<string, Cure>();

@@ -58,7 +58,7 @@ export async function tune(run: string | undefined, options: TuneOptions): Promi
       index.takes.flatMap(({ file }) => (file.explored ? [] : `${file.recording}/${file.id}`)),
     ),
   );
-  const tuning = tuneConfig(subjects);
+  const tuning = await tuneConfig(subjects);
   const { accepted } = tuning;
   const misses = plural(tuning.missesAtFirst, 'miss', 'misses');
   print([

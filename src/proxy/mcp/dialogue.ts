@@ -16,8 +16,7 @@ import { readdressMcp } from '../../traffic/mcp/readdress.js';
 import { afterAnswer } from '../../traffic/mcp/rounds.js';
 import type { RecordedCall } from '../../traffic/replay/recorded.js';
 import type { ServedAnswer } from '../../traffic/replay/session-replay.js';
-import { sourceOf } from '../sources/recorded.js';
-import { unrecorded } from '../sources/refusal.js';
+import { missed, sourceOf } from '../sources/recorded.js';
 import type { Answer, AnswerFacts, PendingCall, StreamStep } from '../sources/source.js';
 import { patchedFor } from '../sources/source.js';
 import type { Conversation } from './conversation.js';
@@ -70,7 +69,7 @@ export class Dialogue {
 
   private async *play({ request, call, served }: Round): AsyncGenerator<StreamStep> {
     const { pending } = this;
-    if (!served) return yield* lastSteps(unrecorded(pending.call, pending.session.replay.explain(call)));
+    if (!served) return yield* lastSteps(await missed(pending, call));
     const { recorded } = served;
     this.conversation.tellAsides(recorded);
     const part = readdressMcp(served.response, recorded.take.requestAt(recorded.position), pending.call);

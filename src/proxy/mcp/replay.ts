@@ -6,7 +6,7 @@ import { inExactForm } from '../../traffic/mcp/rounds.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
 import type { ServedAnswer } from '../../traffic/replay/session-replay.js';
 import { servedAsIs } from '../../traffic/replay/session-replay.js';
-import { replayed } from '../sources/recorded.js';
+import { missed, replayed } from '../sources/recorded.js';
 import { unrecorded } from '../sources/refusal.js';
 import type { Answer, PendingCall } from '../sources/source.js';
 import type { Conversation, Conversations } from './conversation.js';
@@ -60,7 +60,7 @@ function replayRequests(
   const served =
     session.replay.serve(call) ??
     (DESCRIBES_SERVER.test(String(sent.method)) ? unchanging(pending) : undefined);
-  if (!served) return unrecorded(pending.call, session.replay.explain(call));
+  if (!served) return missed(pending, call);
   const { recorded } = served;
   const message = obstacle(recorded, requests);
   if (message) return unrecorded(pending.call, { reason: 'new', message, nearest: null, differences: [] });

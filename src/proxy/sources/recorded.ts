@@ -1,4 +1,5 @@
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import type { Call } from '../../traffic/calls/call.js';
 import { inferenceAdvice } from '../../traffic/calls/model/inference.js';
 import type { WireResponse } from '../../traffic/calls/wire.js';
 import type { RecordedCall } from '../../traffic/replay/recorded.js';
@@ -64,16 +65,22 @@ export function replayed(pending: PendingCall, served: ServedAnswer): Promise<An
   return Promise.resolve(waitUntil(pending, reply.ms ?? 0)).then(() => answer);
 }
 
+/** The refusal of a call that `serve` had no answer to. `call` is the form in which it was looked up. */
+export function missed(pending: PendingCall, call: Call): Promise<Answer> | Answer {
+  const { replay } = pending.session;
+  const explained = replay.explain(call);
+  const advice = inferenceAdvice(call, pending.upstream);
+  const miss = advice ? { ...explained, message: `${explained.message} ${advice}` } : explained;
+  const refuse = (fix?: string): Answer => unrecorded(pending.call, fix ? { ...miss, fix } : miss);
+  return replay.fixFor(call)?.then(refuse) ?? refuse();
+}
+
 /** The answer that the recording vouches for, or a miss. It never passes a call on. */
 export const recordedSource: OfflineSource = {
   kind: 'recorded',
   answer(pending) {
     const call = pending.session.idempotencyKeys.note(pending.call);
-    const { replay } = pending.session;
-    const served = replay.serve(call);
-    if (served) return replayed(pending, served);
-    const miss = replay.explain(call);
-    const advice = inferenceAdvice(call, pending.upstream);
-    return unrecorded(call, advice ? { ...miss, message: `${miss.message} ${advice}` } : miss);
+    const served = pending.session.replay.serve(call);
+    return served ? replayed(pending, served) : missed(pending, call);
   },
 };

@@ -1,13 +1,13 @@
 import { Readable } from 'node:stream';
 import type { Override } from '../../project/config/rules.js';
 import type { NamedCall } from '../../project/rules/call-names.js';
+import type { AdvisedReplay } from '../../traffic/advice/advised-replay.js';
 import type { Call, Upstream } from '../../traffic/calls/call.js';
 import type { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import type { Overrides } from '../../traffic/calls/overrides.js';
 import { patched } from '../../traffic/calls/overrides.js';
 import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
 import type { Recognition } from '../../traffic/replay/hidden/recognition.js';
-import type { SessionReplay } from '../../traffic/replay/session-replay.js';
 import type { Redactor } from '../../traffic/secrets/redactor.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 import type { Transport } from '../live/dispatcher.js';
@@ -18,7 +18,7 @@ import type { SessionTally } from '../session/tally.js';
 /** What a source may use of its session. It has no way to the journal, to the agent or to a live API. */
 export interface SessionState {
   readonly plan: SessionPlan;
-  readonly replay: SessionReplay;
+  readonly replay: AdvisedReplay;
   readonly redactor: Redactor<Recognition>;
   readonly overrides: Overrides;
   readonly idempotencyKeys: IdempotencyKeys;

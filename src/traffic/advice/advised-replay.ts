@@ -1,4 +1,3 @@
-import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call } from '../calls/call.js';
 import type { ServedAnswer } from '../replay/session-replay.js';
 import { SessionReplay } from '../replay/session-replay.js';
@@ -31,19 +30,28 @@ export class AdvisedReplay extends SessionReplay {
     return super.serve(sent, now);
   }
 
-  override explain(sent: Call, now = Date.now()): Miss {
-    const miss = super.explain(sent, now);
+  /**
+   * The settings that cure the call which `serve` has just missed, if any do. Other calls are answered while they are
+   * checked. There is no promise where the miss is not looked into.
+   */
+  fixFor(sent: Call): Promise<string | undefined> | undefined {
     const { index, requests } = this;
-    if (requests?.at(-1)?.request !== sent.request || !isAboutData(sent)) return miss;
+    if (requests?.at(-1)?.request !== sent.request || !isAboutData(sent)) return undefined;
     if (++this.misses === MAX_MISSES_ADVISED) this.requests = undefined;
     const size = index.takes.reduce((calls, take) => calls + take.calls.length, 0);
     const mostTrials = Math.min(MAX_TRIALS, Math.floor(MAX_CALLS_READ_AGAIN / size));
-    if (mostTrials < LEAST_TRIALS) return miss;
-    const { accepted, left } = tuneConfig([{ index, sessions: [requests] }], {
+    return mostTrials < LEAST_TRIALS ? undefined : this.fixForLast([...requests], mostTrials);
+  }
+
+  private async fixForLast(
+    requests: readonly SessionRequest[],
+    mostTrials: number,
+  ): Promise<string | undefined> {
+    const { accepted, left } = await tuneConfig([{ index: this.index, sessions: [requests] }], {
       isForSessions: true,
       mostTrials,
     });
     const isCured = accepted.length > 0 && left.every(({ position }) => position < requests.length - 1);
-    return isCured ? { ...miss, fix: settingsText(accepted.map(({ setting }) => setting)) } : miss;
+    return isCured ? settingsText(accepted.map(({ setting }) => setting)) : undefined;
   }
 }

@@ -2,7 +2,7 @@ import { withIdsStarred } from '../calls/routes.js';
 import type { ReplayIndex } from '../replay/index.js';
 import { callRemedies } from './call-remedies.js';
 import type { UnansweredCall } from './rehearsal.js';
-import { rehearseTakes } from './rehearsal.js';
+import { unansweredInTakes } from './rehearsal.js';
 import { ageRemedies } from './relative-times.js';
 import type { Remedy } from './settings.js';
 import { repeatedReadRemedies, stateRemedies } from './state-remedies.js';
@@ -30,10 +30,7 @@ export function* remediesFor(
   { isForSessions }: TuningLimits,
 ): Generator<Remedy> {
   for (const { index, missed } of standings) {
-    const unanswered = [
-      ...samplesOf(missed),
-      ...(isForSessions ? [] : samplesOf(rehearseTakes(index).unanswered)),
-    ];
+    const unanswered = [...samplesOf(missed), ...(isForSessions ? [] : samplesOf(unansweredInTakes(index)))];
     for (const call of unanswered) if (!call.culprits) yield* callRemedies(index, call);
     if (!isForSessions || missed.some(({ culprits }) => culprits)) yield* volatileRemedies(index);
     if (!isForSessions) yield* [...ageRemedies(index), ...repeatedReadRemedies(index)];

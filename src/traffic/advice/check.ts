@@ -8,7 +8,7 @@ import { isDistinctive, namesNonce } from '../values/vocabulary.js';
 import { findSameResults, mayChange } from './evidence.js';
 import { isWording, looksDrawn, shareStem } from './habits.js';
 import { answersWithout } from './invented-names.js';
-import { madeCallOf, rehearseTakes } from './rehearsal.js';
+import { madeCallOf, misansweredInTakes } from './rehearsal.js';
 import { reachPastScope } from './scopes.js';
 import type { ConfigSetting } from './settings.js';
 
@@ -40,7 +40,7 @@ function hasLeftovers(index: ReplayIndex, { take, position }: RecordedCall, earl
 }
 
 function wrongAnswer({ before, after, settings }: Change): string | undefined {
-  const known = new Set(rehearseTakes(before).misanswered.map(({ own }) => placeOf(own)));
+  const known = new Set(misansweredInTakes(before).map(({ own }) => placeOf(own)));
   const wereApart = (own: RecordedCall, served: RecordedCall): boolean => {
     const [mine, theirs] = [own, served].map(({ take }) => before.takes[take.rank]) as [
       IndexedTake,
@@ -48,7 +48,7 @@ function wrongAnswer({ before, after, settings }: Change): string | undefined {
     ];
     return (before.world.conflictsOf(mine) & before.world.bitOf(theirs)) !== 0n;
   };
-  const wrong = rehearseTakes(after).misanswered.find(({ own, served }) => {
+  const wrong = misansweredInTakes(after).find(({ own, served }) => {
     if (known.has(placeOf(own))) return false;
     if (settings.some(changesState)) return true;
     // "The last hour" has other data an hour later. The takes then disagree, and no session is served from both.

@@ -1,3 +1,5 @@
+import { entryOf } from '../../base/map-entry.js';
+import type { Stepwise } from '../../base/stepwise.js';
 import type { Call } from '../calls/call.js';
 import { IdempotencyKeys } from '../calls/idempotency.js';
 import { Resolver } from '../calls/resolver.js';
@@ -65,14 +67,14 @@ export function madeCallOf(index: ReplayIndex, recorded: RecordedCall): MadeCall
 }
 
 /** The same takes, as they are read once the config has these settings. */
-export function indexWith(index: ReplayIndex, settings: readonly ConfigSetting[]): ReplayIndex {
+export function* indexWith(index: ReplayIndex, settings: readonly ConfigSetting[]): Stepwise<ReplayIndex> {
   const isolated = settings.flatMap((setting) => (setting.key === 'isolated' ? setting.upstream : []));
   const resolvers = [...index.resolvers].map(([name, { upstream, configs }]) => {
     const changed = { ...upstream, isolated: upstream.isolated || isolated.includes(name) };
     return [name, new Resolver(changed, toolConfigsWith(configs, settings))] as const;
   });
   const changed = new ReplayIndex(new Map(resolvers), index.names);
-  changed.addAll(index.takes.map(({ file }) => file));
+  yield* changed.addAllStepwise(index.takes.map(({ file }) => file));
   return changed;
 }
 
@@ -116,14 +118,14 @@ function isAnsweredNearly(own: RecordedCall, state: ReplayState): boolean {
   return near.some(({ subject: { key } }) => state.peek({ ...own.subject, key }).length > 0);
 }
 
-/** What happens when each take is replayed from the others. */
-export interface TakesRehearsal {
-  unanswered: UnansweredCall[];
-  /** Calls that get an answer other than their own. */
-  misanswered: { own: RecordedCall; served: RecordedCall }[];
+/** A call that gets an answer other than its own, when its take is replayed from the others. */
+interface MisansweredCall {
+  own: RecordedCall;
+  served: RecordedCall;
 }
 
-const rehearsals = new WeakMap<ReplayIndex, TakesRehearsal>();
+const unanswered = new WeakMap<ReplayIndex, UnansweredCall[]>();
+const misanswered = new WeakMap<ReplayIndex, MisansweredCall[]>();
 
 /** A take goes on past a miss with its own writes, so that one miss does not hide the later ones. */
 function* replayedWithout(
@@ -143,7 +145,7 @@ function* replayedWithout(
 }
 
 /** `explore` repeats the takes' own writes, so its visits would hide what differs between the takes. */
-function* unansweredInTakes(index: ReplayIndex): Generator<UnansweredCall> {
+function* findUnanswered(index: ReplayIndex): Generator<UnansweredCall> {
   const visits = index.takes.filter(({ file }) => file.explored);
   const takes = index.takes.filter(({ file }) => !file.explored);
   for (const take of takes.length > 1 ? takes : []) {
@@ -157,7 +159,7 @@ function* unansweredInTakes(index: ReplayIndex): Generator<UnansweredCall> {
   }
 }
 
-function* misansweredInTakes(index: ReplayIndex): Generator<TakesRehearsal['misanswered'][number]> {
+function* findMisanswered(index: ReplayIndex): Generator<MisansweredCall> {
   const { world } = index;
   for (const take of world.hasConflicts ? index.takes : [])
     for (const { own, served } of replayedWithout(index, take, [take])) {
@@ -166,11 +168,9 @@ function* misansweredInTakes(index: ReplayIndex): Generator<TakesRehearsal['misa
     }
 }
 
-export function rehearseTakes(index: ReplayIndex): TakesRehearsal {
-  const rehearsal = rehearsals.get(index) ?? {
-    unanswered: [...unansweredInTakes(index)],
-    misanswered: [...misansweredInTakes(index)],
-  };
-  rehearsals.set(index, rehearsal);
-  return rehearsal;
-}
+/** The calls that get no answer when each take is replayed from the others. */
+export const unansweredInTakes = (index: ReplayIndex): UnansweredCall[] =>
+  entryOf(unanswered, index, () => [...findUnanswered(index)]);
+
+export const misansweredInTakes = (index: ReplayIndex): MisansweredCall[] =>
+  entryOf(misanswered, index, () => [...findMisanswered(index)]);

@@ -1,3 +1,4 @@
+import { inSlices, type Stepwise } from '../../base/stepwise.js';
 import { Route } from '../calls/routes.js';
 import { splitTarget } from '../calls/wire.js';
 import type { ReplayIndex } from '../replay/index.js';
@@ -27,7 +28,7 @@ interface Trial {
 const MAX_FOLLOW_UPS = 6;
 
 /** Sessions that miss alike ask for the same trials. */
-const trials = new WeakMap<ReplayIndex, { known: Map<string, Trial>; budget: Trial['budget'] }>();
+const trials = new WeakMap<ReplayIndex, { known: Map<string, Promise<Trial>>; budget: Trial['budget'] }>();
 
 export const remedyId = (remedy: Remedy): string => remedy.map(({ setting }) => settingId(setting)).join();
 
@@ -48,12 +49,26 @@ function reaches(index: ReplayIndex, setting: ConfigSetting): boolean {
   );
 }
 
-function trialOf(
+function* readAndCheck(
+  before: ReplayIndex,
+  settings: readonly ConfigSetting[],
+  budget: Trial['budget'],
+): Stepwise<Trial> {
+  const after = yield* indexWith(before, settings);
+  trials.set(after, { known: new Map(), budget });
+  yield;
+  return { index: after, objection: objectionTo({ before, after, settings }), budget };
+}
+
+async function trialOf(
   before: ReplayIndex,
   remedy: Remedy,
   { mostTrials = Number.POSITIVE_INFINITY }: TuningLimits,
-): Trial {
-  const { known, budget } = trials.get(before) ?? { known: new Map<string, Trial>(), budget: { used: 0 } };
+): Promise<Trial> {
+  const { known, budget } = trials.get(before) ?? {
+    known: new Map<string, Promise<Trial>>(),
+    budget: { used: 0 },
+  };
   trials.set(before, { known, budget });
   const cached = known.get(remedyId(remedy));
   const settings = remedy.map(({ setting }) => setting);
@@ -61,23 +76,23 @@ function trialOf(
   if (!settings.some((setting) => reaches(before, setting)))
     return { index: before, objection: undefined, budget };
   if (budget.used++ >= mostTrials) return { index: before, objection: 'it was not tried', budget };
-  const after = indexWith(before, settings);
-  const trial = { index: after, objection: objectionTo({ before, after, settings }), budget };
+  // A proxy has other calls to answer meanwhile.
+  const trial = inSlices(readAndCheck(before, settings, budget));
   // `tune` asks for no trial twice, and would hold every index that it has ever built.
   if (Number.isFinite(mostTrials)) known.set(remedyId(remedy), trial);
-  trials.set(after, { known: new Map(), budget });
   return trial;
 }
 
 /** Calls that a remedy joins may differ in a field that moves by itself, which is then declared along with it. */
-export function tryRemedy(
+export async function tryRemedy(
   indexes: readonly ReplayIndex[],
   proposed: Remedy,
   limits: TuningLimits,
-): { remedy: Remedy; tried: Trial[] } {
+): Promise<{ remedy: Remedy; tried: Trial[] }> {
   let remedy = proposed;
   for (let followUps = 0; ; followUps++) {
-    const tried = indexes.map((index) => trialOf(index, remedy, limits));
+    const tried: Trial[] = [];
+    for (const index of indexes) tried.push(await trialOf(index, remedy, limits));
     const further = tried.flatMap(({ index, objection }) =>
       objection ? volatileRemedies(index).flat() : [],
     );

@@ -1,7 +1,7 @@
 import type { ReplayIndex } from '../replay/index.js';
 import { remediesFor } from './candidates.js';
 import type { SessionRequest, UnansweredCall } from './rehearsal.js';
-import { rehearseSession, rehearseTakes } from './rehearsal.js';
+import { misansweredInTakes, rehearseSession, unansweredInTakes } from './rehearsal.js';
 import type { ProposedSetting, Remedy } from './settings.js';
 import { settingId } from './settings.js';
 import type { TuningLimits } from './trials.js';
@@ -61,26 +61,29 @@ function missedRequests(standings: readonly Standing[]): SessionRequest[] {
   return standings.flatMap(({ missed }) => missed.flatMap(({ sent }) => sent ?? []));
 }
 
-function countMisses(standings: readonly Standing[]): MissCounts {
+function countMisses(standings: readonly Standing[], { isForSessions }: TuningLimits): MissCounts {
   return {
     inSessions: standings.flatMap(({ missed }) => missed).length,
-    inTakes: standings.flatMap(({ index }) => rehearseTakes(index).unanswered).length,
+    inTakes: isForSessions ? 0 : standings.flatMap(({ index }) => unansweredInTakes(index)).length,
   };
 }
 
 /** Proposes settings for the misses of sessions and takes. Each has passed the check, together with those before it. */
-export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLimits = {}): Tuning {
+export async function tuneConfig(
+  subjects: readonly TuningSubject[],
+  limits: TuningLimits = {},
+): Promise<Tuning> {
   let standings = subjects.map(standingOf);
   const missesAtFirst = standings.flatMap(({ missed }) => missed).length;
   const accepted = new Map<string, CheckedSetting>();
   const curedBy: Tuning['curedBy'] = new Map();
   let refused = new Map<string, Tuning['refused'][number]>();
 
-  const acceptOne = (): boolean => {
+  const acceptOne = async (): Promise<boolean> => {
     for (const all of remediesFor(standings, limits)) {
       const proposed = distinctSettings(all).filter(({ setting }) => !accepted.has(settingId(setting)));
       if (proposed.length === 0 || refused.has(remedyId(proposed))) continue;
-      const { remedy, tried } = tryRemedy(
+      const { remedy, tried } = await tryRemedy(
         standings.map(({ index }) => index),
         proposed,
         limits,
@@ -91,7 +94,7 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
         : standings.map((one, at) =>
             tried[at]?.index === one.index ? one : standingOf({ ...one, ...tried[at] }),
           );
-      const [before, after] = [countMisses(standings), countMisses(changed)];
+      const [before, after] = [countMisses(standings, limits), countMisses(changed, limits)];
       if (after.inSessions > before.inSessions) objection = 'more calls would miss';
       if (objection) {
         refused.set(remedyId(proposed), { remedy: proposed, objection });
@@ -114,7 +117,7 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
   for (let known = -1; known < accepted.size; ) {
     known = accepted.size;
     refused = new Map();
-    while (acceptOne());
+    while (await acceptOne());
   }
   return {
     missesAtFirst,
@@ -127,16 +130,15 @@ export function tuneConfig(subjects: readonly TuningSubject[], limits: TuningLim
 }
 
 /** The settings under which the newest take would bring nothing new. None if it has taken a path of its own. */
-export function settingsCoveringNewest(index: ReplayIndex): CheckedSetting[] {
+export async function settingsCoveringNewest(index: ReplayIndex): Promise<CheckedSetting[]> {
   const {
     accepted,
     indexes: [tuned = index],
-  } = tuneConfig([{ index, sessions: [] }]);
-  const { unanswered, misanswered } = rehearseTakes(tuned);
+  } = await tuneConfig([{ index, sessions: [] }]);
   // A time counted from now has other data in every take, so no further take would agree either.
-  const differing = misanswered
+  const differing = misansweredInTakes(tuned)
     .map(({ own }) => own)
     .filter(({ subject }) => subject.rules.aged.length === 0);
-  const news = [...unanswered.map(({ recorded }) => recorded), ...differing];
+  const news = [...unansweredInTakes(tuned).map(({ recorded }) => recorded), ...differing];
   return index.takes.length < 2 || news.some((call) => call?.take === tuned.takes.at(-1)) ? [] : accepted;
 }

@@ -1,3 +1,4 @@
+import { atOnce, type Stepwise } from '../../base/stepwise.js';
 import type { Call } from '../calls/call.js';
 import type { Resolver } from '../calls/resolver.js';
 import type { Take } from '../recordings/format.js';
@@ -80,16 +81,26 @@ export class ReplayIndex {
   /** One more take, fitted to those that the index has. `add` makes it servable. */
   prepare(file: Take): IndexedTake {
     this.identities.learn([file]);
-    return this.world.join(this.indexed(file, this.takes.length));
+    return atOnce(this.world.join(this.indexed(file, this.takes.length)));
   }
 
   /** Oldest first. The newest keeps its ids and times, so that its own path replays to the byte. */
   addAll(files: readonly Take[]): void {
+    atOnce(this.addAllStepwise(files));
+  }
+
+  /** Nothing may be served from the index until this has ended. */
+  *addAllStepwise(files: readonly Take[]): Stepwise {
     this.identities.learn(files);
-    let takes = files.map((file, at) => this.indexed(file, this.takes.length + at));
+    let takes: IndexedTake[] = [];
+    for (const file of files) {
+      takes.push(this.indexed(file, this.takes.length + takes.length));
+      yield;
+    }
     if (takes.filter((take) => !take.file.explored && this.disproved.learnFrom(take)).length > 0)
       takes = takes.map((take) => take.withCalls(take.played));
-    const joined = takes.toReversed().map((take) => this.world.join(take));
+    const joined: IndexedTake[] = [];
+    for (const take of takes.toReversed()) joined.push(yield* this.world.join(take));
     const { world } = this;
     const disagree = (one: IndexedTake, other: IndexedTake): boolean =>
       (world.conflictsOf(one) & world.bitOf(other)) !== 0n;

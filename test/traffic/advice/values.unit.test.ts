@@ -1,5 +1,6 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, expect, test, vi } from 'vitest';
-import { rehearseTakes } from '../../../src/traffic/advice/rehearsal.js';
+import { unansweredInTakes } from '../../../src/traffic/advice/rehearsal.js';
 import { makeRecording, Reply, sending } from '../../support/in-memory.js';
 
 afterEach(() => vi.useRealTimers());
@@ -274,7 +275,7 @@ test('two takes and one tune cure a task whose first miss hides the others, and 
   at('2027-01-04T12:10:00Z');
   await recording.record(api(), task('board-77b2e0aa', 'Give them a call today'));
   const { config, indexes } = await recording.tune();
-  expect(rehearseTakes(indexes[0]).unanswered.map(({ call }) => call.tool)).toEqual([]);
+  expect(unansweredInTakes(indexes[0]).map(({ call }) => call.tool)).toEqual([]);
   expect((await recording.tune([], config)).accepted).toEqual([]);
 
   at('2027-03-01T08:00:00Z');
@@ -328,4 +329,20 @@ test("visits of explore that repeat the takes' writes do not hide what varies be
     await recording.record(ok, sending(['POST /refunds', { order: 7, reason }]));
   for (const visit of recording.takes.slice(2)) visit.explored = 'file';
   expect((await recording.tune()).config.tools).toEqual({ 'POST /refunds': { ignore: ['reason'] } });
+});
+
+test("other calls are answered while a miss's advice is checked, and the miss still names its cure", async () => {
+  const recording = makeRecording();
+  const note = (text) => ['POST /notes', { text }];
+  await recording.record(ok, sending('GET /shop', note('The parcel was lost on its way')));
+  const ended = [];
+  const { miss } = await recording.replay(async (send) => {
+    const later = nextTurn()
+      .then(() => send('GET /shop'))
+      .then(() => ended.push('read'));
+    await send(...note('It never reached the customer')).catch(() => ended.push('miss'));
+    await later;
+  });
+  expect(ended).toEqual(['read', 'miss']);
+  expect(miss.fix).toBe('tools: { "POST /notes": { ignore: [text] } }');
 });

@@ -1,3 +1,4 @@
+import type { Stepwise } from '../../../base/stepwise.js';
 import type { Call } from '../../calls/call.js';
 import { Renaming } from '../../values/renaming.js';
 import { idPlaceOf, isSerial } from '../../values/serial-ids.js';
@@ -87,7 +88,7 @@ class FittingPass {
     this.renamed = take.played.renamed(renaming, this.adopted);
   }
 
-  run(): Map<number, RunVerdict> {
+  *run(): Stepwise<Map<number, RunVerdict>> {
     let open: { end: number; write: Write }[] = [];
     for (const recorded of this.take.calls) {
       for (const { write, end } of open) if (end < recorded.position) this.ledger.add(write);
@@ -97,6 +98,7 @@ class FittingPass {
       const write = this.visit(recorded);
       this.mayGainByRepeating ||= wasLoose && this.renaming.size > known && !this.renaming.isEmpty;
       if (write) open.push({ end: recorded.end, write });
+      yield;
     }
     return new Map([...this.runs.values()].map(({ first, matched }) => [first, verdictOf(matched)]));
   }
@@ -206,13 +208,13 @@ class FittingPass {
 }
 
 /** Renames a take's minted and made-up values to the world's, and finds where it agrees with the other takes. */
-export function fitToWorld(take: IndexedTake, world: World): TakeFit {
+export function* fitToWorld(take: IndexedTake, world: World): Stepwise<TakeFit> {
   const renaming = new Renaming(world.kinds);
   const evidence = new Set<number>();
   let isRebuilt = false;
   for (let passes = 1; ; passes++) {
     const pass = new FittingPass(take, world, renaming, evidence);
-    const verdicts = pass.run();
+    const verdicts = yield* pass.run();
     isRebuilt ||= pass.isRebuilt;
     if (pass.mayGainByRepeating && passes < MAX_PASSES) continue;
     const isAsItWas = renaming.isEmpty && pass.adopted.size === 0;

@@ -1,3 +1,4 @@
+import type { Stepwise } from '../../../base/stepwise.js';
 import { nounIn } from '../../values/vocabulary.js';
 import type { IndexedTake, RecordedCall } from '../recorded.js';
 import type { AnswerDifference } from './differences.js';
@@ -62,7 +63,7 @@ export class World {
   }
 
   /** Gives the take under the world's names.  */
-  join(take: IndexedTake): IndexedTake {
+  *join(take: IndexedTake): Stepwise<IndexedTake> {
     if (this.bits.size === 0 && !this.waiting) {
       this.waiting = take;
       return take;
@@ -70,8 +71,9 @@ export class World {
     if (this.waiting) this.enter(this.waiting, new Map());
     this.waiting = undefined;
     this.noteKinds(take);
-    const { played, verdicts, evidence, isRebuilt } = fitToWorld(take, this);
+    const { played, verdicts, evidence, isRebuilt } = yield* fitToWorld(take, this);
     const joined = played === take.played ? take : take.withCalls(played);
+    yield;
     for (const call of joined.calls) call.isEvidence ||= evidence.has(call.position);
     this.isRebuilt ||= isRebuilt;
     this.enter(joined, verdicts);
