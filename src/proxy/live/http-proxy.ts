@@ -1,8 +1,20 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import { type IncomingHttpHeaders, type IncomingMessage, METHODS, type ServerResponse } from 'node:http';
 import httpProxy from '@fastify/http-proxy';
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import Fastify, { type FastifyReply } from 'fastify';
 import type { Dispatcher as UndiciDispatcher } from 'undici';
+import { NO_SCHEMAS } from '../edges/http/listening.js';
 import type { LiveResponse, Transport } from './dispatcher.js';
+
+/** Calls back with the transport for this request. */
+export type Routing = (
+  request: IncomingMessage,
+  response: ServerResponse,
+  handle: (transport?: Transport) => void,
+) => void;
+
+const HANDLE = Symbol('handle');
+type Routed = IncomingMessage & { [HANDLE]: (transport: Transport) => void };
+const ROUTED_METHODS = METHODS.filter((method) => method !== 'CONNECT');
 
 const SEND = Symbol('send');
 type Carrying = { [SEND]: (origin: string) => Promise<LiveResponse> };
@@ -25,27 +37,8 @@ const exactDispatcher = {
   },
 };
 
-export async function registerHttpProxy(
-  fastify: FastifyInstance,
-  methods: string[],
-  handler: (request: FastifyRequest, reply: FastifyReply) => void,
-): Promise<void> {
-  await fastify.register(httpProxy, {
-    // Each call names its own upstream.
-    upstream: '',
-    replyOptions: { getUpstream: (_request, base) => base },
-    routes: ['/'],
-    httpMethods: methods,
-    handler,
-    undici: exactDispatcher as unknown as UndiciDispatcher,
-    retryMethods: [],
-    maxRetriesOn503: 0,
-    disableRequestLogging: true,
-  });
-}
-
 /** The transport for a request that came in on an HTTP listener. */
-export function throughHttpProxy(reply: FastifyReply, send: Transport): Transport {
+function throughHttpProxy(reply: FastifyReply, send: Transport): Transport {
   return (upstream, request, cancel) =>
     new Promise((resolve, reject) => {
       const carry = (_: unknown, endToEnd: IncomingHttpHeaders): IncomingHttpHeaders & Carrying => ({
@@ -64,4 +57,29 @@ export function throughHttpProxy(reply: FastifyReply, send: Transport): Transpor
         onError: () => {},
       });
     });
+}
+
+/** One Fastify instance for all the listeners of a process that calls live APIs. */
+export async function routingThroughHttpProxy(send: Transport): Promise<Routing> {
+  // Fastify must not judge a path, a method or a body: the API's own answer to an odd request is what gets recorded.
+  const fastify = Fastify({ rewriteUrl: () => '/', exposeHeadRoutes: false, schemaController: NO_SCHEMAS });
+  for (const method of ROUTED_METHODS)
+    fastify.addHttpMethod(method, { hasBody: false, overrideExisting: true });
+  await fastify.register(httpProxy, {
+    // Each call names its own upstream.
+    upstream: '',
+    replyOptions: { getUpstream: (_request, base) => base },
+    routes: ['/'],
+    httpMethods: ROUTED_METHODS,
+    handler: (request, reply) => (request.raw as Routed)[HANDLE](throughHttpProxy(reply, send)),
+    undici: exactDispatcher as unknown as UndiciDispatcher,
+    retryMethods: [],
+    maxRetriesOn503: 0,
+    disableRequestLogging: true,
+  });
+  await fastify.ready();
+  return (request, response, handle) => {
+    (request as Routed)[HANDLE] = handle;
+    fastify.routing(request, response);
+  };
 }
