@@ -127,23 +127,44 @@ function quoted(text: string): string {
   return text.length < 64 && NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
 }
 
+const FEW = 16;
+
+/** For an object's few keys this is several times quicker than `sort`. */
+function sorted(keys: string[]): string[] {
+  if (keys.length > FEW) return keys.sort();
+  for (let next = 1; next < keys.length; next++) {
+    const key = keys[next] as string;
+    let at = next;
+    for (; at > 0 && (keys[at - 1] as string) > key; at--) keys[at] = keys[at - 1] as string;
+    keys[at] = key;
+  }
+  return keys;
+}
+
+/** Adding to one string is quicker than `join`, but it keeps every piece alive, which doubles the time on a long list. */
+function joined(texts: string[]): string {
+  if (texts.length > FEW) return texts.join(',');
+  let text = texts[0] ?? '';
+  for (let at = 1; at < texts.length; at++) text += `,${texts[at]}`;
+  return text;
+}
+
 /** One text for all equal values: keys sorted, no spacing, one spelling for each number. */
 export function canonicalJson(value: unknown): string {
   if (typeof value === 'string') return quoted(value);
   if (Number.isSafeInteger(value)) return String(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  if (Array.isArray(value)) return `[${joined(value.map(canonicalJson))}]`;
   if (value instanceof ExactNumber) {
     const { sign, digits, exponent } = splitNumber(value.digits);
     return `${sign}${digits[0]}.${digits.slice(1) || '0'}e${exponent}`;
   }
-  // Adding to one string would keep every piece alive in a rope, which more than doubles the time on a large body.
   const fields: string[] = [];
-  for (const key of Object.keys(value).sort()) {
+  for (const key of sorted(Object.keys(value))) {
     const field = (value as Record<string, unknown>)[key];
     if (field !== undefined) fields.push(`${quoted(key)}:${canonicalJson(field)}`);
   }
-  return `{${fields.join(',')}}`;
+  return `{${joined(fields)}}`;
 }
 
 /** A string as it is; anything else as JSON. */

@@ -33,6 +33,8 @@ function loosestPath(path: string): string {
 /** How a request was read, and what else is known that could make a server read it otherwise. */
 export interface RouteReading extends CallName {
   message: ParsedRequest;
+  /** Its path as a lenient server would route it. */
+  routed: string;
   /** Its query and body fields together. */
   fields: JsonObject;
   isBound: boolean;
@@ -54,9 +56,8 @@ export function innerAliases(
 
 /** The other calls that a server may take this request for. Policy sees them all, so that none slips past it. */
 export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[] {
-  const { message, fields, args, overridingMethods } = reading;
+  const { message, routed, fields, args, overridingMethods } = reading;
   const { method } = message.request;
-  const routed = routedPath(message.path);
   const sent = { fields, headers: message.request.headers };
   const aliases: CallName[] = [];
   const add = (tool: string, ownArgs: JsonObject, isSeparate = false): void => {
@@ -92,6 +93,7 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
   const isPlain = isTelling && reading.tool.includes(' /') && message.body.format !== 'none';
   const action = reading.action ?? (isPlain ? changeAskedIn(fields) : undefined);
   if (action) add(`${method} ${routed.replace(/\/$/, '')}/${action}`, args);
+  if (message.body.format === 'json' && !message.request.target.includes('?')) return aliases;
   // Where the query and the body give the same field, the args hold the body's, and a server may take the query's.
   const hidden = Object.entries(message.query).filter(([name, value]) => fields[name] !== value);
   if (hidden.length > 0) add(reading.tool, { ...args, ...Object.fromEntries(hidden) }, true);

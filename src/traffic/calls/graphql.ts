@@ -182,9 +182,16 @@ function mutationFieldsOf(envelope: JsonObject): Operation[] {
   });
 }
 
+/** A quick test that spares most JSON requests the rest. */
+function mayHoldQuery({ request, body: { format, value } }: ParsedRequest): boolean {
+  if (format !== 'json' || !isObject(value) || request.target.includes('?')) return true;
+  return typeof value.query === 'string' && OPENING.test(value.query);
+}
+
 export const graphql: Protocol = {
   name: 'graphql',
   understand(message) {
+    if (!mayHoldQuery(message)) return undefined;
     const [usual, elsewhere] = [understandEnvelope(message), operationsElsewhere(message)];
     if (!elsewhere) return usual;
     return {

@@ -10,15 +10,7 @@ import { headerValue } from './wire.js';
 
 const ACTION_FIELDS = ['action', 'Action', 'act', 'cmd', 'command', 'op', 'operation', 'do', 'method'];
 const BATCH_FIELDS = ['requests', 'batch', 'batchRequests', 'compositeRequest'];
-const TELLING_FIELDS = new Set([
-  ...ACTION_FIELDS,
-  ...BATCH_FIELDS,
-  'operationName',
-  'tool',
-  'name',
-  'query',
-  'body',
-]);
+const TELLING_FIELDS = new Set([...ACTION_FIELDS, ...BATCH_FIELDS, 'operationName', 'tool', 'name', 'body']);
 const NAME = /^[\w.-]+$/;
 const ONE_URL = /(?:^|\/(?:api|rpc|ajax|v\d+)|\.(?:php|aspx?|cgi|do))\/?$/i;
 /** XML-RPC's method, or the first element in a SOAP body. */
@@ -27,7 +19,7 @@ const XML_PROCEDURE = /<methodName>\s*([\w.]+)|<(?:[\w-]+:)?Body\b[^<>]*>\s*<(?:
 /** A quick test that spares most requests all the rest. A body that is no object is the field `body`. */
 export function mayHoldInnerCalls(fields: JsonObject): boolean {
   for (const name in fields) if (TELLING_FIELDS.has(name)) return true;
-  return false;
+  return typeof fields.query === 'string' && fields.query.includes('mutation');
 }
 
 /** The change that fields such as `action=delete` ask for. */

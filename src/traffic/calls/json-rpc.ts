@@ -59,7 +59,7 @@ export function swapIds(text: string, liveIds: ReadonlyMap<string, Json>): strin
 export const jsonRpc: Protocol = {
   name: 'json-rpc',
   understand({ body }) {
-    if (body.format !== 'json') return undefined;
+    if (body.format !== 'json' || !(Array.isArray(body.value) || isRequest(body.value))) return undefined;
     const items = Array.isArray(body.value) ? body.value : [body.value];
     // A server answers a malformed item of a batch with an error, and runs the others.
     const requests = items.filter(isRequest);

@@ -85,11 +85,12 @@ export function keyPartsOf(source: KeySource, loosened?: LoosenedValue[]): KeyPa
     headers: keyedHeaders(understanding.headers ?? request.headers, body.format !== 'none'),
     format: body.format,
     body: body.value,
-    ...understanding.keyed,
   };
+  if (understanding.keyed) Object.assign(keyed, understanding.keyed);
   removeNoise(keyed, conventions, loosened);
   keyed.headers = withoutIgnoredHeaders(keyed.headers, tool, loosened);
-  if (request.target.includes('?'))
+  const hasQuery = request.target.includes('?');
+  if (hasQuery)
     keyed.query = keyedArgs(
       nestedFor(keyed.query, tool, manifest),
       'text',
@@ -102,6 +103,7 @@ export function keyPartsOf(source: KeySource, loosened?: LoosenedValue[]): KeyPa
   const isForm = body.format === 'form' && !understanding.argsAt;
   if (isForm) keyed.body = nestedFor(keyed.body as JsonObject, tool, manifest);
   keyed.body = keyedBody(keyed.body, body.format, source, loosened);
+  if (!hasQuery && !isForm) return keyed;
   const lists = [
     ...bracketedListsIn(keyed.query, query),
     ...(isForm ? bracketedListsIn(keyed.body, body.value) : []),

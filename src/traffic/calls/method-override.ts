@@ -2,7 +2,13 @@ import { isObject } from '../../base/json/value.js';
 import type { ParsedRequest } from './call.js';
 
 const OVERRIDE_HEADER = /^x-(?:http-)?method(?:-override)?$/i;
-const OVERRIDE_FIELDS = ['_method', '_METHOD', '_HttpMethod', 'x-http-method-override', '$httpMethod'];
+const OVERRIDE_FIELDS = new Set([
+  '_method',
+  '_METHOD',
+  '_HttpMethod',
+  'x-http-method-override',
+  '$httpMethod',
+]);
 
 /** The other methods that a request asks to be taken for. The server may or may not go along. */
 export function overridingMethods({ request, query, body }: ParsedRequest): string[] {
@@ -10,8 +16,8 @@ export function overridingMethods({ request, query, body }: ParsedRequest): stri
   for (const [name, value] of request.headers)
     if (OVERRIDE_HEADER.test(name)) asked.push(...value.split(','));
   for (const fields of isObject(body.value) ? [query, body.value] : [query])
-    for (const name of OVERRIDE_FIELDS)
-      if (Object.hasOwn(fields, name))
+    for (const name in fields)
+      if (OVERRIDE_FIELDS.has(name))
         asked.push(...[fields[name]].flat().filter((value) => typeof value === 'string'));
   if (asked.length === 0) return asked;
   const methods = new Set(asked.map((method) => method.trim().toUpperCase()));

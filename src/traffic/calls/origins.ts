@@ -115,10 +115,12 @@ export class OriginSwap {
   constructor(pairs: readonly OriginPair[], { alsoPercentEncoded = false } = {}) {
     this.changing = pairs.filter(({ from, to }) => from && to && from !== to);
     this.alsoPercentEncoded = alsoPercentEncoded;
-    const hosts = new Set(
-      this.changing.flatMap(({ from }) => namesOfHost(new URL(from).hostname.replace(/^\[.*:|\]$/g, ''))),
+    const hosts = new Set(this.changing.flatMap(({ from }) => namesOfHost(new URL(from).hostname)));
+    // Of `[::1]`, only the end is the same when it is percent-encoded.
+    const signs = [...hosts].map((host) =>
+      host.startsWith('[') ? `${host.replace(/^.*:|\]$/g, '')}(?:\\]|%5D)` : escapeRegExp(host),
     );
-    this.anyHost = new RegExp([...hosts].map((host) => escapeRegExp(host)).join('|') || '(?!)', 'i');
+    this.anyHost = new RegExp(signs.join('|') || '(?!)', 'i');
   }
 
   /** Built when first needed: every session has its own swaps, and most never meet an origin. */

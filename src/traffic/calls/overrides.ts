@@ -14,6 +14,7 @@ export class Overrides {
 
   /** The first that matches and is not used up. */
   take(call: NamedCall): Override | undefined {
+    if (this.overrides.length === 0) return undefined;
     const isLeft = (override: Override): boolean =>
       (this.used.get(override) ?? 0) < (override.times ?? Number.POSITIVE_INFINITY);
     const override = this.overrides.find((candidate) => isLeft(candidate) && matchesCall(candidate, call));

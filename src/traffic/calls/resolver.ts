@@ -56,9 +56,8 @@ function effectOf(
   const known = understanding.effect ?? conventions.find(({ effect }) => effect)?.effect;
   if (known) return known;
   if (reading.action) return 'write';
-  const { request, path } = reading.message;
   const names = rules.name && !rules.name.includes(' /') ? [rules.name] : [];
-  return effectOfRequest(request.method, binding?.route?.template ?? routedPath(path), names);
+  return effectOfRequest(reading.message.request.method, binding?.route?.template ?? reading.routed, names);
 }
 
 /** Turns the redacted requests of one upstream into calls. */
@@ -149,12 +148,14 @@ export class Resolver {
       tool,
       args,
       message,
+      routed,
       fields,
       isBound: binding !== undefined,
       overridingMethods: overridingMethods(message),
       action: queryText && !operation ? changeAskedIn(message.query) : undefined,
     };
-    const aliases = [...operationAliases(operations, operation, tools), ...routeAliases(reading, tools)];
+    const aliases = routeAliases(reading, tools);
+    if (operations.length > 0) aliases.unshift(...operationAliases(operations, operation, tools));
     if (operation && namedUnlessBound) aliases.push({ tool: `${request.method} ${path}`, args: fields });
     if (kind === 'tool' && !alwaysNamed) aliases.push(...innerAliases(reading, operations));
     const effect = effectOf(source, reading);

@@ -22,6 +22,6 @@ export class Ledger {
   }
 
   stateOf(call: CallIdentity): WriteTotal {
-    return this.totals.touching(call).reduce(together, NO_WRITES);
+    return this.totals.isEmpty ? NO_WRITES : this.totals.touching(call).reduce(together, NO_WRITES);
   }
 }

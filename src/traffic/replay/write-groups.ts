@@ -23,6 +23,10 @@ function valuesKey(
 export class WriteGroups<T> {
   private readonly realms = new Map<string, Map<string, Group<T>>>();
 
+  get isEmpty(): boolean {
+    return this.realms.size === 0;
+  }
+
   /** `join` gives what a cell holds once the write is in it. */
   add(write: CallIdentity, join: (cell: T | undefined) => T): void {
     const { upstream, tool, rules, scopes } = write;

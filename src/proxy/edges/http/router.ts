@@ -37,7 +37,9 @@ export class Router {
     const options = {
       maxHeaderSize: 2 ** 17,
       requireHostHeader: false,
-      keepAliveTimeout: 600_000,
+      // The client decides when an idle connection ends, and TCP finds one whose client is gone.
+      keepAliveTimeout: 0,
+      keepAlive: true,
       noDelay: true,
     };
     const route = (request: IncomingMessage, response: ServerResponse): void => {

@@ -25,7 +25,7 @@ import { AddressStuck } from './write-back.js';
 const ENCODING: ReadonlySet<string> = new Set(['content-encoding']);
 
 /** Where a listener has found that a request belongs. */
-export interface RequestDestination extends Pick<Arrival, 'unusable' | 'dropped'> {
+export interface RequestDestination extends Pick<Arrival, 'unusable' | 'droppedWith'> {
   session: ProxySession;
   resolver: Resolver;
   target: string;
@@ -59,14 +59,11 @@ const ADDRESS_STUCK: UnusableRequest = {
     "Use --intercept, and give the agent the API's real URL: nothing is rewritten then.",
 };
 
-const USE_HTTP = {
-  dropped: true,
-  droppedWith: refusalResponse({
-    status: 426,
-    outcome: 'dropped',
-    message: 'Toolreel takes model calls over HTTP only.',
-  }),
-};
+const USE_HTTP = refusalResponse({
+  status: 426,
+  outcome: 'dropped',
+  message: 'Toolreel takes model calls over HTTP only.',
+});
 
 function whyUnusable(error: unknown): UnusableRequest {
   if (error instanceof AddressStuck) return ADDRESS_STUCK;
@@ -83,7 +80,7 @@ async function readAndHandle(
   destination: RequestDestination,
   transport: Transport | undefined,
 ): Promise<void> {
-  const { session, resolver, target, rewriting, dropped } = destination;
+  const { session, resolver, target, rewriting } = destination;
   const limitBytes = session.plan.project.config.limits.bodyMb * 2 ** 20;
   const sent: WireRequest = {
     method: incoming.method ?? 'GET',
@@ -130,10 +127,11 @@ async function readAndHandle(
   if (session.isClosing)
     return sendJson(response, 410, { error: { type: 'failed', message: 'The session has ended.' } });
 
+  const droppedWith = willFallBack ? USE_HTTP : destination.droppedWith;
   const client = new HttpClient(response, rewriting);
   return handleCall(
     session,
-    { resolver, request, onward, transport, unusable, dropped, enclosure, ...(willFallBack && USE_HTTP) },
+    { resolver, request, onward, transport, unusable, droppedWith, enclosure },
     rewriting ? new LoginClient(client, rewriting, resolver.upstream, target) : client,
   );
 }

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { remembering } from '../../../base/remember.js';
 import { Resolver } from '../../../traffic/calls/resolver.js';
+import { NO_BYTES } from '../../../traffic/calls/wire.js';
 import type { Transport } from '../../live/dispatcher.js';
 import { SESSION_ID } from '../../session/session.js';
 import { reachableHost } from '../http/addresses.js';
@@ -64,7 +65,8 @@ function isDropped(patterns: readonly string[], { hostname, host }: URL): boolea
 
 function toStranger({ plan }: HttpSite, url: URL): Omit<RequestDestination, 'session' | 'target'> {
   const resolver = strangerAt(url.host);
-  if (isDropped(plan.project.config.drop, url)) return { resolver, dropped: true };
+  if (isDropped(plan.project.config.drop, url))
+    return { resolver, droppedWith: { status: 204, headers: [], body: NO_BYTES } };
   const name = url.hostname.replace(/[^a-z\d]+/g, '-').replace(/^-|-$/g, '');
   const advice = `Under "upstreams:" in the config, add ${name}: { url: "${url.origin}" } and record again. If it is telemetry, list "${url.hostname}" under "drop:".`;
   const refusal = `Toolreel did not connect to ${url.origin}: it is not one of the upstreams.`;
