@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { stringifyJson } from '../base/json/value.js';
 import { printable } from '../base/text/terminal.js';
-import { tuneCommandLine } from '../evaluation/runs/advice.js';
-import { loadProject, type ProjectOptions } from '../project/config/project.js';
+import { loadProject, type ProjectOptions, tuneCommandLine } from '../project/config/project.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { findSession, withJournal } from '../proxy/journal/open.js';
 import type { LoggedSession } from '../proxy/journal/sessions.js';

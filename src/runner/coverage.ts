@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { plural, truncatedList } from '../base/text/figures.js';
-import { tuneCommandLine } from '../evaluation/runs/advice.js';
 import { writeRun } from '../evaluation/runs/run.js';
 import type { Slot } from '../evaluation/runs/trial.js';
 import type { Project } from '../project/config/project.js';
+import { tuneCommandLine } from '../project/config/project.js';
 import { settingsText } from '../traffic/advice/settings.js';
 import { type CheckedSetting, settingsCoveringNewest } from '../traffic/advice/tuning.js';
 import { recordingDir, takePath } from '../traffic/recordings/read.js';

@@ -1,6 +1,5 @@
 import { preview } from '../../base/json/differences.js';
-import { tuneCommandLine } from '../../evaluation/runs/advice.js';
-import { optionsFinding, type Project } from '../../project/config/project.js';
+import { optionsFinding, type Project, tuneCommandLine } from '../../project/config/project.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { describeMiss } from '../../project/trajectory/wording.js';
 import type { SessionTally } from '../../proxy/session/tally.js';

@@ -4,8 +4,7 @@ import { callsView, recordAdvice } from '../../evaluation/report/html/call-views
 import type { PackedPage } from '../../evaluation/report/html/document.js';
 import { Packs } from '../../evaluation/report/html/packs.js';
 import type { Calls, CallsPage } from '../../evaluation/report/html/page.js';
-import { tuneCommandLine } from '../../evaluation/runs/advice.js';
-import { optionsFinding, type Project, projectFlags } from '../../project/config/project.js';
+import { optionsFinding, type Project, projectFlags, tuneCommandLine } from '../../project/config/project.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { Journal } from '../../proxy/journal/journal.js';
 import type { LoggedSession } from '../../proxy/journal/sessions.js';

@@ -1,8 +1,9 @@
 import { displayPath } from '../../base/files/display-path.js';
 import { truncatedList } from '../../base/text/figures.js';
+import { tuneCommandLine } from '../../project/config/project.js';
 import { DEFAULT_SUBJECT } from '../../project/config/suite.js';
 import type { Miss, TrajectoryEntry } from '../../project/trajectory/entry.js';
-import { coverCommand, runCommandLine, tuneCommandLine, writesRunAgain } from '../runs/advice.js';
+import { coverCommand, runCommandLine, writesRunAgain } from '../runs/advice.js';
 import { readResults } from '../runs/results.js';
 import { type Run, readRun } from '../runs/run.js';
 import { readTrajectory, type Slot } from '../runs/trial.js';

@@ -1,5 +1,4 @@
 import { shellWords } from '../../base/text/shell.js';
-import { type ProjectOptions, projectFlags } from '../../project/config/project.js';
 import type { Selection } from '../../project/config/selection.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { type Launch, launchSchema } from './run.js';
@@ -36,17 +35,6 @@ export function coverCommand(
 ): string {
   const picked = subjects.flatMap((name) => ['--subject', name]);
   return recordCasesCommand(launch, caseIds, '--reuse', '--until-covered', String(takes), ...picked);
-}
-
-/** The command that adds the settings which cure the misses of a run folder or a session; by default, the latest. */
-export function tuneCommandLine(options: ProjectOptions, replayed?: string): string {
-  return shellWords([
-    'toolreel',
-    'tune',
-    ...(replayed ? [replayed] : []),
-    '--apply',
-    ...projectFlags(options),
-  ]);
 }
 
 /** The tools whose writes may reach the live API when these calls are recorded. */

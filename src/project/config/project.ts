@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type * as z from 'zod';
 import { displayPath } from '../../base/files/display-path.js';
+import { shellWords } from '../../base/text/shell.js';
 import { section } from './fields.js';
 import { proxyShape } from './proxy.js';
 import { suiteShape } from './suite.js';
@@ -35,6 +36,17 @@ export function optionsFinding({ root, configFile, dataDir }: Project): ProjectO
 
 export function projectFlags({ config, dataDir }: ProjectOptions): string[] {
   return [...(config ? ['--config', config] : []), ...(dataDir ? ['--data-dir', dataDir] : [])];
+}
+
+/** The command that adds the settings which cure the misses of a run folder or a session; by default, the latest. */
+export function tuneCommandLine(options: ProjectOptions, replayed?: string): string {
+  return shellWords([
+    'toolreel',
+    'tune',
+    ...(replayed ? [replayed] : []),
+    '--apply',
+    ...projectFlags(options),
+  ]);
 }
 
 function defaultConfigIn(folder: string): string | undefined {

@@ -1,4 +1,4 @@
-import { type Header, isNamed, namesListedIn, withoutChecksums } from './wire.js';
+import { type Header, headerValue, isNamed, namesListedIn, withoutChecksums } from './wire.js';
 
 // Trailers are kept among an answer's headers, after a `Trailer` header that names them. So they are redacted, logged
 // and stored as headers are, and only the way out to the agent tells them apart.
@@ -11,9 +11,8 @@ export function asLateHeaders(trailers: Record<string, string | string[]>, isDec
 }
 
 export function splitTrailers(all: readonly Header[]): [headers: readonly Header[], trailers: Header[]] {
-  const names = namesListedIn(all, 'trailer');
-  if (names.length === 0) return [all, []];
-  const trailers = names
+  if (headerValue(all, 'trailer') === undefined) return [all, []];
+  const trailers = namesListedIn(all, 'trailer')
     .flatMap((name) => [all.findLast((header) => isNamed(header, name))])
     .filter((one) => one !== undefined);
   return [all.filter((header) => !trailers.includes(header)), trailers];

@@ -109,6 +109,7 @@ export class StandIns {
   /** Values that were recorded in plain under a name that is sometimes a secret's. */
   private readonly recordedInPlain = new Set<string>();
   private readonly layouts = new Map<string, HiddenSlot[]>();
+  private readonly headersSeen = new Set<string>();
   /** For each place: the pools whose secrets stood there. Two variables in one place are two callers. */
   private readonly poolsByPlace = new Map<string, Set<string>>();
   /** An imported call may lack headers that its client sends: its credentials, or its body's type. */
@@ -134,13 +135,12 @@ export class StandIns {
     this.notePlainValues(keyed.body, 'query');
     this.notePlainValues(keyed.headers, 'header');
     if (this.layouts.size >= MAX_LAYOUTS) return;
-    const inHeaders = request.headers.some(([, value]) => value.includes(PLACEHOLDER_PREFIX));
-    if (
-      !inHeaders &&
-      !request.target.includes(PLACEHOLDER_PREFIX) &&
-      !request.body.includes(PLACEHOLDER_PREFIX)
-    )
-      return;
+    if (!request.target.includes(PLACEHOLDER_PREFIX) && !request.body.includes(PLACEHOLDER_PREFIX)) {
+      // Most calls hide only their credential, in the same header as the calls before them.
+      const inHeaders = `${upstream} ${JSON.stringify(keyed.headers)}`;
+      if (!inHeaders.includes(PLACEHOLDER_PREFIX) || this.headersSeen.has(inHeaders)) return;
+      this.headersSeen.add(inHeaders);
+    }
     const slots = hiddenSlotsOf(call, this.identities);
     const layout = slots.map((slot) => placeOf(upstream, slot) + poolNames(slot)).join();
     const gaps = slots.reduce((count, { pools }) => count + pools.length, 0);
