@@ -17,7 +17,7 @@ export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[]
     upstream,
     tool,
     request,
-    response,
+    response: answer,
     effect,
     inDoubt,
     answeredAfter,
@@ -30,7 +30,8 @@ export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[]
   } of logged) {
     // Replay never sees what a function or command sent, though a login or a handshake may outlive it.
     if (inWorkspace || (parent !== undefined && kind !== 'protocol')) continue;
-    if (!response && !(inDoubt && effect === 'write')) continue;
+    const response = answer?.dropped ? undefined : answer;
+    if (!response && !((inDoubt || answer) && effect === 'write')) continue;
     if (response) lastAnswered = Math.max(answeredAfter ?? seq, lastAnswered);
     kept.push({
       upstream,
@@ -52,7 +53,7 @@ export function answeredCalls(logged: Iterable<CallWithoutArgs>): AnsweredCall[]
 /** Whether an agent that sent this call of `explore` in the same state would get the same answer. */
 export function holdsForAgents({ response, protocol, seq, answeredAfter }: CallWithoutArgs): boolean {
   if (!response || response.unfinished || isPassingFault(response) || response.status === 401) return false;
-  if (isRateLimit(response)) return false;
+  if (response.dropped || isRateLimit(response)) return false;
   // Calls go one at a time, so one that overlaps is Toolreel's refusal to answer a server's question.
   return answeredAfter === seq && !protocolNamed(protocol).resultOf?.(response).isInterim;
 }

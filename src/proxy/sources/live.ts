@@ -69,7 +69,12 @@ class LiveCall implements StreamSink, OpenWork {
 
   private redacted(response: WireResponse): WireResponse {
     const { session, call } = this.pending;
-    return session.redactor.response(call, response, call.protocol.listsTools?.(call));
+    const redacted = session.redactor.response(call, response, call.protocol.listsTools?.(call));
+    if (redacted.dropped && session.plan.target)
+      session.tally.findings.add(
+        `The answer to ${call.tool} was not recorded, and will miss in replay: ${redacted.dropped}.`,
+      );
+    return redacted;
   }
 
   private failure(error: unknown): AnswerFacts & { error: string } {

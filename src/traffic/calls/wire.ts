@@ -25,6 +25,8 @@ export interface WireResponse {
   chunks?: readonly ChunkMark[];
   /** The stream was still open when the client or the session ended. */
   unfinished?: boolean;
+  /** Why redaction dropped the body. Such an answer goes into no take. */
+  dropped?: string;
 }
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);

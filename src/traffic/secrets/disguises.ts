@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Header, WireRequest } from '../calls/wire.js';
+import { editArchivedFiles } from './archives/archives.js';
 import { editBody } from './body-text.js';
 import { isIssued, PLACEHOLDER_PREFIX } from './placeholder.js';
 
@@ -60,6 +61,8 @@ export function undisguisedText(text: string): string {
   });
 }
 
+const undisguisedFile = (file: Buffer): Buffer => editBody(file, undisguisedText);
+
 export function undisguised(request: WireRequest): WireRequest {
   const { target, headers, body } = request;
   const isInBody = DISGUISES_AS_BYTES.some((start) => body.includes(start));
@@ -69,6 +72,6 @@ export function undisguised(request: WireRequest): WireRequest {
     ...request,
     target: undisguisedText(target),
     headers: headers.map(([name, value]): Header => [name, undisguisedText(value)]),
-    body: editBody(body, undisguisedText),
+    body: undisguisedFile(editArchivedFiles(body, undisguisedFile)),
   };
 }

@@ -3,11 +3,14 @@ import { decodeEscapes } from '../calls/pairs.js';
 import { PROTOCOLS } from '../calls/protocols.js';
 import {
   type Header,
+  NO_BYTES,
   splitTarget,
   type WireRequest,
   type WireResponse,
   withoutChecksums,
 } from '../calls/wire.js';
+import { editArchivedFiles, isArchiveStandIn } from './archives/archives.js';
+import { CompressedParts } from './archives/compressed-parts.js';
 import { editBody, moveMarks } from './body-text.js';
 import { redactAcrossEvents } from './deltas.js';
 import { undisguised } from './disguises.js';
@@ -47,6 +50,7 @@ export class Redactor<R extends Recognizer = Recognizer> {
   private readonly known: SecretKnowledge;
   /** Values too short to search for; they are replaced where they are a whole path segment. */
   private readonly shortValues = new Map<string, string>();
+  private readonly compressedParts = new CompressedParts();
   private readonly requestScans = new Map<string, [Scan, SentSecrets]>();
 
   constructor(
@@ -169,8 +173,23 @@ export class Redactor<R extends Recognizer = Recognizer> {
       body: scan.body(sent.body, sent.headers),
       headers: sent.headers.map(header),
     });
+    const dropping = (dropped: string): WireResponse => ({
+      ...pass({ ...response, body: NO_BYTES }),
+      chunks: undefined,
+      dropped,
+    });
+    const [path] = splitTarget(asked.request?.target ?? '');
+    if (
+      !this.compressedParts.mayKeep(
+        path,
+        response,
+        (decoded) => scan.body(decoded, response.headers) !== decoded,
+      )
+    )
+      return dropping('it is a part of a compressed body that may hold a secret');
     const redacted = this.settled(pass, response, (again) => this.withoutCopies(again));
     if (redacted.body === response.body) return redacted;
+    if (isArchiveStandIn(redacted.body)) return dropping('it is an archive too large to search for secrets');
     const chunks = response.chunks && moveMarks(response.chunks, response.body, redacted.body);
     return { ...redacted, headers: withoutChecksums(redacted.headers), chunks };
   }
@@ -193,7 +212,9 @@ export class Redactor<R extends Recognizer = Recognizer> {
 
   scrubBytes(bytes: Buffer): Buffer {
     const scrub = (text: string): string => this.scrub(text);
-    return editBody(bytes, (text) => scrub(redactAcrossEvents(text, scrub)));
+    const scrubFile = (file: Buffer): Buffer =>
+      editBody(file, (text) => scrub(redactAcrossEvents(text, scrub)));
+    return scrubFile(editArchivedFiles(bytes, scrubFile));
   }
 
   withoutCopies<T extends WireRequest | WireResponse>(message: T): T {

@@ -1,6 +1,7 @@
 import { FORM_TYPE, looksLikeJson } from '../calls/body.js';
 import { decodePairPart, splitPair } from '../calls/pairs.js';
 import { type Header, isTextType, mediaTypeOf } from '../calls/wire.js';
+import { editArchivedFiles } from './archives/archives.js';
 import { editBody } from './body-text.js';
 import { MIN_COPY_LENGTH } from './copies.js';
 import { redactAcrossEvents } from './deltas.js';
@@ -117,6 +118,11 @@ export class Scan {
   }
 
   body(bytes: Buffer, headers: readonly Header[]): Buffer {
+    const searched = editArchivedFiles(bytes, (file) => this.file(file, []));
+    return this.file(searched, headers);
+  }
+
+  private file(bytes: Buffer, headers: readonly Header[]): Buffer {
     return editBody(bytes, (text, isText) => {
       const type = mediaTypeOf(headers);
       const isForm =

@@ -127,10 +127,12 @@ export class CallReader {
     };
     // A write stays even without its answer: what came after it must not be served as if it had never been made.
     if (entry.response || (isWrite && entry.inDoubt)) this.calls.push(call);
-    call.response = this.redactor.response(
+    const response = this.redactor.response(
       { key, request, kind, upstream },
       await answerOf(entry, this.context.limitBytes),
     );
+    if (response.dropped) throw new Unusable(response.dropped);
+    call.response = response;
   }
 
   /** The path is left out of the message, since it may hold a secret that was never learned. */

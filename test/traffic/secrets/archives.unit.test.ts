@@ -1,0 +1,125 @@
+import { execFileSync } from 'node:child_process';
+import { brotliCompressSync, gunzipSync, gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { bodyBytes } from '../../../src/traffic/recordings/stored-body.js';
+import { editArchivedFiles, isArchiveStandIn } from '../../../src/traffic/secrets/archives/archives.js';
+import { holdsPlaceholder } from '../../../src/traffic/secrets/placeholder.js';
+import { makeRecording, Reply, sending } from '../../support/in-memory.js';
+
+const SECRET = 'Zq8vN2xLr7Tp4Kd9Wm3B';
+const FILES = { 'app/readme.txt': 'Hello. '.repeat(100), 'app/.env': `API_KEY=${SECRET}\n`, 'app/z': 'last' };
+
+// Python packs and unpacks, and checks every checksum. Its zip goes to a pipe, so the sizes follow the data.
+const python = (script, input) =>
+  execFileSync('python3', ['-c', `import io,json,sys,tarfile,zipfile\n${script}`], { input });
+const FORMATS = {
+  zip: {
+    pack: `
+with zipfile.ZipFile(sys.stdout.buffer, 'w', zipfile.ZIP_DEFLATED) as z:
+  for name, text in json.load(sys.stdin).items(): z.writestr(name, text)`,
+    unpack: `
+z = zipfile.ZipFile(io.BytesIO(sys.stdin.buffer.read()))
+print(json.dumps({name: z.read(name).decode() for name in z.namelist()}))`,
+  },
+  'tar.gz': {
+    pack: `
+with tarfile.open(fileobj=sys.stdout.buffer, mode='w|gz') as t:
+  for name, text in json.load(sys.stdin).items():
+    info = tarfile.TarInfo(name); info.size = len(text); t.addfile(info, io.BytesIO(text.encode()))`,
+    unpack: `
+t = tarfile.open(fileobj=io.BytesIO(sys.stdin.buffer.read()))
+print(json.dumps({one.name: t.extractfile(one).read().decode() for one in t}))`,
+  },
+};
+
+test.each(Object.keys(FORMATS))(
+  'a %s is kept without its secret, still opens, and replays as an upload',
+  async (format) => {
+    const { pack, unpack } = FORMATS[format];
+    const archive = python(pack, JSON.stringify(FILES));
+    const recording = makeRecording();
+    const agent = sending('GET /backup', ['PUT /backup', archive]);
+    const [live] = await recording.record(({ method }) => (method === 'GET' ? archive : {}), agent);
+    expect(live).toEqual(archive);
+
+    const { answers, miss } = await recording.replay(sending('GET /backup'));
+    expect(miss).toBeUndefined();
+    const redacted = {
+      ...FILES,
+      'app/.env': expect.stringMatching(/^API_KEY=(TOOLREEL_|VE9PTFJFRUx)[\w=]+\n$/),
+    };
+    for (const bytes of [answers[0], bodyBytes(recording.takes[0].calls[1].request)]) {
+      expect(JSON.parse(python(unpack, bytes))).toEqual(redacted);
+      expect(holdsPlaceholder({ headers: [], body: bytes })).toBe(true);
+    }
+    expect(
+      (await recording.replay(sending('GET /backup', ['PUT /backup', answers[0]]))).miss,
+    ).toBeUndefined();
+  },
+);
+
+test('an archive with no secret keeps its bytes, and so does a broken one', async () => {
+  const clean = gzipSync('nothing to hide');
+  for (const bytes of [clean, clean.subarray(0, 14), Buffer.from('PK\x03\x04\xff..PK\x05\x06', 'latin1')]) {
+    const recording = makeRecording();
+    await recording.record(() => bytes, sending('GET /file'));
+    expect((await recording.replay(sending('GET /file'))).answers).toEqual([bytes]);
+  }
+});
+
+test("an archive in an archive in a form is searched, and the agent's same upload replays", async () => {
+  const [before, after] = [
+    '--b\r\ncontent-disposition: form-data; name="f"; filename="a.gz"\r\n\r\n',
+    '\r\n--b--\r\n',
+  ];
+  const form = Buffer.concat([
+    Buffer.from(before),
+    gzipSync(gzipSync(`{"password":"${SECRET}"}`)),
+    Buffer.from(after),
+  ]);
+  const recording = makeRecording();
+  await recording.record(() => ({}), sending(['POST /files', form]));
+  const kept = bodyBytes(recording.takes[0].calls[0].request).subarray(before.length, -after.length);
+  expect(String(gunzipSync(gunzipSync(kept)))).toMatch(/^\{"password":"TOOLREEL_REDACTED_\w+"\}$/);
+  expect((await recording.replay(sending(['POST /files', form]))).miss).toBeUndefined();
+});
+
+test('archives that are nested too deep to search are not kept', async () => {
+  const nested = Array.from({ length: 12 }).reduce((inner) => gzipSync(inner), Buffer.from(SECRET));
+  expect(isArchiveStandIn(editArchivedFiles(nested, (file) => file))).toBe(true);
+  const recording = makeRecording();
+  await recording.record(({ path }) => (path === '/file' ? nested : {}), sending('GET /file', 'GET /other'));
+  expect(recording.takes[0].calls.map(({ request }) => request.url)).toEqual(['/other']);
+});
+
+const counting = (from) => Array.from({ length: 400 }, (_, at) => (from + at) ** 2).join(' ');
+
+test.each([
+  ['gzip', gzipSync, `api_key=${SECRET}`, [0, 1, 2], [0]],
+  ['br', brotliCompressSync, `api_key=${SECRET}`, [0, 1, 2], [0]],
+  [undefined, gzipSync, `api_key=${SECRET}`, [0, 1, 2], [0]],
+  ['gzip', gzipSync, 'no secret', [0, 1, 2], [0, 1, 2]],
+  ['gzip', gzipSync, 'no secret', [1, 0], [0]],
+  [undefined, gzipSync, 'no secret', [2, 0, 1], [2, 0, 1]],
+])(
+  'of the 206 parts of a body in %s, those that cannot be shown clean miss (%#)',
+  async (encoding, compress, middle, order, kept) => {
+    const whole = compress(`${counting(0)}\n${middle}\n${counting(400)}`);
+    const size = Math.ceil(whole.length / 3);
+    const part = (at) => whole.subarray(at * size, (at + 1) * size);
+    const api = ({ headers }) => {
+      const at = Number(/\d+/.exec(headers.range)[0]) / size;
+      const range = `bytes ${at * size}-${at * size + part(at).length - 1}/${whole.length}`;
+      return new Reply(206, part(at), {
+        'content-range': range,
+        ...(encoding && { 'content-encoding': encoding }),
+      });
+    };
+    const asking = (places) =>
+      sending(...places.map((at) => ['GET /log', undefined, { headers: { range: `bytes=${at * size}-` } }]));
+    const recording = makeRecording();
+    expect(await recording.record(api, asking(order))).toEqual(order.map(part));
+    expect(recording.takes[0].calls.map(({ response }) => bodyBytes(response))).toEqual(kept.map(part));
+    expect((await recording.replay(asking(kept))).answers).toEqual(kept.map(part));
+  },
+);
