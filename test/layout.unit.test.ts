@@ -18,7 +18,7 @@ const MAY_IMPORT = {
 /** All that pure code may load from outside the project, directly or not. None of it reaches a disk or a network. */
 const PURE_MODULES = [
   '@bufbuild/protobuf/wire',
-  ...['buffer', 'crypto', 'path', 'querystring', 'string_decoder', 'timers/promises', 'util'].map(
+  ...['buffer', 'crypto', 'path', 'querystring', 'string_decoder', 'timers/promises', 'util', 'v8', 'vm'].map(
     (name) => `node:${name}`,
   ),
   '@remix-run/multipart-parser',

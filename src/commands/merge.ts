@@ -8,6 +8,7 @@ import { FROZEN_FOLDER, MANIFESTS_FILE } from '../evaluation/runs/format.js';
 import { newRunId, type OpenRun, requireEmpty } from '../evaluation/runs/lifecycle.js';
 import { type Run, readRun, type Shard, writeRun } from '../evaluation/runs/run.js';
 import { pendingSlots, slotsOf, trialFolder } from '../evaluation/runs/trial.js';
+import { SIDE_FOLDER } from '../traffic/recordings/body-parts.js';
 
 type OpenShard = OpenRun & { shard: Shard };
 
@@ -104,6 +105,8 @@ export function mergeShards(dirs: readonly string[], place: (id: string) => stri
       cpSync(join(first.dir, name), join(draft, name), { recursive: true });
     }
     for (const shard of shards) {
+      if (existsSync(join(shard.dir, SIDE_FOLDER)))
+        cpSync(join(shard.dir, SIDE_FOLDER), join(draft, SIDE_FOLDER), { recursive: true });
       for (const slot of slotsOf(shard.run))
         cpSync(trialFolder(shard.dir, slot), trialFolder(draft, slot), { recursive: true });
     }

@@ -1,4 +1,4 @@
-import { messageOf } from '../base/errors.js';
+import { explain, messageOf, ToolreelError } from '../base/errors.js';
 import { JsonTooDeep } from '../base/json/value.js';
 import { endOfTurn } from '../base/promise.js';
 import { withPeers } from '../project/rules/call-names.js';
@@ -175,6 +175,12 @@ function answerTo(
   return guard(exchange, arrival) ?? askSources(exchange, arrival).then((answer) => screen.screen(answer));
 }
 
+/** A side file is read when its answer is first served, and may turn out to have changed. */
+function faultOf(error: unknown): string {
+  if (error instanceof ToolreelError) return explain(error);
+  return `internal error: ${error instanceof Error ? error.stack : messageOf(error)}`;
+}
+
 /** The one way through, for every edge: redact, understand, policy, sources, journal, reply. */
 export async function handleCall(session: ProxySession, arrival: Arrival, client: Client): Promise<void> {
   session.inFlight.enter();
@@ -189,11 +195,7 @@ export async function handleCall(session: ProxySession, arrival: Arrival, client
     await logThenReply(exchange, await answerTo(exchange, arrival, unusable), client);
   } catch (error) {
     const isJournal = error instanceof JournalFailed;
-    session.tally.fault ??= session.redactor.scrub(
-      isJournal
-        ? error.message
-        : `internal error: ${error instanceof Error ? error.stack : messageOf(error)}`,
-    );
+    session.tally.fault ??= session.redactor.scrub(isJournal ? error.message : faultOf(error));
     const message = `Toolreel cannot answer: ${isJournal ? error.message : 'internal error'}`;
     client.send(refusalResponse({ status: isJournal ? 507 : 500, outcome: 'failed', message }));
   } finally {

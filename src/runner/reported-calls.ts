@@ -21,6 +21,7 @@ function twinsOf(
   reported: readonly TrajectoryEntry[],
 ): Map<TrajectoryEntry, number> {
   const twins = new Map<TrajectoryEntry, number>();
+  if (reported.length === 0) return twins;
   const taken = new Set<number>();
   for (const keysOf of [keysBy(true), keysBy(false)]) {
     const places = new Map<string, number[]>();

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { sum } from '../arithmetic.js';
+import { detached } from '../processes/memory.js';
 import type { TextChange } from './change.js';
 
 /**
@@ -67,8 +68,7 @@ export class ChangeWriter {
   }
 
   private learn(id: number, slice: string): KnownLine {
-    // A slice would keep the whole text in memory.
-    const added = { line: structuredClone(slice), id };
+    const added = { line: detached(slice), id };
     this.known.set(added.line, added);
     return added;
   }

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import diff from 'microdiff';
-import { asText, canonicalJson, ExactNumber, type Json, stringifyJson, valueAt } from './value.js';
+import { isLargeJson } from './hash.js';
+import { asText, canonicalJson, ExactNumber, isObject, type Json, stringifyJson, valueAt } from './value.js';
 
 /** One place where two values differ. A side that lacks the field is left out. */
 export interface Difference {
@@ -14,9 +16,35 @@ export function formatPath(path: readonly PropertyKey[]): string {
     .join('');
 }
 
+type Pair = [Json, Json];
+
+/** Of two large lists only the first `limit` items that differ stay, in their places. The library would list them all. */
+function narrowed(before: Json, after: Json, limit: number): Pair {
+  if (Array.isArray(before) && Array.isArray(after) && (isLargeJson(before) || isLargeJson(after))) {
+    const kept: [Json[], Json[]] = [[], []];
+    const length = Math.max(before.length, after.length);
+    for (let at = 0, count = 0; at < length && count < limit; at++) {
+      const [one, other] = [before[at], after[at]];
+      if (one !== undefined && other !== undefined) {
+        if (isDeepStrictEqual(one, other)) continue;
+        [kept[0][at], kept[1][at]] = narrowed(one, other, limit);
+      } else if (one !== undefined) kept[0][at] = one;
+      else kept[1][at] = other as Json;
+      count++;
+    }
+    return kept;
+  }
+  if (!isObject(before) || !isObject(after)) return [before, after];
+  const [left, right] = [{ ...before }, { ...after }];
+  for (const name of Object.keys(left).filter((one) => Object.hasOwn(right, one)))
+    [left[name], right[name]] = narrowed(before[name] as Json, after[name] as Json, limit);
+  return [left, right];
+}
+
 export function differences(before: Json, after: Json, limit = Number.POSITIVE_INFINITY): Difference[] {
   const found = new Map<string, Difference>();
-  for (const change of diff([before], [after], { cyclesFix: false })) {
+  const [one, other] = narrowed(before, after, limit);
+  for (const change of diff([one], [other], { cyclesFix: false })) {
     if (found.size >= limit) break;
     // The library looks inside an ExactNumber; report the number itself.
     const steps = change.path.slice(1);
@@ -52,9 +80,18 @@ export function aroundParting(
   return `${start > 0 ? '…' : ''}${text.slice(start, end).toWellFormed()}${end < text.length ? '…' : ''}`;
 }
 
+/** As much of a large value as the first `length` characters of its JSON can show. */
+function shortened(value: unknown, length: number): unknown {
+  if (!isLargeJson(value)) return value;
+  if (typeof value === 'string') return value.slice(0, length);
+  if (Array.isArray(value)) return value.slice(0, length).map((item) => shortened(item, length));
+  const fields = Object.entries(value as object).slice(0, length);
+  return Object.fromEntries(fields.map(([name, field]) => [name, shortened(field, length)]));
+}
+
 /** A value as short JSON, for a message. */
 export function preview(value: unknown, length = 80): string {
   if (value === undefined) return '(absent)';
-  const text = stringifyJson(value);
+  const text = stringifyJson(shortened(value, length));
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

@@ -1,4 +1,6 @@
 import { ToolreelError } from '../../base/errors.js';
+import { isLargeJson } from '../../base/json/hash.js';
+import { parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import { printable } from '../../base/text/terminal.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { type OwnSession, processState } from '../../proxy/edges/functions/sessions.js';
@@ -15,6 +17,12 @@ function variablesOf(gateway: Gateway): Record<string, string> {
   return Object.fromEntries(
     entries.filter(([name, value]) => name in always || value !== process.env[name]),
   ) as Record<string, string>;
+}
+
+/** The lists of a large body are read as they are asked for. A caller may want to change, clone or print them. */
+function withPlainLists(entry: TrajectoryEntry): TrajectoryEntry {
+  if (![entry.args, entry.request?.body, entry.result].some(isLargeJson)) return entry;
+  return parseStoredJson(stringifyJson(entry)) as unknown as TrajectoryEntry;
 }
 
 export class RunningSession implements Session {
@@ -81,7 +89,7 @@ export class RunningSession implements Session {
   async #read(): Promise<TrajectoryEntry[]> {
     const entries: TrajectoryEntry[] = [];
     for await (const entry of this.#gateway.runtime.trajectory({ key: this.#key, id: this.id }))
-      entries.push(entry);
+      entries.push(withPlainLists(entry));
     return entries;
   }
 

@@ -2,7 +2,7 @@ import { entryOf } from '../../base/map-entry.js';
 import { toolsText } from '../../traffic/calls/model/sent-tools.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { answerOf, type IndexedTake, type RecordedCall } from '../../traffic/replay/recorded.js';
-import { answerText, type CallIdentity, touches } from '../../traffic/replay/writes.js';
+import { answerDigest, type CallIdentity, touches } from '../../traffic/replay/writes.js';
 import { isInterwoven } from './recordings.js';
 
 /** The writes of one take that no kept call has claimed yet. They are filed by scope, so a claim looks at few. */
@@ -75,7 +75,7 @@ function leastLength(sequence: RecordedCall[]): number {
   const call = last.take.resolve(last);
   const textOf = ({ take, position }: RecordedCall): string | undefined => {
     const response = take.responseAt(position);
-    return response && answerText(call, response);
+    return response && answerDigest(call, response);
   };
   const ending = textOf(last);
   return sequence.findLastIndex((other) => textOf(other) !== ending) + 2;
@@ -118,7 +118,7 @@ function pinningCalls({ takes }: ReplayIndex): Set<RecordedCall> {
     if (call.answered && kind === 'model') newest.set(toolsText(call.take.resolve(call)), call);
     // A list that a write changes must be known to change.
     if (call.answered && describesServer(call))
-      newest.set(`${key} ${answerText(call.take.resolve(call), answerOf(call))}`, call);
+      newest.set(`${key} ${answerDigest(call.take.resolve(call), answerOf(call))}`, call);
   }
   return new Set(newest.values());
 }

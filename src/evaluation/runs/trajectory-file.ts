@@ -13,6 +13,7 @@ import {
   type JsonObject,
   parseWrappedJson,
   stringifyJson,
+  valueAt,
 } from '../../base/json/value.js';
 import {
   storedEntry,
@@ -21,6 +22,7 @@ import {
   trajectoryEntrySchema,
 } from '../../project/trajectory/entry.js';
 import { RepeatedItems } from '../../project/trajectory/repeated-items.js';
+import { sideValueSchema, withValuesAside, withValuesBack } from './side-values.js';
 
 /** What a model's turn may repeat of earlier ones. `body` is the request's. */
 const PARTS = ['args', 'body', 'result'] as const;
@@ -36,6 +38,7 @@ const storedLine: StoredFormat<z.infer<typeof lineSchema>> = {
   upgrades: [...storedEntry.upgrades, (whole) => whole],
   schema: lineSchema,
 };
+const storedAside = { upgrades: storedLine.upgrades, schema: z.object({ aside: z.array(sideValueSchema) }) };
 const SHARING_FORMAT = versionAfter(storedLine.upgrades);
 
 function* textsOf(entries: readonly TrajectoryEntry[]): Generator<string | undefined> {
@@ -59,8 +62,8 @@ function lineOf(entry: TrajectoryEntry, [args, body, result]: (TextChange | unde
   return { ...emptied, format: SHARING_FORMAT, changes: { args, body, result } };
 }
 
-/** A line is a whole entry, except for the turns of a long conversation with a model. */
-export function writeTrajectoryFile(file: string, entries: readonly TrajectoryEntry[]): void {
+/** A line is a whole entry, except for the turns of a long conversation with a model, and for large values. `dir` is the run's. */
+export function writeTrajectoryFile(dir: string, file: string, entries: readonly TrajectoryEntry[]): void {
   const changes = worthwhileChanges(textsOf(entries));
   const results = new Map(changes.length > 0 ? entries.map(({ seq, result }) => [seq, result]) : []);
   const lines = entries.map((entry, at) => {
@@ -72,14 +75,15 @@ export function writeTrajectoryFile(file: string, entries: readonly TrajectoryEn
       ? { ...entry, format: SHARING_FORMAT, result: null, sameResult: true }
       : lineOf(entry, own);
   });
-  writeAtomically(
-    file,
-    lines.map((line) => `${stringifyJson(line)}\n`),
-  );
+  const texts = lines.map((line) => {
+    const small = withValuesAside(dir, line as JsonObject);
+    return `${stringifyJson(small === line ? line : { ...small, format: SHARING_FORMAT })}\n`;
+  });
+  writeAtomically(file, texts);
 }
 
 /** Whole entries. */
-export function readTrajectoryFile(file: string): TrajectoryEntry[] {
+export function readTrajectoryFile(dir: string, file: string): TrajectoryEntry[] {
   const [reader, repeats] = [new ChangeReader(), new RepeatedItems()];
   const results = new Map<number | undefined, Json>();
   function parentResult(place: string, { parent }: TrajectoryEntry): Json {
@@ -89,7 +93,11 @@ export function readTrajectoryFile(file: string): TrajectoryEntry[] {
   }
   function entryOf(place: string, line: string): TrajectoryEntry {
     const parse = (text: string): Json => parseJsonText(place, text, parseWrappedJson);
-    const { changes, sameResult, ...stored } = openStored(place, parse(line), storedLine);
+    const small = parse(line);
+    const whole = valueAt(small, 'aside')
+      ? withValuesBack(dir, place, small, openStored(place, small, storedAside).aside)
+      : small;
+    const { changes, sameResult, ...stored } = openStored(place, whole, storedLine);
     const entry = { ...stored, format: TRAJECTORY_FORMAT };
     if (sameResult) return { ...entry, result: parentResult(place, entry) };
     if (!changes) return entry;

@@ -97,7 +97,7 @@ export function pendingSlots(dir: string, run: Run): Slot[] {
 /** The record is written last: a trial without one is not done. The caller has redacted all of it. */
 export function writeTrial(dir: string, slot: Slot, trial: FinishedTrial): void {
   const folder = trialFolder(dir, slot);
-  writeTrajectoryFile(join(folder, TRAJECTORY_FILE), [...trial.trajectory]);
+  writeTrajectoryFile(dir, join(folder, TRAJECTORY_FILE), [...trial.trajectory]);
   for (const [name, file] of Object.entries(TEXT_FILES)) {
     const text = trial[name as TrialText];
     if (text) writeAtomically(join(folder, file), text);
@@ -110,7 +110,7 @@ export function readTrialRecord(dir: string, slot: Slot): TrialRecord {
 }
 
 export function readTrajectory(dir: string, slot: Slot): TrajectoryEntry[] {
-  return readTrajectoryFile(join(trialFolder(dir, slot), TRAJECTORY_FILE));
+  return readTrajectoryFile(dir, join(trialFolder(dir, slot), TRAJECTORY_FILE));
 }
 
 /** Empty when the trial has none. */

@@ -1,10 +1,11 @@
-import { randomBytes } from 'node:crypto';
 import type Sqlite from 'better-sqlite3';
 import { sharableText, type TurnPart } from '../../base/changes/change-writer.js';
-import { sha256 } from '../../base/json/hash.js';
-import { type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
+import { parseJsonBytes } from '../../base/json/bytes.js';
+import { type Json, type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
+import { bytesOfText, LARGE_BYTES } from '../../base/processes/memory.js';
 import { parseRequestBody } from '../../traffic/calls/body.js';
-import { NO_BYTES } from '../../traffic/calls/wire.js';
+import { type Header, headerValue, NO_BYTES } from '../../traffic/calls/wire.js';
+import { BodyTable } from './bodies.js';
 import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
 import type { CallWithoutArgs, LoggedCall } from './logged-call.js';
 import { TurnTable } from './turns.js';
@@ -29,6 +30,10 @@ function once(value: object, stored: StoredBodies | undefined, store: () => Cell
   return cell;
 }
 
+/** Args may be a level deeper than a body may. */
+const parsedArgs = (bytes: Buffer): Json =>
+  bytes.length < LARGE_BYTES ? parseStoredJson(bytes.toString()) : parseJsonBytes(bytes);
+
 const isTurn = (cell: Cell): boolean => typeof cell === 'number' && cell < 0;
 
 const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined =>
@@ -47,48 +52,36 @@ export interface CallCounts {
 export class CallTable {
   readonly turns: TurnTable;
   private readonly upsert: Sqlite.Statement;
-  private readonly findBody: Sqlite.Statement;
-  private readonly insertBody: Sqlite.Statement;
-  private readonly readBody: Sqlite.Statement;
+  private readonly bodies: BodyTable;
   private readonly readPage: Sqlite.Statement;
-  private readonly namePrefix = randomBytes(6).toString('hex');
-  private named = 0;
 
   constructor(private readonly database: Database) {
+    this.bodies = new BodyTable(database);
     this.turns = new TurnTable(database);
     this.upsert = database.prepare('INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?)');
-    this.findBody = database.prepare('SELECT id FROM bodies WHERE hash = ?').pluck();
-    this.insertBody = database.prepare('INSERT INTO bodies (hash, bytes) VALUES (?, ?)');
-    this.readBody = database.prepare('SELECT bytes FROM bodies WHERE id = ?').pluck();
     this.readPage = database.prepare(
       `SELECT * FROM calls WHERE id > ? AND id < ? ORDER BY id LIMIT ${PAGE_ROWS}`,
     );
   }
 
-  private store(bytes: Buffer | undefined): Cell {
+  private store(bytes: Buffer | undefined, headers: readonly Header[] = []): Cell {
     if (!bytes || bytes.length === 0) return null;
     if (bytes.length <= MAX_UNHASHED_BYTES) return bytes;
-    const hash = sha256(bytes);
-    return (this.findBody.get(hash) as number | undefined) ?? this.insert(hash, bytes);
+    return this.bodies.add(bytes, headerValue(headers, 'content-type'));
   }
 
   private storeText(text: string): Cell {
-    return text.length <= MAX_UNHASHED_BYTES ? text : this.store(Buffer.from(text));
+    return text.length <= MAX_UNHASHED_BYTES ? text : this.store(bytesOfText(text));
   }
 
   /** A replayed answer may be served a million times, so it gets an id unless it is tiny. */
   private storeApart(bytes: Buffer): Cell {
     if (bytes.length <= MAX_REPEATED_BYTES || bytes.length > MAX_UNHASHED_BYTES) return this.store(bytes);
-    // Names that count up share a page of the index.
-    return this.insert(`${this.namePrefix} ${this.named++}`, bytes);
-  }
-
-  private insert(name: string, bytes: Buffer): number {
-    return Number(this.insertBody.run(name, bytes).lastInsertRowid);
+    return this.bodies.addUnhashed(bytes);
   }
 
   private bytes(cell: Cell): Buffer {
-    if (typeof cell === 'number') return this.readBody.get(cell) as Buffer;
+    if (typeof cell === 'number') return this.bodies.read(cell);
     return typeof cell === 'string' ? Buffer.from(cell) : (cell ?? NO_BYTES);
   }
 
@@ -124,7 +117,7 @@ export class CallTable {
       session * CALLS_PER_SESSION + call.seq,
       stringifyJson(facts),
       call.argsAreBody ? null : (turn?.args ?? once(args, stored, () => this.storeText(stringifyJson(args)))),
-      turn?.request ?? once(request.body, stored, () => this.store(request.body)),
+      turn?.request ?? once(request.body, stored, () => this.store(request.body, request.headers)),
       response && call.outcome === 'replayed'
         ? once(response.body, stored, () => this.storeApart(response.body))
         : (turn?.response ?? this.store(response?.body)),
@@ -165,7 +158,7 @@ export class CallTable {
       const args =
         row.args === null
           ? parseRequestBody(call.request.body, call.request.headers).value
-          : parseStoredJson(bytes(row.args).toString());
+          : parsedArgs(bytes(row.args));
       yield Object.assign(call, { args: args as JsonObject, argsAreBody: row.args === null });
     }
   }
@@ -200,10 +193,7 @@ export class CallTable {
       if (scrubbed === bytes) return cell;
       changed = true;
       if (typeof cell !== 'number') return typeof cell === 'string' ? scrubbed.toString() : scrubbed;
-      // In place: another session that shares the body shares the secret in it, and still refers to this id.
-      this.database
-        .prepare(`UPDATE bodies SET bytes = ?, hash = 'scrubbed ' || id WHERE id = ?`)
-        .run(scrubbed, cell);
+      this.bodies.replace(cell, scrubbed);
       return cell;
     };
     for (const row of this.rows(session)) {

@@ -1,3 +1,4 @@
+import { PIECES_IN_USE } from './bodies.js';
 import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
 
 /** Freeing well past the limit keeps this from running after every session. */
@@ -29,7 +30,8 @@ export function enforceLimit(database: Database, limitBytes: number, keep: Reado
         deletion.run(key * CALLS_PER_SESSION, (key + 1) * CALLS_PER_SESSION - 1);
       deleteSession.run(key);
     }
-    database.exec(`DELETE FROM bodies WHERE id NOT IN (${inUse})`);
+    database.exec(`DELETE FROM bodies WHERE typeof(bytes) = 'text' AND id NOT IN (${inUse})`);
+    database.exec(`DELETE FROM bodies WHERE id NOT IN (${inUse} UNION ${PIECES_IN_USE})`);
   });
   const perRound = Math.ceil(removable.length * SESSIONS_PER_ROUND);
   while (removable.length > 0 && usedBytes(database) > limitBytes * TARGET_SHARE)

@@ -9,8 +9,8 @@ import { protocolNamed, resultOf } from '../../traffic/calls/protocols.js';
 import type { Journal } from './journal.js';
 import type { LoggedCall } from './logged-call.js';
 
-function sentBody({ kind, args, argsAreBody, request }: LoggedCall): Json | undefined {
-  if (kind === 'model' && argsAreBody) return args;
+function sentBody({ args, argsAreBody, request }: LoggedCall): Json | undefined {
+  if (argsAreBody) return args;
   return request.body.length > 0 ? bodyValue(request.body, request.headers) : undefined;
 }
 

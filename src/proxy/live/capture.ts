@@ -1,3 +1,4 @@
+import { joinPieces } from '../../base/processes/memory.js';
 import { BodyTooLarge } from '../../traffic/calls/compression.js';
 import { asLateHeaders } from '../../traffic/calls/trailers.js';
 import {
@@ -65,7 +66,7 @@ export function capture(
   return new Promise((resolve) => {
     const finish = (error?: unknown): void => {
       clearTimeout(timer);
-      const body = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+      const body = joinPieces(pieces);
       const wasEncoded = headerValue(live.headers, 'content-encoding') !== undefined;
       const headers = [...head.headers, ...asLateHeaders(live.trailers ?? {}, wasEncoded)];
       resolve({

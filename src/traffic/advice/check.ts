@@ -1,4 +1,5 @@
 import { asText } from '../../base/json/value.js';
+import { searchableText } from '../recordings/stored-body.js';
 import type { ReplayIndex } from '../replay/index.js';
 import type { IndexedTake, RecordedCall } from '../replay/recorded.js';
 import { answeredOf } from '../replay/recorded.js';
@@ -32,7 +33,7 @@ function callsOf(index: ReplayIndex, tool: string): RecordedCall[] {
 
 /** Whether an answer has what another take wrote, as when the sandbox was not reset between the two. */
 function hasLeftovers(index: ReplayIndex, { take, position }: RecordedCall, earlier: IndexedTake): boolean {
-  const answer = JSON.stringify(take.file.calls[position]?.response);
+  const answer = searchableText(take.file.calls[position]?.response ?? {});
   return earlier.calls
     .filter(({ write }) => write)
     .flatMap((write) => madeCallOf(index, write).asSent.loosened.map(({ value }) => asText(value)))

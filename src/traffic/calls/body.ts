@@ -1,7 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { getMultipartBoundary, parseMultipart } from '@remix-run/multipart-parser';
+import { parseJsonBytes } from '../../base/json/bytes.js';
 import { sha256 } from '../../base/json/hash.js';
-import { type Json, type JsonObject, JsonTooDeep, parseJson, tryParseJson } from '../../base/json/value.js';
+import { type Json, type JsonObject, JsonTooDeep } from '../../base/json/value.js';
+import { bodyText } from '../../base/processes/memory.js';
 import { unchunked } from './conventions/aws-chunks.js';
 import { kubernetesObjectIn } from './conventions/kubernetes.js';
 import { addField, parsePairs } from './pairs.js';
@@ -22,8 +24,19 @@ export function looksLikeJson(text: string): boolean {
   return /^\s*[{[]/.test(text);
 }
 
-function withoutBom(text: string): string {
-  return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+/** Undefined for a body that is not JSON, or does not claim to be. Throws JsonTooDeep. */
+function jsonIn(bytes: Buffer, mediaType: string): Json | undefined {
+  const content = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+  if (!mediaType.includes('json')) {
+    const start = content.findIndex((byte) => byte > 0x20);
+    if (!looksLikeJson(content.toString('latin1', start, start + 1))) return undefined;
+  }
+  try {
+    return parseJsonBytes(content);
+  } catch (error) {
+    if (error instanceof JsonTooDeep) throw error;
+    return undefined;
+  }
 }
 
 function fingerprint(bytes: Uint8Array): JsonObject {
@@ -59,16 +72,10 @@ export function parseRequestBody(sent: Buffer, headers: readonly Header[]): Pars
   const object = kubernetesObjectIn(bytes);
   if (object) return { format: 'json', value: object };
   if (!isUtf8(bytes)) return { format: 'bytes', value: fingerprint(bytes) };
-  const text = bytes.toString();
-  if (type.includes('json') || looksLikeJson(text)) {
-    try {
-      return { format: 'json', value: parseJson(withoutBom(text)) };
-    } catch (error) {
-      if (error instanceof JsonTooDeep) throw error;
-      return { format: 'text', value: text };
-    }
-  }
-  const isForm = type === FORM_TYPE && !text.startsWith('<');
+  const json = jsonIn(bytes, type);
+  if (json !== undefined) return { format: 'json', value: json };
+  const text = bodyText(bytes);
+  const isForm = type === FORM_TYPE && !text.startsWith('<') && !looksLikeJson(text);
   return isForm ? { format: 'form', value: parsePairs(text) } : { format: 'text', value: text };
 }
 
@@ -77,9 +84,12 @@ export function bodyValue(bytes: Buffer, headers: readonly Header[]): Json {
   if (bytes.length === 0) return null;
   const object = kubernetesObjectIn(bytes);
   if (object) return object;
-  if (!isUtf8(bytes)) return { base64: bytes.toString('base64') };
-  const text = bytes.toString();
-  const parsed =
-    looksLikeJson(text) || mediaTypeOf(headers).includes('json') ? tryParseJson(withoutBom(text)) : undefined;
-  return parsed === undefined ? text : parsed;
+  if (!isUtf8(bytes)) return { base64: bodyText(bytes, 'base64') };
+  try {
+    const json = jsonIn(bytes, mediaTypeOf(headers));
+    if (json !== undefined) return json;
+  } catch {
+    // JSON that is too deep is shown as text.
+  }
+  return bodyText(bytes);
 }

@@ -1,4 +1,4 @@
-import { sha256 } from '../../base/json/hash.js';
+import { hashJson, isLargeJson, sha256 } from '../../base/json/hash.js';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json/value.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
 import { asDeclaredType, propertySchema, withoutDefaults } from '../../project/manifest/schema-args.js';
@@ -14,19 +14,12 @@ export function keyOf(
   upstream: string,
   { method, path, query, headers, format, body, input, bracketedLists, reusesIdempotencyKey }: KeyParts,
 ): string {
-  const parts = [
-    upstream,
-    method,
-    JSON.stringify(path),
-    canonicalJson(query),
-    canonicalJson(headers),
-    format,
-    canonicalJson(body),
-  ];
-  if (input) parts.push(canonicalJson(input));
-  if (bracketedLists) parts.push(JSON.stringify(bracketedLists));
-  if (reusesIdempotencyKey) parts.push(reusesIdempotencyKey);
-  const text = parts.join(' ');
+  const before = `${upstream} ${method} ${JSON.stringify(path)} ${canonicalJson(query)} ${canonicalJson(headers)} ${format} `;
+  let after = input ? ` ${canonicalJson(input)}` : '';
+  if (bracketedLists) after += ` ${JSON.stringify(bracketedLists)}`;
+  if (reusesIdempotencyKey) after += ` ${reusesIdempotencyKey}`;
+  if (isLargeJson(body)) return hashJson(body, before, after);
+  const text = before + canonicalJson(body) + after;
   return text.length > MAX_PLAIN_KEY_LENGTH ? sha256(text) : text;
 }
 

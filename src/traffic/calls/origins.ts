@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import escapeRegExp from 'escape-string-regexp';
+import { bodyText, bytesOfText } from '../../base/processes/memory.js';
 import { type Header, isTextType, mediaTypeOf, NO_BYTES } from './wire.js';
 
 export interface OriginPair {
@@ -155,9 +156,9 @@ export class OriginSwap {
     if (body.length === 0) return body;
     const type = mediaTypeOf(headers);
     if (!isTextType(type) && !((type === '' || type.startsWith('multipart/')) && isUtf8(body))) return body;
-    const text = body.toString('latin1');
+    const text = bodyText(body, 'latin1');
     const swapped = this.text(text);
-    return swapped === text ? body : Buffer.from(swapped, 'latin1');
+    return swapped === text ? body : bytesOfText(swapped, 'latin1');
   }
 
   /** Swaps piece by piece, holding back only an end that may be the start of an origin. Call it with nothing to finish. */

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { bodyText } from '../../base/processes/memory.js';
 
 function utf16Order(bytes: Buffer): 'le' | 'be' | undefined {
   if (bytes.length < 4 || bytes.length % 2 === 1) return undefined;

@@ -9,7 +9,8 @@ import { valuesIn } from './messages.js';
 
 /** The JSON-RPC messages in a stored request, if any. */
 export function rpcValuesOf({ request }: StoredCall): JsonObject[] {
-  const bytes = request.json === undefined && request.text !== undefined ? bodyBytes(request) : undefined;
+  const bytes =
+    request.json === undefined && (request.text ?? request.parts) ? bodyBytes(request) : undefined;
   const body = bytes?.includes('"jsonrpc"')
     ? tryParseJson(bytes.toString())
     : (request.json as Json | undefined);

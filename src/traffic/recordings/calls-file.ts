@@ -5,15 +5,15 @@ import { readText } from '../../base/files/text.js';
 import type { StoredCall } from './format.js';
 import { withReferredCalls } from './shared-calls.js';
 import { withWholeTurns } from './shared-turns.js';
-import { withBodiesInline } from './side-bodies.js';
+import { withBodiesLinked } from './side-bodies.js';
 import { type SideFiles, writeSideFiles } from './side-files.js';
 
-/** A take, or a file of `explore`, with every call whole. Nothing past this sees a change or a side file. */
+/** A take, or a file of `explore`, with every call whole. Nothing past this sees a change or opens a side file. */
 export function readCallsFile<T extends { calls: StoredCall[] }>(path: string, format: StoredFormat<T>): T {
   // A body is stored as JSON only if JSON.parse keeps it whole, so the plain parser is exact here.
   const stored = withReferredCalls(path, parseJsonText(path, readText(path), JSON.parse));
   const file = openStored(path, stored, format);
-  return { ...file, calls: withWholeTurns(path, file.calls).map((call) => withBodiesInline(path, call)) };
+  return { ...file, calls: withWholeTurns(path, file.calls).map((call) => withBodiesLinked(path, call)) };
 }
 
 export function writeCallsFile(dir: string, path: string, text: Iterable<string>, files: SideFiles): void {

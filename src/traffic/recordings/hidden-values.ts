@@ -2,6 +2,7 @@ import { Copies } from '../secrets/copies.js';
 import type { HiddenValue } from '../secrets/hidden.js';
 import { replacePlaceholders } from '../secrets/placeholder.js';
 import type { StoredCall } from './format.js';
+import { placeholderTextOf } from './stored-body.js';
 
 /**
  * Describes the placeholders in these requests that `described` lacks, by all that is known of them: their order.
@@ -33,7 +34,7 @@ export function hiddenIn(
   ];
   const requests = calls.map(({ upstream, request }): [string, string] => [
     upstream,
-    JSON.stringify(request),
+    placeholderTextOf(request),
   ]);
   // It finds a placeholder in base64 too.
   const copies = new Copies();

@@ -5,8 +5,9 @@ import { parseJsonText } from '../../base/files/document.js';
 import { readText } from '../../base/files/text.js';
 import { hashJson, sha256 } from '../../base/json/hash.js';
 import { isObject, type Json } from '../../base/json/value.js';
+import { SIDE_FOLDER } from './body-parts.js';
 import type { StoredCall } from './format.js';
-import { readSideFile, SIDE_FOLDER, type SideFiles, sideFilesOf } from './side-files.js';
+import { readSideFile, type SideFiles, sideFilesOf } from './side-files.js';
 
 /** A call that an earlier take has too, as one line. `same` is for the reader only. */
 export interface CallReference {

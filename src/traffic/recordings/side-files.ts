@@ -1,12 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ToolreelError } from '../../base/errors.js';
 import { writeAtomically } from '../../base/files/atomic.js';
 import { displayPath } from '../../base/files/display-path.js';
 import { readBytes } from '../../base/files/text.js';
+import { makeRoom } from '../../base/processes/memory.js';
 import { plural } from '../../base/text/figures.js';
 import { say } from '../../base/text/terminal.js';
+import { bodyFileName, SIDE_FOLDER } from './body-parts.js';
 import { EXPLORED_FOLDER, TAKES_FOLDER } from './format.js';
 
 /*
@@ -14,7 +16,6 @@ import { EXPLORED_FOLDER, TAKES_FOLDER } from './format.js';
  * two branches that add it add the same file, and any take can be deleted.
  */
 
-export const SIDE_FOLDER = 'shared';
 const NAMED_FILE = /shared\/[\da-f-]{16,}\.(?:body|json)/g;
 /** Git must not convert a body's line ends. A shared call was reviewed in the take that first had it. */
 const ATTRIBUTES = '*.body -text\n*.json linguist-generated\n';
@@ -23,20 +24,38 @@ const ATTRIBUTES_FILE = '.gitattributes';
 /** By path in the recording's folder. */
 export type SideFiles = Map<string, Buffer>;
 
+/** By path: the bodies that a loaded take may yet read. One that this process removes is kept here. */
+const awaitedBodies = new Map<string, Buffer | undefined>();
+
+function readWithRoom(path: string): Buffer {
+  makeRoom(statSync(path).size);
+  return readBytes(path);
+}
+
+function isSideFileIn(dir: string, name: string): boolean {
+  return sideFilesNamedBy(name)[0] === name && existsSync(join(dir, name));
+}
+
+/** Undefined when it is missing, or its content does not fit its name. */
+export function readBodyFile(dir: string, name: string): Buffer | undefined {
+  const bytes = isSideFileIn(dir, name) ? readWithRoom(join(dir, name)) : undefined;
+  return bytes && bodyFileName(bytes) === name ? bytes : undefined;
+}
+
 /** Also mends a file that is damaged. */
 export function writeSideFiles(dir: string, files: SideFiles): void {
   const attributes = join(dir, SIDE_FOLDER, ATTRIBUTES_FILE);
   if (files.size > 0 && !existsSync(attributes)) writeAtomically(attributes, ATTRIBUTES);
   for (const [name, bytes] of files) {
     const path = join(dir, name);
-    if (!existsSync(path) || !readBytes(path).equals(bytes)) writeAtomically(path, bytes, { flush: true });
+    if (!existsSync(path) || !readWithRoom(path).equals(bytes)) writeAtomically(path, bytes, { flush: true });
   }
 }
 
 /** `open` gives undefined for content that does not fit the name. `user` is the file that names it. */
 export function readSideFile<T>(user: string, name: string, open: (path: string) => T | undefined): T {
   const path = join(dirname(dirname(user)), name);
-  const isThere = sideFilesNamedBy(name)[0] === name && existsSync(path);
+  const isThere = isSideFileIn(dirname(dirname(user)), name);
   const content = isThere ? open(path) : undefined;
   if (content !== undefined) return content;
   throw new ToolreelError(
@@ -44,6 +63,14 @@ export function readSideFile<T>(user: string, name: string, open: (path: string)
     `${displayPath(path)}: ${isThere ? 'has changed since it was recorded' : 'no such file'}, and ${displayPath(user)} needs it`,
     `Restore it from git, or record again with --fresh. The folder "${SIDE_FOLDER}" must be committed, and copied, with the takes.`,
   );
+}
+
+/** A file that is missing is an error at once, and one that has changed when it is read. */
+export function bodyFileReader(user: string, name: string): () => Buffer {
+  const dir = dirname(dirname(user));
+  const path = readSideFile(user, name, (found) => found);
+  awaitedBodies.set(path, undefined);
+  return () => awaitedBodies.get(path) ?? readSideFile(user, name, () => readBodyFile(dir, name));
 }
 
 function sideFilesNamedBy(text: string): string[] {
@@ -93,8 +120,10 @@ export function removeUnusedSideFiles(dir: string): void {
   if (names.length === 0) return;
   const removed: SideFiles = new Map();
   for (const name of names.filter((name) => existsSync(join(dir, name)))) {
-    removed.set(name, readBytes(join(dir, name)));
-    rmSync(join(dir, name), { force: true });
+    const path = join(dir, name);
+    removed.set(name, readBytes(path));
+    if (awaitedBodies.has(path)) awaitedBodies.set(path, removed.get(name));
+    rmSync(path, { force: true });
   }
   // Another process may have written a take meanwhile. One that writes later looks for its side files afterwards.
   const needed = usedSideFiles(dir);

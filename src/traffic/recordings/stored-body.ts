@@ -3,8 +3,18 @@ import * as z from 'zod';
 import { changeSchema } from '../../base/changes/change.js';
 import { escapeUnicode } from '../../base/json/escape.js';
 import { isDeeperThan, type Json, tryParseJson } from '../../base/json/value.js';
+import { bodyText } from '../../base/processes/memory.js';
 import { looksLikeJson } from '../calls/body.js';
 import { NO_BYTES } from '../calls/wire.js';
+import { placeholderStretches } from '../secrets/placeholder.js';
+import {
+  bodyPartsOf,
+  filePartsIn,
+  joinedParts,
+  MAX_INLINE_BINARY_BYTES,
+  MAX_INLINE_TEXT_BYTES,
+  partsSchema,
+} from './body-parts.js';
 
 const LAYOUTS = {
   compact: (value: unknown): string => JSON.stringify(value),
@@ -16,8 +26,7 @@ const LAYOUTS = {
 };
 type Layout = keyof typeof LAYOUTS;
 
-/** Indenting a larger or deeper body helps no reviewer, and multiplies the file. */
-const MAX_INDENTED_BYTES = 2 ** 20;
+/** Indenting a deeper body helps no reviewer, and multiplies the file. */
 const MAX_INDENTED_DEPTH = 32;
 
 export const storedBodyShape = {
@@ -32,8 +41,8 @@ export const storedBodyShape = {
   base64: z.string().optional(),
   /** Only in a file: reading it turns this into `text`. */
   change: changeSchema.optional(),
-  /** Only in a file: texts and side files, which together are the body. */
-  parts: z.array(z.union([z.string(), z.strictObject({ file: z.string() })])).optional(),
+  /** A large or binary body. */
+  parts: partsSchema.optional(),
 };
 export type StoredBody = z.infer<z.ZodObject<typeof storedBodyShape>>;
 
@@ -52,17 +61,27 @@ function styleOf(text: string, value: Json): string | undefined {
   return layouts.map((layout) => layout + extras).find((style) => serialise(value, style) === text);
 }
 
+const isBinary = (bytes: Buffer): boolean => !isUtf8(bytes) || bytes.includes(0);
+
+/** Undefined for a body that belongs in the take itself. */
+export function sideBody(bytes: Buffer, contentType: string | undefined): StoredBody | undefined {
+  const isAside =
+    bytes.length > MAX_INLINE_TEXT_BYTES || (bytes.length > MAX_INLINE_BINARY_BYTES && isBinary(bytes));
+  return isAside ? { parts: bodyPartsOf(bytes, contentType) } : undefined;
+}
+
 /** The most readable form that gives these exact bytes back. */
-export function storeBody(bytes: Buffer): StoredBody {
+export function storeBody(bytes: Buffer, contentType?: string): StoredBody {
   if (bytes.length === 0) return {};
-  if (!isUtf8(bytes) || bytes.includes(0)) return { base64: bytes.toString('base64') };
+  const aside = sideBody(bytes, contentType);
+  if (aside) return aside;
+  if (isBinary(bytes)) return { base64: bytes.toString('base64') };
   const text = bytes.toString();
-  const mayIndent =
-    bytes.length <= MAX_INDENTED_BYTES && looksLikeJson(text) && !isDeeperThan(MAX_INDENTED_DEPTH, text);
+  const mayIndent = looksLikeJson(text) && !isDeeperThan(MAX_INDENTED_DEPTH, text);
   const json = mayIndent ? tryParseJson(text) : undefined;
   const style = json === undefined ? undefined : styleOf(text, json);
   if (style) return style === 'compact' ? { json } : { style, json };
-  const lines = bytes.length <= 4 * MAX_INDENTED_BYTES ? text.split(/(?<=\n)(?![\r\n])/) : [];
+  const lines = text.split(/(?<=\n)(?![\r\n])/);
   return { text: lines.length > 1 ? lines : text };
 }
 
@@ -72,8 +91,20 @@ export function withStoredBody<T extends StoredBody>(message: T, body: StoredBod
   return { ...Object.fromEntries(rest), ...body } as T;
 }
 
-export function bodyBytes({ json, style = 'compact', text, base64 }: StoredBody): Buffer {
+export function bodyBytes({ json, style = 'compact', text, base64, parts }: StoredBody): Buffer {
+  if (parts) return joinedParts(parts);
   if (json !== undefined) return Buffer.from(serialise(json, style));
   if (text !== undefined) return Buffer.from(typeof text === 'string' ? text : text.join(''));
   return base64 === undefined ? NO_BYTES : Buffer.from(base64, 'base64');
+}
+
+/** The text to search for the placeholders in a request or response. */
+export function placeholderTextOf(message: StoredBody): string {
+  const inFiles = filePartsIn(message.parts).flatMap(({ bytes }) => placeholderStretches(bytes));
+  return [JSON.stringify(message), ...inFiles].join('\n');
+}
+
+/** A request or response as one text to search, with what its side files hold. */
+export function searchableText(message: StoredBody): string {
+  return JSON.stringify(message) + (message.parts ? bodyText(bodyBytes(message)) : '');
 }

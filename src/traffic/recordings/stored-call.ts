@@ -1,6 +1,7 @@
 import { firstAbove } from '../../base/bisect.js';
 import { changesWithEveryAnswer, mayCarryMeaning } from '../calls/headers.js';
 import type { Header, WireRequest, WireResponse } from '../calls/wire.js';
+import { headerValue } from '../calls/wire.js';
 import { namesMeasurement } from '../values/vocabulary.js';
 import type { Moment, StoredCall, StoredHeaders, TakeFile } from './format.js';
 import { bodyBytes, storeBody } from './stored-body.js';
@@ -68,14 +69,14 @@ export function storeCall({
       method: request.method,
       url: request.target,
       headers: storeHeaders(sent),
-      ...storeBody(request.body),
+      ...storeBody(request.body, headerValue(request.headers, 'content-type')),
     },
     response: response
       ? {
           status: response.status,
           headers: storeHeaders(steady),
           unfinished: response.unfinished,
-          ...storeBody(response.body),
+          ...storeBody(response.body, headerValue(response.headers, 'content-type')),
         }
       : null,
   };

@@ -1,5 +1,6 @@
 import { firstAbove } from '../../base/bisect.js';
 import { aroundParting, differences } from '../../base/json/differences.js';
+import { isLargeJson } from '../../base/json/hash.js';
 import { asText, type Json } from '../../base/json/value.js';
 import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call, KeyParts } from '../calls/call.js';
@@ -26,7 +27,7 @@ const writesBefore = ({ state }: RecordedCall): number => state.count;
 
 function nearestOf(recorded: RecordedCall, call: Call): Miss['nearest'] {
   const { method, target } = call.request;
-  const args = asText(call.args).length > 20 * MAX_VALUE_LENGTH ? {} : call.args;
+  const args = isLargeJson(call.args) || asText(call.args).length > 20 * MAX_VALUE_LENGTH ? {} : call.args;
   return {
     tool: call.tool,
     args,

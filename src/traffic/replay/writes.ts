@@ -1,5 +1,4 @@
-import { sha256 } from '../../base/json/hash.js';
-import { canonicalJson } from '../../base/json/value.js';
+import { hashJson, sha256 } from '../../base/json/hash.js';
 import { withoutPaths } from '../calls/arg-rules.js';
 import type { Call } from '../calls/call.js';
 import { resultOf } from '../calls/protocols.js';
@@ -42,11 +41,11 @@ export function isAboutData({ kind, protocol, tool }: CallIdentity): boolean {
   return kind === 'tool' || protocol.readsData?.(tool) === true;
 }
 
-/** An answer's status and body, less what `ignore` and `volatile` name. */
-export function answerText({ protocol, rules }: Call, response: WireResponse): string {
+/** The hash of a call's key with its answer's status and body, less what `ignore` and `volatile` name. */
+export function answerDigest({ key, protocol, rules }: Call, response: WireResponse): string {
   const { value, payload = value } = resultOf(protocol, response);
   const uncompared = [...rules.ignore, ...rules.volatile.map((path) => ['**', ...path])];
-  return `${response.status} ${canonicalJson(withoutPaths(payload, uncompared))}`;
+  return hashJson(withoutPaths(payload, uncompared), `${key}\n${response.status} `);
 }
 
 /** The write that this call and answer make, if it counts. With no answer, it may have happened, and nothing equals it. */
@@ -54,7 +53,7 @@ export function writeOf(call: Call, response: WireResponse | undefined): Write |
   if (call.effect === 'read') return undefined;
   if (response && (REFUSED_UNTOUCHED.has(response.status) || call.protocol.resultOf?.(response).isInterim))
     return undefined;
-  const digest = sha256(`${call.key}\n${response ? answerText(call, response) : 'unanswered'}`);
+  const digest = response ? answerDigest(call, response) : sha256(`${call.key}\nunanswered`);
   return { ...callIdentityOf(call), id: Number.parseInt(digest.slice(0, 13), 16) };
 }
 

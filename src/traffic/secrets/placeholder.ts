@@ -71,6 +71,22 @@ export function base64Cores(text: string, encoding: 'base64' | 'base64url'): str
 
 const SIGNS = [PLACEHOLDER_PREFIX, ...base64Cores(PLACEHOLDER_PREFIX, 'base64')];
 
+const LONGEST_PLACEHOLDER = 1024;
+/** In base64 a placeholder starts up to a group of four before its sign. */
+const BEFORE_SIGN = 4;
+
+/** The short stretches of a body that hold its placeholders, also those in base64. */
+export function placeholderStretches(body: Buffer): string[] {
+  const stretches = new Set<string>();
+  for (const sign of SIGNS) {
+    for (let at = body.indexOf(sign); at !== -1; at = body.indexOf(sign, at + 1)) {
+      const [word] = /^[\w+/-]*/.exec(body.toString('latin1', at, at + LONGEST_PLACEHOLDER)) ?? [];
+      stretches.add(body.toString('latin1', Math.max(0, at - BEFORE_SIGN), at) + word);
+    }
+  }
+  return [...stretches];
+}
+
 export function holdsPlaceholder({
   target = '',
   headers,

@@ -1,3 +1,4 @@
+import { bodyText, detached } from '../../base/processes/memory.js';
 import type { Call } from '../calls/call.js';
 import { parsePairs } from '../calls/pairs.js';
 import { headerValue, splitTarget, type WireRequest, type WireResponse } from '../calls/wire.js';
@@ -60,7 +61,9 @@ export class Sightings {
 
   private notePageTokens({ headers, body }: WireResponse): void {
     const links = headerValue(headers, 'link')?.match(/(?<=<)[^>]*/g) ?? [];
-    const fields = [...body.toString('latin1').matchAll(PAGING_FIELD)].map(([, value]) => value as string);
+    const fields = [...bodyText(body, 'latin1').matchAll(PAGING_FIELD)].map(([, value]) =>
+      detached(value as string),
+    );
     for (const value of [...links, ...fields]) {
       const query = splitTarget(value.replaceAll('\\u0026', '&').replaceAll('\\/', '/'))[1];
       for (const token of [value, ...Object.values(parsePairs(query))]) this.pageTokens.add(String(token));

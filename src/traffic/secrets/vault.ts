@@ -1,4 +1,5 @@
 import { sha256 } from '../../base/json/hash.js';
+import { detached } from '../../base/processes/memory.js';
 import { Copies } from './copies.js';
 import { fingerprintOf } from './fingerprint.js';
 import { fingerprintedPartOf, type HiddenValue, type SuppliedSecret } from './hidden.js';
@@ -77,8 +78,9 @@ export class Vault {
     return [...this.placeholders].slice(-count);
   }
 
-  learn(value: string, placeholder: string): void {
-    if (value === '' || this.placeholders.has(value) || value.includes(PLACEHOLDER_PREFIX)) return;
+  learn(found: string, placeholder: string): void {
+    if (found === '' || this.placeholders.has(found) || found.includes(PLACEHOLDER_PREFIX)) return;
+    const value = detached(found);
     this.placeholders.set(value, placeholder);
     // Quotes around a value are not part of it, and JSON needs its own.
     this.copies.add(value.replace(/^"|"$/g, ''), placeholder);
@@ -91,10 +93,11 @@ export class Vault {
 
   /** `given` is its placeholder, where that is settled. */
   supply(secret: SuppliedSecret, given?: string): string {
-    const named = this.supplied.get(keyOf(secret)) ?? this.name(secret, given);
+    const named = this.supplied.get(keyOf(secret)) ?? this.name(detached(secret), given);
     if (secret.role === 'password' && secret.user !== undefined) this.noteLogin(named, secret.user);
     if (secret.isSignature) return named.placeholder;
-    if (secret.role === 'caller') this.credentials.add(secret.value);
+    if (secret.role === 'caller' && !this.credentials.has(secret.value))
+      this.credentials.add(detached(secret.value));
     this.learn(secret.value, named.placeholder);
     return named.placeholder;
   }
@@ -128,7 +131,7 @@ export class Vault {
     const ordinal = (this.issuedCounts.get(name + digest) ?? 0) + 1;
     const placeholder = issuedPlaceholder(name, digest, ordinal);
     this.issuedCounts.set(name + digest, ordinal);
-    this.issuedValues.set(sentBackAs, placeholder);
+    this.issuedValues.set(detached(sentBackAs), placeholder);
     this.learn(value, placeholder);
     return placeholder;
   }

@@ -1,6 +1,9 @@
+import { isUtf8 } from 'node:buffer';
 import { STATUS_CODES } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
+import { sourceBytesOf } from '../../../base/json/bytes.js';
 import { type Json, stringifyJson } from '../../../base/json/value.js';
+import { bodyText } from '../../../base/processes/memory.js';
 import { bodyView, callsView, headText } from '../../../evaluation/report/html/call-views.js';
 import type { Shower } from '../../../evaluation/report/html/packs.js';
 import type { BodyView, Calls, CallView } from '../../../evaluation/report/html/page.js';
@@ -19,9 +22,11 @@ function storedBodyView(
 ): BodyView | undefined {
   if (body.json !== undefined)
     return isDeepStrictEqual(body.json, shown) ? undefined : shower.show(stringifyJson(body.json, 2));
-  if (body.base64 !== undefined)
-    return shower.showBytes(bodyBytes(body).toString('base64'), mediaType || undefined);
-  const text = bodyBytes(body).toString();
+  const bytes = bodyBytes(body);
+  if (!isUtf8(bytes) || bytes.includes(0))
+    return shower.showBytes(bodyText(bytes, 'base64'), mediaType || undefined);
+  if (sourceBytesOf(shown)?.equals(bytes)) return undefined;
+  const text = bodyText(bytes);
   return text === '' || text === shown ? undefined : shower.show(text);
 }
 

@@ -1,6 +1,8 @@
 import { gzipSync } from 'node:zlib';
+import { sourceBytesOf } from '../../../base/json/bytes.js';
 import { sha256 } from '../../../base/json/hash.js';
-import { type Json, stringifyJson } from '../../../base/json/value.js';
+import { isObject, type Json, stringifyJson } from '../../../base/json/value.js';
+import { detached } from '../../../base/processes/memory.js';
 import { UNPRINTABLE } from '../../../base/text/terminal.js';
 import type { BinaryView, PackedBytes, PackPlace, Text } from './page.js';
 
@@ -8,6 +10,8 @@ import type { BinaryView, PackedBytes, PackPlace, Text } from './page.js';
 const PACK_LENGTH = 2 ** 19;
 const SHORT_TEXT = 200;
 const LONGEST_TEXT = 500_000;
+/** Also where a page holds everything: a browser cannot lay out more. */
+const LONGEST_WHOLE_TEXT = 8_000_000;
 
 /**
  * How many characters of long texts a page holds. Passed trials cannot use up the room of failed ones. A recording or
@@ -32,6 +36,16 @@ export function pageJson(value: unknown): string {
   );
 }
 
+/** A value's text up to a limit, and its whole length. Large JSON is shown as it was sent, and measured in bytes. */
+function startOf(value: Json, limit: number): { text: string; length: number } {
+  const fields = isObject(value) ? Object.values(value) : [];
+  const source = [value, ...(fields.length === 1 ? fields : [])].map(sourceBytesOf).find(Boolean);
+  if (source && source.length > limit)
+    return { text: source.toString('utf8', 0, limit), length: source.length };
+  const text = typeof value === 'string' ? value : stringifyJson(value, 2);
+  return { text: text.slice(0, limit), length: text.length };
+}
+
 /** Everything that the first screen does not need, compressed in pieces that a browser opens one at a time. */
 export class Packs {
   private readonly sealed: Buffer[] = [];
@@ -52,7 +66,10 @@ export class Packs {
   }
 
   show(room: Room = 'failed'): Show {
-    return (value) => this.text(typeof value === 'string' ? value : stringifyJson(value, 2), room);
+    return (value) => {
+      const { text, length } = startOf(value, room === 'whole' ? LONGEST_WHOLE_TEXT : LONGEST_TEXT);
+      return this.text(text, length, room);
+    };
   }
 
   shower(room: Room): Shower {
@@ -76,12 +93,11 @@ export class Packs {
     return this.sealed;
   }
 
-  private text(text: string, room: Room): Text {
-    if (text.length <= SHORT_TEXT) return text;
-    const kept = room === 'whole' ? text : text.slice(0, LONGEST_TEXT);
+  private text(kept: string, length: number, room: Room): Text {
+    if (length <= SHORT_TEXT) return kept;
     const place = this.keep(`text ${kept}`, kept, room);
-    const isCut = !place || kept.length < text.length || undefined;
-    return { start: text.slice(0, SHORT_TEXT), length: text.length, place, isCut };
+    const isCut = !place || kept.length < length || undefined;
+    return { start: detached(kept.slice(0, SHORT_TEXT)), length, place, isCut };
   }
 
   /** Trials replay the same results, so a long value is kept once. */

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { joinPieces, sharedBytes } from '../../../base/processes/memory.js';
 import { BodyTooLarge } from '../../../traffic/calls/compression.js';
 import { NO_BYTES } from '../../../traffic/calls/wire.js';
 
@@ -20,7 +21,7 @@ export function readBody(request: IncomingMessage, limitBytes: number): Promise<
         reject(new BodyTooLarge(limitBytes));
       }
     });
-    request.on('end', () => resolve(pieces.length > 1 ? Buffer.concat(pieces) : (pieces[0] ?? NO_BYTES)));
+    request.on('end', () => resolve(pieces.length > 0 ? sharedBytes(joinPieces(pieces)) : NO_BYTES));
     request.on('error', reject);
   });
 }

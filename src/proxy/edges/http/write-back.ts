@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { constants, inflateRawSync, unzipSync } from 'node:zlib';
 import escapeRegExp from 'escape-string-regexp';
+import { bodyText, bytesOfText } from '../../../base/processes/memory.js';
 import { FORM_TYPE, looksLikeJson } from '../../../traffic/calls/body.js';
 import type { OriginPair, OriginSwap } from '../../../traffic/calls/origins.js';
 import type { Header } from '../../../traffic/calls/wire.js';
@@ -58,7 +59,7 @@ export class WriteBack {
 
   private refuseIfIn(bytes: Buffer, depth: number): void {
     // Without its zero bytes, UTF-16 reads as plain text.
-    const text = bytes.toString('latin1').replaceAll('\0', '');
+    const text = bodyText(bytes, 'latin1').replaceAll('\0', '');
     if (text.search(this.address) !== -1) throw new AddressStuck();
     if (depth < MAX_DEPTH) for (const inner of unpacked(bytes)) this.refuseIfIn(inner, depth + 1);
   }
@@ -87,9 +88,9 @@ export class WriteBack {
       this.refuseIfIn(bytes, depth);
       return bytes;
     }
-    const text = bytes.toString('latin1');
+    const text = bodyText(bytes, 'latin1');
     const restored = this.inText(text, isInUrl, depth);
-    return restored === text ? bytes : Buffer.from(restored, 'latin1');
+    return restored === text ? bytes : bytesOfText(restored, 'latin1');
   }
 
   /** A part of a form may be text beside a part that is not. */

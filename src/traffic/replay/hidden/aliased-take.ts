@@ -1,7 +1,23 @@
-import type { Take } from '../../recordings/format.js';
+import { bodyText, bytesOfText } from '../../../base/processes/memory.js';
+import { type BodyParts, FilePart } from '../../recordings/body-parts.js';
+import type { StoredCall, Take } from '../../recordings/format.js';
 import { Copies } from '../../secrets/copies.js';
 import type { HiddenValue } from '../../secrets/hidden.js';
+import { holdsPlaceholder } from '../../secrets/placeholder.js';
 import type { Identities } from './identities.js';
+
+function renamedBytes(body: Buffer, renaming: Copies): Buffer {
+  if (!holdsPlaceholder({ headers: [], body })) return body;
+  return bytesOfText(renaming.scrub(bodyText(body, 'latin1')), 'latin1');
+}
+
+function renamedParts(parts: BodyParts, renaming: Copies): BodyParts {
+  return parts.map((part) =>
+    part instanceof FilePart
+      ? new FilePart(part.file, () => renamedBytes(part.bytes, renaming))
+      : renaming.scrub(part as string),
+  );
+}
 
 /** The take with each placeholder as replay knows it, also where it stands in base64. */
 export function aliasedTake(take: Take, identities: Identities): Take {
@@ -19,7 +35,12 @@ export function aliasedTake(take: Take, identities: Identities): Take {
   };
   const calls = take.calls.map((call) => {
     const renaming = renamings.get(call.upstream) ?? renamingFor(call.upstream);
-    return JSON.parse(renaming.scrub(JSON.stringify(call)));
+    const renamed: StoredCall = JSON.parse(renaming.scrub(JSON.stringify(call)));
+    for (const side of ['request', 'response'] as const) {
+      const [parts, message] = [call[side]?.parts, renamed[side]];
+      if (parts && message) message.parts = renamedParts(parts, renaming);
+    }
+    return renamed;
   });
   return { ...take, calls };
 }

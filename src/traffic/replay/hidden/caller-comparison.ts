@@ -2,6 +2,7 @@ import { sha256 } from '../../../base/json/hash.js';
 import type { Resolver } from '../../calls/resolver.js';
 import type { WireResponse } from '../../calls/wire.js';
 import type { Take } from '../../recordings/format.js';
+import { placeholderTextOf } from '../../recordings/stored-body.js';
 import { editBody } from '../../secrets/body-text.js';
 import type { HiddenValue } from '../../secrets/hidden.js';
 import { replacePlaceholders } from '../../secrets/placeholder.js';
@@ -68,7 +69,7 @@ export class CallerComparison {
       if (call.effect === 'write') writes = sha256(asked);
       const isOwn =
         (entry.upstream ?? call.upstream) === call.upstream &&
-        JSON.stringify(take.calls[position]?.request).includes(entry.placeholder);
+        placeholderTextOf(take.calls[position]?.request ?? {}).includes(entry.placeholder);
       const answer = isOwn && !answers.has(asked) ? played.answerAt(position) : undefined;
       if (answer)
         answers.set(asked, { take: played, position, call, response: withoutOrdinals(answer.response) });

@@ -1,4 +1,5 @@
 import type { Take } from '../../recordings/format.js';
+import { searchableText } from '../../recordings/stored-body.js';
 import { newSalt, recipeOf, saltOf } from '../../secrets/fingerprint.js';
 import type { HiddenValue, SecretRole } from '../../secrets/hidden.js';
 import { Numbering } from '../../secrets/numbering.js';
@@ -112,7 +113,7 @@ export class Identities {
     );
     for (const { take, entry } of found)
       if (entry.order && !this.orderedRequests.has(take))
-        this.orderedRequests.set(take, JSON.stringify(take.calls.map(({ request }) => request)));
+        this.orderedRequests.set(take, take.calls.map(({ request }) => searchableText(request)).join());
     for (const inPool of this.byTakeAndPool(found)) {
       for (const { entry } of inPool)
         if (entry.role === 'password' ? entry.login : entry.role === 'caller' && inPool.length === 1)

@@ -110,8 +110,8 @@ function WholeText({ text, prose }: { text: Text; prose?: boolean }): VNode {
       <Passage text={shown} prose={prose} />
       {long?.isCut && (unpacked || !long.place) && (
         <p class="note">
-          The first {amount((unpacked ?? long.start).length)} of {amount(long.length)} characters. The trial's
-          folder has the rest.
+          The first {amount((unpacked ?? long.start).length)} of {amount(long.length)} characters. The files
+          on disk have the rest.
         </p>
       )}
     </>
