@@ -1,4 +1,5 @@
 import { LARGE_BYTES, makeRoom } from '../processes/memory.js';
+import { noteSource, sourceOfJson } from './large.js';
 import { type ItemRun, lazyList } from './lazy-list.js';
 import {
   isDeeperThan,
@@ -27,12 +28,9 @@ const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x
 const SPACES = new Set<number | undefined>([0x20, 0x09, 0x0a, 0x0d]);
 const LONGEST_ESCAPE = '\\u0000'.length;
 
-const sources = new WeakMap<object, Buffer>();
-
-/** The JSON that a large list or object was read from. Writing this spares serialising it. */
-export function sourceBytesOf(value: unknown): Buffer | undefined {
-  return typeof value === 'object' && value !== null ? sources.get(value) : undefined;
-}
+/** As `sourceOfJson`, for code outside the browser. */
+export const sourceBytesOf = (value: unknown): Buffer | undefined =>
+  sourceOfJson(value) as Buffer | undefined;
 
 class LargeJsonReader {
   private at = 0;
@@ -68,7 +66,7 @@ class LargeJsonReader {
     }
     if (depth >= MAX_JSON_DEPTH) throw new JsonTooDeep();
     const value = first === OPEN_LIST ? this.list(depth + 1) : this.object(depth + 1);
-    sources.set(value, bytes.subarray(start, this.at));
+    noteSource(value, bytes.subarray(start, this.at));
     return value;
   }
 
@@ -176,7 +174,10 @@ function forgetLatest(): void {
 /** Parses UTF-8. Throws SyntaxError or JsonTooDeep. */
 export function parseJsonBytes(bytes: Buffer): Json {
   if (bytes.length < LARGE_BYTES) return parseJson(bytes.toString());
-  if (latest?.bytes.equals(bytes)) return latest.value;
+  if (latest?.bytes.equals(bytes)) {
+    latest.expiry.refresh();
+    return latest.value;
+  }
   forgetLatest();
   makeRoom(bytes.length);
   const value = parseInRuns(bytes);

@@ -1,6 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import diff from 'microdiff';
-import { isLargeJson } from './hash.js';
+import { isLargeJson } from './large.js';
 import { asText, canonicalJson, ExactNumber, isObject, type Json, stringifyJson, valueAt } from './value.js';
 
 /** One place where two values differ. A side that lacks the field is left out. */
@@ -25,12 +24,13 @@ function narrowed(before: Json, after: Json, limit: number): Pair {
     const length = Math.max(before.length, after.length);
     for (let at = 0, count = 0; at < length && count < limit; at++) {
       const [one, other] = [before[at], after[at]];
-      if (one !== undefined && other !== undefined) {
-        if (isDeepStrictEqual(one, other)) continue;
-        [kept[0][at], kept[1][at]] = narrowed(one, other, limit);
-      } else if (one !== undefined) kept[0][at] = one;
-      else kept[1][at] = other as Json;
-      count++;
+      const isBoth = one !== undefined && other !== undefined;
+      const isLarge = isLargeJson(one);
+      if (isBoth && !isLarge && canonicalJson(one) === canonicalJson(other)) continue;
+      const [left, right] = isBoth ? narrowed(one, other, limit) : [one, other];
+      if (left !== undefined) kept[0][at] = left;
+      if (right !== undefined) kept[1][at] = right;
+      if (!isLarge) count++;
     }
     return kept;
   }

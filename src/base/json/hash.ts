@@ -1,25 +1,15 @@
 import { createHash, hash } from 'node:crypto';
-import { sourceBytesOf } from './bytes.js';
+import { entryOf } from '../map-entry.js';
+import { isLargeJson, sourceOfJson } from './large.js';
 import { canonicalJson, isObject } from './value.js';
 
 const PIECE_LENGTH = 2 ** 16;
 
-/** By the bytes that a large value was read from: one call is keyed several times on its way. */
-const digests = new WeakMap<Buffer, { before: string; after: string; digest: string }>();
+/** A large call is keyed several times on its way, and hashing its bytes is far quicker than sorting its fields. */
+const digests = new Map<string, string>();
 
 export function sha256(data: string | Uint8Array): string {
   return hash('sha256', data, 'hex');
-}
-
-function isLargeItself(value: unknown): boolean {
-  return typeof value === 'string' ? value.length > PIECE_LENGTH : sourceBytesOf(value) !== undefined;
-}
-
-/** A quick test, which looks no deeper than the fields of an object. */
-export function isLargeJson(value: unknown): boolean {
-  if (isLargeItself(value)) return true;
-  if (isObject(value)) for (const name in value) if (isLargeItself(value[name])) return true;
-  return false;
 }
 
 function writeText(text: string, write: (piece: string) => void): void {
@@ -57,14 +47,10 @@ function writeMember(before: string, value: unknown, write: (piece: string) => v
 
 /** A hash that key order and formatting do not change: that of `before`, the value's canonical JSON, and `after`. */
 export function hashJson(value: unknown, before = '', after = ''): string {
-  const isLarge = isLargeJson(value) || (Array.isArray(value) && value.some(isLargeJson));
-  if (!isLarge) return sha256(before + canonicalJson(value) + after);
-  const source = sourceBytesOf(value);
-  const known = source && digests.get(source);
-  if (known?.before === before && known.after === after) return known.digest;
-  const digest = hashInPieces(value, before, after);
-  if (source) digests.set(source, { before, after, digest });
-  return digest;
+  if (!isLargeJson(value)) return sha256(before + canonicalJson(value) + after);
+  const source = sourceOfJson(value);
+  if (!source) return hashInPieces(value, before, after);
+  return entryOf(digests, sha256(before + sha256(source) + after), () => hashInPieces(value, before, after));
 }
 
 function hashInPieces(value: unknown, before: string, after: string): string {

@@ -1,5 +1,5 @@
 import { ToolreelError } from '../../base/errors.js';
-import { isLargeJson } from '../../base/json/hash.js';
+import { isLargeJson } from '../../base/json/large.js';
 import { parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import { printable } from '../../base/text/terminal.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';

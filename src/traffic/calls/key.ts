@@ -1,4 +1,5 @@
-import { hashJson, isLargeJson, sha256 } from '../../base/json/hash.js';
+import { hashJson, sha256 } from '../../base/json/hash.js';
+import { isLargeJson } from '../../base/json/large.js';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json/value.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
 import { asDeclaredType, propertySchema, withoutDefaults } from '../../project/manifest/schema-args.js';

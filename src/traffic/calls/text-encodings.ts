@@ -23,7 +23,7 @@ export function decodedText(bytes: Buffer): DecodedText {
   const encoding = order ? 'utf16le' : isUtf8(bytes) ? 'utf8' : 'latin1';
   const isBigEndian = order === 'be';
   return {
-    text: (isBigEndian ? Buffer.from(bytes).swap16() : bytes).toString(encoding),
+    text: bodyText(isBigEndian ? Buffer.from(bytes).swap16() : bytes, encoding),
     encoding,
     isBigEndian,
   };

@@ -1,6 +1,6 @@
 import { firstAbove } from '../../base/bisect.js';
 import { aroundParting, differences } from '../../base/json/differences.js';
-import { isLargeJson } from '../../base/json/hash.js';
+import { isLargeJson } from '../../base/json/large.js';
 import { asText, type Json } from '../../base/json/value.js';
 import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call, KeyParts } from '../calls/call.js';

@@ -91,7 +91,9 @@ export function trialDetail(
       amend: (view, entry) => ({
         ...view,
         key:
-          entry.kind === 'tool' ? hashJson([entry.upstream, entry.tool, entry.args]).slice(0, 10) : undefined,
+          entry.kind === 'tool'
+            ? hashJson(entry.args, `${entry.upstream} ${entry.tool} `).slice(0, 10)
+            : undefined,
         credits: (pricesHeld && credits.get(entry)) || undefined,
       }),
     }),
