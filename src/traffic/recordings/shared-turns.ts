@@ -1,11 +1,12 @@
 import { ChangeReader } from '../../base/changes/change.js';
 import { sharableText, worthwhileChanges } from '../../base/changes/change-writer.js';
 import { displayPath } from '../../base/files/display-path.js';
-import { stringifyJson, tryParseJson } from '../../base/json/value.js';
-import { toolsSentIn } from '../calls/model/sent-tools.js';
+import { type Json, stringifyJson, tryParseJson } from '../../base/json/value.js';
+import { isPrompt } from '../calls/model/inference.js';
+import { toolFieldsIn, toolsSentIn } from '../calls/model/sent-tools.js';
 import type { Resolver } from '../calls/resolver.js';
 import type { RecordingHead, StoredCall, Take } from './format.js';
-import { bodyBytes, type StoredBody, withStoredBody } from './stored-body.js';
+import { bodyBytes, type StoredBody, storeBody, withStoredBody } from './stored-body.js';
 import { requestOf } from './stored-call.js';
 
 /** The calls as a file holds them: in a long conversation with a model, each turn is a change to an earlier one. */
@@ -50,14 +51,23 @@ export function withWholeTurns(file: string, calls: readonly StoredCall[]): Stor
   });
 }
 
-/** A live model's turns are never served, and only pin its tools. Those that pin nothing more keep just their place. */
+/** What pins a turn's tools, and what shows it to be a prompt where its path does not. */
+function outlineOf(request: StoredBody): Json {
+  const body = (request.json as Json | undefined) ?? tryParseJson(bodyBytes(request).toString()) ?? null;
+  return { ...toolFieldsIn(body), messages: isPrompt(body) ? [{ role: 'user' }] : [] };
+}
+
+/** A live model's turns are never served. Each keeps its place and its tools, and loses its conversation and its reply. */
 export function withoutLiveTurns(take: Take, resolvers: ReadonlyMap<string, Resolver>): Take {
-  if (!take.calls.some(({ sameTools }) => sameTools)) return take;
   const calls = take.calls.map((call) => {
     const resolver = resolvers.get(call.upstream);
-    if (!call.sameTools || !resolver?.upstream.liveInReplay) return call;
-    const empty = { ...call, request: withStoredBody(call.request, { json: {} }), response: null };
-    return resolver.resolve(requestOf(empty)).kind === 'model' ? empty : call;
+    if (resolver?.upstream.kind !== 'model' || !resolver.upstream.liveInReplay) return call;
+    const turnWith = (body: Json): StoredCall | undefined => {
+      const request = withStoredBody(call.request, storeBody(Buffer.from(stringifyJson(body))));
+      const turn = { ...call, request, response: null };
+      return resolver.resolve(requestOf(turn)).kind === 'model' ? turn : undefined;
+    };
+    return (call.sameTools && turnWith({})) || (turnWith(outlineOf(call.request)) ?? call);
   });
-  return { ...take, calls };
+  return calls.every((call, position) => call === take.calls[position]) ? take : { ...take, calls };
 }

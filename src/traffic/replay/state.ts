@@ -1,8 +1,10 @@
+import { entryOf } from '../../base/map-entry.js';
 import { Alignment, type AppliedWrite } from './alignment.js';
 import { Divergence } from './divergence.js';
 import type { RecordedAnswers, ReplayIndex } from './index.js';
 import { Ledger, type WriteTotal } from './ledger.js';
 import { PollingProgress } from './polling.js';
+import { RaceProgress } from './race-progress.js';
 import type { IndexedTake, RecordedCall } from './recorded.js';
 import { playedAnswerOf } from './recorded.js';
 import type { Disagreement } from './world/world.js';
@@ -37,6 +39,7 @@ export class ReplayState {
   private readonly sent = new Map<string, number>();
   private readonly divergences = new Map<IndexedTake, Divergence>();
   private readonly alignments = new Map<IndexedTake, Alignment>();
+  private readonly races = new Map<IndexedTake, RaceProgress>();
   private readonly polling: PollingProgress;
   /** How many of each take's raced answers to a call are used up. */
   private readonly cursors = new Map<Run, number>();
@@ -218,9 +221,11 @@ export class ReplayState {
       const { take } = run[0] as RecordedCall;
       if (take.rank < leastRank) break;
       const mayStand = (candidate: RecordedCall): boolean => this.mayStandHere(candidate, state);
-      const fitting =
-        this.nextOf(run, (candidate) => this.isAsSent(candidate) && mayStand(candidate)) ??
-        this.nextOf(run, mayStand);
+      const asSent =
+        run.length > 1
+          ? this.nextOf(run, (candidate) => this.isAsSent(candidate) && mayStand(candidate))
+          : undefined;
+      const fitting = asSent ?? this.nextOf(run, mayStand);
       if (fitting && this.mayServe(fitting) && this.inOrder(take, call, state)) return fitting;
     }
     return undefined;
@@ -236,22 +241,27 @@ export class ReplayState {
     return run.findLast(fits);
   }
 
+  private progressIn(take: IndexedTake): RaceProgress {
+    return entryOf(this.races, take, () => new RaceProgress(take, this.applied));
+  }
+
   private isMade({ write, occurrence }: RecordedCall): boolean {
     return this.timesMade(write as Write) > occurrence;
   }
 
   /** A server that takes calls in turn, as most do on stdio, answered this one after the writes sent before it. */
-  private isAsSent({ position, racing }: RecordedCall): boolean {
+  private isAsSent(recorded: RecordedCall): boolean {
+    const { take, position, racing } = recorded;
+    if (this.progressIn(take).isJustBefore(recorded)) return true;
     return (racing?.writes ?? []).every((other) => this.isMade(other) === other.position < position);
   }
 
   /** The session must hold every write that had ended, and beyond those only ones that overlapped. */
-  private mayStandHere(
-    { write, occurrence, state: least, racing: race }: RecordedCall,
-    state: WriteTotal,
-  ): boolean {
+  private mayStandHere(recorded: RecordedCall, state: WriteTotal): boolean {
+    const { take, write, occurrence, state: least, racing: race } = recorded;
     if (write && this.timesMade(write) !== occurrence) return false;
     if (state.count < least.count || state.count > least.count + (race?.count ?? 0)) return false;
+    if (this.progressIn(take).allows(recorded)) return true;
     const racing = race?.writes ?? [];
     const made = racing.filter((other) => this.isMade(other));
     if (made.reduce((sum, other) => (sum + (other.write as Write).id) % ID_RANGE, least.sum) !== state.sum)

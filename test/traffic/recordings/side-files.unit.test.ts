@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { readHead, readTake, readVisits, takePath } from '../../../src/traffic/recordings/read.js';
+import { responseOf } from '../../../src/traffic/recordings/stored-call.js';
 import { saveTake, saveVisit, writeTake } from '../../../src/traffic/recordings/write.js';
 
 const PHOTO = Buffer.from(Array.from({ length: 20_000 }, (_, at) => (at * 7) % 256));
@@ -53,17 +54,28 @@ test('the same bytes are stored once, whether uploaded in a form, downloaded or 
   expect(readVisits('a', dir, 'file')[0].calls).toEqual(visit.calls);
 });
 
-test('a side file that is edited or missing is named, and recording again mends it', () => {
+test('a side file is read only for its answer; one that is edited or missing is named, and recording again mends it', () => {
   const { save, read, sideFiles } = recording();
   const calls = [call('/log', '', 'line\r\n'.repeat(180_000))];
   save('one', calls);
   const [file] = sideFiles();
   writeFileSync(file, 'edited');
-  expect(() => read('one')).toThrow(/\.body: has changed since it was recorded, and .*one\.json needs it/);
-  save('one', calls, ['one']);
+  const answer = () => responseOf(read('one'), 0).body;
   expect(read('one').calls).toHaveLength(1);
+  expect(answer).toThrow(/\.body: has changed since it was recorded, and .*one\.json needs it/);
+  save('one', calls, ['one']);
+  expect(answer().equals(calls[0].response.body)).toBe(true);
   rmSync(file);
   expect(() => read('one')).toThrow(/\.body: no such file/);
+});
+
+test('a take that is loaded keeps its answers when a new one replaces it', () => {
+  const { save, read, sideFiles } = recording();
+  save('one', [call('/photo', '', PHOTO)]);
+  const loaded = read('one');
+  save('two', [call('/photo', '', 'gone')], ['one']);
+  expect(sideFiles()).toEqual([]);
+  expect(responseOf(loaded, 0).body.equals(PHOTO)).toBe(true);
 });
 
 test('a take spells out only what it adds, and needs no other take', () => {

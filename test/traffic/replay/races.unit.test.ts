@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { Race } from '../../../src/traffic/replay/races.js';
 import { answerOf } from '../../../src/traffic/replay/recorded.js';
 import { ReplayState } from '../../../src/traffic/replay/state.js';
 import { indexOf, record } from '../../support/stateful-api.js';
@@ -14,6 +15,9 @@ test('hundreds of writes that all overlapped replay in any order, each once, and
     return served && JSON.parse(answerOf(served).body.toString());
   };
   const [first, ...rest] = writes;
+  const listings = vi.spyOn(Race.prototype, 'writes', 'get');
   expect(rest.toReversed().map(answerTo)).toEqual(rest.toReversed().map(({ id }) => id));
+  // To list the others for each write would take time by the square.
+  expect(listings).not.toHaveBeenCalled();
   expect([read, rest[0], first, read].map(answerTo)).toEqual([undefined, undefined, 0, 'all']);
 });

@@ -46,7 +46,7 @@ const NO_INFERENCE = /\/(?:fine[-_]?tune|train|deploy)$|\/\d+\/(?:messages|respo
 /** Other APIs have these too, as in `/rooms/lobby/messages`. Anywhere but after a version, the body must be a prompt. */
 const COMMON_ENDING = /(?<!^|\/v\d\w*)\/(?:messages|responses|interactions)$/;
 
-function isPrompt(body: Json): boolean {
+export function isPrompt(body: Json): boolean {
   if (!isObject(body)) return false;
   const hasInput = ['prompt', 'input', 'inputs'].some((name) => body[name] !== undefined);
   return (

@@ -1,5 +1,5 @@
 import { ToolreelError } from '../../../base/errors.js';
-import { type Json, parseJson, stringifyJson, valueAt } from '../../../base/json/value.js';
+import { type Json, type JsonObject, parseJson, stringifyJson, valueAt } from '../../../base/json/value.js';
 import { remembering } from '../../../base/remember.js';
 import { diffManifests, type ManifestChange } from '../../../project/manifest/diff.js';
 import { hashedManifest } from '../../../project/manifest/hash.js';
@@ -11,13 +11,21 @@ import type { Call } from '../call.js';
 const TOOLS_PATHS = [['tools'], ['functions'], ['toolConfig', 'tools']];
 
 /** The Responses API also takes tools in items of its input, where Codex puts them all. */
-export function toolListsIn(body: Json | undefined): Json[] {
+function toolItemsIn(body: Json | undefined): Json[] {
   const input = valueAt(body, 'input');
-  const items = Array.isArray(input)
-    ? input.filter((item) => valueAt(item, 'type') === 'additional_tools')
-    : [];
+  return Array.isArray(input) ? input.filter((item) => valueAt(item, 'type') === 'additional_tools') : [];
+}
+
+export function toolListsIn(body: Json | undefined): Json[] {
   const own = TOOLS_PATHS.map((path) => valueAt(body, ...path)).find(Boolean);
-  return [own, ...items.map((item) => valueAt(item, 'tools'))].flatMap((list) => (list ? [list] : []));
+  const lists = [own, ...toolItemsIn(body).map((item) => valueAt(item, 'tools'))];
+  return lists.flatMap((list) => (list ? [list] : []));
+}
+
+/** The fields of a request that hold its tools. */
+export function toolFieldsIn(body: Json | undefined): JsonObject {
+  const fields = TOOLS_PATHS.map(([name = '']) => [name, valueAt(body, name)]);
+  return { ...Object.fromEntries(fields.filter(([, value]) => value)), input: toolItemsIn(body) };
 }
 
 export function toolsSentIn(body: Json | undefined): Json[] {

@@ -1,0 +1,63 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseInRuns } from '../../../src/base/json/bytes.js';
+import { differences, preview } from '../../../src/base/json/differences.js';
+import { hashJson, sha256 } from '../../../src/base/json/hash.js';
+import { canonicalJson, JsonTooDeep, parseJson, stringifyJson } from '../../../src/base/json/value.js';
+
+const SEEDED = { seed: 16, numRuns: 150 };
+const texts = fc
+  .tuple(fc.jsonValue({ stringUnit: 'binary' }), fc.constantFrom(0, 1))
+  .map(([value, indent]) => JSON.stringify([value, { value }], null, indent));
+const inRuns = (text, runBytes = 8) => parseInRuns(Buffer.from(text), runBytes);
+const outcomeOf = (parse) => {
+  try {
+    return stringifyJson(parse());
+  } catch (error) {
+    return error.constructor.name;
+  }
+};
+
+test('JSON that is read in runs has the value, the hash and the preview that it has when read whole', () => {
+  const holds = (text, runBytes) => {
+    const [lazy, whole] = [inRuns(text, runBytes), parseJson(text)];
+    expect(stringifyJson(lazy)).toBe(stringifyJson(whole));
+    expect(hashJson(lazy, 'a', 'z')).toBe(sha256(`a${canonicalJson(whole)}z`));
+    expect(preview(lazy, 9)).toBe(preview(whole, 9));
+  };
+  fc.assert(fc.property(texts, fc.integer({ min: 1, max: 40 }), holds), SEEDED);
+  holds('{"a":1,"__proto__":[1,2,3,4,5],"a":[12345678901234567890,1e999,"\\ud83d\\ude00\\\\"]}', 3);
+  holds(JSON.stringify([`${'x'.repeat(2 ** 16 - 1)}😀"`]), 1000);
+});
+
+test('what is no JSON when read whole is none when read in runs', () => {
+  const edits = fc.constantFrom('', ',', ']', '}', '[', '"', ':', '\\', ' ', '\n', '0');
+  const holds = (text, place, edit, runBytes) => {
+    const at = place % text.length;
+    const damaged = (text.slice(0, at) + edit + text.slice(at + 1)).toWellFormed();
+    expect(outcomeOf(() => inRuns(damaged, runBytes))).toBe(
+      outcomeOf(() => JSON.parse(damaged) && parseJson(damaged)),
+    );
+  };
+  fc.assert(fc.property(texts, fc.nat(), edits, fc.integer({ min: 1, max: 20 }), holds), {
+    ...SEEDED,
+    numRuns: 400,
+  });
+  for (const text of ['[1,]', '[,1]', '[1,,2]', '[1 2]', '[1, ]', '{"a":1,}', '[1}', '[1]]', '[1', '["a', ''])
+    for (const runBytes of [1, 2, 3, 50]) expect(() => inRuns(text, runBytes), text).toThrow(SyntaxError);
+});
+
+test.each([1, 100, 1000])('the limit on depth is the same in runs of %i bytes', (runBytes) => {
+  const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
+  expect(inRuns(nested(256), runBytes)).toHaveLength(1);
+  expect(() => inRuns(nested(257), runBytes)).toThrow(JsonTooDeep);
+});
+
+test('two large lists differ in the places where they would if read whole', () => {
+  const rows = Array.from({ length: 50 }, (_, id) => ({ id }));
+  const [before, after] = [rows, [...rows.with(30, { id: 'x' }), 1]].map((list) => JSON.stringify({ list }));
+  expect(differences(inRuns(before, 64), inRuns(after, 64), 5)).toEqual([
+    { path: 'list[30].id', before: 30, after: 'x' },
+    { path: 'list[50]', before: undefined, after: 1 },
+  ]);
+});
