@@ -1,8 +1,9 @@
 import { protocolNamed } from '../../traffic/calls/protocols.js';
-import { isPassingFault, isRateLimit } from '../../traffic/calls/wire.js';
+import { isPassingFault } from '../../traffic/calls/wire.js';
 import type { Take } from '../../traffic/recordings/format.js';
 import { type AnsweredCall, recountOverlaps } from '../../traffic/recordings/stored-call.js';
 import { saveTake, saveVisit, type TakeDestination } from '../../traffic/recordings/write.js';
+import { isRateLimit } from '../../traffic/values/rate-limits.js';
 import type { CallWithoutArgs } from './logged-call.js';
 
 /**

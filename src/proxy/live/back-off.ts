@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/errors.js';
 import type { Upstream } from '../../traffic/calls/call.js';
-import { isRateLimit, type WireResponse } from '../../traffic/calls/wire.js';
+import type { WireResponse } from '../../traffic/calls/wire.js';
+import { isRateLimit } from '../../traffic/values/rate-limits.js';
 import { MissingCredential } from './credentials.js';
 
 /** After this many calls in a row without an answer, an upstream is taken to be down. */
@@ -38,7 +39,8 @@ export class BackOff {
       const answer = await send();
       this.failures.delete(place);
       if (!isRateLimit(answer)) return answer;
-      return failed(MAX_FAILURES, `${name} answered ${answer.status}, so no more calls went to it`, true);
+      const refusal = answer.status === 429 ? 429 : `${answer.status} with a rate limit`;
+      return failed(MAX_FAILURES, `${name} answered ${refusal}, so no more calls went to it`, true);
     } catch (error) {
       if (error instanceof MissingCredential) throw error;
       return failed(earlier.count + 1, `${name} gave no answer: ${messageOf(error)}`);

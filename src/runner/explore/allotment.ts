@@ -3,6 +3,8 @@ import { type StateNode, stepsIn } from './state-tree.js';
 
 /** A case's first visit checks the sandbox with one read for so many of its calls, and later ones with one. */
 const CALLS_FOR_A_CHECK = 40;
+/** The check of the `setup` after the last visit: a read, and the one that shows its id. */
+const CALLS_FOR_LAST_CHECK = 2;
 
 /**
  * Shares a case's `--max-calls` among its states. What it takes to reach them is set aside first. An answer that was
@@ -37,7 +39,7 @@ export class GuessAllotment {
       reserved += cost;
       for (const node of way) counted.add(node);
     }
-    this.left = maxCalls - reserved;
+    this.left = maxCalls - reserved - (this.ways.some((way) => way.length > 1) ? CALLS_FOR_LAST_CHECK : 0);
     this.waiting = counted;
   }
 

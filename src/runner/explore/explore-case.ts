@@ -31,7 +31,9 @@ export class CaseExplorer {
   /** What was guessed in each state. Another way through it sees the same. */
   private readonly guessed = new Map<StateNode, [GuessedCall, Call][]>();
   private live: { plan: SessionPlan; runtime: Runtime } | undefined;
+  private recorded: SessionPlan | undefined;
   private visits = 0;
+  private hasWritten = false;
 
   constructor(
     private readonly itinerary: Itinerary,
@@ -124,30 +126,42 @@ export class CaseExplorer {
     if (dir) writeVisits(dir, this.file, []);
   }
 
-  async run(): Promise<void> {
+  /** The recording, as it is after the last visit, answers what it can of `work`. */
+  private async walk(work: (walk: Walk) => Promise<void>): Promise<void> {
     const { itinerary, expedition, survey } = this;
-    let recorded: SessionPlan | undefined;
+    const plan = this.recorded ?? (await survey.planOf(itinerary.one, 'replay'));
+    const walk = new Walk({
+      itinerary,
+      expedition,
+      index: plan.index,
+      checks:
+        this.visits === 0
+          ? { count: this.allotment.firstChecks, mayBeRebuilt: true }
+          : { count: 1, mayBeRebuilt: plan.index.world.isRebuilt },
+      openVisit: () => this.openVisit(plan),
+    });
     try {
-      for (const way of this.allotment.ways) {
-        if (expedition.stop.aborted) return;
-        const plan = recorded ?? (await survey.planOf(itinerary.one, 'replay'));
-        const walk = new Walk({
-          itinerary,
-          expedition,
-          index: plan.index,
-          checks:
-            this.visits === 0
-              ? { count: this.allotment.firstChecks, mayBeRebuilt: true }
-              : { count: 1, mayBeRebuilt: plan.index.world.isRebuilt },
-          openVisit: () => this.openVisit(plan),
-        });
-        try {
-          await this.follow(way, walk);
-        } finally {
-          recorded = (await walk.close()) ? undefined : plan;
-          if (!walk.isTrusted) this.dropVisits();
-        }
-      }
+      await work(walk);
+    } finally {
+      this.recorded = (await walk.close()) ? undefined : plan;
+      this.hasWritten ||= walk.hasWritten;
+      if (!walk.isTrusted) this.dropVisits();
+    }
+  }
+
+  private async checkReset(first: StateNode, walk: Walk): Promise<void> {
+    const guesses = (this.guessed.get(first) ?? []).map(([, call]) => call);
+    for (const call of [...stepsIn(first).map((step) => step.call), ...guesses]) walk.recall(call);
+    await walk.checkReset();
+  }
+
+  async run(): Promise<void> {
+    const { ways } = this.allotment;
+    const { stop } = this.expedition;
+    try {
+      for (const way of ways) if (!stop.aborted) await this.walk((walk) => this.follow(way, walk));
+      const first = ways[0]?.[0];
+      if (first && this.hasWritten && !stop.aborted) await this.walk((walk) => this.checkReset(first, walk));
     } finally {
       await this.live?.runtime.close();
     }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { ToolreelError } from '../../base/errors.js';
 import type { Case } from '../../project/config/cases.js';
 import { throughSession } from '../../proxy/edges/in-process.js';
@@ -9,9 +8,9 @@ import type { SessionPlan } from '../../proxy/session/plan.js';
 import { SessionRegistry } from '../../proxy/session/registry.js';
 import type { ProxySession } from '../../proxy/session/session.js';
 import type { Call, Upstream } from '../../traffic/calls/call.js';
-import { isIdempotencyHeader } from '../../traffic/calls/headers.js';
-import type { Header, WireResponse } from '../../traffic/calls/wire.js';
+import type { WireResponse } from '../../traffic/calls/wire.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
+import { OwnIdempotencyKeys } from './own-idempotency-keys.js';
 import { inputOf } from './survey.js';
 
 /** One session of the proxy in which `explore` is the agent. So policy, redaction and the journal hold as ever. */
@@ -20,7 +19,9 @@ export class LiveVisit {
   private readonly session: ProxySession;
   private readonly apis: LiveApis;
   private readonly logged: LoggedCall[] = [];
-  private readonly idempotencyKeys = new Map<string, string>();
+  private readonly idempotencyKeys = new OwnIdempotencyKeys((own, recorded) =>
+    this.session.redactor.vault.copies.add(own, recorded),
+  );
 
   /** The requests that it gets have the placeholders of `recorded`. */
   constructor(
@@ -48,20 +49,10 @@ export class LiveVisit {
     return this.logged.findLast(({ kind }) => kind === call.kind);
   }
 
-  /** An API that remembers the recorded key would repeat its old answer, and not make the write. */
-  private ownKeyFor(recorded: string): string {
-    const key = this.idempotencyKeys.get(recorded) ?? randomUUID();
-    this.idempotencyKeys.set(recorded, key);
-    return key;
-  }
-
   /** Throws when no answer comes. */
   async send(call: Call): Promise<WireResponse> {
     this.logged.length = 0;
-    const headers = call.request.headers.map(
-      ([name, value]): Header => [name, isIdempotencyHeader(name) ? this.ownKeyFor(value) : value],
-    );
-    const request = { ...call.request, headers };
+    const request = this.idempotencyKeys.requestOf(call);
     const response = await this.apis.send(this.upstreamOf(call), { ...call, request });
     const error = this.session.tally.fault ?? this.logged.find(({ outcome }) => outcome === 'failed')?.error;
     if (error)

@@ -5,6 +5,7 @@ import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { answerOf, type RecordedCall } from '../../traffic/replay/recorded.js';
 import { hasSameContent } from '../../traffic/replay/world/answered.js';
 import { answerFields } from '../../traffic/values/messages.js';
+import { isRateLimit } from '../../traffic/values/rate-limits.js';
 import { idNameOf } from '../../traffic/values/vocabulary.js';
 import { plannedCallOf } from './planned-calls.js';
 
@@ -28,24 +29,25 @@ export function isComparable({ recorded }: RecalledCall, index: ReplayIndex): bo
     !racing &&
     isSteady &&
     !isPassingFault(answer) &&
+    !isRateLimit(answer) &&
     !answer.unfinished &&
     ![401, 403].includes(answer.status)
   );
 }
 
-const valuesIn = (call: Call): string[] =>
+export const argValuesOf = (call: Call): string[] =>
   leavesOf(plannedCallOf(call).args).map(({ value }) => String(value));
 
 /** The read, and those before it that showed the ids which it sends. */
-function withSources(read: RecalledCall, reads: readonly RecalledCall[]): RecalledCall[] {
+export function withSources(read: RecalledCall, reads: readonly RecalledCall[]): RecalledCall[] {
   const earlier = reads.slice(0, reads.indexOf(read));
-  const sources = valuesIn(read.call).flatMap((value) => {
+  const sources = argValuesOf(read.call).flatMap((value) => {
     const shows = ({ call, recorded }: RecalledCall): boolean =>
       answerFields(call.protocol, answerOf(recorded)).some(
         (field) => field.value === value && idNameOf(field.name),
       );
     const source = earlier.find(shows);
-    return source && !valuesIn(source.call).includes(value) ? [source] : [];
+    return source && !argValuesOf(source.call).includes(value) ? [source] : [];
   });
   return [...new Set([...sources.flatMap((source) => withSources(source, earlier)), read])];
 }
@@ -64,10 +66,10 @@ export function bestProbes(
   index: ReplayIndex,
   { count, mayBeRebuilt }: SandboxCheck,
 ): RecalledCall[] {
-  const written = new Set(writes.flatMap(valuesIn));
+  const written = new Set(writes.flatMap(argValuesOf));
   const scoreOf = ({ call, recorded }: RecalledCall): number => {
     const answer = answerOf(recorded);
-    const isNamed = valuesIn(call).some((value) => written.has(value));
+    const isNamed = argValuesOf(call).some((value) => written.has(value));
     const isOfTake = !recorded.take.file.explored;
     const isChanged = index.answers
       .get(recorded.subject.key)

@@ -21,6 +21,7 @@ import { LiveNames } from './live-names.js';
 import type { LiveVisit } from './live-visit.js';
 import { plannedCallOf } from './planned-calls.js';
 import { bestProbes, isComparable, type RecalledCall, type SandboxCheck } from './probe.js';
+import { leftoverIn, notResetError, tellingReads } from './reset-evidence.js';
 
 export interface WalkAnswer {
   response: WireResponse;
@@ -48,6 +49,8 @@ export class Walk {
   isTrusted = true;
   /** Reads that were sent again only to pair their ids. */
   repeatedReads = 0;
+  /** A write has gone to the sandbox. */
+  hasWritten = false;
   private readonly replay: SessionReplay;
   private readonly idempotencyKeys = new IdempotencyKeys();
   /** What the recording has answered since the sandbox last caught up. */
@@ -96,6 +99,7 @@ export class Walk {
     const logged = attempt && visit.last(call);
     if (!attempt || logged?.outcome === 'blocked') return undefined;
     expedition.pay(call);
+    this.hasWritten ||= call.effect === 'write';
     if ('reason' in attempt) {
       expedition.faults.add(attempt.reason);
       this.isOver = attempt.isFinal;
@@ -185,6 +189,31 @@ export class Walk {
       if (!(await this.repeat(recalled))) this.isOver = true;
     }
     await this.repeatReads(reads);
+  }
+
+  /** After writes were sent: throws if the reads recalled so far show that the `setup` does not undo them. */
+  async checkReset(): Promise<void> {
+    const { index, itinerary, expedition } = this.context;
+    const reads = this.behind.filter(
+      (read) => isComparable(read, index) && !itinerary.permission.objectionTo(read.call),
+    );
+    const probes = tellingReads(reads, index);
+    const leftover = probes.length === 0 ? leftoverIn(reads, index) : undefined;
+    if (leftover) {
+      this.isTrusted = false;
+      throw notResetError(itinerary.one.id, leftover);
+    }
+    // A check that does not fit within the limits holds back nothing that was asked for.
+    if (
+      probes.length === 0 ||
+      !expedition.affords(
+        probes.map(({ call }) => call),
+        true,
+      )
+    )
+      return;
+    await this.open();
+    for (const probe of probes) await this.check(probe);
   }
 
   private hasDoubtfulId(call: Call): boolean {

@@ -6,9 +6,11 @@ import type { Header } from './wire.js';
 
 const IDEMPOTENCY_FIELD = /^(?:idempoten(?:cy|ce)[-_]?(?:key|token|id)|Client(?:Request)?Token)$/i;
 
+export const isIdempotencyField = (name: string): boolean => IDEMPOTENCY_FIELD.test(name);
+
 export function idempotencyKeyIn(headers: readonly Header[], args: JsonObject): string | undefined {
   const header = headers.find(([name]) => isIdempotencyHeader(name));
-  const value = header?.[1] ?? args[Object.keys(args).find((name) => IDEMPOTENCY_FIELD.test(name)) ?? ''];
+  const value = header?.[1] ?? args[Object.keys(args).find(isIdempotencyField) ?? ''];
   return value && !isObject(value) ? String(value) : undefined;
 }
 

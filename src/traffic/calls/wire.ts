@@ -125,13 +125,3 @@ export function withoutChecksums(headers: readonly Header[]): Header[] {
 export function isPassingFault({ status }: WireResponse): boolean {
   return status >= 500 || status === 408 || status === 429;
 }
-
-/** GitHub and Google say it with a 403. */
-export function isRateLimit({ status, headers, body }: WireResponse): boolean {
-  if (status !== 403) return status === 429;
-  return (
-    headerValue(headers, 'retry-after') !== undefined ||
-    headerValue(headers, 'x-ratelimit-remaining') === '0' ||
-    /rate[ _-]?limit|quota[ _-]?exceeded/i.test(body.toString())
-  );
-}

@@ -99,3 +99,53 @@ test("a rule under the model's name for a tool holds, although explore has no mo
   expect(suite.sent()).toContain('GET /orders/o_2');
   expect(suite.sent().join()).not.toMatch(/o_3|chat/);
 });
+
+test.each([
+  ['leaves what a visit wrote', KEY, '', 'get_order {"order_id":"o_2"} differs in status'],
+  ["leaves only the take's write", {}, '; POST /orders/o_1/refund lost', 'already shows what refund_order'],
+])(
+  'a setup that %s is noticed, although no read of the take shows it',
+  async (_what, one, write, message) => {
+    const suite = await shopSuite({ one });
+    await suite.does('run --record', `GET /customers/c_7${write}`);
+    suite.shop.isResetBroken = true;
+    const broken = await suite.does('explore --yes');
+    expect([broken.code, suite.explored()]).toEqual([1, []]);
+    expect(broken.stderr).toContain(message);
+
+    suite.shop.isResetBroken = false;
+    expect(await suite.does('explore --yes')).toMatchObject({ code: 0 });
+  },
+);
+
+test('a key in a body is new in each visit, yet matches the agent, and a rate limit in a 200 is not kept', async () => {
+  const agent = `
+    await get('/notes');
+    const body = JSON.stringify({ note: { idempotency_key: 'pin-1' } });
+    await get('/notes/n_1/pin', { method: 'POST', body });
+    answer(env.OTHER ? await get('/notes/n_1') : await get('/notes/n_2'));`;
+  let [isPinned, isLimited] = [false, false];
+  const keys = new Set();
+  const suite = await sandboxSuite(
+    agent,
+    () => {
+      isPinned = false;
+    },
+    (request) => {
+      const id = request.url.split('/')[2];
+      if (!id) return [{ id: 'n_1' }, { id: 'n_2' }];
+      if (request.method === 'GET')
+        return isLimited ? { ok: false, error: 'ratelimited' } : { id, top: isPinned && id === 'n_1' };
+      const { note } = request.json();
+      isPinned ||= !keys.has(note.idempotency_key);
+      keys.add(note.idempotency_key);
+      return note;
+    },
+  );
+  isLimited = true;
+  expect(await suite.toolreel('explore --yes')).toMatchObject({ code: 2 });
+  isLimited = false;
+  expect(await suite.toolreel('explore --yes')).toMatchObject({ code: 0 });
+  expect(await suite.toolreel('run --out out', { env: { OTHER: '1' } })).toMatchObject({ code: 0 });
+  expect(suite.calls().at(-1).result).toEqual({ id: 'n_1', top: true });
+});
