@@ -9,10 +9,12 @@ spec:
     spec:
       restartPolicy: Never
       automountServiceAccountToken: false
-      securityContext: { runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000 }
+      securityContext:
+        { runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000, seccompProfile: { type: RuntimeDefault } }
       containers:
         - name: gate
           image: registry.example.com/agent-evals:latest
+          securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
           command:
             - sh
             - -c

@@ -24,10 +24,12 @@ spec:
     spec:
       restartPolicy: Never
       automountServiceAccountToken: false
-      securityContext: { runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000 }
+      securityContext:
+        { runAsNonRoot: true, runAsUser: 1000, fsGroup: 1000, seccompProfile: { type: RuntimeDefault } }
       containers:
         - name: shard
           image: registry.example.com/agent-evals:latest
+          securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
           command:
             - sh
             - -c
