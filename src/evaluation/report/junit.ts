@@ -87,7 +87,9 @@ export async function junitReport(
   const xml = begin({ writer: { pretty: true }, invalidCharReplacement: '\ufffd' }, (piece: string) =>
     pieces.push(piece),
   );
-  xml.dec('1.0', 'UTF-8').ele('testsuites', { name: 'toolreel', ...totals([...suites.values()].flat()) });
+  // Jenkins' schema has no `skipped` on the root, and its xUnit plugin refuses a file that breaks the schema.
+  const { skipped, ...overallTotals } = totals([...suites.values()].flat());
+  xml.dec('1.0', 'UTF-8').ele('testsuites', { name: 'toolreel', ...overallTotals });
   for (const [classname, tests] of suites) {
     xml.ele('testsuite', { name: classname, ...totals(tests) });
     for (const { name, seconds, problem } of tests) {

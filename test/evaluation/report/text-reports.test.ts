@@ -11,7 +11,19 @@ const READ_JUNIT = `
 import json, sys, xml.etree.ElementTree as tree
 root = tree.parse(sys.argv[1]).getroot()
 tests = [[test.get('name')] + [part for child in test for part in (child.tag, child.text)] for test in root.iter('testcase')]
-print(json.dumps({'totals': root.attrib, 'tests': tests}))`;
+shapes = [[parent.tag, child.tag, list(child.attrib)] for parent in root.iter() for child in parent]
+print(json.dumps({'totals': root.attrib, 'tests': tests, 'shapes': [['', root.tag, list(root.attrib)]] + shapes}))`;
+
+/** What the schema of Jenkins' xUnit plugin (junit-10.xsd) lets an element have, as far as the report could use it. */
+const JENKINS_ALLOWS = {
+  testsuites: { parent: '', attributes: ['name', 'time', 'tests', 'failures', 'errors'] },
+  testsuite: { parent: 'testsuites', attributes: ['name', 'time', 'tests', 'failures', 'errors', 'skipped'] },
+  testcase: { parent: 'testsuite', attributes: ['name', 'time', 'classname'] },
+  failure: { parent: 'testcase', attributes: ['type', 'message'] },
+  error: { parent: 'testcase', attributes: ['type', 'message'] },
+  skipped: { parent: 'testcase', attributes: ['type', 'message'] },
+  'system-out': { parent: 'testsuite', attributes: [] },
+};
 
 async function reported(env = {}) {
   const expected = { expect: { answer: 'done' } };
@@ -23,11 +35,17 @@ async function reported(env = {}) {
   return suite;
 }
 
-test('JUnit has a test for each trial and each red rule, and an XML parser reads hostile text as text', async () => {
+test("JUnit has a test for each trial and each red rule, fits Jenkins' schema, and an XML parser reads hostile text as text", async () => {
   const suite = await reported();
   const { stdout } = await launch('python3', ['-c', READ_JUNIT, suite.path('run/junit.xml')]).done;
-  const { totals, tests } = JSON.parse(stdout);
-  expect(totals).toMatchObject({ tests: '8', failures: '3', errors: '1', skipped: '1' });
+  const { totals, tests, shapes } = JSON.parse(stdout);
+  expect(totals).toMatchObject({ tests: '8', failures: '3', errors: '1' });
+  expect(tests.filter(([, element]) => element === 'skipped')).toHaveLength(1);
+  for (const [parent, element, attributes] of shapes)
+    expect({ parent, attributes: attributes.toSorted() }).toEqual({
+      ...JENKINS_ALLOWS[element],
+      attributes: JENKINS_ALLOWS[element].attributes.toSorted(),
+    });
   expect(tests.slice(0, 3)).toEqual([
     ['a trial 0'],
     ['a trial 1', 'failure', expect.stringContaining('expected "done", got "no"')],
