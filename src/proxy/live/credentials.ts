@@ -50,11 +50,14 @@ export class Credentials {
     this.recordings.push(identities);
   }
 
-  private declaredVariable(upstream: string, { text, name, ordinal }: Placeholder): string | undefined {
+  private recordedVariables(upstream: string, { text }: Placeholder): string[] {
     const members = this.recordings.flatMap(
       (identities) => identities.withAlias(upstream, text)?.members ?? [],
     );
-    const recorded = members.map(({ entry }) => entry.variable);
+    return members.flatMap(({ entry }) => entry.variable ?? []);
+  }
+
+  private declaredVariable(recorded: readonly string[], { name, ordinal }: Placeholder): string | undefined {
     return (
       this.declared.find((variable) => recorded.includes(variable)) ??
       (ordinal === 1 ? this.declared.find((variable) => snakeCase(variable) === name) : undefined)
@@ -64,13 +67,20 @@ export class Credentials {
   private valueOf(upstream: string, placeholder: Placeholder): string {
     const { text, ordinal } = placeholder;
     const own = variableFor(upstream, placeholder);
-    const declared = this.declaredVariable(upstream, placeholder);
+    const recorded = this.recordedVariables(upstream, placeholder);
+    const declared = this.declaredVariable(recorded, placeholder);
     const value =
       (ordinal === undefined && this.vault.issuedFor(text)) ||
       process.env[own]?.trim() ||
       (declared && process.env[declared]);
-    if (!value)
-      throw new MissingCredential(`a credential is missing: set ${declared ?? own}`, ordinal !== undefined);
+    if (!value) {
+      const held = declared ? undefined : recorded.find((variable) => process.env[variable]);
+      const otherWay = held
+        ? `, or let Toolreel send ${held}: put "redact: { env: [${held}] }" in the config`
+        : '';
+      const message = `a credential is missing: set ${declared ?? own}${otherWay}`;
+      throw new MissingCredential(message, ordinal !== undefined);
+    }
     this.vault.learn(value, text);
     return value;
   }

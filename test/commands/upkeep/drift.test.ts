@@ -80,7 +80,9 @@ describe('API', () => {
     expect((await project.run(['drift'], { env })).code).toBe(0);
     expect(api.requests.at(-1).headers.authorization).toBe('Bearer the-key-of-today');
     project.write('toolreel.yaml', config);
-    expect([(await project.run(['drift'], { env })).code, api.requests.length]).toEqual([2, 2]);
+    const { code, stdout } = await project.run(['drift'], { env });
+    expect([code, api.requests.length]).toEqual([2, 2]);
+    expect(stdout).toContain('put "redact: { env: [SHOP_KEY] }" in the config');
   });
 
   test('a read that is not declared is listed, and sent only once confirmed', async () => {
