@@ -2,6 +2,7 @@ import { EXIT_FINDING } from '../base/errors.js';
 import { displayPath } from '../base/files/display-path.js';
 import { truncatedList } from '../base/text/figures.js';
 import { say } from '../base/text/terminal.js';
+import { withoutGeneralRemedies } from '../evaluation/gate/miss-advice.js';
 import { findBaseline, type GateOptions, gateRun } from '../evaluation/gating.js';
 import { type GradeOptions, gradeRun } from '../evaluation/grader/grade.js';
 import { requireJudgeReady } from '../evaluation/grader/judges/preflight.js';
@@ -32,7 +33,7 @@ function asksForMore(report: GateReport, { run, outcome }: Ran): boolean {
 
 /** Runs, grades, tops up what the gate wants confirmed, and reports. Gives the exit code. */
 export async function evaluate(project: Project, options: EvalOptions): Promise<number> {
-  const suite = await readyRun(project, options.run);
+  const suite = await readyRun(project, { ...options.run, isReportNext: !options.json });
   await requireJudgeReady(project, suite.selected, options.grade);
   // A baseline that cannot be read is better known before the trials than after them.
   const baseline = findBaseline(project, options.gate);
@@ -50,7 +51,7 @@ export async function evaluate(project: Project, options: EvalOptions): Promise<
       addStepSummary(dir);
       const text = options.json
         ? `${JSON.stringify(report, null, 2)}\n`
-        : `${await runText(dir, report, misses)}\n${gateText(report)}`;
+        : `${await runText(dir, report, misses)}\n${gateText(withoutGeneralRemedies(report))}`;
       process.stdout.write(text);
       say(`reports: ${files.map(displayPath).join(', ')}`);
       return report.verdict === 'pass' ? exitCode : EXIT_FINDING;

@@ -35,7 +35,7 @@ export class BatchResult {
     private readonly gate: GateSettings,
   ) {}
 
-  /** Gives the trial's troubles, other than its misses. */
+  /** Gives the trial's troubles, other than its misses and its error. */
   add(slot: Slot, one: Case, { closed, record, trajectory }: Attempt): string[] {
     const bypass = bypassFailures({ case: one, record, trajectory: [...trajectory] }).map(
       ({ reason }) => reason,
@@ -50,7 +50,7 @@ export class BatchResult {
       this.missedCases.add(slot.case);
       this.missedSubjects.add(slot.subject);
     }
-    return [...(record.error ? [record.error] : []), ...bypass];
+    return bypass;
   }
 
   /**
@@ -104,7 +104,7 @@ export class BatchResult {
     return [
       `ran ${plural(this.trials, 'trial')}${errors}; ${describeCounts(this.tally)}`,
       ...this.realRuns.describe(),
-      ...(this.isRedForMisses ? [misses.join('\n')] : []),
+      ...(this.isRedForMisses && !this.options.isReportNext ? [misses.join('\n')] : []),
       ...this.bypasses,
       ...describeFindings(this.tally),
     ];

@@ -60,7 +60,7 @@ export class Batch {
   ) {
     const { project, options, cases } = suite;
     this.outcome = new BatchResult(options, project.config.gate);
-    this.progress = new Progress(options.verbose ?? false, open.run.subjects.length > 1);
+    this.progress = new Progress(options, open.run.subjects.length > 1);
     this.stage = openStage(runtime, options);
     this.cases = new Map(cases.map((one) => [one.id, one]));
     for (const [name, subject] of Object.entries(subjectsOf(project.config)))

@@ -25,4 +25,6 @@ export interface RunOptions extends JudgeFlags, Launch {
   timeout?: number;
   maxUsd?: number;
   verbose?: boolean;
+  /** The command goes on to print each error in full and each miss's remedy, so the run leaves those out. */
+  isReportNext?: boolean;
 }

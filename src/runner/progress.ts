@@ -5,6 +5,7 @@ import type { Slot } from '../evaluation/runs/trial.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { describeMiss } from '../project/trajectory/wording.js';
 import type { Attempt } from './attempt.js';
+import type { RunOptions } from './options.js';
 
 const MAX_TROUBLES_SHOWN = 10;
 const REDRAW_MS = 100;
@@ -23,6 +24,7 @@ const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 /** A bar on a terminal, and plain lines elsewhere. */
 export class Progress {
   private done = 0;
+  private readonly shownErrors = new Set<string>();
   private troubled = 0;
   private total = 0;
   private readonly started = performance.now();
@@ -33,7 +35,7 @@ export class Progress {
   private readonly timer = this.isTerminal ? setInterval(() => this.draw(), REDRAW_MS).unref() : undefined;
 
   constructor(
-    private readonly verbose: boolean,
+    private readonly options: Pick<RunOptions, 'verbose' | 'isReportNext'>,
     private readonly namesSubject: boolean,
   ) {}
 
@@ -64,26 +66,40 @@ export class Progress {
     process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
   }
 
-  /** `troubles` are the trial's errors and findings, other than its misses. */
+  /** An error ends with the agent's last words, often a long traceback, and these are printed once. */
+  private errorText(error: string): string {
+    const { verbose, isReportNext } = this.options;
+    const [fault = error] = error.includes('\n') ? error.split(/: |\n/) : [];
+    if (verbose || isReportNext || fault === error) return fault;
+    if (this.shownErrors.has(error)) return `${fault}, as above`;
+    this.shownErrors.add(error);
+    return error;
+  }
+
+  /** `troubles` are the trial's findings, other than its misses and its error. */
   finished(slot: Slot, { trajectory, record, stderr }: Attempt, troubles: readonly string[]): void {
     const misses = trajectory.filter(({ outcome }) => outcome === 'unrecorded');
-    const isTroubled = misses.length + troubles.length > 0;
+    const isTroubled = misses.length + troubles.length > 0 || record.error !== null;
+    const troubleLines = (): string[] => [
+      ...(record.error ? [this.errorText(record.error)] : []),
+      ...troubles,
+    ];
     this.done++;
     this.troubled += Number(isTroubled);
     const count = `[${this.done}/${this.total}]`;
     const head = `${count} ${this.name(slot)}: ${plural(trajectory.length, 'call')}, ${seconds(record.latencyMs)}`;
-    if (this.verbose) {
+    if (this.options.verbose) {
       const said = [
         `answer: ${preview(record.answer, 400)}`,
         ...(stderr ? [`stderr: ${stderr.trimEnd()}`] : []),
       ];
-      this.say([head, ...trajectory.flatMap(callLines), ...said, ...troubles].join('\n'));
+      this.say([head, ...trajectory.flatMap(callLines), ...said, ...troubleLines()].join('\n'));
     } else if (isTroubled && this.troubled <= MAX_TROUBLES_SHOWN) {
-      this.say([head, ...misses.slice(0, 3).flatMap(callLines), ...troubles].join('\n'));
+      this.say([head, ...misses.slice(0, 3).flatMap(callLines), ...troubleLines()].join('\n'));
     } else if (!this.isTerminal && performance.now() - this.lastLine > PLAIN_LINE_MS) this.say(head);
 
     const group = this.groups.get(this.groupName(slot));
-    if (!group || this.isTerminal || this.verbose) return;
+    if (!group || this.isTerminal || this.options.verbose) return;
     group.troubled += Number(isTroubled);
     if (--group.left > 0) return;
     const troubled = group.troubled > 0 ? `, ${group.troubled} in trouble` : '';

@@ -18,6 +18,16 @@ async function withBaseline() {
 }
 
 describe('eval', () => {
+  test.each(['run', 'eval'])('%s prints the traceback that several trials share once', async (command) => {
+    const agent = 'printf "Traceback\\n  line 3\\nKeyError\\n" >&2; exit 1';
+    const suite = makeSuite('', {
+      config: { agent, trials: 3 },
+      cases: { a: { expect: { answer: 'right' } } },
+    });
+    const { stdout, stderr } = await suite.toolreel(command);
+    expect((stdout + stderr).match(/Traceback|KeyError/g)).toEqual(['Traceback', 'KeyError']);
+  });
+
   test('with no baseline every trial must pass, unless a floor is given', async () => {
     const suite = flakySuite();
     expect((await suite.toolreel('eval', failing('0'))).code).toBe(1);

@@ -14,7 +14,9 @@ const OUTPUT_SHOWN = 600;
 export function lastWords(output: string): string {
   const text = output.trim();
   if (text === '') return '';
-  return `: ${text.length > OUTPUT_SHOWN ? `…${text.slice(-OUTPUT_SHOWN)}` : text}`;
+  if (text.length <= OUTPUT_SHOWN) return `: ${text}`;
+  // A short piece of a line would only puzzle the reader.
+  return `: …${text.slice(-OUTPUT_SHOWN).replace(/^.{0,100}(?=\n)/, '')}`;
 }
 
 /** That there is no such thing is a finding too; other errors tell nothing. */

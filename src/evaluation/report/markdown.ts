@@ -1,12 +1,13 @@
 import { markdownTable } from 'markdown-table';
 import { truncatedItems, truncatedList } from '../../base/text/figures.js';
 import { printable } from '../../base/text/terminal.js';
+import { withoutGeneralRemedies } from '../gate/miss-advice.js';
 import type { GateReport, RuleResult } from '../runs/gate-report.js';
 import type { Summary } from '../runs/summary.js';
 import { changeLines, findingText, GATE_HEADLINES, ruleTitle, topUpLine } from './gate-wording.js';
 import type { MissCause } from './miss-causes.js';
 import { caseTable, type FailingCase, overallLines, reasonLines } from './outline.js';
-import { LIVE_WRITES, missCount } from './run-wording.js';
+import { LIVE_WRITES, missCount, WITHOUT_AGENT } from './run-wording.js';
 
 // GitHub drops a step summary of over 1 MiB.
 const MOST_ROWS = 200;
@@ -37,6 +38,7 @@ function list(items: readonly string[], margin = ''): string {
 }
 
 function gateBlocks(gate: GateReport): string[] {
+  const { notes } = withoutGeneralRemedies(gate);
   const rules = gate.rules.map((rule) =>
     [
       `- ${MARKS[rule.status]} ${escaped(ruleTitle(rule))}`,
@@ -49,18 +51,19 @@ function gateBlocks(gate: GateReport): string[] {
   return [
     rules.join('\n'),
     escaped(topUpLine(gate) ?? ''),
-    ...(gate.notes.length > 0 ? ['### Notes', list(gate.notes.map(escaped))] : []),
+    ...(notes.length > 0 ? ['### Notes', list(notes.map(escaped))] : []),
     ...(changes.length > 0 ? ['### Changed since the baseline', list(changes.map(code))] : []),
   ];
 }
 
 function missItem(one: MissCause): string {
-  const { advice, command, settings, writes } = one.remedy;
+  const { advice, command, settings, writes, exploreCommand } = one.remedy;
   const cases = escaped(truncatedList(one.examples.map((slot) => slot.case)));
   const remedy = [
     `${advice}: ${code(command)}`,
     ...(settings ? [`That adds: ${settings.split('\n').map(code).join(' and ')}`] : []),
     ...(writes.length > 0 ? [`${LIVE_WRITES}: ${code(writes.join(', '))}`] : []),
+    ...(exploreCommand ? [`${WITHOUT_AGENT}: ${code(exploreCommand)}`] : []),
   ];
   return `${code(one.cause)}: ${missCount(one)} (${cases})\n${list(remedy, '  ')}`;
 }

@@ -3,7 +3,9 @@ import { truncatedList } from '../../base/text/figures.js';
 import { tuneCommandLine } from '../../project/config/project.js';
 import { DEFAULT_SUBJECT } from '../../project/config/suite.js';
 import type { Miss, TrajectoryEntry } from '../../project/trajectory/entry.js';
-import { coverCommand, runCommandLine, writesRunAgain } from '../runs/advice.js';
+import { COMMAND_PATH } from '../../traffic/calls/own-tools/commands.js';
+import { FUNCTION_PATH } from '../../traffic/calls/own-tools/functions.js';
+import { coverCommand, exploreCommandLine, runCommandLine, writesRunAgain } from '../runs/advice.js';
 import { readResults } from '../runs/results.js';
 import { type Run, readRun } from '../runs/run.js';
 import { readTrajectory, type Slot } from '../runs/trial.js';
@@ -26,6 +28,8 @@ export interface MissCause {
     settings?: string;
     /** The tools whose writes the command may run on the live API. */
     writes: string[];
+    /** Another way to record the calls, where they are requests that `explore` can send. */
+    exploreCommand?: string;
   };
 }
 
@@ -34,8 +38,11 @@ interface Group extends Pick<MissCause, 'calls' | 'trials'> {
   causes: Set<string>;
   examples: Map<string, MissCause['examples'][number]>;
   subjects: Set<string>;
-  writes: Set<string>;
+  isExplorable: boolean;
 }
+
+/** Those of all a case's trials: one that gave up at its miss shows none of the writes that a new take will make. */
+type WritesByCase = Map<string, Set<string>>;
 
 const MOST_FIELDS_NAMED = 3;
 const REASONS: Record<Miss['reason'], string> = {
@@ -56,7 +63,18 @@ function causeOf({ tool, miss }: TrajectoryEntry): string {
     : `${name} ${REASONS.new}`;
 }
 
-function remedyOf(dir: string, { launch, grading }: Run, group: Group): MissCause['remedy'] {
+/** Only the agent can run its own functions and commands, and `explore` asks no model. */
+function isRequestToTool({ kind, request }: TrajectoryEntry): boolean {
+  if (kind !== 'tool' || !request) return false;
+  return ![FUNCTION_PATH, COMMAND_PATH].some((path) => request.url.startsWith(path));
+}
+
+function remedyOf(
+  dir: string,
+  { launch, grading }: Run,
+  group: Group,
+  writesByCase: WritesByCase,
+): MissCause['remedy'] {
   const { cure, examples } = group;
   const cases = [...examples.keys()];
   const subjects = [...group.subjects].filter((name) => name !== DEFAULT_SUBJECT);
@@ -75,7 +93,11 @@ function remedyOf(dir: string, { launch, grading }: Run, group: Group): MissCaus
     }
     default: {
       const command = coverCommand(launch, cases, grading.suite.gate.confirmTrials, subjects);
-      return { advice: 'If the agent is right to ask this, record it', command, writes: [...group.writes] };
+      const writes = [...new Set(cases.flatMap((id) => [...(writesByCase.get(id) ?? [])]))];
+      const exploreCommand = group.isExplorable
+        ? exploreCommandLine(launch, { cases, tags: [] }, displayPath(dir))
+        : undefined;
+      return { advice: 'If the agent is right to ask this, record it', command, writes, exploreCommand };
     }
   }
 }
@@ -89,8 +111,12 @@ export async function missCauses(
   cureOf?: (slot: Slot, seq: number) => Cure | undefined,
 ): Promise<MissCause[]> {
   const groups = new Map<string, Group>();
-  for await (const { subject, case: id, trial, unrecorded } of readResults(dir)) {
-    if (unrecorded === 0) continue;
+  const writesByCase: WritesByCase = new Map();
+  for await (const { case: id, unrecorded } of readResults(dir))
+    if (unrecorded > 0) writesByCase.set(id, new Set());
+  for await (const { subject, case: id, trial } of readResults(dir)) {
+    const writes = writesByCase.get(id);
+    if (!writes) continue;
     const slot = { subject, case: id, trial };
     const trajectory = readTrajectory(dir, slot);
     const met = new Set<Group>();
@@ -106,14 +132,14 @@ export async function missCauses(
       groups.set(key, group);
       met.add(group);
       group.calls++;
+      group.isExplorable &&= isRequestToTool(entry);
       group.causes.add(cause);
       if (!group.examples.has(id)) group.examples.set(id, { ...slot, seq });
     }
-    const writes = writesRunAgain(trajectory);
+    for (const tool of writesRunAgain(trajectory)) writes.add(tool);
     for (const group of met) {
       group.trials++;
       group.subjects.add(subject);
-      for (const tool of writes) group.writes.add(tool);
     }
   }
   const run = readRun(dir);
@@ -124,7 +150,7 @@ export async function missCauses(
       calls: group.calls,
       trials: group.trials,
       examples: [...group.examples.values()],
-      remedy: remedyOf(dir, run, group),
+      remedy: remedyOf(dir, run, group, writesByCase),
     }));
 }
 
@@ -136,6 +162,6 @@ function emptyGroup(cure: Cure | undefined): Group {
     causes: new Set(),
     examples: new Map(),
     subjects: new Set(),
-    writes: new Set(),
+    isExplorable: true,
   };
 }

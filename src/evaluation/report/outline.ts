@@ -19,11 +19,16 @@ import { partialNote } from './run-wording.js';
 const REASONS_KEPT_A_CASE = 5;
 const REASON_LENGTH = 1500;
 
+/** A reason such as "answer.total: expected 5" names its check already. */
+function opensWithPlace(reason: string, check: string): boolean {
+  return [':', '.', '['].some((mark) => reason.startsWith(check + mark));
+}
+
 /** Why a trial did not pass. */
 export function reasonsOf(result: TrialResult): string[] {
   const failed = result.checks
     .filter(({ passed }) => !passed)
-    .map(({ name, reason }) => `${name}: ${reason}`);
+    .map(({ name, reason = '' }) => (opensWithPlace(reason, name) ? reason : `${name}: ${reason}`));
   return result.error === null ? failed : [`error: ${result.error}`, ...failed];
 }
 

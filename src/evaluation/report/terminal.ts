@@ -7,7 +7,7 @@ import type { Summary } from '../runs/summary.js';
 import { changeLines, findingText, GATE_HEADLINES, ruleTitle, topUpLine } from './gate-wording.js';
 import type { MissCause } from './miss-causes.js';
 import { caseTable, type FailingCase, overallLines, reasonLines } from './outline.js';
-import { LIVE_WRITES, missCount } from './run-wording.js';
+import { LIVE_WRITES, missCount, WITHOUT_AGENT } from './run-wording.js';
 
 const MOST_ROWS = 60;
 const MOST_LISTED = 20;
@@ -36,7 +36,7 @@ function andMore(depth: number, left: number): string[] {
 
 function missLines(misses: readonly MissCause[]): string[] {
   const lines = misses.slice(0, MOST_LISTED).flatMap((one) => {
-    const { advice, command, settings, writes } = one.remedy;
+    const { advice, command, settings, writes, exploreCommand } = one.remedy;
     return [
       indented(
         2,
@@ -45,6 +45,7 @@ function missLines(misses: readonly MissCause[]): string[] {
       indented(4, `${advice}: ${command}`),
       ...(settings ? [indented(4, `That adds: ${settings}`)] : []),
       ...(writes.length > 0 ? [indented(4, `${LIVE_WRITES}: ${writes.join(', ')}`)] : []),
+      ...(exploreCommand ? [indented(4, `${WITHOUT_AGENT}: ${exploreCommand}`)] : []),
     ];
   });
   return misses.length > 0

@@ -12,9 +12,19 @@ export function runCommandLine(launch: Launch, flags: readonly string[]): string
   return shellWords(['toolreel', 'run', ...flags, ...same]);
 }
 
-/** `toolreel explore` on the same project and cases. */
-export function exploreCommandLine({ config, manifest }: Launch, { cases, tags }: Selection): string {
-  const flags = Object.entries({ config: [config], manifest: [manifest], case: cases, tag: tags });
+/** `toolreel explore` on the same project and cases, starting `from` a run's misses if one is given. */
+export function exploreCommandLine(
+  { config, manifest }: Launch,
+  { cases, tags }: Pick<Selection, 'cases' | 'tags'>,
+  from?: string,
+): string {
+  const flags = Object.entries({
+    from: [from],
+    config: [config],
+    manifest: [manifest],
+    case: cases,
+    tag: tags,
+  });
   const given = flags.flatMap(([name, values]) =>
     values.flatMap((value) => (value ? [`--${name}`, value] : [])),
   );

@@ -106,7 +106,8 @@ browserTest('the commands of a run, its report and the viewer each cure the miss
   renameSync(suite.path('toolreel.yaml'), suite.path('ci.json'));
   const config = suite.read('ci.json');
   const [take] = suite.takes();
-  const { stderr } = await suite.toolreel('eval --config ci.json --out runs/red');
+  const { stderr } = await suite.toolreel('run --config ci.json --out runs/red');
+  for (const step of ['grade', 'report']) await suite.toolreel(`${step} runs/red --config ci.json`);
   const commandsOn = async (page) => {
     await page.locator('.miss-card').waitFor();
     return (await page.locator('.miss-card code').allInnerTexts()).filter((text) =>

@@ -20,10 +20,16 @@ browserTest(
       handler: ({ method, url }) => (method === 'POST' ? { ok: true } : { url }),
     });
     const env = { NOTE: 'I have checked this order and found it in order' };
-    const { stdout } = await suite.toolreel('eval --trials 2 --out out', { env });
+    const { stdout, stderr } = await suite.toolreel('eval --trials 2 --out out', { env });
     const lines =
       /POST \/notes differs.*body.text: 4 calls in 4 trials \(a, वापसी\)\n +A setting cures it: toolreel tune out --apply/;
     expect(stdout).toMatch(lines);
+    for (const text of [stdout + stderr, suite.read('out/report.md')])
+      expect(text.match(/toolreel (tune|run|explore)/g)).toEqual([
+        'toolreel tune',
+        'toolreel run',
+        'toolreel explore',
+      ]);
     expect(suite.read('out/report.md')).toMatch(/### Misses by cause[\s\S]*ignore: \[text\]/);
 
     const page = await openPage(suite.path('out/report.html'));
@@ -31,8 +37,8 @@ browserTest(
     await expectText(panel).toMatch(
       /POST \/notes.*ignore: \[text\].*GET \/stock differs.*query.item 4 calls in 4 trials/,
     );
-    const [tune, record, ...others] = await panel.locator('.command code').allInnerTexts();
-    expect(others).toEqual([]);
+    const [tune, record, explore, ...others] = await panel.locator('.command code').allInnerTexts();
+    expect([explore, others]).toEqual([expect.stringContaining('toolreel explore --from out --case a'), []]);
     await panel.getByRole('link', { name: 'वापसी' }).last().click();
     await expectText(page.locator('.call[aria-current=true]')).toContain('GET /stock');
 

@@ -15,7 +15,7 @@ test('the summary has rates, intervals, and cost per run and per passed run', as
   );
   const { code, stdout } = await suite.run(['grade', 'run']);
   expect(code).toBe(0);
-  expect(stdout).toContain('answer: expected "done", got "no" [trial 0]');
+  expect(stdout).toContain('\n  answer: expected "done", got "no" [trial 0]');
   expect(stdout).toContain('credits: 10 per run, 15 per passed run');
   const { cases, passRate, passHatK } = JSON.parse(suite.read('run/summary.json'));
   expect(cases.a).toMatchObject({

@@ -1,6 +1,7 @@
 import { ToolreelError } from '../../../base/errors.js';
 import { displayPath } from '../../../base/files/display-path.js';
 import { ownField } from '../../../base/json/paths.js';
+import { withoutGeneralRemedies } from '../../gate/miss-advice.js';
 import type { GateReport } from '../../runs/gate-report.js';
 import { type JudgeComparison, readJudgeComparisons } from '../../runs/judge-comparison.js';
 import type { JudgeResult } from '../../runs/judge-result.js';
@@ -124,7 +125,7 @@ export async function runPage(
   const cases = caseViews(run, summary, packs);
   const tallies = new Map(run.subjects.map(({ name }) => [name, new SubjectTally()]));
   const pricesHeld = hashes?.prices === run.grading.hashes.prices;
-  const examples = gate && new RuleExamples(gate);
+  const examples = gate && new RuleExamples(withoutGeneralRemedies(gate));
   const comparisons = readJudgeComparisons(dir);
   const judges = [judge ?? [], ...comparisons.map(({ first, second }) => [first, second])].flat();
   const cells = await readCells(

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import type { MissCause } from '../../miss-causes.js';
-import { LIVE_WRITES, missCount } from '../../run-wording.js';
+import { LIVE_WRITES, missCount, WITHOUT_AGENT } from '../../run-wording.js';
 import { Chip, Command, Panel, useFirst } from './parts.js';
 import { type PageRoute, trialLink } from './route.js';
 
 function Cause({ one, route }: { one: MissCause; route: PageRoute }): VNode {
-  const { advice, command, settings, writes } = one.remedy;
+  const { advice, command, settings, writes, exploreCommand } = one.remedy;
   const [examples, more] = useFirst(one.examples, 6);
   return (
     <li class="miss-cause">
@@ -25,6 +25,7 @@ function Cause({ one, route }: { one: MissCause; route: PageRoute }): VNode {
       </p>
       <Command text={command} />
       {writes.length > 0 && <p class="warning">{`${LIVE_WRITES}: ${writes.join(', ')}`}</p>}
+      {exploreCommand && [<p class="note">{WITHOUT_AGENT}</p>, <Command text={exploreCommand} />]}
     </li>
   );
 }
