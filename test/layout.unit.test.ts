@@ -21,6 +21,7 @@ const PURE_MODULES = [
   ...['buffer', 'crypto', 'path', 'querystring', 'string_decoder', 'timers/promises', 'util', 'v8', 'vm'].map(
     (name) => `node:${name}`,
   ),
+  'node:zlib',
   '@remix-run/multipart-parser',
   'escape-string-regexp',
   'eventsource-parser',
