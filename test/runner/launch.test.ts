@@ -9,7 +9,7 @@ test('every command that is offered for a miss starts its trials as the run did'
   suite.write('other.yaml', suite.read('toolreel.yaml'));
   const launch = `--config other.yaml --attach --port ${await freePort()}`;
   const command = `toolreel run --record --reuse --until-covered 20 --case a ${launch}`;
-  expect((await suite.toolreel(`eval --out out ${launch}`)).stderr).toContain(command);
+  expect((await suite.toolreel(`eval --out out ${launch}`)).stdout).toContain(command);
   expect((await suite.toolreel('baseline out')).stderr).toContain(command);
 
   const source = {
