@@ -1,4 +1,5 @@
 import { LARGE_BYTES, makeRoom } from '../processes/memory.js';
+import { GrowingLists } from './growing-list.js';
 import { noteSource, sourceOfJson } from './large.js';
 import { type ItemRun, lazyList } from './lazy-list.js';
 import {
@@ -7,6 +8,7 @@ import {
   type JsonObject,
   JsonTooDeep,
   MAX_JSON_DEPTH,
+  noteRepeated,
   parseJson,
   parseStoredJson,
   setField,
@@ -162,6 +164,31 @@ export function parseInRuns(bytes: Buffer, runBytes = RUN_BYTES): Json {
   return new LargeJsonReader(bytes, runBytes).whole();
 }
 
+const conversations = new GrowingLists<Json>();
+/** It stands for the items that are known, and no input can hold it. */
+const KNOWN_ITEMS = `known${Math.random()}`;
+
+/** The messages that a conversation's last turn had are not parsed again, and are the same objects in both. */
+function parseWithKnownItems(bytes: Buffer): Json {
+  const grown = conversations.find(bytes);
+  if (!grown) return parseJson(bytes.toString());
+  const { list, known } = grown;
+  const [head, rest] = [
+    bytes.toString('utf8', 0, list.start),
+    bytes.toString('utf8', list.offsetOf(known.length)),
+  ];
+  const value = parseJson(`${head}"${KNOWN_ITEMS}",${rest}`) as JsonObject;
+  for (const [name, field] of Object.entries(value)) {
+    if (!Array.isArray(field) || field[0] !== KNOWN_ITEMS) continue;
+    const added = field.slice(1);
+    for (const item of added) noteRepeated(item);
+    const items = known.concat(added);
+    setField(value, name, items);
+    grown.keep(items.slice(0, -1));
+  }
+  return value;
+}
+
 const REMEMBERED_MS = 2000;
 /** Trials side by side send the same body, and each step of a command reads it again. */
 let latest: { bytes: Buffer; value: Json; expiry: NodeJS.Timeout } | undefined;
@@ -173,7 +200,7 @@ function forgetLatest(): void {
 
 /** Parses UTF-8. Throws SyntaxError or JsonTooDeep. */
 export function parseJsonBytes(bytes: Buffer): Json {
-  if (bytes.length < LARGE_BYTES) return parseJson(bytes.toString());
+  if (bytes.length < LARGE_BYTES) return parseWithKnownItems(bytes);
   if (latest?.bytes.equals(bytes)) {
     latest.expiry.refresh();
     return latest.value;

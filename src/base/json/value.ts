@@ -149,12 +149,36 @@ function joined(texts: string[]): string {
   return text;
 }
 
+const repeatedItems = new WeakSet<object>();
+
+/** Says that this very object will be in many lists, as a message is in each turn of a conversation. It must not change. */
+export function noteRepeated(item: Json): void {
+  if (typeof item === 'object' && item !== null) repeatedItems.add(item);
+}
+
+/** `work`, done only once for an item that is repeated. */
+export function oncePerItem<T, Item extends Json = Json>(work: (item: Item) => T): (item: Item) => T {
+  const results = new WeakMap<object, T>();
+  return (item) => {
+    if (!repeatedItems.has(item as object)) return work(item);
+    if (!results.has(item as object)) results.set(item as object, work(item));
+    return results.get(item as object) as T;
+  };
+}
+
+/** `stringifyJson`, for an item of a list. */
+export const itemJson = oncePerItem((item) => stringifyJson(item));
+const canonicalItem = oncePerItem((item) => canonicalJson(item));
+/** A shorter list is not worth the look-ups. */
+const LONG_LIST = 8;
+
 /** One text for all equal values: keys sorted, no spacing, one spelling for each number. */
 export function canonicalJson(value: unknown): string {
   if (typeof value === 'string') return quoted(value);
   if (Number.isSafeInteger(value)) return String(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
-  if (Array.isArray(value)) return `[${joined(value.map(canonicalJson))}]`;
+  if (Array.isArray(value))
+    return `[${joined(value.map(value.length < LONG_LIST ? canonicalJson : canonicalItem))}]`;
   if (value instanceof ExactNumber) {
     const { sign, digits, exponent } = splitNumber(value.digits);
     return `${sign}${digits[0]}.${digits.slice(1) || '0'}e${exponent}`;

@@ -7,8 +7,10 @@ import { displayPath } from '../../base/files/display-path.js';
 import { parseJsonText } from '../../base/files/document.js';
 import { openStored, type StoredFormat, versionAfter } from '../../base/files/stored-format.js';
 import { readBytes } from '../../base/files/text.js';
+import { parseJsonBytes } from '../../base/json/bytes.js';
 import {
   isObject,
+  itemJson,
   type Json,
   type JsonObject,
   parseWrappedJson,
@@ -41,10 +43,20 @@ const storedLine: StoredFormat<z.infer<typeof lineSchema>> = {
 const storedAside = { upgrades: storedLine.upgrades, schema: z.object({ aside: z.array(sideValueSchema) }) };
 const SHARING_FORMAT = versionAfter(storedLine.upgrades);
 
+/** `stringifyJson`, from the texts of the messages that earlier turns had. */
+function turnJson(value: Json): string {
+  if (!isObject(value)) return stringifyJson(value);
+  const fields = Object.entries(value).flatMap(([name, field]) => {
+    if (field === undefined) return [];
+    return `${JSON.stringify(name)}:${Array.isArray(field) ? `[${field.map(itemJson).join(',')}]` : itemJson(field)}`;
+  });
+  return `{${fields.join(',')}}`;
+}
+
 function* textsOf(entries: readonly TrajectoryEntry[]): Generator<string | undefined> {
   for (const { kind, args, request, result } of entries) {
     const text = (part: TurnPart, value: Json | undefined): string | undefined =>
-      kind === 'model' && value !== undefined ? sharableText(part, stringifyJson(value)) : undefined;
+      kind === 'model' && value !== undefined ? sharableText(part, turnJson(value)) : undefined;
     const sent = text('request', args);
     yield* [sent, request?.body === args ? sent : text('request', request?.body), text('reply', result)];
   }
@@ -93,6 +105,8 @@ export function readTrajectoryFile(dir: string, file: string): TrajectoryEntry[]
   }
   function entryOf(place: string, line: string): TrajectoryEntry {
     const parse = (text: string): Json => parseJsonText(place, text, parseWrappedJson);
+    const parseTurn = (text: string): Json =>
+      parseJsonText(place, text, () => parseJsonBytes(Buffer.from(text)));
     const small = parse(line);
     const whole = valueAt(small, 'aside')
       ? withValuesBack(dir, place, small, openStored(place, small, storedAside).aside)
@@ -105,8 +119,8 @@ export function readTrajectoryFile(dir: string, file: string): TrajectoryEntry[]
       const change = changes[part];
       return change && reader.read(change, `${displayPath(place)}: changes.${part}`).join('');
     });
-    const [parsedArgs, parsedResult] = [args, result].map((text) => text && parse(text));
-    const parsedBody = body === args ? parsedArgs : body && parse(body);
+    const [parsedArgs, parsedResult] = [args && parseTurn(args), result && parse(result)];
+    const parsedBody = body === args ? parsedArgs : body && parseTurn(body);
     return repeats.shareIn(
       withParts(entry, {
         args: isObject(parsedArgs) ? parsedArgs : undefined,

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, stringifyJson } from '../../base/json/value.js';
+import { isObject, itemJson, type Json, type JsonObject, noteRepeated } from '../../base/json/value.js';
 import type { TrajectoryEntry } from './entry.js';
 
 /** Keeps a trajectory small in memory: a message that a model is sent at each turn is one value in all its entries. */
@@ -6,8 +6,11 @@ export class RepeatedItems {
   private readonly known = new Map<string, Json>();
 
   private readonly shared = (item: Json): Json => {
-    const text = stringifyJson(item);
-    if (!this.known.has(text)) this.known.set(text, item);
+    const text = itemJson(item);
+    if (!this.known.has(text)) {
+      noteRepeated(item);
+      this.known.set(text, item);
+    }
     return this.known.get(text) as Json;
   };
 

@@ -266,7 +266,9 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
 function sentToolsIn({ takes }: ReplayIndex): SentToolsPin {
   const pin = new SentToolsPin();
   for (const take of takes) {
-    for (const call of take.calls) if (call.subject.kind === 'model') pin.add(take.resolve(call));
+    for (const call of take.calls)
+      if (call.subject.kind === 'model' && !take.file.calls[call.position]?.sameTools)
+        pin.add(take.resolve(call));
   }
   return pin;
 }

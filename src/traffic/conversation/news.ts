@@ -1,5 +1,5 @@
 import { sha256 } from '../../base/json/hash.js';
-import { isObject, type Json, stringifyJson } from '../../base/json/value.js';
+import { isObject, itemJson, type Json, oncePerItem } from '../../base/json/value.js';
 import { plural } from '../../base/text/figures.js';
 import type { ModelMessage } from '../calls/model/api.js';
 
@@ -59,6 +59,8 @@ function hasGrown(before: string, text: string): boolean {
   return before.length >= LONG_VALUE && text.length > before.length && text.startsWith(before);
 }
 
+const digestOf = oncePerItem((item) => sha256(itemJson(item)));
+
 /** Shortens the bodies of a conversation's requests. Every value can still be read in the first call that sent it. */
 export class NewInRequests {
   /** By place and value: the call that first sent it. */
@@ -69,8 +71,8 @@ export class NewInRequests {
     return isObject(body) ? this.shortened('', body, seq) : body;
   }
 
-  private earlierSender(place: string, value: string, seq: number): number | undefined {
-    const key = sha256(`${place} ${value}`);
+  private earlierSender(place: string, digest: string, seq: number): number | undefined {
+    const key = `${place} ${digest}`;
     const sender = this.senders.get(key) ?? seq;
     this.senders.set(key, sender);
     return sender === seq ? undefined : sender;
@@ -88,7 +90,7 @@ export class NewInRequests {
 
   private text(place: string, text: string, seq: number): string {
     if (text.length < LONG_VALUE) return text;
-    const sender = this.earlierSender(place, text, seq);
+    const sender = this.earlierSender(place, sha256(text), seq);
     if (sender !== undefined) return `… as in call ${sender}`;
     const last = this.lastTexts.get(place);
     this.lastTexts.set(place, { seq, text });
@@ -100,7 +102,7 @@ export class NewInRequests {
     const shown: Json[] = [];
     let repeated = 0;
     for (const item of items) {
-      const isRepeated = isObject(item) && this.earlierSender(place, stringifyJson(item), seq) !== undefined;
+      const isRepeated = isObject(item) && this.earlierSender(place, digestOf(item), seq) !== undefined;
       repeated = isRepeated ? repeated + 1 : 0;
       if (repeated > 1) shown.pop();
       shown.push(isRepeated ? `… ${plural(repeated, 'item')} sent before` : this.shortened(place, item, seq));

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../base/json/value.js';
-import { tryParseJson } from '../../base/json/value.js';
 import type { ListPage } from '../../project/manifest/listing.js';
+import { bodyValue } from '../calls/body.js';
 import type { StoredCall, TakeFile } from '../recordings/format.js';
 import { bodyBytes } from '../recordings/stored-body.js';
 import { responseOf } from '../recordings/stored-call.js';
@@ -9,11 +9,11 @@ import { valuesIn } from './messages.js';
 
 /** The JSON-RPC messages in a stored request, if any. */
 export function rpcValuesOf({ request }: StoredCall): JsonObject[] {
-  const bytes =
-    request.json === undefined && (request.text ?? request.parts) ? bodyBytes(request) : undefined;
-  const body = bytes?.includes('"jsonrpc"')
-    ? tryParseJson(bytes.toString())
-    : (request.json as Json | undefined);
+  const { text, parts } = request;
+  const mayBeRpc =
+    parts ?? (typeof text === 'string' ? [text] : text)?.some((line) => line.includes('jsonrpc'));
+  const bytes = request.json === undefined && mayBeRpc ? bodyBytes(request) : undefined;
+  const body = bytes?.includes('"jsonrpc"') ? bodyValue(bytes, []) : (request.json as Json | undefined);
   return body === undefined ? [] : valuesIn(body).filter(({ jsonrpc }) => jsonrpc !== undefined);
 }
 

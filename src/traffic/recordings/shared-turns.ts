@@ -1,7 +1,8 @@
 import { ChangeReader } from '../../base/changes/change.js';
 import { sharableText, worthwhileChanges } from '../../base/changes/change-writer.js';
 import { displayPath } from '../../base/files/display-path.js';
-import { type Json, stringifyJson, tryParseJson } from '../../base/json/value.js';
+import { type Json, stringifyJson } from '../../base/json/value.js';
+import { bodyValue } from '../calls/body.js';
 import { isPrompt } from '../calls/model/inference.js';
 import { toolFieldsIn, toolsSentIn } from '../calls/model/sent-tools.js';
 import type { Resolver } from '../calls/resolver.js';
@@ -17,8 +18,9 @@ export function withSharedTurns(calls: readonly StoredCall[], { upstreams }: Rec
   function* texts(): Generator<string | undefined> {
     for (const { upstream, request, response } of calls) {
       const isModel = models.has(upstream);
-      const sent = isModel ? sharableText('request', bodyBytes(request)) : undefined;
-      const tools = sent && stringifyJson([upstream, request.url, toolsSentIn(tryParseJson(sent))]);
+      const bytes = isModel ? bodyBytes(request) : undefined;
+      const sent = bytes && sharableText('request', bytes);
+      const tools = sent && stringifyJson([upstream, request.url, toolsSentIn(bodyValue(bytes, []))]);
       hasSameTools.push(!!tools && toolsSent.has(tools));
       if (tools) toolsSent.add(tools);
       yield sent;
@@ -53,7 +55,7 @@ export function withWholeTurns(file: string, calls: readonly StoredCall[]): Stor
 
 /** What pins a turn's tools, and what shows it to be a prompt where its path does not. */
 function outlineOf(request: StoredBody): Json {
-  const body = (request.json as Json | undefined) ?? tryParseJson(bodyBytes(request).toString()) ?? null;
+  const body = (request.json as Json | undefined) ?? bodyValue(bodyBytes(request), []);
   return { ...toolFieldsIn(body), messages: isPrompt(body) ? [{ role: 'user' }] : [] };
 }
 

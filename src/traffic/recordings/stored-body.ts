@@ -2,9 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
 import { changeSchema } from '../../base/changes/change.js';
 import { escapeUnicode } from '../../base/json/escape.js';
-import { isDeeperThan, type Json, tryParseJson } from '../../base/json/value.js';
+import { isDeeperThan, type Json } from '../../base/json/value.js';
 import { bodyText } from '../../base/processes/memory.js';
-import { looksLikeJson } from '../calls/body.js';
+import { bodyValue, looksLikeJson } from '../calls/body.js';
 import { NO_BYTES } from '../calls/wire.js';
 import { placeholderStretches } from '../secrets/placeholder.js';
 import {
@@ -61,6 +61,9 @@ function styleOf(text: string, value: Json): string | undefined {
   return layouts.map((layout) => layout + extras).find((style) => serialise(value, style) === text);
 }
 
+/** A new take is read several times while it is written and reviewed, and need not be serialised each time. */
+const storedBytes = new WeakMap<object, { style: string; bytes: Buffer }>();
+
 const isBinary = (bytes: Buffer): boolean => !isUtf8(bytes) || bytes.includes(0);
 
 /** Undefined for a body that belongs in the take itself. */
@@ -78,8 +81,9 @@ export function storeBody(bytes: Buffer, contentType?: string): StoredBody {
   if (isBinary(bytes)) return { base64: bytes.toString('base64') };
   const text = bytes.toString();
   const mayIndent = looksLikeJson(text) && !isDeeperThan(MAX_INDENTED_DEPTH, text);
-  const json = mayIndent ? tryParseJson(text) : undefined;
-  const style = json === undefined ? undefined : styleOf(text, json);
+  const json = mayIndent ? bodyValue(bytes, []) : undefined;
+  const style = typeof json === 'object' && json ? styleOf(text, json) : undefined;
+  if (style) storedBytes.set(json as object, { style, bytes });
   if (style) return style === 'compact' ? { json } : { style, json };
   const lines = text.split(/(?<=\n)(?![\r\n])/);
   return { text: lines.length > 1 ? lines : text };
@@ -93,6 +97,8 @@ export function withStoredBody<T extends StoredBody>(message: T, body: StoredBod
 
 export function bodyBytes({ json, style = 'compact', text, base64, parts }: StoredBody): Buffer {
   if (parts) return joinedParts(parts);
+  const known = storedBytes.get(json as object);
+  if (known?.style === style) return known.bytes;
   if (json !== undefined) return Buffer.from(serialise(json, style));
   if (text !== undefined) return Buffer.from(typeof text === 'string' ? text : text.join(''));
   return base64 === undefined ? NO_BYTES : Buffer.from(base64, 'base64');

@@ -1,5 +1,12 @@
 import { type Leaf, leavesOf } from '../../base/json/leaves.js';
-import { ExactNumber, isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
+import {
+  ExactNumber,
+  isObject,
+  type Json,
+  type JsonObject,
+  oncePerItem,
+  valueAt,
+} from '../../base/json/value.js';
 import type { Call, KeyParts } from '../calls/call.js';
 import { keyOf } from '../calls/key.js';
 import { editBase64 } from '../secrets/encoded-files.js';
@@ -152,8 +159,13 @@ export class StandIns {
     }
   }
 
+  private readonly noteItem = {
+    query: oncePerItem((item) => this.notePlainValues(item, 'query')),
+    header: (item: Json): void => this.notePlainValues(item, 'header'),
+  };
+
   private notePlainValues(fields: Json, place: 'query' | 'header'): void {
-    if (Array.isArray(fields)) for (const item of fields) this.notePlainValues(item, place);
+    if (Array.isArray(fields)) for (const item of fields) this.noteItem[place](item);
     if (!isObject(fields)) return;
     for (const name in fields) {
       const value = fields[name] as Json;

@@ -12,6 +12,7 @@ import {
 import { editArchivedFiles, isArchiveStandIn } from './archives/archives.js';
 import { CompressedParts } from './archives/compressed-parts.js';
 import { editBody, moveMarks } from './body-text.js';
+import { CleanMessages } from './clean-messages.js';
 import { redactAcrossEvents } from './deltas.js';
 import { undisguised } from './disguises.js';
 import { IssuedSecrets } from './issued-secrets.js';
@@ -51,7 +52,7 @@ export class Redactor<R extends Recognizer = Recognizer> {
   /** Values too short to search for; they are replaced where they are a whole path segment. */
   private readonly shortValues = new Map<string, string>();
   private readonly compressedParts = new CompressedParts();
-  private readonly requestScans = new Map<string, [Scan, SentSecrets]>();
+  private readonly requestScans = new Map<string, [Scan, SentSecrets, CleanMessages]>();
 
   constructor(
     private readonly rules: SecretRules,
@@ -82,11 +83,11 @@ export class Redactor<R extends Recognizer = Recognizer> {
     this.learnVariables(secretVariables(variables, this.rules.config));
   }
 
-  private requestScan(upstream: string): [Scan, SentSecrets] {
+  private requestScan(upstream: string): [Scan, SentSecrets, CleanMessages] {
     let known = this.requestScans.get(upstream);
     if (!known) {
       const naming = new SentSecrets(upstream, this.known);
-      known = [new Scan(this.rules, this.vault, naming), naming];
+      known = [new Scan(this.rules, this.vault, naming), naming, new CleanMessages()];
       this.requestScans.set(upstream, known);
     }
     return known;
@@ -124,7 +125,7 @@ export class Redactor<R extends Recognizer = Recognizer> {
   }
 
   request(upstream: string, request: WireRequest): WireRequest {
-    const [scan, naming] = this.requestScan(upstream);
+    const [scan, naming, messages] = this.requestScan(upstream);
     naming.begin(request);
     const header = ([anyCase, value]: Header): Header => {
       const name = anyCase.toLowerCase();
@@ -138,7 +139,7 @@ export class Redactor<R extends Recognizer = Recognizer> {
       const headers = sent.map(header);
       const [path, query] = splitTarget(target);
       const redactedQuery = query && `?${scan.pairs(query)}`;
-      const redactedBody = scan.body(body, sent);
+      const redactedBody = messages.redact(body, this.vault.copies.size, (bytes) => scan.body(bytes, sent));
       return {
         method,
         headers: redactedBody === body ? headers : this.withMirrorsRedacted(sent, headers, scan),

@@ -1,5 +1,5 @@
 import { objectAt, objectsAt, textAt } from '../../../base/json/paths.js';
-import { isObject, type Json, type JsonObject, valueAt } from '../../../base/json/value.js';
+import { isObject, type Json, type JsonObject, oncePerItem, valueAt } from '../../../base/json/value.js';
 import {
   type AskedCall,
   argsOf,
@@ -47,6 +47,10 @@ function resultsAmong(blocks: JsonObject[]): ToolResult[] {
     }));
 }
 
+const messageOf = oncePerItem((message: JsonObject) =>
+  modelMessage(message.role, message.content, resultsAmong(objectsAt(message, 'content'))),
+);
+
 function callsIn(reply: JsonObject): AskedCall[] {
   const blocks = objectsAt(reply, 'content');
   const ranByProvider = new Map(resultsAmong(blocks).map((result) => [result.key, result]));
@@ -85,8 +89,6 @@ export const anthropic = modelApi({
   wordsIn: ({ content }) => ({ text: textInBlocks(content), reasoning: textInBlocks(content, 'thinking') }),
   messagesIn: (request) => [
     ...modelMessage('system', request.system),
-    ...objectsAt(request, 'messages').flatMap((message) =>
-      modelMessage(message.role, message.content, resultsAmong(objectsAt(message, 'content'))),
-    ),
+    ...objectsAt(request, 'messages').flatMap(messageOf),
   ],
 });

@@ -1,5 +1,5 @@
 import { objectAt, objectsAt, textAt } from '../../../base/json/paths.js';
-import { isObject, type Json, type JsonObject, valueAt } from '../../../base/json/value.js';
+import { isObject, type Json, type JsonObject, oncePerItem, valueAt } from '../../../base/json/value.js';
 import {
   type AskedCall,
   argsOf,
@@ -57,6 +57,10 @@ function resultsAmong(blocks: JsonObject[]): ToolResult[] {
   });
 }
 
+const messageOf = oncePerItem((message: JsonObject) =>
+  modelMessage(message.role, message.content, resultsAmong(objectsAt(message, 'content'))),
+);
+
 function callsIn(reply: JsonObject): AskedCall[] {
   const blocks = blocksOf(reply);
   const ranByProvider = new Map(resultsAmong(blocks).map((result) => [result.key, result]));
@@ -81,8 +85,6 @@ export const bedrockConverse = modelApi({
   }),
   messagesIn: (request) => [
     ...modelMessage('system', request.system),
-    ...objectsAt(request, 'messages').flatMap((message) =>
-      modelMessage(message.role, message.content, resultsAmong(objectsAt(message, 'content'))),
-    ),
+    ...objectsAt(request, 'messages').flatMap(messageOf),
   ],
 });

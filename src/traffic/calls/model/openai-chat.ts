@@ -1,5 +1,12 @@
 import { objectAt, objectsAt, textAt } from '../../../base/json/paths.js';
-import { asText, isObject, type Json, type JsonObject, valueAt } from '../../../base/json/value.js';
+import {
+  asText,
+  isObject,
+  type Json,
+  type JsonObject,
+  oncePerItem,
+  valueAt,
+} from '../../../base/json/value.js';
 import {
   type AskedCall,
   argsOf,
@@ -100,12 +107,14 @@ function callsIn(reply: JsonObject): AskedCall[] {
   ]);
 }
 
+const chatMessage = oncePerItem(({ role, content, tool_call_id, name }: JsonObject) => {
+  if (role !== 'tool' && role !== 'function') return modelMessage(role, content);
+  const key = textAt(role === 'tool' ? tool_call_id : name) ?? '';
+  return modelMessage(role, '', [{ key, value: resultValue(content), isError: false }]);
+});
+
 export function chatMessagesIn(request: JsonObject): ModelMessage[] {
-  const messages = objectsAt(request, 'messages').flatMap(({ role, content, tool_call_id, name }) => {
-    if (role !== 'tool' && role !== 'function') return modelMessage(role, content);
-    const key = textAt(role === 'tool' ? tool_call_id : name) ?? '';
-    return modelMessage(role, '', [{ key, value: resultValue(content), isError: false }]);
-  });
+  const messages = objectsAt(request, 'messages').flatMap(chatMessage);
   return [...modelMessage('user', request.prompt), ...messages];
 }
 

@@ -1,5 +1,5 @@
 import { objectsAt, textAt } from '../../../base/json/paths.js';
-import { isObject, type Json, type JsonObject } from '../../../base/json/value.js';
+import { isObject, type Json, type JsonObject, oncePerItem } from '../../../base/json/value.js';
 import {
   type AskedCall,
   argsOf,
@@ -54,6 +54,8 @@ function resultOf(item: JsonObject): ToolResult {
     isError: item.status === 'failed' || Boolean(item.error),
   };
 }
+
+const messageOfItem = oncePerItem(messageOf);
 
 function argsIn(item: JsonObject): JsonObject {
   const lists = ['actions', 'queries'].filter((name) => Array.isArray(item[name]));
@@ -122,6 +124,6 @@ export const openAiResponses = modelApi({
   messagesIn: (request) => [
     ...modelMessage('system', request.instructions),
     ...modelMessage('user', textAt(request, 'input')),
-    ...objectsAt(request, 'input').flatMap(messageOf),
+    ...objectsAt(request, 'input').flatMap(messageOfItem),
   ],
 });

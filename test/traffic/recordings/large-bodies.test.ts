@@ -1,0 +1,49 @@
+import { readFileSync, statSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { readTrajectory } from '../../../src/evaluation/runs/trial.js';
+import { BIN, launch } from '../../support/project.js';
+import { liveSuite } from '../../support/suite.js';
+
+const SECRET = 'Planted7q2Lm9Xc4Vb8Nn1Kd';
+const ROWS = 450_000;
+const PHOTO_BYTES = 3_000_000;
+const AGENT = `
+const rows = Array.from({ length: ${ROWS} }, (_, id) => ({ id, n: [] }));
+if (env.EDIT) rows[300_000].id = 'edited';
+const { total } = await post('/rows', { rows, api_key: '${SECRET}' });
+const form = new FormData();
+form.set('photo', new Blob([new Uint8Array(${PHOTO_BYTES}).map((_, at) => (at * at) >> 9)]), 'a.png');
+await get('/photos', { method: 'POST', body: form });
+answer(total);
+`;
+/** Parsed whole, the 9 MB of rows alone take 40 MB. */
+const CAPPED = ['--max-old-space-size=56'];
+
+test('large bodies go through a run in a small heap, are stored once, and still match exactly', async () => {
+  const suite = await liveSuite(AGENT, {
+    handler: () => ({ total: ROWS }),
+    cases: { a: { expect: { calls: [{ tool: 'POST /rows' }] } } },
+  });
+  const toolreel = (line, env = {}) =>
+    launch(process.execPath, [...CAPPED, BIN, ...line.split(' ')], { cwd: suite.dir, env }).done;
+  for (const line of ['run --record --out first', 'eval --trials 2 --out out']) {
+    const { code, stderr } = await toolreel(line);
+    expect(code, stderr).toBe(0);
+  }
+  const sizeOf = (folder) =>
+    suite.files(folder).reduce((sum, file) => sum + statSync(suite.path(file)).size, 0);
+  const once = sizeOf('recordings');
+  expect(once).toBeLessThan(ROWS * 21 + PHOTO_BYTES + 10_000);
+  expect(sizeOf('out/shared') + sizeOf('out/trials')).toBeLessThan(once * 1.01);
+  expect(sizeOf('.toolreel')).toBeLessThan(once * 1.1);
+  expect(suite.files().filter((file) => readFileSync(suite.path(file)).includes(SECRET))).toEqual([
+    'agent.mjs',
+  ]);
+
+  const [upload, photo] = readTrajectory(suite.path('out'), { subject: 'agent', case: 'a', trial: 1 });
+  expect([upload.args.rows.length, upload.request.body.rows[7]]).toEqual([ROWS, { id: 7, n: [] }]);
+  expect(Buffer.from(photo.request.body.base64, 'base64').length).toBeGreaterThan(PHOTO_BYTES);
+
+  const edited = await toolreel('replay a -- node agent.mjs', { EDIT: '1' });
+  expect(edited.stderr).toContain('differs at body.rows[300000].id: recorded 300000, sent "edited"');
+}, 120_000);
