@@ -117,10 +117,11 @@ export function readTrajectoryFile(dir: string, file: string): TrajectoryEntry[]
     if (!changes) return entry;
     const [args, body, result] = PARTS.map((part) => {
       const change = changes[part];
-      return change && reader.read(change, `${displayPath(place)}: changes.${part}`).join('');
+      return change && reader.read(change, `${displayPath(place)}: changes.${part}`);
     });
-    const [parsedArgs, parsedResult] = [args && parseTurn(args), result && parse(result)];
-    const parsedBody = body === args ? parsedArgs : body && parseTurn(body);
+    const [parsedArgs, parsedResult] = [args && parseTurn(args.join('')), result && parse(result.join(''))];
+    const isArgs = body?.length === args?.length && body?.every((line, at) => line === args?.[at]);
+    const parsedBody = isArgs ? parsedArgs : body && parseTurn(body.join(''));
     return repeats.shareIn(
       withParts(entry, {
         args: isObject(parsedArgs) ? parsedArgs : undefined,
