@@ -128,7 +128,12 @@ export function makeRecording(config = {}) {
         hidden: logged.flatMap(({ hidden }) => hidden),
       };
       const take = buildTake(destination, answeredCalls(logged), new Date().toISOString());
-      takes.push(JSON.parse(JSON.stringify(take)));
+      // As a file would give it back, but with the bytes of its side files at hand.
+      const stored = JSON.parse(JSON.stringify(take));
+      for (const [at, call] of take.calls.entries())
+        for (const side of ['request', 'response'])
+          if (call[side]?.parts) stored.calls[at][side].parts = call[side].parts;
+      takes.push(stored);
       return answers;
     },
     /** What `tune` proposes for the takes and these replays. `config` is the config with that added. */

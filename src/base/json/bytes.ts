@@ -189,8 +189,8 @@ function parseWithKnownItems(bytes: Buffer): Json {
   return value;
 }
 
-const REMEMBERED_MS = 2000;
-/** Trials side by side send the same body, and each step of a command reads it again. */
+const REMEMBERED_MS = 20;
+/** One step of a command reads the same body several times. */
 let latest: { bytes: Buffer; value: Json; expiry: NodeJS.Timeout } | undefined;
 
 function forgetLatest(): void {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type Sqlite from 'better-sqlite3';
 import { sum } from '../../base/arithmetic.js';
 import { sha256 } from '../../base/json/hash.js';
-import { makeRoom } from '../../base/processes/memory.js';
+import { makeRoom, sharedBytes } from '../../base/processes/memory.js';
 import { cutAroundFiles } from '../../traffic/recordings/body-parts.js';
 import type { Database } from './database.js';
 
@@ -71,7 +71,7 @@ export class BodyTable {
     const whole = Buffer.alloc(size);
     let filled = 0;
     for (const [piece] of pieces) filled += (this.select.get(piece) as Buffer).copy(whole, filled);
-    return whole;
+    return sharedBytes(whole);
   }
 
   /** In place: another session that shares the body shares the secret in it, and still refers to this id. */

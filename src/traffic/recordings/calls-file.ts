@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { writeAtomically } from '../../base/files/atomic.js';
 import { parseJsonText } from '../../base/files/document.js';
 import { openStored, type StoredFormat } from '../../base/files/stored-format.js';
@@ -20,5 +22,5 @@ export function writeCallsFile(dir: string, path: string, text: Iterable<string>
   writeSideFiles(dir, files);
   writeAtomically(path, text, { flush: true });
   // Until now no file named them, so another process may have removed them as unused.
-  writeSideFiles(dir, files);
+  writeSideFiles(dir, new Map([...files].filter(([name]) => !existsSync(join(dir, name)))));
 }

@@ -1,4 +1,5 @@
 import { sha256 } from '../../base/json/hash.js';
+import { detached } from '../../base/processes/memory.js';
 import { headerValue, splitTarget, type WireRequest } from '../calls/wire.js';
 import { MIN_COPY_LENGTH } from './copies.js';
 import { inBase64, placeholderInBase64, textInBase64 } from './disguises.js';
@@ -72,7 +73,7 @@ export class SentSecrets implements Naming {
   private batchFor(value: string): string | undefined {
     const { firstSecrets } = this;
     if (firstSecrets.includes(value)) return undefined;
-    if (firstSecrets.length < FIRST_OF_A_BATCH) firstSecrets.push(value);
+    if (firstSecrets.length < FIRST_OF_A_BATCH) firstSecrets.push(detached(value));
     else this.batch ??= sha256(JSON.stringify(firstSecrets));
     return this.batch;
   }

@@ -10,7 +10,7 @@ import type { BinaryView, PackedBytes, PackPlace, Text } from './page.js';
 const PACK_LENGTH = 2 ** 19;
 const SHORT_TEXT = 200;
 const LONGEST_TEXT = 500_000;
-/** Also where a page holds everything: a browser cannot lay out more. */
+/** A longer text is cut also where a page holds everything: a browser could not lay it out. */
 const LONGEST_WHOLE_TEXT = 8_000_000;
 
 /**
@@ -36,14 +36,14 @@ export function pageJson(value: unknown): string {
   );
 }
 
-/** A value's text up to a limit, and its whole length. Large JSON is shown as it was sent, and measured in bytes. */
+/** A value's text, or its start if it is over the limit, and its whole length. Large JSON is shown as it was sent, and measured in bytes. */
 function startOf(value: Json, limit: number): { text: string; length: number } {
   const fields = isObject(value) ? Object.values(value) : [];
   const source = [value, ...(fields.length === 1 ? fields : [])].map(sourceBytesOf).find(Boolean);
   if (source && source.length > limit)
-    return { text: source.toString('utf8', 0, limit), length: source.length };
+    return { text: source.toString('utf8', 0, LONGEST_TEXT), length: source.length };
   const text = typeof value === 'string' ? value : stringifyJson(value, 2);
-  return { text: text.slice(0, limit), length: text.length };
+  return { text: text.length > limit ? detached(text.slice(0, LONGEST_TEXT)) : text, length: text.length };
 }
 
 /** Everything that the first screen does not need, compressed in pieces that a browser opens one at a time. */
