@@ -77,6 +77,8 @@ export function isDeeperThan(limit: number, text: string): boolean {
   return false;
 }
 
+/** Written out, the digits let a search skip ahead, which makes this ten times quicker than `MAY_ROUND`. */
+const LONG_NUMBER = new RegExp(`${'[\\d.]'.repeat(16)}|[\\d.][eE][+-]?\\d\\d\\d`);
 const MAY_ROUND = /(?:^|[:,[])\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
 
 export function parseNumber(digits: string): number | ExactNumber {
@@ -97,7 +99,7 @@ export function parseWrappedJson(text: string): Json {
 
 /** For text that Toolreel wrote itself, around values whose depth it had checked. */
 export function parseStoredJson(text: string): Json {
-  if (!MAY_ROUND.test(text)) return JSON.parse(text);
+  if (!LONG_NUMBER.test(text) || !MAY_ROUND.test(text)) return JSON.parse(text);
   return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
 }
 

@@ -17,13 +17,26 @@ const RUN = new RegExp(
   String.raw`(?<!\\|%\w?)(?:[\w+/-]|${ESCAPED}){16}(?:[\w+/-]+|${ESCAPED}|${LINE_BREAK}(?=[\w+/%\\-]))*${PADDING}`,
   'gi',
 );
-/** Much quicker than `RUN`, and most requests end here. */
-const MAY_HOLD_RUN = /(?:^|[^\w+/%\\-])[\w+/%\\-]{16}/;
+const SHORTEST_RUN = 16;
+const IS_IN_RUN = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number(/[\w+/%\\-]/.test(String.fromCharCode(code))),
+);
 const LINES = new RegExp(`(${LINE_BREAK})`, 'i');
 const HEX = /^[\da-f]+$/i;
 /** Base64 of a port's digits has capitals, so most names and UUIDs need no decoding. */
 const MAY_HOLD_ADDRESS = /[A-Z]|[\da-f]{16}/;
 const LEAST_LINE_WIDTH = 60;
+
+/** Most requests end here. It reads backwards from where a run could end, and so skips most of a text. */
+function mayHoldRun(text: string): boolean {
+  for (let start = 0; start + SHORTEST_RUN <= text.length; ) {
+    let at = start + SHORTEST_RUN - 1;
+    while (at >= start && IS_IN_RUN[text.charCodeAt(at)]) at--;
+    if (at < start) return true;
+    start = at + 1;
+  }
+  return false;
+}
 
 function unescaped(line: string): string {
   return line
@@ -70,7 +83,7 @@ export function replaceEncodedRuns(
   isInUrl: boolean,
   replace: (run: EncodedRun) => string | undefined,
 ): string {
-  if (!MAY_HOLD_RUN.test(text)) return text;
+  if (!mayHoldRun(text)) return text;
   return text.replace(RUN, (found, at: number) => {
     if (!MAY_HOLD_ADDRESS.test(found) || (found.startsWith('eyJ') && text[at - 1] === '.')) return found;
     const parts = found.split(LINES);
