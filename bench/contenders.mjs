@@ -1,9 +1,9 @@
-// How each recorder is started. `fill` writes a peer's own files, because recording 10,000 calls would take it minutes.
+// How each recorder is started, in its fastest setting that gives right answers here.
+// `fill` writes a peer's own files, because recording 10,000 calls would take it minutes.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { TOOLREEL } from './servers.mjs';
-import { PATH } from './workload.mjs';
 
 const PEERS = resolve(process.env.BENCH_PEERS ?? join(import.meta.dirname, 'peers'));
 const NPM_PEERS = ['talkback@4.2.0', 'proxay@1.9.0', '@mbtest/mountebank@2.9.2', 'wiremock@3.13.2'];
@@ -28,7 +28,7 @@ export const bare = {
   fill() {},
 };
 
-/** With no header allowed, talkback compares bodies as bytes: its fastest setting that gives right answers here. */
+/** With no header allowed, talkback compares bodies as bytes. */
 function talkbackWith(port, host, record) {
   const options = {
     host,
@@ -92,7 +92,7 @@ const ALL_PEERS = [
     record: (port, api) => talkbackWith(port, api, 'NEW'),
     replay: (port, api) => talkbackWith(port, api, 'DISABLED'),
     fill(dir, calls) {
-      calls.forEach(({ body, answer }, n) => {
+      calls.forEach(({ path, body, answer }, n) => {
         const res = {
           status: 200,
           headers: { 'content-type': ['text/plain'], 'content-length': [String(answer.length)] },
@@ -102,7 +102,7 @@ const ALL_PEERS = [
         const indented = Buffer.from(JSON.stringify(JSON.parse(body), null, 2));
         write(join(dir, `tapes/${n}.json5`), {
           meta: { resHumanReadable: true },
-          req: { url: PATH, method: 'POST', headers: {}, body: indented.toString('base64') },
+          req: { url: path, method: 'POST', headers: {}, body: indented.toString('base64') },
           res,
         });
       });
@@ -118,8 +118,8 @@ const ALL_PEERS = [
         headers: JSON_TYPE,
         body: { encoding: 'utf8', data, compression: 'none' },
       });
-      const tape = calls.map(({ body, answer }) => ({
-        request: { method: 'POST', path: PATH, ...message(body) },
+      const tape = calls.map(({ path, body, answer }) => ({
+        request: { method: 'POST', path, ...message(body) },
         response: { status: { code: 200 }, ...message(answer) },
       }));
       write(join(dir, 'tapes/default.yml'), { http_interactions: tape });
@@ -137,8 +137,8 @@ const ALL_PEERS = [
       const headers = { ...JSON_TYPE, connection: 'keep-alive' };
       write(
         join(dir, 'stubs.json'),
-        calls.map(({ body, answer }) => ({
-          predicates: [{ deepEquals: { path: PATH, body } }],
+        calls.map(({ path, body, answer }) => ({
+          predicates: [{ equals: { path, body }, caseSensitive: true }],
           responses: [{ is: { headers, body: answer } }],
         })),
       );
@@ -150,8 +150,8 @@ const ALL_PEERS = [
     record: (port, api) => [...wiremockWith(port), '--proxy-all', api, '--record-mappings'],
     replay: (port) => [...wiremockWith(port), '--no-request-journal'],
     fill(dir, calls) {
-      const mappings = calls.map(({ body, answer }) => ({
-        request: { method: 'POST', url: PATH, bodyPatterns: [{ equalToJson: body }] },
+      const mappings = calls.map(({ path, body, answer }) => ({
+        request: { method: 'POST', url: path, bodyPatterns: [{ binaryEqualTo: btoa(body) }] },
         response: { status: 200, headers: JSON_TYPE, body: answer },
       }));
       write(join(dir, 'mappings/all.json'), { mappings });

@@ -1,5 +1,5 @@
 // Toolreel beside its peers and bare node:http, interleaved in one run.
-// Flags: --install, --rounds N, --seconds N, --only NAME, --shape small|nested.
+// Flags: --install, --rounds N, --seconds N, --only NAME, --shape small|nested|paths.
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { bare, installedPeers, toolreel } from './contenders.mjs';
@@ -44,7 +44,7 @@ async function recordingOf(contender, size) {
 async function measureReplay({ contender, size, dir }) {
   const known = contender === bare ? workload.slice(0, size).map(unchecked) : workload.slice(0, size);
   const server = await startServer((port) => contender.replay(port, apiUrl, dir), dir, known[0]);
-  await load(server.port, atRandom(known), { seconds: seconds / 2 });
+  await load(server.port, atRandom(known), { seconds });
   const { rate } = await load(server.port, atRandom(known), { seconds });
   const { p50 } = await load(server.port, atRandom(known), { seconds: seconds / 3, connections: 1 });
   const figures = { rate, p50, start: server.startSeconds, megabytes: server.megabytes() };

@@ -12,9 +12,12 @@ const BESIDE_THE_QUERY = {
   },
 };
 
-/** A JSON body. Calls differ only here. */
+/** A JSON body. Calls differ only here, but in the shape `paths` each also has a URL of its own. */
 export function requestBody(n, shape = 'small') {
-  return JSON.stringify({ query: `item-${String(n).padStart(7, '0')}`, ...BESIDE_THE_QUERY[shape] });
+  return JSON.stringify({
+    query: `item-${String(n).padStart(7, '0')}`,
+    ...(BESIDE_THE_QUERY[shape] ?? BESIDE_THE_QUERY.small),
+  });
 }
 
 const HITS = Array.from({ length: 9 }, (_, rank) => ({
@@ -30,7 +33,8 @@ export function answerBody(query) {
 
 export function call(n, shape) {
   const body = requestBody(n, shape);
-  return { body, answer: answerBody(JSON.parse(body).query) };
+  const path = shape === 'paths' ? `/v1/shops/${n}/search` : PATH;
+  return { path, body, answer: answerBody(JSON.parse(body).query) };
 }
 
 export const calls = (count, shape) => Array.from({ length: count }, (_, n) => call(n, shape));
