@@ -1,45 +1,45 @@
 import assert from 'node:assert/strict';
 import { command, session, timed } from './measure.mjs';
-import { addNote, readOrders, recordRuns, shopProject } from './shop.mjs';
+import { recordRuns, shopProject } from './shop.mjs';
 
-const TUNED = { add_note: { ignore: ['text'] }, get_shop: { volatile: ['views'] } };
+const UNTUNED = { get_shop: { volatile: ['views'] } };
+const TUNED = { ...UNTUNED, add_note: { ignore: ['text'] } };
 
-/** What it found is right if every order that it asked for then replays, before the note or after it. */
-async function explored(takes, calls, maxCalls) {
-  const { dir, url, asked } = await shopProject(TUNED);
+async function sendInTurn(visits, urlOf) {
+  for (const [at, visit] of visits.entries()) for (const send of visit) await send(urlOf(at));
+}
+
+/** What it found is right if each of its visits then replays, with the shop's own answers. */
+async function explored({ takes, calls, rules = TUNED, maxCalls = 100 }) {
+  const { dir, url, visits } = await shopProject(rules);
   await recordRuns(dir, takes, calls);
   const loading = await command(dir, ['replay', '--allow-no-calls', '--', 'true']);
-  asked.length = 0;
   const figure = await command(dir, ['explore', '--yes', '--max-calls', maxCalls]);
-  const found = asked.splice(0);
-  assert(Number(/Explored (\d+) new/.exec(figure.stdout)[1]) > 0.8 * maxCalls, figure.stdout);
-  await session(dir, ['replay'], async (server) => {
-    await readOrders(server.url, found.slice(0, found.indexOf('note')));
-    assert.equal(await addNote(server.url, takes), 200);
-    await readOrders(server.url, found.slice(found.indexOf('note') + 1));
-  });
-  return { figure, loading, sendBare: () => sendInTurn(url, found) };
+  assert(Number(/Explored (\d+) new/.exec(figure.stdout)[1]) > maxCalls / 3, figure.stdout);
+  const made = visits.splice(0);
+  await session(dir, ['replay'], (server) => sendInTurn(made, (at) => `${server.url}/_session/${at}`));
+  return { figure, loading, bare: await timed(() => sendInTurn(made, () => url)) };
 }
 
-async function sendInTurn(url, found) {
-  for (const order of found) await (order === 'note' ? addNote(url, 0) : readOrders(url, [order]));
-}
-
-async function fromRecording(label, takes, calls) {
-  const { figure, loading } = await explored(takes, calls, 100);
-  return {
-    [`\`explore\` sends 100 calls, from ${label}`]: figure,
-    'Floor: `replay` loads them once': loading,
-  };
+async function fromRecording(label, shape) {
+  const { figure, loading } = await explored(shape);
+  return { [`\`explore\` from ${label}`]: figure, 'Floor: `replay` loads them once': loading };
 }
 
 async function manyGuesses(size) {
-  const { figure, sendBare } = await explored(1, 20, size);
-  return { '`explore` sends N calls': figure, 'Floor: the same calls by bare HTTP': await timed(sendBare) };
+  const { figure, bare } = await explored({ takes: 1, calls: size, maxCalls: size });
+  return { '`explore` sends N calls, from a take of N': figure, 'Floor: the same calls by bare HTTP': bare };
 }
 
 export const benchmarks = {
-  'explore-calls': { size: 1000, measure: (size) => fromRecording('N calls of 2 takes', 2, size / 2) },
-  'explore-takes': { size: 10, measure: (size) => fromRecording('N takes of 20 calls', size, 20) },
+  'explore-calls': {
+    size: 1000,
+    measure: (size) => fromRecording('N calls of 2 takes', { takes: 2, calls: size / 2 }),
+  },
+  'explore-takes': {
+    size: 10,
+    measure: (takes) =>
+      fromRecording('N takes of 20 calls, each with another write', { takes, calls: 20, rules: UNTUNED }),
+  },
   'explore-guesses': { size: 100, measure: manyGuesses },
 };

@@ -17,8 +17,10 @@ async function under(mode, dir, agent) {
   return { ...figure, seconds: Number(stdout) };
 }
 
+/** As a stand-in does, it spares each Node process from reading a file of certificates. */
 async function alone([program, ...args], cwd) {
-  return { seconds: Number((await run(program, args.map(String), { cwd })).stdout) };
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+  return { seconds: Number((await run(program, args.map(String), { cwd, env })).stdout) };
 }
 
 async function functions(language, agent, size) {

@@ -22,28 +22,30 @@ export const orderAnswer = (n) => ({
   related: [1, 2].map((step) => ({ order_id: orderId(2 * n + step) })),
 });
 
-/** Gives a project for the shop, the shop's URL, and what it is asked for: the numbers of orders, and 'note'. */
+/** `visits` has what the shop was asked after each reset, as functions that ask it again at a URL. */
 export async function shopProject(rules = {}) {
-  const asked = [];
+  const visits = [];
   let [views, notes] = [800, 0];
   const url = await startApi((body, { url: path }, response) => {
+    if (path === '/reset') return String(visits.push([]));
     if (path === '/shop') return JSON.stringify({ name: 'Shop', views: views++ });
     if (path === '/notes') {
-      asked.push('note');
+      visits.at(-1)?.push(async (again) => assert.equal(await addNote(again, /\d+/.exec(body)[0]), 200));
       return JSON.stringify({ id: `note_${5000 + notes++}`, ...JSON.parse(body) });
     }
     const number = /^\/orders\/o_(\d+)$/.exec(path)?.[1];
     if (!number) return response.writeHead(404).end();
-    asked.push(number - 100_000);
-    return JSON.stringify(orderAnswer(asked.at(-1)));
+    visits.at(-1)?.push((again) => readOrders(again, [number - 100_000]));
+    return JSON.stringify(orderAnswer(number - 100_000));
   });
   const tools = Object.fromEntries(
     Object.entries(TOOLS).map(([name, binding]) => [name, { ...binding, ...rules[name] }]),
   );
-  const dir = project({ upstreams: { shop: { url, sandbox: true } }, setup: 'true', agent: 'true', tools });
+  const setup = ['curl', '-sf', '--noproxy', '*', `${url}/reset`];
+  const dir = project({ upstreams: { shop: { url, sandbox: true } }, setup, agent: 'true', tools });
   mkdirSync(join(dir, 'evals/cases'), { recursive: true });
   writeFileSync(join(dir, 'evals/cases/default.yaml'), `input: Look into order ${orderId(0)}.\n`);
-  return { dir, url, asked };
+  return { dir, url, visits };
 }
 
 export async function getJson(url) {
