@@ -8,6 +8,7 @@ import { variableScrubber } from '../../traffic/secrets/variables.js';
 import { resetSandbox } from '../sandbox.js';
 import { GuessAllotment } from './allotment.js';
 import type { Expedition } from './expedition.js';
+import { GrowingRecording } from './growing-recording.js';
 import { ReadGuesser } from './guess/guesser.js';
 import type { GuessedCall } from './guess/ranking.js';
 import type { Itinerary } from './itinerary.js';
@@ -31,7 +32,7 @@ export class CaseExplorer {
   /** What was guessed in each state. Another way through it sees the same. */
   private readonly guessed = new Map<StateNode, [GuessedCall, Call][]>();
   private live: { plan: SessionPlan; runtime: Runtime } | undefined;
-  private recorded: SessionPlan | undefined;
+  private readonly recording: GrowingRecording;
   private visits = 0;
   private hasWritten = false;
 
@@ -40,6 +41,7 @@ export class CaseExplorer {
     private readonly survey: ProjectSurvey,
     private readonly expedition: Expedition,
   ) {
+    this.recording = new GrowingRecording(() => survey.planOf(itinerary.one, 'replay'));
     this.allotment = new GuessAllotment(itinerary.ways, expedition.limits.maxCalls);
     for (const { call, isWanted } of itinerary.ways.flat().flatMap(stepsIn))
       if (isWanted) this.unanswered.add(call);
@@ -128,8 +130,8 @@ export class CaseExplorer {
 
   /** The recording, as it is after the last visit, answers what it can of `work`. */
   private async walk(work: (walk: Walk) => Promise<void>): Promise<void> {
-    const { itinerary, expedition, survey } = this;
-    const plan = this.recorded ?? (await survey.planOf(itinerary.one, 'replay'));
+    const { itinerary, expedition } = this;
+    const plan = await this.recording.current();
     const walk = new Walk({
       itinerary,
       expedition,
@@ -143,7 +145,8 @@ export class CaseExplorer {
     try {
       await work(walk);
     } finally {
-      this.recorded = (await walk.close()) ? undefined : plan;
+      const visit = await walk.close();
+      if (visit) this.recording.add(visit);
       this.hasWritten ||= walk.hasWritten;
       if (!walk.isTrusted) this.dropVisits();
     }

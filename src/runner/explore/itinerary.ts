@@ -18,6 +18,9 @@ import { ownTakes, type ProjectSurvey } from './survey.js';
 /** An agent looks around most before it acts, and a good run goes the way of the key. */
 const WEIGHTS = { first: 4, withinKey: 1.5, endOfKey: 1, ofTake: 0.5 };
 
+/** Every visit ranks its guesses anew, and the calls of the newest takes give more of them than it can send. */
+const MAX_CALLS_KNOWN = 500;
+
 /** Such a tool is guessed at only if an agent has called it. */
 const HANDS_OUT_SECRETS = /(^|_)(token|secret|password|credential|api_key)s?(_|$)/;
 
@@ -125,7 +128,7 @@ export function itineraryOf(
     one,
     ways: waysThrough(first),
     tools,
-    known: [...key, ...made],
+    known: [...key, ...made.slice(0, MAX_CALLS_KNOWN)],
     builder,
     permission,
     unreachable: [...unreachable.values()],

@@ -1,6 +1,7 @@
 import type { Call } from '../../traffic/calls/call.js';
 import type { Resolver } from '../../traffic/calls/resolver.js';
 import type { WireRequest, WireResponse } from '../../traffic/calls/wire.js';
+import type { Take } from '../../traffic/recordings/format.js';
 import type { AnsweredCall } from '../../traffic/recordings/stored-call.js';
 import { buildTake, type TakeDestination } from '../../traffic/recordings/write.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
@@ -33,7 +34,9 @@ export class LiveNames {
   isRebuilt = false;
   private readonly toLive: Renaming;
   private readonly toRecorded: Renaming;
-  private readonly answered: AnsweredCall[] = [];
+  /** The visit so far. A call is put in its stored form once, when a comparison first needs it. */
+  private readonly unstored: AnsweredCall[] = [];
+  private readonly stored: Required<Pick<Take, 'calls' | 'moments'>> = { calls: [], moments: [] };
 
   constructor(
     private readonly index: ReplayIndex,
@@ -61,12 +64,15 @@ export class LiveNames {
   }
 
   note({ upstream, tool }: Call, request: WireRequest, response: WireResponse): void {
-    this.answered.push({ upstream, tool, request, response, time: Date.now() });
+    this.unstored.push({ upstream, tool, request, response, time: Date.now() });
   }
 
   /** Pairs the ids and times of the last answer with those of the recorded one, and gives what still differs. */
   compareLast(recorded: RecordedCall): AnswerDifference[] {
-    const file = buildTake(this.destination, this.answered, new Date().toISOString());
+    const latest = buildTake(this.destination, this.unstored.splice(0), new Date().toISOString());
+    this.stored.calls.push(...latest.calls);
+    this.stored.moments.push(...(latest.moments ?? []));
+    const file = { ...latest, ...this.stored };
     const played = new PlayedTake(file, { resolvers: this.index.resolvers, refinedKey: ({ key }) => key });
     const [live, known] = [played.answeredAt(file.calls.length - 1) as AnsweredInTake, answeredOf(recorded)];
     const isRebuilt = pairMinted({ mine: live, theirs: known }, this.toRecorded);

@@ -9,6 +9,7 @@ import { SessionRegistry } from '../../proxy/session/registry.js';
 import type { ProxySession } from '../../proxy/session/session.js';
 import type { Call, Upstream } from '../../traffic/calls/call.js';
 import type { WireResponse } from '../../traffic/calls/wire.js';
+import type { Take } from '../../traffic/recordings/format.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { OwnIdempotencyKeys } from './own-idempotency-keys.js';
 import { inputOf } from './survey.js';
@@ -60,11 +61,12 @@ export class LiveVisit {
     return response;
   }
 
-  /** `isTrusted` saves what it found. */
-  async close(isTrusted: boolean): Promise<void> {
+  /** `isTrusted` saves what it found, and gives that. */
+  async close(isTrusted: boolean): Promise<Take | undefined> {
     if (!isTrusted) this.session.discardTake();
     await this.apis.close();
-    const { tally } = await this.sessions.close(this.session);
+    const { tally, saved } = await this.sessions.close(this.session);
     if (tally.fault) throw new ToolreelError('journal_unusable', tally.fault);
+    return saved?.take;
   }
 }

@@ -53,11 +53,14 @@ export function addSequence(
 /** Every way from the first state to an end, in the order in which they were added. */
 export function waysThrough(first: StateNode): StateNode[][] {
   const ways: StateNode[][] = [];
-  const open = [[first]];
-  for (let way = open.pop(); way; way = open.pop()) {
-    const next = [...(way.at(-1) as StateNode).next.values()];
-    if (next.length === 0) ways.push(way);
-    for (const node of next.reverse()) open.push([...way, node]);
+  const way: StateNode[] = [];
+  const open = [{ node: first, depth: 0 }];
+  for (let step = open.pop(); step; step = open.pop()) {
+    const { node, depth } = step;
+    way.length = depth;
+    way.push(node);
+    if (node.next.size === 0) ways.push([...way]);
+    for (const next of [...node.next.values()].reverse()) open.push({ node: next, depth: depth + 1 });
   }
   return ways;
 }

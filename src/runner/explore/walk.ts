@@ -7,15 +7,16 @@ import type { Call } from '../../traffic/calls/call.js';
 import { IdempotencyKeys } from '../../traffic/calls/idempotency.js';
 import { asksForOwnToken } from '../../traffic/calls/oauth.js';
 import type { WireResponse } from '../../traffic/calls/wire.js';
+import type { Take } from '../../traffic/recordings/format.js';
 import type { TakeDestination } from '../../traffic/recordings/write.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { answerOf } from '../../traffic/replay/recorded.js';
-import { SessionReplay } from '../../traffic/replay/session-replay.js';
 import { describeDifferences } from '../../traffic/replay/world/differences.js';
 import { writeOf } from '../../traffic/replay/writes.js';
 import { answerFields } from '../../traffic/values/messages.js';
 import { idNameOf } from '../../traffic/values/vocabulary.js';
 import type { Expedition } from './expedition.js';
+import { TakesFirstReplay } from './growing-recording.js';
 import type { Itinerary } from './itinerary.js';
 import { LiveNames } from './live-names.js';
 import type { LiveVisit } from './live-visit.js';
@@ -51,7 +52,7 @@ export class Walk {
   repeatedReads = 0;
   /** A write has gone to the sandbox. */
   hasWritten = false;
-  private readonly replay: SessionReplay;
+  private readonly replay: TakesFirstReplay;
   private readonly idempotencyKeys = new IdempotencyKeys();
   /** What the recording has answered since the sandbox last caught up. */
   private readonly behind: RecalledCall[] = [];
@@ -63,7 +64,7 @@ export class Walk {
   private readonly checked = new Set<string>();
 
   constructor(private readonly context: WalkContext) {
-    this.replay = new SessionReplay(context.index);
+    this.replay = new TakesFirstReplay(context.index);
   }
 
   private noteIds(call: Call, response: WireResponse, ids: Set<string>): void {
@@ -168,9 +169,9 @@ export class Walk {
     const { index, openVisit } = this.context;
     const [visit, destination] = await openVisit();
     this.live = { visit, names: new LiveNames(index, destination) };
-    const opening = (index.takes.at(-1)?.calls ?? []).filter(
-      ({ subject, answered }) => answered && subject.kind === 'protocol',
-    );
+    const opening = (
+      (index.takes.findLast(({ file }) => !file.explored) ?? index.takes.at(-1))?.calls ?? []
+    ).filter(({ subject, answered }) => answered && subject.kind === 'protocol');
     const logins = opening
       .filter((one) => answerOf(one).status < 400)
       .map((one) => one.take.resolve(one))
@@ -242,9 +243,8 @@ export class Walk {
     return { response, from: 'sandbox', changesState: write !== undefined };
   }
 
-  /** Saves what it found. Says whether it went to the sandbox at all. */
-  async close(): Promise<boolean> {
-    await this.live?.visit.close(this.isTrusted);
-    return this.live !== undefined;
+  /** Saves what it found. It gives that as a visit, if it found anything. */
+  async close(): Promise<Take | undefined> {
+    return this.live?.visit.close(this.isTrusted);
   }
 }

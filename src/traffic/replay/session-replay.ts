@@ -96,7 +96,7 @@ export class SessionReplay {
   }
 
   /** Where takes disagree because they asked for different things, the one that asked for the same is the right one. */
-  private preferenceFor(call: Call): ((recorded: RecordedCall) => boolean) | undefined {
+  protected preferenceFor(call: Call): ((recorded: RecordedCall) => boolean) | undefined {
     if (!this.index.world.hasConflicts || call.effect === 'write' || call.loosened.length === 0)
       return undefined;
     const exact = call.exactKey();
