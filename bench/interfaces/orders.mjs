@@ -4,9 +4,9 @@ import { startApi } from './traffic.mjs';
 export async function ordersApi(wait = () => undefined) {
   const versions = new Map();
   return startApi(async (body, { url }) => {
-    const { order } = JSON.parse(body);
+    const { order_id: order } = JSON.parse(body);
     if (url === '/update') versions.set(order, (versions.get(order) ?? 0) + 1);
-    const answer = JSON.stringify({ order, version: versions.get(order) ?? 0 });
+    const answer = JSON.stringify({ order_id: order, version: versions.get(order) ?? 0 });
     await wait(order);
     return answer;
   });
@@ -14,8 +14,8 @@ export async function ordersApi(wait = () => undefined) {
 
 const callTo = (path) => (order, version) => ({
   path,
-  body: JSON.stringify({ order }),
-  answer: JSON.stringify({ order, version }),
+  body: JSON.stringify({ order_id: order }),
+  answer: JSON.stringify({ order_id: order, version }),
 });
 export const [update, get] = [callTo('/update'), callTo('/get')];
 
@@ -23,4 +23,4 @@ export const [update, get] = [callTo('/update'), callTo('/get')];
 export const history = (order, writes) =>
   Array.from({ length: writes }, (_, n) => [update(order, n + 1), get(order, n + 1)]).flat();
 
-export const SCOPED = { update: { http: 'POST /update', scope: ['order'] }, get: { http: 'POST /get' } };
+export const SCOPED = { update: { http: 'POST /update', scope: ['order_id'] }, get: { http: 'POST /get' } };

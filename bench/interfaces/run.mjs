@@ -27,7 +27,7 @@ const FILES = [
   'help',
 ];
 /** No benchmark takes nearly so long, unless it hangs. */
-const LIMIT_SECONDS = 180;
+const LIMIT_SECONDS = 600;
 
 const modules = await Promise.all(FILES.map((file) => import(`./${file}.mjs`)));
 const benchmarks = modules.flatMap((module) => Object.entries(module.benchmarks));

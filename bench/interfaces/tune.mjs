@@ -2,8 +2,10 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { command, serve, session } from './measure.mjs';
+import { command, project, serve, session } from './measure.mjs';
+import { history, ordersApi, SCOPED } from './orders.mjs';
 import { addNote, readOrders, recordRuns, shopProject, shopRun } from './shop.mjs';
+import { range, send } from './traffic.mjs';
 
 const NEW_RUN = 1_000_000;
 
@@ -17,6 +19,20 @@ async function tune(label, takes, calls) {
   assert.deepEqual([tools.add_note.ignore, tools.get_shop.volatile], [['text'], ['views']]);
   await session(dir, ['replay'], ({ url }) => shopRun(url, calls, NEW_RUN));
   return { [`\`tune\` finds 2 settings in ${label}`]: tuned, 'Floor: `replay` loads them once': floor };
+}
+
+/** Each order is written once. A run that takes them in another order needs a `scope`, which must hold for every write. */
+async function tuneScope(size) {
+  const tools = { ...SCOPED, update: { http: SCOPED.update.http } };
+  const dir = project({ upstreams: { shop: await ordersApi() }, tools });
+  const histories = range(size / 2).map((n) => history(100_000 + n, 1));
+  await session(dir, ['record'], (server) => send(server, histories.flat()));
+  const missing = await serve(dir, ['replay']);
+  await send(missing, [{ ...histories[1][0], status: 424, answer: undefined }]);
+  await missing.stop(1);
+  const tuned = await command(dir, ['tune', '--apply'], /scope: \[order_id\]/);
+  await session(dir, ['replay'], (server) => send(server, histories.toReversed().flat()));
+  return { '`tune` finds a `scope` in N calls, half of them writes': tuned };
 }
 
 /** While one session's miss is looked into, another session keeps reading. */
@@ -50,5 +66,6 @@ async function curableMiss(size) {
 export const benchmarks = {
   'tune-calls': { size: 1000, measure: (size) => tune('N calls of 2 takes', 2, size / 2) },
   'tune-takes': { size: 10, measure: (size) => tune('N takes of 20 calls', size, 20) },
+  'tune-scope': { size: 400, measure: tuneScope },
   advice: { size: 200, measure: curableMiss },
 };

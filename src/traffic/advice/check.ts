@@ -10,7 +10,7 @@ import { findSameResults, mayChange } from './evidence.js';
 import { isWording, looksDrawn, shareStem } from './habits.js';
 import { answersWithout } from './invented-names.js';
 import { madeCallOf, misansweredInTakes } from './rehearsal.js';
-import { reachPastScope } from './scopes.js';
+import { reachPastScope } from './scope-reach.js';
 import type { ConfigSetting } from './settings.js';
 
 /** The takes under today's config, and under the same with some settings added. */
@@ -101,10 +101,10 @@ function disproof({ before, after }: Change): string | undefined {
 function unfitCall({ before, after }: Change, setting: ConfigSetting): string | undefined {
   const calls = setting.key === 'isolated' ? [] : callsOf(after, setting.tool);
   if (setting.key === 'readOnly') {
-    const asBefore = calls.map(({ take, position }) =>
-      before.takes[take.rank]?.calls.find((call) => call.position === position),
-    );
-    const write = asBefore.find((call) => call && mayChange(before, call));
+    const places = new Set(calls.map(placeOf));
+    const write = before.takes
+      .flatMap((take) => take.calls)
+      .find((call) => places.has(placeOf(call)) && mayChange(before, call));
     return write && `${named(write)} may have changed something`;
   }
   if (setting.key === 'scope') {
