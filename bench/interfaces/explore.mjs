@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { command, session, timed } from './measure.mjs';
 import { recordRuns, shopProject } from './shop.mjs';
 
@@ -13,7 +14,8 @@ async function explored({ takes, calls, rules = TUNED, maxCalls = 100 }) {
   const { dir, url, visits } = await shopProject(rules);
   await recordRuns(dir, takes, calls);
   const loading = await command(dir, ['replay', '--allow-no-calls', '--', 'true']);
-  const figure = await command(dir, ['explore', '--yes', '--max-calls', maxCalls], /Explored [1-9]\d* new/);
+  const figure = await command(dir, ['explore', '--yes', '--max-calls', maxCalls]);
+  assert(Number(/Explored (\d+) new/.exec(figure.stdout)[1]) > maxCalls / 3, figure.stdout);
   const made = visits.splice(0);
   await session(dir, ['replay'], (server) => sendInTurn(made, (at) => `${server.url}/_session/${at}`));
   return { figure, loading, bare: await timed(() => sendInTurn(made, () => url)) };

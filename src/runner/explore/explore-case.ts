@@ -81,6 +81,7 @@ export class CaseExplorer {
     const made: [GuessedCall, Call][] = [];
     this.guessed.set(node, made);
     const keys = new Set(node.reads.keys());
+    for (const { call } of node.reads.values()) guesser.ranking.passOver(plannedCallOf(call));
     for (let left = this.allotment.open(node); left > 0 && !walk.isOver && this.expedition.hasCallsLeft; ) {
       const guess = guesser.ranking.next();
       if (!guess) return;
@@ -101,11 +102,13 @@ export class CaseExplorer {
 
   private async follow(way: readonly StateNode[], walk: Walk): Promise<void> {
     const { one, tools, known } = this.itinerary;
+    // The way's own reads rank high too, and must not crowd out the guesses.
+    const ownReads = new Set(way.flatMap(({ reads }) => [...reads.keys()])).size;
     const guesser = new ReadGuesser(
       this.survey.habits,
       tools,
       { id: one.id, input: inputOf(one) },
-      this.expedition.limits.maxCalls,
+      this.expedition.limits.maxCalls + ownReads,
     );
     for (const call of known) guesser.see(plannedCallOf(call), WEIGHT_OF_KNOWN);
     for (const node of way) {

@@ -11,6 +11,7 @@ import type { Take } from '../../traffic/recordings/format.js';
 import type { TakeDestination } from '../../traffic/recordings/write.js';
 import type { ReplayIndex } from '../../traffic/replay/index.js';
 import { answerOf } from '../../traffic/replay/recorded.js';
+import { hasSameContent } from '../../traffic/replay/world/answered.js';
 import { describeDifferences } from '../../traffic/replay/world/differences.js';
 import { writeOf } from '../../traffic/replay/writes.js';
 import { answerFields } from '../../traffic/values/messages.js';
@@ -59,6 +60,8 @@ export class Walk {
   /** Ids that only an earlier visit has shown. A `setup` may have given their objects others. */
   private readonly earlierIds = new Set<string>();
   private readonly shownIds = new Set<string>();
+  /** By key: what the recording answered to the reads that the sandbox has caught up with. */
+  private readonly earlierAnswers = new Map<string, WireResponse>();
   private live: { visit: LiveVisit; names: LiveNames } | undefined;
   /** The upstreams that have given a recorded answer again. */
   private readonly checked = new Set<string>();
@@ -160,9 +163,17 @@ export class Walk {
     const probes = bestProbes(unchecked, writes, index, checks);
     for (const probe of probes) await this.check(probe);
     for (const read of this.live?.names.areAsRecorded ? [] : reads) {
-      if (probes.includes(read) || read.recorded.take.file.explored) continue;
+      if (probes.includes(read) || read.recorded.take.file.explored || this.hasNothingToPair(read)) continue;
       this.repeatedReads += Number(await this.repeat(read));
     }
+    for (const { call, recorded } of reads) this.earlierAnswers.set(call.key, answerOf(recorded));
+  }
+
+  /** Where only writes make new ids, an answer that they left as it was has none. */
+  private hasNothingToPair({ call, recorded }: RecalledCall): boolean {
+    const earlier = this.earlierAnswers.get(call.key);
+    const isRebuilt = this.live?.names.isRebuilt || this.context.index.world.isRebuilt;
+    return !isRebuilt && earlier !== undefined && hasSameContent(earlier, answerOf(recorded));
   }
 
   private async open(): Promise<void> {

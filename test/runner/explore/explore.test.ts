@@ -216,3 +216,13 @@ test('it explores the official memory server over MCP', async () => {
     stored.filter(({ request }) => request.json.params.arguments.names?.[0] === 'Borealis'),
   ).toHaveLength(1);
 });
+
+test('reads that a write left as they were are not sent again to pair its new id', async () => {
+  const suite = await shopSuite();
+  const reads = Array.from({ length: 30 }, (_, n) => `GET /orders/gone_${n}`).join(';');
+  await suite.does('run --record', `${reads}; POST /notes hello; ${reads}`);
+  const explored = await suite.does('explore --yes --max-calls 20');
+  expect(explored.sent).toContain('GET /customers/c_7');
+  expect(explored.stderr).not.toContain('held calls back');
+  expect(explored.sent.filter((line) => line.startsWith('GET /notes/note_1'))).not.toEqual([]);
+});

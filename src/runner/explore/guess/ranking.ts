@@ -10,6 +10,9 @@ const LEAST_CHANCE = 0.0002;
 /** Each refusal in a row leaves a tool's guesses this share of their chance. */
 const AFTER_REFUSAL = 0.7;
 
+const guessKeyOf = ({ upstream, tool, args }: PlannedCall): string =>
+  `${upstream} ${tool} ${canonicalJson(args)}`;
+
 /** The likeliest guesses so far. */
 export class GuessRanking {
   /** A guess below this would never have its turn, so it need not be worked out. */
@@ -22,7 +25,7 @@ export class GuessRanking {
 
   add({ upstream, tool, args }: PlannedCall, chance: number): void {
     if (chance < this.least) return;
-    const key = `${upstream} ${tool} ${canonicalJson(args)}`;
+    const key = guessKeyOf({ upstream, tool, args });
     if (chance > (this.guesses.get(key)?.chance ?? 0))
       this.guesses.set(key, { upstream, tool, args, chance });
     if (this.guesses.size < 1.5 * this.room) return;
@@ -39,6 +42,11 @@ export class GuessRanking {
   /** After a write, every read may have another answer. */
   enterNewState(): void {
     this.taken.clear();
+  }
+
+  /** The read is made in this state anyway, so it is no guess. */
+  passOver(call: PlannedCall): void {
+    this.taken.add(guessKeyOf(call));
   }
 
   /** The likeliest read that it has not yet given in this state. */
