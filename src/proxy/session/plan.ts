@@ -46,6 +46,8 @@ export interface PlanOptions extends UpstreamChoice {
   timing?: 'instant' | 'recorded';
   /** The command that records one of them again, the way these sessions are started. */
   recordCommand?: RecordCommand;
+  /** For a caller that reads what a live model asked for. Replay has no use for its turns. */
+  withLiveTurns?: boolean;
   /** For upkeep: these recordings under these pins, whether or not they were made with them. */
   given?: { recordings: Recording[]; pins: Pin[] };
 }
@@ -207,7 +209,8 @@ async function buildPlan(project: Project, options: PlanOptions): Promise<Sessio
   const explored = servesRecorded ? kept.flatMap((recording) => recording.explored ?? []) : [];
   // Ranked as older than every take, an explored answer is served only where no take has one.
   // Whoever gives the recordings means to show or rewrite all of them.
-  const loaded = options.given ? takes : takes.map((take) => withoutLiveTurns(take, readers));
+  const loaded =
+    options.given || options.withLiveTurns ? takes : takes.map((take) => withoutLiveTurns(take, readers));
   index.addAll([...explored.sort(oldestFirst), ...loaded]);
 
   const redactor = new Redactor(secrets);

@@ -40,7 +40,8 @@ async function surveyed(
 ): Promise<Map<Case, SessionPlan>> {
   const plans = new Map<Case, SessionPlan>();
   for (const one of all.filter(({ retired, recordings }) => !retired && recordings.length > 0)) {
-    const plan = await survey.planOf(one, 'replay').catch((error) => {
+    // The model's turns show the names that a rule may know a tool by.
+    const plan = await survey.planOf(one, 'replay', true).catch((error) => {
       // A case that is only learned from need not be in order.
       if (chosen.includes(one) || !(error instanceof ToolreelError)) throw error;
     });

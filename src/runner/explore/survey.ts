@@ -68,7 +68,7 @@ export class ProjectSurvey implements ToolRecord {
   ) {}
 
   /** The case's recordings as they are on disk now. */
-  planOf({ id, recordings }: Case, mode: 'replay' | 'record'): Promise<SessionPlan> {
+  planOf({ id, recordings }: Case, mode: 'replay' | 'record', withLiveTurns = false): Promise<SessionPlan> {
     const { manifest, readManifest } = this;
     return planSessions(this.project, {
       mode,
@@ -77,6 +77,7 @@ export class ProjectSurvey implements ToolRecord {
       case: id,
       manifest,
       readManifest,
+      withLiveTurns,
     });
   }
 

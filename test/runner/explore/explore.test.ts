@@ -222,7 +222,8 @@ test('reads that a write left as they were are not sent again to pair its new id
   const reads = Array.from({ length: 30 }, (_, n) => `GET /orders/gone_${n}`).join(';');
   await suite.does('run --record', `${reads}; POST /notes hello; ${reads}`);
   const explored = await suite.does('explore --yes --max-calls 20');
-  expect(explored.sent).toContain('GET /customers/c_7');
+  const afterWrite = explored.sent.slice(explored.sent.indexOf('POST /notes'));
+  expect([afterWrite[0], afterWrite.length > 1]).toEqual(['POST /notes', true]);
+  expect(afterWrite.join()).not.toContain('gone_');
   expect(explored.stderr).not.toContain('held calls back');
-  expect(explored.sent.filter((line) => line.startsWith('GET /notes/note_1'))).not.toEqual([]);
 });
