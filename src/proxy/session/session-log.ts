@@ -1,5 +1,5 @@
 import { stringifyJson } from '../../base/json/value.js';
-import { editArchivedFiles } from '../../traffic/secrets/archives/archives.js';
+import { editThroughArchives } from '../../traffic/secrets/archives/archives.js';
 import { editBody } from '../../traffic/secrets/body-text.js';
 import { redactAcrossEvents } from '../../traffic/secrets/deltas.js';
 import type { HiddenValue } from '../../traffic/secrets/hidden.js';
@@ -19,7 +19,7 @@ function noteBytes(seen: SeenText, bytes: Buffer): void {
   };
   // A model's stream holds a secret in pieces.
   const noteFile = (file: Buffer): Buffer => editBody(file, (text) => note(redactAcrossEvents(text, note)));
-  noteFile(editArchivedFiles(bytes, noteFile));
+  editThroughArchives(bytes, noteFile);
 }
 
 function noteCall(seen: SeenText, { request, response, given, ...facts }: LoggedCall): void {

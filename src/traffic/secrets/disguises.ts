@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Header, WireRequest } from '../calls/wire.js';
-import { editArchivedFiles } from './archives/archives.js';
+import { editThroughArchives } from './archives/archives.js';
 import { editBody } from './body-text.js';
 import { isIssued, PLACEHOLDER_PREFIX } from './placeholder.js';
 
@@ -72,6 +72,6 @@ export function undisguised(request: WireRequest): WireRequest {
     ...request,
     target: undisguisedText(target),
     headers: headers.map(([name, value]): Header => [name, undisguisedText(value)]),
-    body: undisguisedFile(editArchivedFiles(body, undisguisedFile)),
+    body: editThroughArchives(body, undisguisedFile),
   };
 }

@@ -9,7 +9,7 @@ import {
   type WireResponse,
   withoutChecksums,
 } from '../calls/wire.js';
-import { editArchivedFiles, isArchiveStandIn } from './archives/archives.js';
+import { editThroughArchives, isArchiveStandIn } from './archives/archives.js';
 import { CompressedParts } from './archives/compressed-parts.js';
 import { editBody, moveMarks } from './body-text.js';
 import { CleanMessages } from './clean-messages.js';
@@ -215,7 +215,7 @@ export class Redactor<R extends Recognizer = Recognizer> {
     const scrub = (text: string): string => this.scrub(text);
     const scrubFile = (file: Buffer): Buffer =>
       editBody(file, (text) => scrub(redactAcrossEvents(text, scrub)));
-    return scrubFile(editArchivedFiles(bytes, scrubFile));
+    return editThroughArchives(bytes, scrubFile);
   }
 
   withoutCopies<T extends WireRequest | WireResponse>(message: T): T {

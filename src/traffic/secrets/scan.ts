@@ -1,7 +1,7 @@
 import { FORM_TYPE, looksLikeJson } from '../calls/body.js';
 import { decodePairPart, splitPair } from '../calls/pairs.js';
 import { type Header, isTextType, mediaTypeOf } from '../calls/wire.js';
-import { editArchivedFiles } from './archives/archives.js';
+import { editThroughArchives } from './archives/archives.js';
 import { editBody } from './body-text.js';
 import { MIN_COPY_LENGTH } from './copies.js';
 import { redactAcrossEvents } from './deltas.js';
@@ -118,8 +118,11 @@ export class Scan {
   }
 
   body(bytes: Buffer, headers: readonly Header[]): Buffer {
-    const searched = editArchivedFiles(bytes, (file) => this.file(file, []));
-    return this.file(searched, headers);
+    return editThroughArchives(
+      bytes,
+      (file) => this.file(file, []),
+      (plain) => this.file(plain, headers),
+    );
   }
 
   private file(bytes: Buffer, headers: readonly Header[]): Buffer {

@@ -2,12 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { brotliCompressSync, gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { bodyBytes } from '../../../src/traffic/recordings/stored-body.js';
-import { editArchivedFiles, isArchiveStandIn } from '../../../src/traffic/secrets/archives/archives.js';
+import { editThroughArchives, isArchiveStandIn } from '../../../src/traffic/secrets/archives/archives.js';
 import { holdsPlaceholder } from '../../../src/traffic/secrets/placeholder.js';
 import { makeRecording, Reply, sending } from '../../support/in-memory.js';
 
 const SECRET = 'Zq8vN2xLr7Tp4Kd9Wm3B';
-const FILES = { 'app/readme.txt': 'Hello. '.repeat(100), 'app/.env': `API_KEY=${SECRET}\n`, 'app/z': 'last' };
+const FILES = {
+  'app/readme.txt': `${'Hello. '.repeat(100)}${SECRET}`,
+  'app/.env': `API_KEY=${SECRET}\n`,
+  'app/z': 'last',
+};
 
 // Python packs and unpacks, and checks every checksum. Its zip goes to a pipe, so the sizes follow the data.
 const python = (script, input) =>
@@ -46,6 +50,7 @@ test.each(Object.keys(FORMATS))(
     expect(miss).toBeUndefined();
     const redacted = {
       ...FILES,
+      'app/readme.txt': expect.stringMatching(/^(Hello\. ){100}TOOLREEL_REDACTED_\w+$/),
       'app/.env': expect.stringMatching(/^API_KEY=(TOOLREEL_|VE9PTFJFRUx)[\w=]+\n$/),
     };
     for (const bytes of [answers[0], bodyBytes(recording.takes[0].calls[1].request)]) {
@@ -86,7 +91,7 @@ test("an archive in an archive in a form is searched, and the agent's same uploa
 
 test('archives that are nested too deep to search are not kept', async () => {
   const nested = Array.from({ length: 12 }).reduce((inner) => gzipSync(inner), Buffer.from(SECRET));
-  expect(isArchiveStandIn(editArchivedFiles(nested, (file) => file))).toBe(true);
+  expect(isArchiveStandIn(editThroughArchives(nested, (file) => file))).toBe(true);
   const recording = makeRecording();
   await recording.record(({ path }) => (path === '/file' ? nested : {}), sending('GET /file', 'GET /other'));
   expect(recording.takes[0].calls.map(({ request }) => request.url)).toEqual(['/other']);

@@ -63,6 +63,8 @@ export class CompressedParts {
     const parts = entryOf(this.bodies, `${path} ${size} ${headerValue(headers, 'etag')}`, () => new Map());
     const opening = first === '0' ? body : parts.get(0);
     if (encoding === '' && opening && !isGzip(opening)) {
+      // Its first part stays as a mark, with no bytes.
+      for (const part of parts.values()) this.heldBytes -= part.length;
       parts.clear();
       parts.set(0, Buffer.alloc(0));
       return true;

@@ -19,27 +19,32 @@ function withSize(header: Buffer, size: number): Buffer {
   return sized;
 }
 
-/** The same object when no file changes. */
-export function editTar(tar: Buffer, edit: (file: Buffer) => Buffer): Buffer {
+/** The same object when nothing changes. `editOther` gets what is no file: a change to a name may break the archive. */
+export function editTar(
+  tar: Buffer,
+  editFile: (file: Buffer) => Buffer,
+  editOther: (bytes: Buffer) => Buffer,
+): Buffer {
   const pieces: Buffer[] = [];
-  let copied = 0;
-  for (let at = 0; isTar(tar.subarray(at)); ) {
+  let at = 0;
+  while (isTar(tar.subarray(at))) {
     const header = tar.subarray(at, at + BLOCK);
     const size = Number.parseInt(header.toString('latin1', SIZE, SIZE + 12), 8);
     if (!(size >= 0)) break;
     const file = tar.subarray(at + BLOCK, at + BLOCK + size);
-    const edited = FILE_TYPES.includes(header.toString('latin1', TYPE, TYPE + 1)) ? edit(file) : file;
+    const edited = (FILE_TYPES.includes(header.toString('latin1', TYPE, TYPE + 1)) ? editFile : editOther)(
+      file,
+    );
     const next = at + BLOCK + size + paddingFor(size);
-    if (edited !== file) {
+    if (edited === file) pieces.push(editOther(header), tar.subarray(at + BLOCK, next));
+    else
       pieces.push(
-        tar.subarray(copied, at),
-        withSize(header, edited.length),
+        editOther(withSize(header, edited.length)),
         edited,
         Buffer.alloc(paddingFor(edited.length)),
       );
-      copied = next;
-    }
     at = next;
   }
-  return pieces.length === 0 ? tar : Buffer.concat([...pieces, tar.subarray(copied)]);
+  const whole = Buffer.concat([...pieces, editOther(tar.subarray(at))]);
+  return whole.equals(tar) ? tar : whole;
 }

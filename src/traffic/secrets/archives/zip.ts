@@ -68,25 +68,38 @@ function zipOf(files: readonly ZipFile[], endRecord: Buffer): Buffer {
   return Buffer.concat([...pieces, directory, end]);
 }
 
-/** The same object when no file changes. `inflate` gives undefined for data that it cannot read. */
+/**
+ * The same object when nothing changes, and undefined for a zip that cannot be opened. `inflate` gives undefined for data
+ * that it cannot read. `editOther` gets the names and comments: a change to those breaks the archive.
+ */
 export function editZip(
   zip: Buffer,
   inflate: (data: Buffer) => Buffer | undefined,
-  edit: (file: Buffer) => Buffer,
-): Buffer {
+  editFile: (file: Buffer) => Buffer,
+  editOther: (bytes: Buffer) => Buffer,
+): Buffer | undefined {
   const end = zip.lastIndexOf(END);
   let files: ZipFile[];
   try {
     files = end === -1 ? [] : filesIn(zip, end);
   } catch {
-    return zip;
+    return undefined;
   }
-  const edited = files.map((file) => {
+  if (files.length === 0) return undefined;
+  const withContentEdited = (file: ZipFile): ZipFile => {
     if (file.entry.readUInt16LE(IN_ENTRY) & IS_ENCRYPTED) return file;
     const method = file.entry.readUInt16LE(IN_ENTRY + 2);
     const content = method === DEFLATED ? inflate(file.data) : method === STORED ? file.data : undefined;
-    const changed = content && edit(content);
+    const changed = content && editFile(content);
     return changed && changed !== content ? asStored(file, changed) : file;
+  };
+  const edited = files.map(withContentEdited).map((file) => {
+    const entry = editOther(file.entry);
+    return entry === file.entry ? file : { ...file, entry, header: editOther(file.header) };
   });
-  return edited.every((file, at) => file === files[at]) ? zip : zipOf(edited, zip.subarray(end));
+  const endRecord = zip.subarray(end);
+  const editedEnd = editOther(endRecord);
+  return editedEnd === endRecord && edited.every((file, at) => file === files[at])
+    ? zip
+    : zipOf(edited, editedEnd);
 }
