@@ -18,8 +18,7 @@ const { values: flags } = parseArgs({
 });
 const seconds = Number(flags.seconds);
 const peers = installedPeers(flags.install).filter(({ name }) => !flags.only || name === flags.only);
-// Replay does not start on one take of 100,000 nested calls.
-const SIZES = flags.shape === 'small' ? [100, 10_000, 100_000] : [100, 10_000];
+const SIZES = [100, 10_000, 100_000];
 const workload = calls(100_000, flags.shape);
 
 const api = await startServer(

@@ -1,20 +1,29 @@
-import { existsSync } from 'node:fs';
+import { constants } from 'node:buffer';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeAtomically } from '../../base/files/atomic.js';
 import { parseJsonText } from '../../base/files/document.js';
 import { openStored, type StoredFormat } from '../../base/files/stored-format.js';
-import { readText } from '../../base/files/text.js';
+import { readBytes, readText } from '../../base/files/text.js';
+import { parseInRuns } from '../../base/json/bytes.js';
+import type { Json } from '../../base/json/value.js';
 import type { StoredCall } from './format.js';
 import { withReferredCalls } from './shared-calls.js';
 import { withWholeTurns } from './shared-turns.js';
 import { withBodiesLinked } from './side-bodies.js';
 import { type SideFiles, writeSideFiles } from './side-files.js';
 
+function storedIn(path: string): Json {
+  const fitsInText = (statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= constants.MAX_STRING_LENGTH;
+  // A body is stored as JSON only if JSON.parse keeps it whole, so the plain parser is exact here.
+  if (fitsInText) return parseJsonText(path, readText(path), JSON.parse);
+  const bytes = readBytes(path);
+  return parseJsonText(path, '', () => parseInRuns(bytes.subarray(bytes.indexOf('{'))));
+}
+
 /** A take, or a file of `explore`, with every call whole. Nothing past this sees a change or opens a side file. */
 export function readCallsFile<T extends { calls: StoredCall[] }>(path: string, format: StoredFormat<T>): T {
-  // A body is stored as JSON only if JSON.parse keeps it whole, so the plain parser is exact here.
-  const stored = withReferredCalls(path, parseJsonText(path, readText(path), JSON.parse));
-  const file = openStored(path, stored, format);
+  const file = openStored(path, withReferredCalls(path, storedIn(path)), format);
   return { ...file, calls: withWholeTurns(path, file.calls).map((call) => withBodiesLinked(path, call)) };
 }
 

@@ -8,6 +8,7 @@ import { readBytes } from '../../base/files/text.js';
 import { makeRoom } from '../../base/processes/memory.js';
 import { plural } from '../../base/text/figures.js';
 import { say } from '../../base/text/terminal.js';
+import { NO_BYTES } from '../calls/wire.js';
 import { bodyFileName, SIDE_FOLDER } from './body-parts.js';
 import { EXPLORED_FOLDER, TAKES_FOLDER } from './format.js';
 
@@ -17,6 +18,9 @@ import { EXPLORED_FOLDER, TAKES_FOLDER } from './format.js';
  */
 
 const NAMED_FILE = /shared\/[\da-f-]{16,}\.(?:body|json)/g;
+/** A take may be longer than the longest string. Its pieces overlap, so that no name is cut in two. */
+const SEARCHED_AT_ONCE = 2 ** 26;
+const LONGEST_NAME = 256;
 /** Git must not convert a body's line ends. A shared call was reviewed in the take that first had it. */
 const ATTRIBUTES = '*.body -text\n*.json linguist-generated\n';
 const ATTRIBUTES_FILE = '.gitattributes';
@@ -79,8 +83,16 @@ function sideFilesNamedBy(text: string): string[] {
 
 /** It searches the text, so that a damaged take keeps its side files too. A file that is gone names none. */
 export function sideFilesOf(file: string): string[] {
-  // Without its zero bytes, UTF-16 reads the same.
-  return existsSync(file) ? sideFilesNamedBy(readFileSync(file, 'latin1').replaceAll('\0', '')) : [];
+  const bytes = existsSync(file) ? readFileSync(file) : NO_BYTES;
+  const names: string[] = [];
+  for (let start = 0; start < bytes.length; start += SEARCHED_AT_ONCE) {
+    // Without its zero bytes, UTF-16 reads the same.
+    const text = bytes
+      .toString('latin1', start, start + SEARCHED_AT_ONCE + LONGEST_NAME)
+      .replaceAll('\0', '');
+    for (const name of sideFilesNamedBy(text)) names.push(name);
+  }
+  return names;
 }
 
 function pathsIn(dir: string, folder: string): string[] {
