@@ -40,7 +40,7 @@ async function capped(handler, act, config = '{}') {
     return answers;
   };
   const live = await during(project, ['record', '--upstream', api.url], measured, CAPPED);
-  expect(live).toMatchObject({ code: 0 });
+  expect(live, live.stderr).toMatchObject({ code: 0 });
   return { api, project, live, replayed: await during(project, ['replay'], measured, CAPPED) };
 }
 

@@ -22,6 +22,12 @@ interface Named {
 const keyOf = ({ upstream, name, role, identity }: SuppliedSecret): string =>
   role === 'value' ? ` ${identity}` : `${upstream} ${name} ${identity}`;
 
+/** A value that was cut from a body must not keep that body in memory. */
+function withOwnTexts(secret: SuppliedSecret): SuppliedSecret {
+  const value = detached(secret.value);
+  return { ...secret, value, identity: secret.identity === value ? value : detached(secret.identity) };
+}
+
 /** The secrets that one session has seen, and the placeholder of each. It lives in memory only. */
 export class Vault {
   readonly copies = new Copies();
@@ -93,7 +99,7 @@ export class Vault {
 
   /** `given` is its placeholder, where that is settled. */
   supply(secret: SuppliedSecret, given?: string): string {
-    const named = this.supplied.get(keyOf(secret)) ?? this.name(detached(secret), given);
+    const named = this.supplied.get(keyOf(secret)) ?? this.name(withOwnTexts(secret), given);
     if (secret.role === 'password' && secret.user !== undefined) this.noteLogin(named, secret.user);
     if (secret.isSignature) return named.placeholder;
     if (secret.role === 'caller' && !this.credentials.has(secret.value))
