@@ -26,6 +26,8 @@ import type { Vault } from './vault.js';
 export interface Naming {
   field: Replace;
   holdsSchemas?: boolean;
+  /** The scan sets it while it is inside an archive. */
+  isInArchive?: boolean;
   inDocument: Hide;
   /** For a credential that was told by its form alone. */
   shaped(value: string): string;
@@ -120,9 +122,18 @@ export class Scan {
   body(bytes: Buffer, headers: readonly Header[]): Buffer {
     return editThroughArchives(
       bytes,
-      (file) => this.file(file, []),
+      (file) => this.archivedFile(file),
       (plain) => this.file(plain, headers),
     );
+  }
+
+  private archivedFile(bytes: Buffer): Buffer {
+    this.naming.isInArchive = true;
+    try {
+      return this.file(bytes, []);
+    } finally {
+      this.naming.isInArchive = false;
+    }
   }
 
   private file(bytes: Buffer, headers: readonly Header[]): Buffer {

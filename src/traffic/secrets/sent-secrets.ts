@@ -51,6 +51,7 @@ export function isSecretHere(
 
 /** Gives placeholders to the secrets that the agent sends to one upstream, and decides how each will match. */
 export class SentSecrets implements Naming {
+  isInArchive = false;
   /** The request that is being searched. */
   private request: WireRequest | undefined;
   private firstSecrets: string[] = [];
@@ -141,7 +142,10 @@ export class SentSecrets implements Naming {
   }
 
   private supply(name: string, value: string, role: SecretRole, isPersonal = false): string {
-    const { vault } = this.known;
+    const { vault, provenance } = this.known;
+    // An archive logs nobody in: what it holds is part of the upload, and the same on every run.
+    if (this.isInArchive && role !== 'value' && provenance.variableOf(value) === undefined)
+      return this.supply(name, value, 'value', role === 'password');
     const batch = role === 'value' ? this.batchFor(value) : undefined;
     const secret = { ...this.secret(name, value, role), isPersonal, batch };
     if (role === 'password') return vault.supply({ ...secret, user: this.user });

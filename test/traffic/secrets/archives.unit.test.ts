@@ -89,6 +89,17 @@ test("an archive in an archive in a form is searched, and the agent's same uploa
   expect((await recording.replay(sending(['POST /files', form]))).miss).toBeUndefined();
 });
 
+test('a weak password in an uploaded archive matches itself, and no other', async () => {
+  const uploading = (password) => sending(['PUT /backup', gzipSync(JSON.stringify({ password }))]);
+  const recording = makeRecording();
+  await recording.record(() => ({}), uploading('hunter2abc'));
+  const replays = [
+    await recording.replay(uploading('hunter2abc')),
+    await recording.replay(uploading('hunter3abc')),
+  ];
+  expect(replays.map(({ miss }) => miss?.reason)).toEqual([undefined, 'new']);
+});
+
 test('archives that are nested too deep to search are not kept', async () => {
   const nested = Array.from({ length: 12 }).reduce((inner) => gzipSync(inner), Buffer.from(SECRET));
   expect(isArchiveStandIn(editThroughArchives(nested, (file) => file))).toBe(true);
