@@ -1,4 +1,4 @@
-import { LARGE_BYTES, makeRoom } from '../processes/memory.js';
+import { bytesOfText, joinPieces, LARGE_BYTES, makeRoom } from '../processes/memory.js';
 import { GrowingLists } from './growing-list.js';
 import { noteSource, sourceOfJson } from './large.js';
 import { type ItemRun, lazyList } from './lazy-list.js';
@@ -12,6 +12,7 @@ import {
   parseJson,
   parseStoredJson,
   setField,
+  stringifyJson,
 } from './value.js';
 
 /*
@@ -33,6 +34,16 @@ const LONGEST_ESCAPE = '\\u0000'.length;
 /** As `sourceOfJson`, for code outside the browser. */
 export const sourceBytesOf = (value: unknown): Buffer | undefined =>
   sourceOfJson(value) as Buffer | undefined;
+
+/** An object as JSON, with each large field as the bytes that it was read from. */
+export function objectBytes(object: JsonObject): Buffer {
+  const fields = Object.entries(object).filter(([, value]) => value !== undefined);
+  const pieces = fields.flatMap(([name, value], at) => [
+    Buffer.from(`${at > 0 ? ',' : ''}${JSON.stringify(name)}:`),
+    sourceBytesOf(value) ?? bytesOfText(stringifyJson(value)),
+  ]);
+  return joinPieces([Buffer.from('{'), ...pieces, Buffer.from('}')]);
+}
 
 class LargeJsonReader {
   private at = 0;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { displayPath } from '../../base/files/display-path.js';
-import { canonicalJson } from '../../base/json/value.js';
+import { hashJson } from '../../base/json/hash.js';
 import { runFolders } from '../../evaluation/runs/latest.js';
 import { readRun } from '../../evaluation/runs/run.js';
 import { isDone, readTrajectory, type Slot, slotsOf } from '../../evaluation/runs/trial.js';
@@ -33,7 +33,7 @@ function sessionOf(
   // A client that sends a call again because it missed would not have done so had it been answered.
   const isRetry = (entry: TrajectoryEntry, previous: TrajectoryEntry | undefined): boolean =>
     Boolean(entry.miss && previous?.miss) &&
-    canonicalJson([entry.tool, entry.args]) === canonicalJson([previous?.tool, previous?.args]);
+    hashJson(entry.args, entry.tool) === hashJson(previous?.args, previous?.tool);
   const requests: PastRequest[] = [];
   for (const [at, entry] of entries.entries()) {
     const { seq, upstream, request, startedAt = '', source, miss } = entry;

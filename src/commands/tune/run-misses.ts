@@ -1,4 +1,5 @@
 import { ToolreelError } from '../../base/errors.js';
+import { LARGE_BYTES } from '../../base/processes/memory.js';
 import { type Cure, type MissCause, missCauses } from '../../evaluation/report/miss-causes.js';
 import { hasChangedSince } from '../../evaluation/runs/lifecycle.js';
 import { readRun } from '../../evaluation/runs/run.js';
@@ -24,7 +25,10 @@ function settingsFor(remedy: Remedy, { accepted }: Tuning): string {
 
 /** What `tune` finds for each missed call of the run. Undefined where the project lacks the run's recordings. */
 async function curesOf(project: Project, dir: string): Promise<Map<string, Cure> | undefined> {
-  const { sessions } = replaysOfRun(dir);
+  // Each setting that is tried copies the requests, which a report cannot afford for large ones.
+  const sessions = replaysOfRun(dir).sessions.filter(({ requests }) =>
+    requests.every(({ request }) => request.body.length < LARGE_BYTES),
+  );
   const subjects = await tuningSubjectsOf(project, sessions);
   const rehearsed = new Set(subjects.flatMap((subject) => subject.sessions));
   if (rehearsed.size === 0) return undefined;

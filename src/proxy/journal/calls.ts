@@ -1,6 +1,7 @@
 import type Sqlite from 'better-sqlite3';
 import { sharableText, type TurnPart } from '../../base/changes/change-writer.js';
-import { parseJsonBytes } from '../../base/json/bytes.js';
+import { objectBytes, parseJsonBytes } from '../../base/json/bytes.js';
+import { isLargeJson } from '../../base/json/large.js';
 import { type Json, type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import { bytesOfText, LARGE_BYTES } from '../../base/processes/memory.js';
 import { parseRequestBody } from '../../traffic/calls/body.js';
@@ -70,7 +71,9 @@ export class CallTable {
     return this.bodies.add(bytes, headerValue(headers, 'content-type'));
   }
 
-  private storeText(text: string): Cell {
+  private storeArgs(args: JsonObject): Cell {
+    if (isLargeJson(args)) return this.store(objectBytes(args));
+    const text = stringifyJson(args);
     return text.length <= MAX_UNHASHED_BYTES ? text : this.store(bytesOfText(text));
   }
 
@@ -116,7 +119,7 @@ export class CallTable {
     this.upsert.run(
       session * CALLS_PER_SESSION + call.seq,
       stringifyJson(facts),
-      call.argsAreBody ? null : (turn?.args ?? once(args, stored, () => this.storeText(stringifyJson(args)))),
+      call.argsAreBody ? null : (turn?.args ?? once(args, stored, () => this.storeArgs(args))),
       turn?.request ?? once(request.body, stored, () => this.store(request.body, request.headers)),
       response && call.outcome === 'replayed'
         ? once(response.body, stored, () => this.storeApart(response.body))

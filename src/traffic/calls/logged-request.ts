@@ -1,3 +1,4 @@
+import { sourceBytesOf } from '../../base/json/bytes.js';
 import { isObject, stringifyJson } from '../../base/json/value.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { WireRequest } from './wire.js';
@@ -12,7 +13,7 @@ function bytesOf({ body, headers }: LoggedRequest): Buffer {
   );
   if (!isJson && isObject(body) && Object.keys(body).join() === 'base64')
     return Buffer.from(String(body.base64), 'base64');
-  return Buffer.from(stringifyJson(body));
+  return sourceBytesOf(body) ?? Buffer.from(stringifyJson(body));
 }
 
 /** A trajectory's request as it would be sent. Its JSON has lost its spacing, which no key counts. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseInRuns } from '../../../src/base/json/bytes.js';
+import { objectBytes, parseInRuns } from '../../../src/base/json/bytes.js';
 import { differences, preview } from '../../../src/base/json/differences.js';
 import { hashJson, sha256 } from '../../../src/base/json/hash.js';
 import { canonicalJson, JsonTooDeep, parseJson, stringifyJson } from '../../../src/base/json/value.js';
@@ -23,6 +23,8 @@ test('JSON that is read in runs has the value, the hash and the preview that it 
     const [lazy, whole] = [inRuns(text, runBytes), parseJson(text)];
     expect(stringifyJson(lazy)).toBe(stringifyJson(whole));
     expect(hashJson(lazy, 'a', 'z')).toBe(sha256(`a${canonicalJson(whole)}z`));
+    const written = parseJson(objectBytes({ a: 'b', lazy }).toString());
+    expect(stringifyJson(written)).toBe(stringifyJson({ a: 'b', lazy: whole }));
     expect(preview(lazy, 9)).toBe(preview(whole, 9));
   };
   fc.assert(fc.property(texts, fc.integer({ min: 1, max: 40 }), holds), SEEDED);
