@@ -9,8 +9,9 @@ import {
   type WireResponse,
   withoutChecksums,
 } from '../calls/wire.js';
-import { editThroughArchives, isArchiveStandIn } from './archives/archives.js';
+import { editThroughArchives, isArchive, isArchiveStandIn } from './archives/archives.js';
 import { CompressedParts } from './archives/compressed-parts.js';
+import { isPackagePath } from './archives/packages.js';
 import { editBody, moveMarks } from './body-text.js';
 import { CleanMessages } from './clean-messages.js';
 import { redactAcrossEvents } from './deltas.js';
@@ -169,9 +170,11 @@ export class Redactor<R extends Recognizer = Recognizer> {
         : naming.field(name, value.slice(prefix.length), 'header');
       return [name, placeholder === undefined ? scan.text(value) : prefix + placeholder];
     };
+    const [path] = splitTarget(asked.request?.target ?? '');
+    const isPackage = isArchive(response.body) && isPackagePath(path);
     const pass = (sent: WireResponse): WireResponse => ({
       ...sent,
-      body: scan.body(sent.body, sent.headers),
+      body: isPackage ? this.scrubBytes(sent.body) : scan.body(sent.body, sent.headers),
       headers: sent.headers.map(header),
     });
     const dropping = (dropped: string): WireResponse => ({
@@ -179,14 +182,8 @@ export class Redactor<R extends Recognizer = Recognizer> {
       chunks: undefined,
       dropped,
     });
-    const [path] = splitTarget(asked.request?.target ?? '');
-    if (
-      !this.compressedParts.mayKeep(
-        path,
-        response,
-        (decoded) => scan.body(decoded, response.headers) !== decoded,
-      )
-    )
+    const holdsSecret = (decoded: Buffer): boolean => scan.body(decoded, response.headers) !== decoded;
+    if (!this.compressedParts.mayKeep(path, response, holdsSecret))
       return dropping('it is a part of a compressed body that may hold a secret');
     const redacted = this.settled(pass, response, (again) => this.withoutCopies(again));
     if (redacted.body === response.body) return redacted;

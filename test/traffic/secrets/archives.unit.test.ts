@@ -108,6 +108,21 @@ test('archives that are nested too deep to search are not kept', async () => {
   expect(recording.takes[0].calls.map(({ request }) => request.url)).toEqual(['/other']);
 });
 
+test('a package keeps its sample password and so its checksum, but not the credential of the caller', async () => {
+  const sample = gzipSync(JSON.stringify({ password: SECRET }));
+  const recording = makeRecording();
+  const headers = { authorization: 'Bearer k7Hs02LmQx9ZtV41' };
+  const paths = ['/pg/-/pg-8.1.0.tgz', '/packages/a/b/pg-1.0-py3-none-any.whl', '/own/-/own-1.0.0.tgz'];
+  await recording.record(
+    ({ path }) => new Reply(200, path.startsWith('/own') ? gzipSync(headers.authorization) : sample),
+    sending(...[...paths, '/backups/db-1.2.3.tgz'].map((path) => [`GET ${path}`, undefined, { headers }])),
+  );
+  const [npm, wheel, own, backup] = recording.takes[0].calls.map(({ response }) => bodyBytes(response));
+  expect([npm, wheel]).toEqual([sample, sample]);
+  expect(gunzipSync(own).toString()).toMatch(/^Bearer TOOLREEL_REDACTED/);
+  expect(gunzipSync(backup).toString()).not.toContain(SECRET);
+});
+
 const counting = (from) => Array.from({ length: 400 }, (_, at) => (from + at) ** 2).join(' ');
 
 test.each([
@@ -115,10 +130,11 @@ test.each([
   ['br', brotliCompressSync, `api_key=${SECRET}`, [0, 1, 2], [0]],
   [undefined, gzipSync, `api_key=${SECRET}`, [0, 1, 2], [0]],
   ['gzip', gzipSync, 'no secret', [0, 1, 2], [0, 1, 2]],
-  ['gzip', gzipSync, 'no secret', [1, 0], [0]],
+  ['gzip', gzipSync, 'no secret', [1, 0], [1, 0]],
+  ['gzip', gzipSync, `api_key=${SECRET}`, [1, 0], [1]],
   [undefined, gzipSync, 'no secret', [2, 0, 1], [2, 0, 1]],
 ])(
-  'of the 206 parts of a body in %s, those that cannot be shown clean miss (%#)',
+  'of the 206 parts of a body in %s, those that would let a secret be decoded miss (%#)',
   async (encoding, compress, middle, order, kept) => {
     const whole = compress(`${counting(0)}\n${middle}\n${counting(400)}`);
     const size = Math.ceil(whole.length / 3);

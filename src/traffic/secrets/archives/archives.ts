@@ -19,7 +19,7 @@ type FileEdit = (file: Buffer) => Buffer;
 class TooLargeToSearch extends Error {}
 
 export const isGzip = (bytes: Buffer): boolean => bytes[0] === 0x1f && bytes[1] === 0x8b && bytes[2] === 8;
-const isArchive = (bytes: Buffer): boolean => isGzip(bytes) || isZip(bytes) || isTar(bytes);
+export const isArchive = (bytes: Buffer): boolean => isGzip(bytes) || isZip(bytes) || isTar(bytes);
 const isMultipart = (bytes: Buffer): boolean => bytes[0] === 0x2d && bytes[1] === 0x2d;
 
 /** Whether these bytes stand for an archive that was too large to search. */

@@ -32,7 +32,8 @@ function joinedStart(parts: ReadonlyMap<number, Buffer>): Buffer {
 
 /**
  * The 206 parts of compressed bodies that one session has seen. A part cannot be edited, and decodes only after those
- * before it. So it is searched together with them, and may be kept only if they hold no secret.
+ * before it. So it is searched together with them, and may be kept only if they hold no secret. One that comes early
+ * is kept, and searched with the part that closes the gap: without that one, it does not decode.
  */
 export class CompressedParts {
   /** By body, then by where each part starts. */
@@ -73,7 +74,7 @@ export class CompressedParts {
     // The parts of a file come in any order, and only the first shows that it is compressed.
     if (encoding === '' && !opening) return true;
     const start = joinedStart(parts);
-    if (!isHeld || start.length < Number(first) + body.length) return isHeld && encoding === '';
+    if (!isHeld || start.length < Number(first) + body.length) return isHeld;
     const decoded = decodedStart(start, encoding);
     return decoded !== undefined && !holdsSecret(decoded);
   }
