@@ -1,4 +1,5 @@
 import { CutList, GrowingLists } from '../../base/json/growing-list.js';
+import { mayNameDocument } from './documents.js';
 
 /**
  * Searches a conversation's message once, and not at every turn. Only a message that was found to hold nothing is
@@ -15,10 +16,16 @@ export class CleanMessages {
     const grown = this.lists.find(body);
     if (!grown) return search(body);
     const pieces = grown.list.pieces();
+    // A name may stand in the item beside its value, so the neighbours of a searched item are searched too.
+    const { known } = grown;
+    const isItemPassedOver = (item: number): boolean =>
+      known[item - 1] !== false && known[item] === true && known[item + 1] === true;
     // The first piece is the head.
-    const isPassedOver = (at: number): boolean => grown.known[at - 1] === true;
+    const isPassedOver = (at: number): boolean => isItemPassedOver(at - 1);
     const unknown = pieces.filter((_piece, at) => !isPassedOver(at));
     const searched = unknown.length === pieces.length ? body : Buffer.concat(unknown);
+    // A kind of document that one message names makes secrets of the values in any other.
+    if (mayNameDocument(searched.toString('latin1'))) return search(body);
     const redacted = search(searched);
     if (redacted === searched) {
       grown.keep(grown.list.ends.map(() => true));

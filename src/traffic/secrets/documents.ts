@@ -148,8 +148,10 @@ const FINDERS = [
 const SIGNS =
   /Secret|Opaque|"kubernetes\.io\/|\/secrets|"keyName"|"(?:primary|secondary)Key"|client-key-data|"SecureString"|"lease_duration"|"root_token"|"actions"/;
 
+export const mayNameDocument = (text: string): boolean => SIGNS.test(text);
+
 /** Replaces the values that are secrets because of the kind of document that they stand in. */
 export function hideInDocuments(text: string, hide: Hide): string {
-  if (!SIGNS.test(text)) return text;
+  if (!mayNameDocument(text)) return text;
   return FINDERS.reduce((current, find) => find(current, hide), text);
 }

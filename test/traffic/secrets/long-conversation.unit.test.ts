@@ -42,6 +42,19 @@ test('a secret is hidden in every turn, also in a message that was clean before 
   expect(redacted).toEqual(turns.slice(30).map((body) => body.toString().replaceAll(SECRET, placeholder)));
 });
 
+const said = (value) => ({ role: 'user', content: JSON.stringify(value) });
+const [KIND, DATA] = [said({ kind: 'Secret', name: 'db' }), said({ data: { url: btoa(SECRET) } })];
+
+test.each([
+  ['an earlier message names its kind of document', pages.with(3, KIND).with(30, DATA), btoa(SECRET)],
+  ['a later message names its kind of document', pages.with(3, DATA).with(30, KIND), btoa(SECRET)],
+  ['the item before it is its name', pages.with(29, '--password').with(30, 'hunter2x9'), 'hunter2x9'],
+])('a secret is hidden in every turn when %s', (_name, messages, secret) => {
+  const { redact } = redactor();
+  const redacted = turnsOf(messages.slice(0, 36)).map((body) => redact(body).toString());
+  for (const turn of redacted.slice(30)) expect(turn).not.toContain(secret);
+});
+
 test('a turn has the value and the key that it has when read alone, after any edit of the turns before it', () => {
   const edits = [pages, pages.slice(2), pages.with(50, { role: 'user' }), pages.slice(0, 31), pages];
   const repeatedName = `${turnOf(pages).toString().slice(0, -1)},"messages":[1]}`;
