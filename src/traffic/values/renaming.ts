@@ -58,12 +58,14 @@ export class Renaming {
   add(pair: ValuePair): void {
     const { from, to, name, owner, since } = pair;
     const isKnown = (other: ValuePair): boolean =>
+      other.from === from &&
       other.to === to &&
       other.name === name &&
       other.owner === owner &&
       other.since === since &&
       other.item === pair.item;
-    if (this.byTo.get(to).some((other) => other.from === from && isKnown(other))) return;
+    const [sameFrom, sameTo] = [this.byFrom.get(from), this.byTo.get(to)];
+    if ((sameFrom.length < sameTo.length ? sameFrom : sameTo).some(isKnown)) return;
     const longest = [...from.matchAll(WORD)].reduce<RegExpExecArray | undefined>(
       (best, word) => (best && best[0].length >= word[0].length ? best : word),
       undefined,

@@ -73,3 +73,11 @@ test('a slug or a length that APIs would work out in different ways stays as rec
   const [post] = (await recording.replay(posting('Café & tea'))).answers;
   expect(post).toMatchObject({ title: 'Café & tea', slug: 'hello-world', length: 11 });
 });
+
+test('each row of a bulk write reads its own ignored text back', async () => {
+  const recording = makeRecording({ tools: { 'POST /rows': { ignore: ['rows.*.note'] } } });
+  const rowsOf = (word) => Array.from({ length: 1500 }, (_, id) => ({ id, note: `${word}${id}` }));
+  const agent = (word) => (send) => send('POST /rows', { rows: rowsOf(word) });
+  await recording.record(({ body }) => body, agent('first'));
+  expect((await recording.replay(agent('second'))).answers).toEqual([{ rows: rowsOf('second') }]);
+});

@@ -1,3 +1,4 @@
+import { groupedBy } from '../../../base/groups.js';
 import { canonicalJson } from '../../../base/json/value.js';
 import type { AskedCall } from './api.js';
 import { isHandoff } from './delegation.js';
@@ -19,18 +20,6 @@ export interface SeenCall extends AskedCall {
   requestCount: number;
   /** It was asked for again, as when a client retries, and the later call stands for it. */
   isRepeated?: boolean;
-}
-
-function groupedByKey<Item extends { key: string }>(
-  items: Item[],
-  groups = new Map<string, Item[]>(),
-): Map<string, Item[]> {
-  for (const item of items) {
-    const group = groups.get(item.key);
-    if (group) group.push(item);
-    else groups.set(item.key, [item]);
-  }
-  return groups;
 }
 
 /**
@@ -83,7 +72,7 @@ export class AskedCalls {
       }
     }
     const opened = isWithheld ? [] : calls.filter(({ result }) => !result);
-    groupedByKey(opened, this.waiting);
+    groupedBy(opened, ({ key }) => key, this.waiting);
     for (const call of opened) this.open.add(call);
     return calls;
   }
@@ -108,7 +97,7 @@ export class AskedCalls {
   private takeResults(turn: ModelTurn): SeenCall[] {
     const answered: SeenCall[] = [];
     const results = this.waiting.size > 0 ? turn.api.resultsIn(turn.request) : [];
-    for (const [key, answers] of groupedByKey(results)) {
+    for (const [key, answers] of groupedBy(results, (result) => result.key)) {
       // A request repeats the whole history, and keys may recur in it: the newest results are the new ones.
       const calls = this.waiting.get(key) ?? [];
       const newest = calls.filter(({ askedIn }) => askedIn === calls.at(-1)?.askedIn);

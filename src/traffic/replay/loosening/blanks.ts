@@ -1,4 +1,5 @@
 import type { Json } from '../../../base/json/value.js';
+import { entryOf } from '../../../base/map-entry.js';
 import type { LoosenedValue } from '../../calls/call.js';
 import type { MessageField } from '../../values/fields.js';
 import { ownerOf, shapeOf } from '../../values/subject.js';
@@ -27,16 +28,17 @@ export function blankPairs(
   others: readonly LoosenedValue[],
   since: number,
 ): ValuePair[] {
+  const filled = new Set(own.filter(({ value }) => !isBlank(value)).map(({ field }) => field));
+  const blanks = new Map<string, MessageField | undefined>();
   return others.flatMap(({ field: name, value }): ValuePair[] => {
-    if (
-      typeof value !== 'string' ||
-      value === '' ||
-      own.some((one) => one.field === name && !isBlank(one.value))
-    )
-      return [];
+    if (typeof value !== 'string' || value === '' || filled.has(name)) return [];
     const isEmpty = (field: MessageField): boolean =>
       plainName(field.name) === plainName(name) && field.value === (field.form === 'literal' ? 'null' : '');
-    const [blank] = answer.filter(isEmpty).sort((a, b) => a.path.length - b.path.length);
+    const blank = entryOf(
+      blanks,
+      name,
+      () => answer.filter(isEmpty).sort((a, b) => a.path.length - b.path.length)[0],
+    );
     if (!blank) return [];
     const [owner, shape] = [ownerOf(blank), shapeOf(blank)];
     // With no id, the object cannot be told from others in a later answer.

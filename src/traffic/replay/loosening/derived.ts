@@ -22,6 +22,9 @@ export interface TextPair {
   isDistinct?: boolean;
 }
 
+/** The fields of an answer that have this value. */
+type FieldsWith = (value: string) => readonly MessageField[];
+
 /** A text of this length does not come back in another spelling by chance. */
 const LEAST_UNMISTAKABLE_LENGTH = 24;
 const PLAIN_WORDS = /^[a-z\d]+(?:(?:[,.:;!?]? |-)[a-z\d]+)*[.!?]?$/i;
@@ -57,17 +60,15 @@ const isNamedAfter = (field: MessageField, name: string): boolean =>
 /** The other spellings of a text in a write's answer. What the request itself held is not derived. */
 export function spellingPairs(
   { name, from, to }: TextPair,
-  fields: readonly MessageField[],
+  fieldsWith: FieldsWith,
   wasSent: (value: string) => boolean,
 ): TextPair[] {
   const isUnmistakable = from.length >= LEAST_UNMISTAKABLE_LENGTH;
   const pairs = SPELLINGS.flatMap((spell): TextPair[] => {
     const [recorded, own] = [spell(from), spell(to)];
     if (!recorded || !own || recorded === from) return [];
-    const holders = fields.filter(
-      (field) =>
-        field.value === recorded &&
-        (isUnmistakable || isNamedAfter(field, name) || NAMES_SPELLING.test(plainName(field.name))),
+    const holders = fieldsWith(recorded).filter(
+      (field) => isUnmistakable || isNamedAfter(field, name) || NAMES_SPELLING.test(plainName(field.name)),
     );
     const names = holders.length === 0 && isUnmistakable ? [name] : holders.map((field) => field.name);
     if (names.length === 0 || wasSent(recorded)) return [];
@@ -86,20 +87,13 @@ export function spellingPairs(
 }
 
 /** The lengths of a text in a write's answer: those beside it, or named after it. Later they are known by their object. */
-export function countPairs(
-  { name, from, to }: TextPair,
-  fields: readonly MessageField[],
-  since: number,
-): ValuePair[] {
+export function countPairs({ name, from, to }: TextPair, fieldsWith: FieldsWith, since: number): ValuePair[] {
   const isBesideText = ({ siblings }: MessageField): boolean => siblings.some(({ value }) => value === from);
   return COUNTS.flatMap(([naming, count]) => {
     const [recorded, own] = [count(from), count(to)];
     if (recorded === undefined || own === undefined) return [];
-    const counting = fields.filter(
-      (field) =>
-        field.value === String(recorded) &&
-        naming.test(plainName(field.name)) &&
-        (isBesideText(field) || isNamedAfter(field, name)),
+    const counting = fieldsWith(String(recorded)).filter(
+      (field) => naming.test(plainName(field.name)) && (isBesideText(field) || isNamedAfter(field, name)),
     );
     return counting.map((shown): ValuePair => {
       const owner = ownerOf(shown);

@@ -1,11 +1,14 @@
+import { groupedBy } from '../../../base/groups.js';
 import { leavesOf } from '../../../base/json/leaves.js';
 import type { Json } from '../../../base/json/value.js';
 import { asText, canonicalJson, ExactNumber, valueAt } from '../../../base/json/value.js';
+import { entryOf } from '../../../base/map-entry.js';
 import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
 import type { Header } from '../../calls/wire.js';
 import { splitTarget } from '../../calls/wire.js';
 import { inBase64, textInBase64 } from '../../secrets/disguises.js';
+import type { MessageField } from '../../values/fields.js';
 import { answerFields, requestFields } from '../../values/messages.js';
 import { itemOf, ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
 import { momentIn } from '../../values/times.js';
@@ -81,10 +84,9 @@ function segmentPairs({ name, from, to }: TextPair): TextPair[] {
 }
 
 function pairedByName(from: readonly LoosenedValue[], to: readonly LoosenedValue[]): TextPair[] {
-  const left = [...to];
+  const left = groupedBy(to.toReversed(), ({ name, field }) => JSON.stringify([name, field]));
   return from.flatMap(({ name, field, value }) => {
-    const at = left.findIndex((other) => other.name === name && other.field === field);
-    const [other] = at === -1 ? [] : left.splice(at, 1);
+    const other = left.get(JSON.stringify([name, field]))?.pop();
     if (isBlank(value)) return [];
     // Who wrote nothing reads nothing back.
     if (isBlank(other?.value) && isOwnWording(field, value)) return [{ name: field, from: value, to: '' }];
@@ -108,23 +110,34 @@ export function echoPairs(
   const fields =
     isWrite && (texts.length > 0 || others.length > 0) ? answerFields(call.protocol, response) : [];
   const reworded = isWrite ? texts.filter(({ from, to }) => from !== to) : [];
-  const wasSent = (text: string): boolean => requestFields(call.request).some(({ value }) => value === text);
+  // A bulk write has a text for each of its rows, so none of them may cost a pass over all the others.
+  const byValue = groupedBy(fields, ({ value }) => value);
+  const fieldsWith = (value: string): MessageField[] => byValue.get(value) ?? [];
+  let sent: Set<string> | undefined;
+  const wasSent = (text: string): boolean => {
+    sent ??= new Set(requestFields(call.request).map(({ value }) => value));
+    return sent.has(text);
+  };
   const pairs = [
     ...texts.flatMap((pair) => (isWrite ? [...inStoredForms(pair), ...segmentPairs(pair)] : pair)),
-    ...reworded.flatMap((pair) => spellingPairs(pair, fields, wasSent)),
+    ...reworded.flatMap((pair) => spellingPairs(pair, fieldsWith, wasSent)),
   ];
-  const echoes = pairs.map(({ name, from, to, isDistinct }, at): ValuePair => {
+  const textOf = ({ name, from }: TextPair): string => JSON.stringify([name, from]);
+  const alike = groupedBy(pairs, textOf);
+  const [met, echoingFields] = [new Map<string, number>(), new Map<string, MessageField[]>()];
+  const segments = splitTarget(call.request.target)[0].split('/');
+  const echoes = pairs.map((pair): ValuePair => {
+    const { name, from, to, isDistinct } = pair;
+    const text = textOf(pair);
     const isLong = isDistinct ?? from.length >= LEAST_DISTINCT_LENGTH;
-    const echoing = fields.filter(
-      (field) => field.value === from && (isLong || plainName(field.name) === plainName(name)),
+    const echoing = entryOf(echoingFields, `${isLong} ${text}`, () =>
+      fieldsWith(from).filter((field) => isLong || plainName(field.name) === plainName(name)),
     );
     // The items of a list may all have had one text, and now have their own.
-    const alike = [...pairs.keys()].filter(
-      (other) => pairs[other]?.from === from && pairs[other].name === name,
-    );
-    const isOneOfSeveral = alike.length > 1 && alike.length === echoing.length;
-    const echoed = echoing[isOneOfSeveral ? alike.indexOf(at) : 0];
-    const segments = splitTarget(call.request.target)[0].split('/');
+    const isOneOfSeveral = echoing.length > 1 && alike.get(text)?.length === echoing.length;
+    const earlier = met.get(text) ?? 0;
+    met.set(text, earlier + 1);
+    const echoed = echoing[isOneOfSeveral ? earlier : 0];
     const isInPath = segments.includes(encodeURIComponent(from));
     // A collection such as `/posts` or `/items` names no kind of thing, so it goes by its own name.
     const kind = subjectOf(call).noun || (isWrite && !isInPath ? segments.at(-1) : undefined);
@@ -150,7 +163,7 @@ export function echoPairs(
   });
   return [
     ...echoes,
-    ...reworded.flatMap((pair) => countPairs(pair, fields, position)),
+    ...reworded.flatMap((pair) => countPairs(pair, fieldsWith, position)),
     ...blankPairs(fields, chosen, others, position),
     ...measurePairs(call, own, others, position),
   ];
