@@ -1,6 +1,7 @@
 import { explain } from '../base/errors.js';
 import type { Decision, Override } from '../project/config/rules.js';
 import type { NamedCall } from '../project/rules/call-names.js';
+import { largeArgsIn } from '../traffic/calls/body.js';
 import type { Call, Upstream } from '../traffic/calls/call.js';
 import { effectShownBy } from '../traffic/calls/effect.js';
 import type { Client } from './edges/client.js';
@@ -86,6 +87,7 @@ export class Exchange implements PendingCall {
       tool: call.tool,
       args: call.args,
       argsAreBody: call.args === call.body.value && call.body.format === 'json',
+      argsInBody: largeArgsIn(call.body, call.args),
       aliases: named.aliases?.length ? named.aliases : undefined,
       realMatches: named.realMatches,
       effect: effectShownBy(call, facts.response?.status),

@@ -1,4 +1,4 @@
-import { isObject, type Json } from './value.js';
+import { isObject, type Json, valueAt } from './value.js';
 
 export interface Leaf {
   path: readonly (string | number)[];
@@ -9,15 +9,11 @@ export interface Leaf {
 export function leavesOf(root: Json, limit = 2000): Leaf[] {
   const leaves: Leaf[] = [];
   const visit = (value: Json, path: Leaf['path']): void => {
-    const children = Array.isArray(value)
-      ? value.entries()
-      : isObject(value)
-        ? Object.entries(value)
-        : undefined;
-    if (!children) leaves.push({ path, value });
-    for (const [step, child] of children ?? []) {
+    const steps = Array.isArray(value) ? value.keys() : isObject(value) ? Object.keys(value) : undefined;
+    if (!steps) leaves.push({ path, value });
+    for (const step of steps ?? []) {
       if (leaves.length >= limit) return;
-      visit(child, [...path, step]);
+      visit(valueAt(value, step) as Json, [...path, step]);
     }
   };
   visit(root, []);

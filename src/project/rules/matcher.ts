@@ -74,8 +74,8 @@ function textContains(operand: Json, text: string): boolean {
 
 /** An object is searched to any depth, or `$not` would pass every answer that happens to be JSON. */
 function holdsText(operand: Json, value: Json): boolean {
-  if (Array.isArray(value) || isObject(value))
-    return Object.values(value).some((inner) => holdsText(operand, inner));
+  if (Array.isArray(value)) return value.some((item) => holdsText(operand, item));
+  if (isObject(value)) return Object.values(value).some((inner) => holdsText(operand, inner));
   return typeof value === 'string' ? textContains(operand, value) : equal(operand, value, 'text');
 }
 

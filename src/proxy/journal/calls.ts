@@ -4,7 +4,7 @@ import { objectBytes, parseJsonBytes } from '../../base/json/bytes.js';
 import { isLargeJson } from '../../base/json/large.js';
 import { type Json, type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import { bytesOfText, LARGE_BYTES } from '../../base/processes/memory.js';
-import { parseRequestBody } from '../../traffic/calls/body.js';
+import { bodyFields, parseRequestBody } from '../../traffic/calls/body.js';
 import { type Header, headerValue, NO_BYTES } from '../../traffic/calls/wire.js';
 import { BodyTable } from './bodies.js';
 import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
@@ -34,6 +34,18 @@ function once(value: object, stored: StoredBodies | undefined, store: () => Cell
 /** Args may be a level deeper than a body may. */
 const parsedArgs = (bytes: Buffer): Json =>
   bytes.length < LARGE_BYTES ? parseStoredJson(bytes.toString()) : parseJsonBytes(bytes);
+
+const withFields = (args: JsonObject, names: string[], fieldOf: (name: string) => Json): JsonObject => ({
+  ...args,
+  ...Object.fromEntries(names.map((name) => [name, fieldOf(name)])),
+});
+
+function argsOf({ request, argsInBody }: CallWithoutArgs, stored: Buffer | undefined): JsonObject {
+  const args = stored && (parsedArgs(stored) as JsonObject);
+  if (args && !argsInBody) return args;
+  const fields = bodyFields(parseRequestBody(request.body, request.headers));
+  return args && argsInBody ? withFields(args, argsInBody, (name) => fields[name] ?? null) : fields;
+}
 
 const isTurn = (cell: Cell): boolean => typeof cell === 'number' && cell < 0;
 
@@ -71,7 +83,8 @@ export class CallTable {
     return this.bodies.add(bytes, headerValue(headers, 'content-type'));
   }
 
-  private storeArgs(args: JsonObject): Cell {
+  private storeArgs({ args: whole, argsInBody }: LoggedCall): Cell {
+    const args = argsInBody ? withFields(whole, argsInBody, () => null) : whole;
     if (isLargeJson(args)) return this.store(objectBytes(args));
     const text = stringifyJson(args);
     return text.length <= MAX_UNHASHED_BYTES ? text : this.store(bytesOfText(text));
@@ -119,7 +132,7 @@ export class CallTable {
     this.upsert.run(
       session * CALLS_PER_SESSION + call.seq,
       stringifyJson(facts),
-      call.argsAreBody ? null : (turn?.args ?? once(args, stored, () => this.storeArgs(args))),
+      call.argsAreBody ? null : (turn?.args ?? once(args, stored, () => this.storeArgs(call))),
       turn?.request ?? once(request.body, stored, () => this.store(request.body, request.headers)),
       response && call.outcome === 'replayed'
         ? once(response.body, stored, () => this.storeApart(response.body))
@@ -158,11 +171,8 @@ export class CallTable {
     const bytes = this.readerOf(session);
     for (const row of this.rows(session, afterSeq)) {
       const call = this.withoutArgs(row, bytes);
-      const args =
-        row.args === null
-          ? parseRequestBody(call.request.body, call.request.headers).value
-          : parsedArgs(bytes(row.args));
-      yield Object.assign(call, { args: args as JsonObject, argsAreBody: row.args === null });
+      const args = argsOf(call, row.args === null ? undefined : bytes(row.args));
+      yield Object.assign(call, { args, argsAreBody: row.args === null });
     }
   }
 

@@ -32,6 +32,8 @@ export interface LoggedCall extends Pick<TrajectoryEntry, SharedFacts> {
   args: JsonObject;
   /** The args are just the request's JSON body, so they need not be stored too. */
   argsAreBody?: boolean;
+  /** The large args that are read from the request's body, and so are not stored too. */
+  argsInBody?: string[];
   aliases?: readonly CallName[];
   /** Of a model's turn: what rules made of each call that it asked for. */
   asked?: readonly AskedFacts[];

@@ -1,3 +1,4 @@
+import { isLargeJson } from '../../base/json/large.js';
 import {
   canonicalJson,
   isObject,
@@ -29,11 +30,25 @@ function changeFields(
   change: (key: string, value: Json) => Json | undefined,
 ): JsonObject {
   const changed: JsonObject = {};
+  let isSame = true;
   for (const [key, value] of Object.entries(object)) {
     const next = change(key, value);
+    isSame &&= next === value;
     if (next !== undefined) setField(changed, key, next);
   }
-  return changed;
+  return isSame ? object : changed;
+}
+
+/** A large list in which nothing changes is not copied: its items are in memory only while they are read. */
+function changeItems(list: Json[], change: (item: Json, index: number) => Json): Json[] {
+  if (!isLargeJson(list)) return list.map(change);
+  let changed: Json[] | undefined;
+  list.forEach((item, index) => {
+    const next = change(item, index);
+    if (next !== item) changed ??= list.slice(0, index);
+    changed?.push(next);
+  });
+  return changed ?? list;
 }
 
 /** A path goes on into JSON that is sent as text. A search at any depth leaves alone the texts where it finds nothing. */
@@ -51,14 +66,14 @@ function stepsIn(key: string, path: ArgPath): number {
   return path.slice(0, count).join('.') === key ? count : 0;
 }
 
-/** A copy with `change` applied at the path. A change that gives undefined removes the field. */
+/** The value with `change` applied at the path, copied where it changes. A change that gives undefined removes the field. */
 export function changeAt(value: Json, path: ArgPath, change: Change, field = ''): Json | undefined {
   const [step, ...rest] = path;
   if (step === undefined) return change(value, field);
   if (typeof value === 'string') return changeInText(value, path, change);
   if (Array.isArray(value)) {
     const indexed = step === '*' || /^\d+$/.test(step);
-    return value.map((item, index) => {
+    return changeItems(value, (item, index) => {
       if (!indexed) return changeAt(item, path, change, field) ?? null;
       return step === '*' || Number(step) === index ? (changeAt(item, rest, change, field) ?? null) : item;
     });

@@ -2,7 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { getMultipartBoundary, parseMultipart } from '@remix-run/multipart-parser';
 import { parseJsonBytes } from '../../base/json/bytes.js';
 import { sha256 } from '../../base/json/hash.js';
-import { type Json, type JsonObject, JsonTooDeep } from '../../base/json/value.js';
+import { isLargeJson } from '../../base/json/large.js';
+import { isObject, type Json, type JsonObject, JsonTooDeep } from '../../base/json/value.js';
 import { bodyText } from '../../base/processes/memory.js';
 import { unchunked } from './conventions/aws-chunks.js';
 import { kubernetesObjectIn } from './conventions/kubernetes.js';
@@ -77,6 +78,20 @@ export function parseRequestBody(sent: Buffer, headers: readonly Header[]): Pars
   const text = bodyText(bytes);
   const isForm = type === FORM_TYPE && !text.startsWith('<') && !looksLikeJson(text);
   return isForm ? { format: 'form', value: parsePairs(text) } : { format: 'text', value: text };
+}
+
+/** The args that a body gives. One that has no fields is the arg `body`. */
+export function bodyFields({ format, value }: ParsedBody): JsonObject {
+  if (format === 'none') return {};
+  return isObject(value) && format !== 'bytes' ? value : { body: value };
+}
+
+/** The names of the large args that are just as the body has them. Undefined when there are none. */
+export function largeArgsIn(body: ParsedBody, args: JsonObject): string[] | undefined {
+  if (args === body.value || !isLargeJson(body.value)) return undefined;
+  const fields = bodyFields(body);
+  const names = Object.keys(args).filter((name) => isLargeJson(args[name]) && args[name] === fields[name]);
+  return names.length > 0 ? names : undefined;
 }
 
 /** A body as people and graders read it: parsed when it is JSON, else text, else `{ base64 }`. */

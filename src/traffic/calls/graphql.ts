@@ -126,8 +126,8 @@ function understandOne(envelope: Json, path: string): (Understanding & { body: J
 }
 
 function understandBatch(items: Json[], path: string): Understanding | undefined {
+  if (!items.some((item) => understandOne(item, path))) return undefined;
   const read = items.map((item) => understandOne(item, path));
-  if (!read.some(Boolean)) return undefined;
   // A server answers a malformed item with an error, and runs the others.
   return {
     operations: read.flatMap((one) => one?.operations ?? []),

@@ -6,7 +6,7 @@ import type { Manifest, ToolDefinition } from '../../project/manifest/manifest.j
 import type { RouteReading } from './aliases.js';
 import { innerAliases, operationAliases, routeAliases } from './aliases.js';
 import { argPaths, normalize } from './arg-rules.js';
-import { type ParsedBody, parseRequestBody } from './body.js';
+import { bodyFields, parseRequestBody } from './body.js';
 import type { Call, ParsedRequest, Protocol, Understanding, Upstream } from './call.js';
 import { conventionsOf } from './conventions/recognise.js';
 import type { Effect } from './effect.js';
@@ -37,11 +37,6 @@ function understand(message: ParsedRequest, upstream: Upstream): [Protocol, Unde
     if (understanding) return [protocol, understanding];
   }
   throw new Error('no protocol understood the request');
-}
-
-function bodyFields({ format, value }: ParsedBody): JsonObject {
-  if (format === 'none') return {};
-  return isObject(value) && format !== 'bytes' ? value : { body: value };
 }
 
 function effectOf(

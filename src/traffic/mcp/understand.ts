@@ -105,13 +105,14 @@ function understandPost(
   { request, path, body }: ParsedRequest,
   upstream: Upstream,
 ): Understanding | undefined {
-  const values = valuesIn(body.value);
-  const [first] = values;
+  // Most lists are no batch, and a large one must not be copied to find that out.
+  const items = Array.isArray(body.value) ? body.value : [body.value];
+  const first = items.find(isObject);
   // A lenient server runs a tool call in any envelope, so the policy must see it in any.
   const isMcp =
-    values.some(({ method }) => method === 'tools/call') ||
+    items.some((item) => isObject(item) && item.method === 'tools/call') ||
     (first?.jsonrpc !== undefined && (upstream.kind === 'mcp' || looksLikeMcp(first, request)));
-  return isMcp ? understandMessages(values, endpointOf(path, upstream)) : undefined;
+  return isMcp ? understandMessages(valuesIn(body.value), endpointOf(path, upstream)) : undefined;
 }
 
 function understandBodiless({ request, path }: ParsedRequest, upstream: Upstream): Understanding | undefined {

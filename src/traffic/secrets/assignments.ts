@@ -48,19 +48,23 @@ export class AssignmentFinder {
     );
   }
 
+  /** `String.replace` would copy a large text even where every match stays as it is. */
   replaceAll(text: string, replace: Replace): string {
-    return text.replace(this.pattern, (whole, ...rest: unknown[]) => {
-      const { end = '', gap, quote, value = '' } = rest.at(-1) as Record<string, string | undefined>;
-      const at = rest.at(-3) as number;
+    let [result, copied] = ['', 0];
+    for (const { 0: whole, index: at, groups = {} } of text.matchAll(this.pattern)) {
+      const { end = '', gap, quote, value = '' } = groups;
       const isString = quote !== undefined && /\d/.test(value) && text.startsWith(quote, at + whole.length);
-      if (!isString && changesOfKindIn(value) < MIN_CHANGES_OF_KIND) return whole;
+      if (!isString && changesOfKindIn(value) < MIN_CHANGES_OF_KIND) continue;
       const before = text.slice(Math.max(0, at - MAX_NAME_LENGTH), at);
       const name = `${/(?<!\\)[\w-]*$/.exec(before)?.[0] ?? ''}${end}`;
       // Only an option, or a line of `.netrc`, has its value after a gap.
       const isOption = name.startsWith('--') && !value.startsWith('-');
-      if (gap && !isOption && !(name === 'password' && gap === ' ' && !quote)) return whole;
+      if (gap && !isOption && !(name === 'password' && gap === ' ' && !quote)) continue;
       const replacement = /^[$%]|^arn:|:\/\//.test(value) ? undefined : replace(name, value, 'text');
-      return replacement === undefined ? whole : whole.slice(0, -value.length) + replacement;
-    });
+      if (replacement === undefined || replacement === value) continue;
+      result += text.slice(copied, at + whole.length - value.length) + replacement;
+      copied = at + whole.length;
+    }
+    return result + text.slice(copied);
   }
 }

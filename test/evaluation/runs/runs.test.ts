@@ -1,10 +1,11 @@
+import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { writeBaseline } from '../../../src/evaluation/baseline.js';
 import { gateRun } from '../../../src/evaluation/gating.js';
 import { gradeRun } from '../../../src/evaluation/grader/grade.js';
 import { finishRun, reopenRun } from '../../../src/evaluation/runs/lifecycle.js';
 import type { Summary } from '../../../src/evaluation/runs/summary.js';
-import { pendingSlots } from '../../../src/evaluation/runs/trial.js';
+import { pendingSlots, readTrajectory } from '../../../src/evaluation/runs/trial.js';
 import { call, makeGradedRun, makeRun, makeSuite, playTrials, readRows } from '../../support/runs.js';
 
 const passing = () => ({});
@@ -29,6 +30,25 @@ describe('merge', () => {
     await suite.run(['grade', 'all']);
     expect(readRows(suite, 'all')).toEqual(readRows(suite));
     expect((await suite.run(['gate', 'all'])).code).toBe(0);
+  });
+
+  test('the large values of every shard are in the merged run', async () => {
+    const saw = [{ tool: 'get_log', result: { log: { $contains: 'end of' } } }];
+    const suite = makeSuite({ a: { expect: { saw } } });
+    const logOf = ({ trial }) => `${'line\n'.repeat(300_000)}end of ${trial}`;
+    const reading = (slot) => ({ calls: [call('get_log', {}, { result: { log: logOf(slot) } })] });
+    for (const index of [1, 2])
+      await makeRun(suite, reading, { trials: 2, shard: { index, count: 2 }, out: `s${index}` });
+    await suite.run(['merge', 's1', 's2', '--out', 'all']);
+    for (const shard of ['s1', 's2']) rmSync(suite.path(shard), { recursive: true });
+
+    expect(suite.files('all/shared')).toHaveLength(2);
+    expect((await suite.run(['grade', 'all'])).code).toBe(0);
+    expect(readRows(suite, 'all').map(({ passed }) => passed)).toEqual([true, true]);
+    for (const trial of [0, 1]) {
+      const [{ result }] = readTrajectory(suite.path('all'), { subject: 'agent', case: 'a', trial });
+      expect(result.log === logOf({ trial })).toBe(true);
+    }
   });
 
   test('a missing, doubled, unfinished or foreign shard is refused', async () => {

@@ -19,23 +19,24 @@ answer(total);
 /** Parsed whole, the 9 MB of rows alone take 40 MB. */
 const CAPPED = ['--max-old-space-size=56'];
 
+const inSmallHeap = (suite, line, env = {}) =>
+  launch(process.execPath, [...CAPPED, BIN, ...line.split(' ')], { cwd: suite.dir, env }).done;
+const sizeIn = (suite, folder) =>
+  suite.files(folder).reduce((sum, file) => sum + statSync(suite.path(file)).size, 0);
+
 test('large bodies go through a run in a small heap, are stored once, and still match exactly', async () => {
   const suite = await liveSuite(AGENT, {
     handler: () => ({ total: ROWS }),
     cases: { a: { expect: { calls: [{ tool: 'POST /rows' }] } } },
   });
-  const toolreel = (line, env = {}) =>
-    launch(process.execPath, [...CAPPED, BIN, ...line.split(' ')], { cwd: suite.dir, env }).done;
   for (const line of ['run --record --out first', 'eval --trials 2 --out out']) {
-    const { code, stderr } = await toolreel(line);
+    const { code, stderr } = await inSmallHeap(suite, line);
     expect(code, stderr).toBe(0);
   }
-  const sizeOf = (folder) =>
-    suite.files(folder).reduce((sum, file) => sum + statSync(suite.path(file)).size, 0);
-  const once = sizeOf('recordings');
+  const once = sizeIn(suite, 'recordings');
   expect(once).toBeLessThan(ROWS * 21 + PHOTO_BYTES + 10_000);
-  expect(sizeOf('out/shared') + sizeOf('out/trials')).toBeLessThan(once * 1.01);
-  expect(sizeOf('.toolreel')).toBeLessThan(once * 1.1);
+  expect(sizeIn(suite, 'out/shared') + sizeIn(suite, 'out/trials')).toBeLessThan(once * 1.01);
+  expect(sizeIn(suite, '.toolreel')).toBeLessThan(once * 1.1);
   expect(suite.files().filter((file) => readFileSync(suite.path(file)).includes(SECRET))).toEqual([
     'agent.mjs',
   ]);
@@ -44,6 +45,21 @@ test('large bodies go through a run in a small heap, are stored once, and still 
   expect([upload.args.rows.length, upload.request.body.rows[7]]).toEqual([ROWS, { id: 7, n: [] }]);
   expect(Buffer.from(photo.request.body.base64, 'base64').length).toBeGreaterThan(PHOTO_BYTES);
 
-  const edited = await toolreel('replay a -- node agent.mjs', { EDIT: '1' });
+  const edited = await inSmallHeap(suite, 'replay a -- node agent.mjs', { EDIT: '1' });
   expect(edited.stderr).toContain('differs at body.rows[300000].id: recorded 300000, sent "edited"');
+}, 120_000);
+
+test('a large bare list is stored once, and stays out of the heap under an `ignore` rule', async () => {
+  const agent = `await post('/rows?sent=' + Math.random(), Array.from({ length: ${ROWS} }, (_, id) => ({ id, n: [] })));`;
+  const suite = await liveSuite(agent, {
+    config: { ignore: ['sent'] },
+    cases: { a: { expect: { calls: [{ tool: 'POST /rows', args: { body: { $contains: { id: 7 } } } }] } } },
+  });
+  for (const line of ['run --record --out first', 'eval --trials 1 --out out']) {
+    const { code, stderr } = await inSmallHeap(suite, line);
+    expect(code, stderr).toBe(0);
+  }
+  for (const folder of ['.toolreel', 'out/shared']) expect(sizeIn(suite, folder)).toBeLessThan(ROWS * 23);
+  const [{ args }] = readTrajectory(suite.path('out'), { subject: 'agent', case: 'a', trial: 0 });
+  expect([Object.keys(args), args.body.length]).toEqual([['sent', 'body'], ROWS]);
 }, 120_000);

@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { sourceBytesOf } from '../../../base/json/bytes.js';
+import { objectBytes, sourceBytesOf } from '../../../base/json/bytes.js';
 import { sha256 } from '../../../base/json/hash.js';
 import { isObject, type Json, stringifyJson } from '../../../base/json/value.js';
 import { detached } from '../../../base/processes/memory.js';
@@ -39,7 +39,8 @@ export function pageJson(value: unknown): string {
 /** A value's text, or its start if it is over the limit, and its whole length. Large JSON is shown as it was sent, and measured in bytes. */
 function startOf(value: Json, limit: number): { text: string; length: number } {
   const fields = isObject(value) ? Object.values(value) : [];
-  const source = [value, ...(fields.length === 1 ? fields : [])].map(sourceBytesOf).find(Boolean);
+  const own = [value, ...(fields.length === 1 ? fields : [])].map(sourceBytesOf).find(Boolean);
+  const source = own ?? (isObject(value) && fields.some(sourceBytesOf) ? objectBytes(value) : undefined);
   if (source && source.length > limit)
     return { text: source.toString('utf8', 0, LONGEST_TEXT), length: source.length };
   const text = typeof value === 'string' ? value : stringifyJson(value, 2);
