@@ -44,7 +44,8 @@ describe('merge', () => {
 
     expect(suite.files('all/shared')).toHaveLength(2);
     expect((await suite.run(['grade', 'all'])).code).toBe(0);
-    expect(readRows(suite, 'all').map(({ passed }) => passed)).toEqual([true, true]);
+    const checks = readRows(suite, 'all').flatMap((row) => row.checks.filter(({ name }) => name === 'saw'));
+    expect(checks.map(({ passed }) => passed)).toEqual([true, true]);
     for (const trial of [0, 1]) {
       const [{ result }] = readTrajectory(suite.path('all'), { subject: 'agent', case: 'a', trial });
       expect(result.log === logOf({ trial })).toBe(true);

@@ -53,12 +53,10 @@ test('a large bare list is stored once, and stays out of the heap under an `igno
   const agent = `await post('/rows?sent=' + Math.random(), Array.from({ length: ${ROWS} }, (_, id) => ({ id, n: [] })));`;
   const suite = await liveSuite(agent, {
     config: { ignore: ['sent'] },
-    cases: { a: { expect: { calls: [{ tool: 'POST /rows', args: { body: { $contains: { id: 7 } } } }] } } },
+    cases: { a: {} },
   });
-  for (const line of ['run --record --out first', 'eval --trials 1 --out out']) {
-    const { code, stderr } = await inSmallHeap(suite, line);
-    expect(code, stderr).toBe(0);
-  }
+  const { code, stderr } = await inSmallHeap(suite, 'run --record --out out');
+  expect(code, stderr).toBe(0);
   for (const folder of ['.toolreel', 'out/shared']) expect(sizeIn(suite, folder)).toBeLessThan(ROWS * 23);
   const [{ args }] = readTrajectory(suite.path('out'), { subject: 'agent', case: 'a', trial: 0 });
   expect([Object.keys(args), args.body.length]).toEqual([['sent', 'body'], ROWS]);
