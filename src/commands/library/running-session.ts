@@ -1,8 +1,8 @@
 import { ToolreelError } from '../../base/errors.js';
-import { isLargeJson } from '../../base/json/large.js';
 import { parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import { printable } from '../../base/text/terminal.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
+import { RepeatedItems } from '../../project/trajectory/repeated-items.js';
 import { type OwnSession, processState } from '../../proxy/edges/functions/sessions.js';
 import type { Gateway } from '../../proxy/gateway.js';
 import { describeFailure, NO_CALLS } from './failure.js';
@@ -19,9 +19,8 @@ function variablesOf(gateway: Gateway): Record<string, string> {
   ) as Record<string, string>;
 }
 
-/** The lists of a large body are read as they are asked for. A caller may want to change, clone or print them. */
-function withPlainLists(entry: TrajectoryEntry): TrajectoryEntry {
-  if (![entry.args, entry.request?.body, entry.result].some(isLargeJson)) return entry;
+/** A caller may change, clone or print it. The original has read-only lists, and messages that later sessions share. */
+function copyOf(entry: TrajectoryEntry): TrajectoryEntry {
   return parseStoredJson(stringifyJson(entry)) as unknown as TrajectoryEntry;
 }
 
@@ -88,8 +87,9 @@ export class RunningSession implements Session {
 
   async #read(): Promise<TrajectoryEntry[]> {
     const entries: TrajectoryEntry[] = [];
+    const repeats = new RepeatedItems();
     for await (const entry of this.#gateway.runtime.trajectory({ key: this.#key, id: this.id }))
-      entries.push(withPlainLists(entry));
+      entries.push(repeats.shareIn(copyOf(entry)));
     return entries;
   }
 

@@ -66,6 +66,19 @@ test('a miss rejects every close, under any session name, and the error has the 
   expect(await session.trajectory()).toMatchObject([{ outcome: 'unrecorded' }]);
 });
 
+test('a test that edits its trajectory changes nothing for the next session', async () => {
+  const { cwd, record } = await shop();
+  const messages = ['first', 'second', 'third'].map((word) => ({ content: `${word} `.repeat(600) }));
+  for (const start of [record, () => startSession({ cwd })]) {
+    const session = await start();
+    await send(session.url, '/thread', { json: { messages } });
+    await session.close();
+    const [{ args }] = await session.trajectory();
+    expect(args.messages.map(({ content }) => content.length)).toEqual([3600, 4200, 3600]);
+    args.messages[0].content = 'shortened for a snapshot';
+  }
+});
+
 test('a replay with no call fails, unless that is allowed', async () => {
   const { cwd } = await shop();
   await expect((await startSession({ cwd })).close()).rejects.toThrow('no call was made');
