@@ -107,6 +107,7 @@ export function answerDifferences(answers: AnswerPair, renaming: Renaming): Answ
     : editResponse(response, (field) => renaming.field(field, renamedCall));
   const [body] = renaming.bodiesFor(response.body, position);
   const renamed = body ? withBody(edited, body) : edited;
+  if (hasSameContent(renamed, other)) return [];
   const isUncompared = uncomparedBy(call.rules, call.effect);
   const asListed = comparedFields(call.protocol, other);
   // Only ids that were renamed can have changed an order.
