@@ -42,9 +42,9 @@ export function replacementAmong(
   const holds = (pair: ValuePair): boolean =>
     (pair.since ?? 0) <= position && position <= (pair.until ?? position);
   const fitting = known.filter((pair) => holds(pair) && fits(pair));
-  const inItem = fitting.filter(({ item }) => item !== undefined && item === itemOf(field));
-  const all =
-    inItem.length > 0 ? fitting.filter((pair) => pair.item === undefined || inItem.includes(pair)) : fitting;
+  const ownItem = fitting.some(({ item }) => item !== undefined) ? itemOf(field) : undefined;
+  const isInItem = ownItem !== undefined && fitting.some(({ item }) => item === ownItem);
+  const all = isInItem ? fitting.filter(({ item }) => item === undefined || item === ownItem) : fitting;
   const pairs = all.every(({ isFallback }) => isFallback) ? all : all.filter(({ isFallback }) => !isFallback);
   const [first] = pairs;
   if (!first) return undefined;
