@@ -1,6 +1,16 @@
 import diff from 'microdiff';
-import { isLargeJson } from './large.js';
-import { asText, canonicalJson, ExactNumber, isObject, type Json, stringifyJson, valueAt } from './value.js';
+import { isLargeJson, sourceOfJson } from './large.js';
+import {
+  asText,
+  canonicalJson,
+  ExactNumber,
+  isObject,
+  type Json,
+  type JsonObject,
+  setField,
+  stringifyJson,
+  valueAt,
+} from './value.js';
 
 /** One place where two values differ. A side that lacks the field is left out. */
 export interface Difference {
@@ -16,6 +26,25 @@ export function formatPath(path: readonly PropertyKey[]): string {
 }
 
 type Pair = [Json, Json];
+
+/** Of two large objects only the large fields stay, and the first `limit` others that differ. */
+function fieldsApart(before: JsonObject, after: JsonObject, limit: number): [JsonObject, JsonObject] {
+  const kept: [JsonObject, JsonObject] = [{}, {}];
+  let count = 0;
+  const compare = (name: string): void => {
+    const [one, other] = [valueAt(before, name), valueAt(after, name)];
+    if (!isLargeJson(one) && !isLargeJson(other)) {
+      const isBoth = one !== undefined && other !== undefined;
+      if (count >= limit || (isBoth && canonicalJson(one) === canonicalJson(other))) return;
+      count++;
+    }
+    if (one !== undefined) setField(kept[0], name, one);
+    if (other !== undefined) setField(kept[1], name, other);
+  };
+  for (const name of Object.keys(before)) compare(name);
+  for (const name of Object.keys(after)) if (!Object.hasOwn(before, name)) compare(name);
+  return kept;
+}
 
 /** Of two large lists only the first `limit` items that differ stay, in their places. The library would list them all. */
 function narrowed(before: Json, after: Json, limit: number): Pair {
@@ -35,7 +64,8 @@ function narrowed(before: Json, after: Json, limit: number): Pair {
     return kept;
   }
   if (!isObject(before) || !isObject(after)) return [before, after];
-  const [left, right] = [{ ...before }, { ...after }];
+  const isLarge = sourceOfJson(before) ?? sourceOfJson(after);
+  const [left, right] = isLarge ? fieldsApart(before, after, limit) : [{ ...before }, { ...after }];
   for (const name of Object.keys(left).filter((one) => Object.hasOwn(right, one)))
     [left[name], right[name]] = narrowed(before[name] as Json, after[name] as Json, limit);
   return [left, right];
@@ -85,8 +115,8 @@ function shortened(value: unknown, length: number): unknown {
   if (!isLargeJson(value)) return value;
   if (typeof value === 'string') return value.slice(0, length);
   if (Array.isArray(value)) return value.slice(0, length).map((item) => shortened(item, length));
-  const fields = Object.entries(value as object).slice(0, length);
-  return Object.fromEntries(fields.map(([name, field]) => [name, shortened(field, length)]));
+  const names = Object.keys(value as object).slice(0, length);
+  return Object.fromEntries(names.map((name) => [name, shortened((value as JsonObject)[name], length)]));
 }
 
 /** A value as short JSON, for a message. */

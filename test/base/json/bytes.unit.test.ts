@@ -63,3 +63,15 @@ test('two large lists differ in the places where they would if read whole', () =
     { path: 'list[50]', before: undefined, after: 1 },
   ]);
 });
+
+test('two large objects differ in the places where they would if read whole', () => {
+  const fields = Object.fromEntries(Array.from({ length: 50 }, (_, id) => [`k${id}`, { id }]));
+  const texts = [
+    { ...fields, gone: 1 },
+    { added: null, ...fields, k30: { id: 'x' } },
+  ].map((value) => JSON.stringify(value));
+  const [before, after] = texts.map((text) => inRuns(text, 64));
+  for (const limit of [1, 2, 5])
+    expect(differences(before, after, limit)).toEqual(differences(...texts.map(parseJson), limit));
+  expect(differences(before, after).map(({ path }) => path)).toEqual(['k30.id', 'gone', 'added']);
+});
