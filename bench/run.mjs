@@ -18,7 +18,7 @@ const { values: flags } = parseArgs({
 });
 const seconds = Number(flags.seconds);
 const peers = installedPeers(flags.install).filter(({ name }) => !flags.only || name === flags.only);
-const SIZES = [100, 10_000, 100_000];
+const SIZES = flags.shape === 'small' ? [100, 10_000, 100_000] : [100, 10_000];
 const workload = calls(100_000, flags.shape);
 
 const api = await startServer(
