@@ -1,5 +1,5 @@
 import diff from 'microdiff';
-import { isLargeJson, sourceOfJson } from './large.js';
+import { isLargeJson } from './large.js';
 import {
   asText,
   canonicalJson,
@@ -64,7 +64,7 @@ function narrowed(before: Json, after: Json, limit: number): Pair {
     return kept;
   }
   if (!isObject(before) || !isObject(after)) return [before, after];
-  const isLarge = sourceOfJson(before) ?? sourceOfJson(after);
+  const isLarge = isLargeJson(before) || isLargeJson(after);
   const [left, right] = isLarge ? fieldsApart(before, after, limit) : [{ ...before }, { ...after }];
   for (const name of Object.keys(left).filter((one) => Object.hasOwn(right, one)))
     [left[name], right[name]] = narrowed(before[name] as Json, after[name] as Json, limit);

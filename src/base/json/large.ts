@@ -13,8 +13,17 @@ export function sourceOfJson(value: unknown): Uint8Array | undefined {
   return typeof value === 'object' && value !== null ? sources.get(value) : undefined;
 }
 
+const largeCopies = new WeakSet<object>();
+
+/** A changed copy has no source, but must not be serialised whole if its original is large. */
+export function asCopyOf<T extends object>(original: T, copy: T): T {
+  if (isLargeItself(original)) largeCopies.add(copy);
+  return copy;
+}
+
 function isLargeItself(value: unknown): boolean {
-  return typeof value === 'string' ? value.length > LONG_TEXT_LENGTH : sourceOfJson(value) !== undefined;
+  if (typeof value === 'string') return value.length > LONG_TEXT_LENGTH;
+  return typeof value === 'object' && value !== null && (sources.has(value) || largeCopies.has(value));
 }
 
 /** A quick test, which looks no deeper than the fields of an object. */

@@ -1,4 +1,4 @@
-import { isLargeJson } from '../../base/json/large.js';
+import { asCopyOf, isLargeJson, sourceOfJson } from '../../base/json/large.js';
 import {
   canonicalJson,
   isObject,
@@ -7,6 +7,7 @@ import {
   setField,
   tryParseJson,
 } from '../../base/json/value.js';
+import { makeRoom } from '../../base/processes/memory.js';
 import type { Normalizer } from '../../project/config/proxy.js';
 import { dayIn, momentIn } from '../values/times.js';
 import { looksLikeJson } from './body.js';
@@ -29,14 +30,16 @@ function changeFields(
   object: JsonObject,
   change: (key: string, value: Json) => Json | undefined,
 ): JsonObject {
+  makeRoom(sourceOfJson(object)?.length ?? 0);
   const changed: JsonObject = {};
   let isSame = true;
-  for (const [key, value] of Object.entries(object)) {
+  for (const key of Object.keys(object)) {
+    const value = object[key] as Json;
     const next = change(key, value);
     isSame &&= next === value;
     if (next !== undefined) setField(changed, key, next);
   }
-  return isSame ? object : changed;
+  return isSame ? object : asCopyOf(object, changed);
 }
 
 /** A large list in which nothing changes is not copied: its items are in memory only while they are read. */
@@ -48,7 +51,7 @@ function changeItems(list: Json[], change: (item: Json, index: number) => Json):
     if (next !== item) changed ??= list.slice(0, index);
     changed?.push(next);
   });
-  return changed ?? list;
+  return changed ? asCopyOf(list, changed) : list;
 }
 
 /** A path goes on into JSON that is sent as text. A search at any depth leaves alone the texts where it finds nothing. */
