@@ -3,6 +3,17 @@ import { GrowingLists } from './growing-list.js';
 import { noteSource, sourceOfJson } from './large.js';
 import { type ItemRun, lazyList } from './lazy-list.js';
 import {
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  endOfString,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+} from './marks.js';
+import {
   isDeeperThan,
   type Json,
   type JsonObject,
@@ -26,8 +37,6 @@ import {
  */
 
 const RUN_BYTES = 2 ** 16;
-const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const SPACES = new Set<number | undefined>([0x20, 0x09, 0x0a, 0x0d]);
 const LONGEST_ESCAPE = '\\u0000'.length;
 
@@ -108,9 +117,8 @@ class LargeJsonReader {
     let [depth, end]: [number, number | undefined] = [0, undefined];
     for (let at = this.at; at < limit; at++) {
       const byte = bytes[at];
-      if (byte === QUOTE) {
-        for (at++; at < limit && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-      } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
+      if (byte === QUOTE) at = endOfString(bytes, at, limit);
+      else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
       else if ((byte === CLOSE_LIST || byte === CLOSE_OBJECT) && --depth < 0) return at;
       else if (byte === COMMA && depth === 0) end = at;
     }

@@ -1,4 +1,5 @@
 import { firstAbove } from '../bisect.js';
+import { CLOSE_LIST, CLOSE_OBJECT, COMMA, endOfString, OPEN_LIST, OPEN_OBJECT, QUOTE } from './marks.js';
 
 /*
  * A request to a model is the request before it with a few more messages. Work on a message need not be done again
@@ -15,15 +16,6 @@ const NAME_REACH = 24;
 const [MIN_BYTES, MAX_BYTES] = [2 ** 13, 2 ** 23];
 /** Conversations may run side by side. */
 const MOST_KEPT = 8;
-const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
-
-/** Where the string that opens at `start` closes. */
-function endOfString(bytes: Buffer, start: number): number {
-  let at = start + 1;
-  for (; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-  return at;
-}
 
 function listStart(bytes: Buffer): number | undefined {
   if (bytes[0] !== OPEN_OBJECT) return undefined;
