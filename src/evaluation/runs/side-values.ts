@@ -5,7 +5,8 @@ import * as z from 'zod';
 import { ToolreelError } from '../../base/errors.js';
 import { writeAtomically } from '../../base/files/atomic.js';
 import { displayPath } from '../../base/files/display-path.js';
-import { parseJsonBytes, sourceBytesOf } from '../../base/json/bytes.js';
+import { parseJsonBytes } from '../../base/json/bytes.js';
+import { sourceBytesOf } from '../../base/json/source-bytes.js';
 import {
   isObject,
   type Json,

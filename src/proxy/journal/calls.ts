@@ -1,7 +1,8 @@
 import type Sqlite from 'better-sqlite3';
 import { sharableText, type TurnPart } from '../../base/changes/change-writer.js';
-import { objectBytes, parseJsonBytes } from '../../base/json/bytes.js';
+import { parseJsonBytes } from '../../base/json/bytes.js';
 import { isLargeJson } from '../../base/json/large.js';
+import { objectBytes } from '../../base/json/source-bytes.js';
 import { type Json, type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import { bytesOfText, LARGE_BYTES } from '../../base/processes/memory.js';
 import { bodyFields, parseRequestBody } from '../../traffic/calls/body.js';

@@ -1,4 +1,4 @@
-import { sourceBytesOf } from '../../base/json/bytes.js';
+import { sourceBytesOf } from '../../base/json/source-bytes.js';
 import { isObject, stringifyJson } from '../../base/json/value.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { WireRequest } from './wire.js';

@@ -5,7 +5,7 @@ import { writeAtomically } from '../../base/files/atomic.js';
 import { parseJsonText } from '../../base/files/document.js';
 import { openStored, type StoredFormat } from '../../base/files/stored-format.js';
 import { readBytes, readText } from '../../base/files/text.js';
-import { parseInRuns } from '../../base/json/bytes.js';
+import { parseInRuns } from '../../base/json/runs.js';
 import type { Json } from '../../base/json/value.js';
 import type { StoredCall } from './format.js';
 import { withReferredCalls } from './shared-calls.js';

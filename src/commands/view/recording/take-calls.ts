@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { STATUS_CODES } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
-import { sourceBytesOf } from '../../../base/json/bytes.js';
+import { sourceBytesOf } from '../../../base/json/source-bytes.js';
 import { type Json, stringifyJson } from '../../../base/json/value.js';
 import { bodyText } from '../../../base/processes/memory.js';
 import { bodyView, callsView, headText } from '../../../evaluation/report/html/call-views.js';

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
-import { objectBytes, sourceBytesOf } from '../../../base/json/bytes.js';
 import { sha256 } from '../../../base/json/hash.js';
+import { objectBytes, sourceBytesOf } from '../../../base/json/source-bytes.js';
 import { isObject, type Json, stringifyJson } from '../../../base/json/value.js';
 import { detached } from '../../../base/processes/memory.js';
 import { UNPRINTABLE } from '../../../base/text/terminal.js';
