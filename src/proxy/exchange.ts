@@ -30,12 +30,13 @@ export class Exchange implements PendingCall {
     readonly session: ProxySession,
     readonly upstream: Upstream,
     readonly call: Call,
-    private readonly client: Pick<Client, 'onGone'>,
+    private readonly client: Pick<Client, 'onGone' | 'numbered'>,
   ) {
     const { tool, args, kind, effect, aliases } = call;
     const request = { method: call.request.method, target: call.request.target };
     this.named = { upstream: call.upstream, tool, args, kind, effect, aliases, request, turn: session.turn };
     this.seq = ++session.arrived;
+    client.numbered?.(this.seq);
     this.redactedAt = session.redactor.vault.copies.size;
   }
 

@@ -13,4 +13,6 @@ export interface Client {
   reset(): void;
   /** Calls back if the agent leaves before the answer has ended. */
   onGone(listener: () => void): void;
+  /** Hears the call's `seq`, before any source is asked. */
+  numbered?(seq: number): void;
 }

@@ -58,6 +58,17 @@ test('with no config, a function runs while recording and never in replay, under
   expect(project.read('ran.txt')).toBe('rows\nDELETE\nrows\nVACUUM\n');
 });
 
+test('functions that are called at once each get their own result', async () => {
+  const project = ownToolsProject({
+    'agent.mjs': `${PRELUDE}
+      const double = recorded('get_double', async ({ n }) => n * 2);
+      for (const first of [0, 4])
+        console.log(...(await Promise.all([0, 1, 2, 3].map((n) => double({ n: first + n })))));`,
+  });
+  for (const mode of ['record', 'replay'])
+    expect(await project.session(mode, node())).toMatchObject({ code: 0, stdout: '0 2 4 6\n8 10 12 14\n' });
+});
+
 async function closedUrl() {
   const api = await startApi(() => ({}));
   api.stop();

@@ -55,7 +55,7 @@ function serveCall(sent: WrapperRequest, resolver: Resolver): Promise<void> {
     body: Buffer.from((!fault && written) || '{}'),
   };
   const isGuessedRead = !isCommand && declared.length === 0 && saysRead(name);
-  const client = new WrapperClient(session, { seq: session.arrived + 1, isCommand, isGuessedRead }, reply);
+  const client = new WrapperClient(session, { isCommand, isGuessedRead }, reply);
   const unusable = fault
     ? { status: 400, message: session.redactor.text(`Toolreel cannot take this call to ${name}: ${fault}`) }
     : undefined;

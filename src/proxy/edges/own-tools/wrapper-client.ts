@@ -10,7 +10,6 @@ import { outcomeMessage, reportedAnswer } from './messages.js';
 export type WrapperReply = Parameters<ToolRun['finish']>[1];
 
 export interface WrappedCall {
-  seq: number;
   isCommand: boolean;
   /** It is a read only by its name, so a write inside it disproves that. */
   isGuessedRead: boolean;
@@ -21,6 +20,8 @@ export interface WrappedCall {
  * wrapper to run it, and the request that reports the outcome gets the answer.
  */
 export class WrapperClient implements Client {
+  private seq = 0;
+
   constructor(
     private readonly session: ProxySession,
     private readonly call: WrappedCall,
@@ -30,6 +31,10 @@ export class WrapperClient implements Client {
   private answer(status: number, body: string): void {
     this.reply?.(status, body);
     this.reply = undefined;
+  }
+
+  numbered(seq: number): void {
+    this.seq = seq;
   }
 
   /** The transport. */
@@ -52,7 +57,7 @@ export class WrapperClient implements Client {
         end();
         resolve(reportedAnswer(report, call.isGuessedRead && run.hasWritten));
       };
-      const run = session.runs.begin({ seq: call.seq, isCommand: call.isCommand, finish });
+      const run = session.runs.begin({ seq: this.seq, isCommand: call.isCommand, finish });
       const timer = setTimeout(
         fail,
         seconds * 1000,
