@@ -6,6 +6,8 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
+from ._connections import connection_to
+
 INSIDE_HEADER = "x-toolreel-inside"
 
 
@@ -29,19 +31,14 @@ def tools_url() -> str | None:
 
 
 def _post(url: str, body: bytes, mark: str) -> tuple[int, Any]:
-    # Imported here, so that a process outside Toolreel never pays for it. It heeds no proxy variable.
-    from http.client import HTTPConnection
-
+    """It never tries again: a request that got no answer may still have arrived."""
     parts = urlsplit(url)
-    connection = HTTPConnection(parts.netloc, timeout=None)
-    try:
+    with connection_to(parts.netloc) as connection:
         connection.request(
             "POST", parts.path, body, {"content-type": "application/json", INSIDE_HEADER: mark}
         )
         response = connection.getresponse()
         return response.status, json.loads(response.read())
-    finally:
-        connection.close()
 
 
 def ask(url: str, message: dict[str, Any], mark: str) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 // Runs inside the agent's process, or a command's stand-in.
+import { postOnce } from './kept-connections.js';
 
 const SANDBOX_ADVICE =
   '\nA sandbox must let it use the network. In Codex, set sandbox_workspace_write.network_access = true.';
@@ -26,22 +27,6 @@ export interface ToolreelReply extends ToolOutcome {
   run?: string;
 }
 
-async function post(url: URL, body: string, headers: Record<string, string>): Promise<[number, string]> {
-  const [{ request }, { connect }] = await Promise.all([import('node:http'), import('node:net')]);
-  // A connection of its own goes past any proxy and any agent that the process has set up.
-  const createConnection = () => connect(Number(url.port || 80), url.hostname.replace(/^\[|\]$/g, ''));
-  const all = { ...headers, host: url.host, 'content-type': 'application/json' };
-  return new Promise((resolve, reject) => {
-    request(url, { method: 'POST', createConnection, headers: all }, (response) => {
-      const pieces: Buffer[] = [];
-      response.on('data', (piece: Buffer) => pieces.push(piece)).on('error', reject);
-      response.on('end', () => resolve([response.statusCode ?? 0, Buffer.concat(pieces).toString()]));
-    })
-      .on('error', reject)
-      .end(body);
-  });
-}
-
 /** Throws ToolreelCallError for anything but an outcome or a run, so that no fault can let a tool run. */
 export async function askToolreel(
   url: string,
@@ -51,7 +36,7 @@ export async function askToolreel(
   let reply: ToolreelReply;
   let status: number;
   try {
-    const [given, text] = await post(new URL(url), JSON.stringify(message), headers);
+    const [given, text] = await postOnce(new URL(url), JSON.stringify(message), headers);
     [status, reply] = [given, JSON.parse(text)];
   } catch (error) {
     const { code, message: cause } = error as NodeJS.ErrnoException;
