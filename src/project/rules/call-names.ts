@@ -11,6 +11,8 @@ export interface CallName {
   isSeparate?: boolean;
   /** It picks out the call as well as the call's own name does, as the name that a model asked for it under. */
   isPeer?: boolean;
+  /** It is a method and a path that the route of some tool fits. */
+  isBound?: boolean;
 }
 
 /** By a pattern's digest: which of a call's names it matched, by their place. */

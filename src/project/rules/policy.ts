@@ -31,14 +31,15 @@ const ALLOWED: Ruling = { decision: 'allow' };
 export const STRICTEST_FIRST: Decision[] = ['deny', 'approve', 'allow'];
 
 /** With no manifest a call is named `POST /tools/restart`; a rule for `restart` must still hold. */
-function namesTool(pattern: Pattern, { tool, args }: CallName, reading: Reading): boolean {
+function namesTool(pattern: Pattern, name: CallName, reading: Reading): boolean {
+  const { tool, args } = name;
   const isCommand = (one: Pattern): boolean =>
     typeof one === 'string' && namesCommand(one, tool, args, reading === 'forbids');
   if (typeof pattern !== 'string') return matches(pattern, tool) || choicesIn(pattern).some(isCommand);
   return (
     pattern === tool ||
     (tool.includes(' /') && tool.endsWith(`/${pattern}`)) ||
-    fitsRoute(pattern, tool, reading === 'forbids') ||
+    fitsRoute(pattern, name, reading === 'forbids') ||
     isCommand(pattern)
   );
 }
@@ -60,7 +61,7 @@ function permitsName({ tool, args }: CallPattern, name: CallName): boolean {
 function forbidsName({ tool, args }: CallPattern, name: CallName, isWrite: boolean): boolean {
   const isNamed = (one: Pattern): boolean =>
     namesTool(one, name, 'forbids') ||
-    (typeof one === 'string' && (isSpellingOf(one, name.tool) || resemblesTool(one, name.tool, isWrite)));
+    (typeof one === 'string' && (isSpellingOf(one, name.tool) || resemblesTool(one, name, isWrite)));
   if (tool !== undefined && !choicesIn(tool).some(isNamed)) return false;
   return args === undefined || hasForbiddenArgs(args, name, tool !== undefined);
 }
@@ -86,7 +87,10 @@ function forbidsRoute(pattern: CallPattern, call: NamedCall): boolean {
   const { request, kind, args } = call;
   if (!request || kind !== 'tool' || !NAMES_METHOD.test(stringifyJson(pattern.tool ?? null))) return false;
   const [path] = (request.target ?? request.url ?? '').split('?');
-  return singlesOut(pattern) && forbidsName(pattern, { tool: `${request.method} ${path}`, args }, false);
+  return (
+    singlesOut(pattern) &&
+    forbidsName(pattern, { tool: `${request.method} ${path}`, args, isBound: true }, false)
+  );
 }
 
 /** The places of the call's names that the pattern matches. */

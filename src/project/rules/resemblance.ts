@@ -1,5 +1,7 @@
+import { unescape as unescapeUrl } from 'node:querystring';
 import escapeRegExp from 'escape-string-regexp';
 import { wordsOf } from '../../base/text/words.js';
+import type { CallName } from './call-names.js';
 
 const UNBOUND_CALL = /^([A-Z]+) (\/.*)$/;
 const REMOVING = ['delete', 'remove', 'drop', 'destroy'];
@@ -53,19 +55,20 @@ function idAndPartOf(thing: string): string {
   return `(?:${MINTED_ID}/${ANY_WORD}|${numbered})(?:/|$)`;
 }
 
-/** The source of a pattern for all that a server might take for one parameter of a route. Most may hold slashes. */
+/** The source of a pattern for all that a server might take for one parameter of a route. */
 export function widestValueOf(parameter: string, route: string): string {
-  if (isNamedByPath(parameter) || wordsOf(parameter).at(-1) === 'name') return '.+';
-  // `{owner}/{repo}` has spelled its slash out.
-  const isOneOfSeveral = route.includes(`}/{${parameter}}`) || route.includes(`{${parameter}}/{`);
-  if (isOneOfSeveral && !/id$/i.test(parameter)) return '[^/]+';
-  return `(?:[^/]+|(?!${idAndPartOf(route.slice(0, route.indexOf(`{${parameter}}`)))}).+)`;
+  // Of parameters in a row, the last takes the slashes. If each could, a long path would fit in countless ways.
+  const isBeforeAnother = route.includes(`{${parameter}}/{`) && !isNamedByPath(parameter);
+  // A forge's `{owner}/{repo}` has spelled its one slash out.
+  return isBeforeAnother || (parameter === 'repo' && route.includes('{owner}/{repo}')) ? '[^/]+' : '.+';
 }
 
-/** Whether the segments after a thing's name are one id that starts with a number, as `2024/report` is. */
+/** Whether the segments after a thing's name may be one id, as `acme/tools` and `2024/report` may. */
 function isIdWithSlash([thing = '', ...rest]: readonly string[]): boolean {
   const id = rest.join('/');
-  return /^\d+\/./.test(id) && !new RegExp(`^${idAndPartOf(thing)}`).test(id);
+  if (rest.length < 2 || new RegExp(`^${idAndPartOf(thing)}`).test(id)) return false;
+  const afterName = rest.slice(/^repo/i.test(thing) ? 2 : 1);
+  return /^\d+\//.test(id) || !afterName.some((segment) => new RegExp(`^${USUAL_PART}$`).test(segment));
 }
 
 /** The path of a call that is bound to no tool, in segments. Any other call has none. */
@@ -85,22 +88,55 @@ export function isSpellingOf(name: string, tool: string): boolean {
   return !tool.includes(' ') && plain(name) === plain(tool);
 }
 
-/** Whether a name such as `DELETE /orders/{id}` is a route that the call's method and path fit. */
-export function fitsRoute(route: string, unboundCall: string, isWidest = false): boolean {
-  if (!route.includes('{') || !UNBOUND_CALL.test(route)) return false;
+/** A tool may be named after its route, as `DELETE /orders/{id}/notes`. In a path, a brace is escaped. */
+const isKnownRoute = ({ tool, isBound }: CallName): boolean => isBound === true || tool.includes('{');
+
+/** Stands for a slash that may as well lie inside one value. */
+const SOFT_SLASH = '\0';
+
+/** In `/repos/a/b/hooks` with the args `a` and `b`, the slash between those two is soft. */
+function withSoftSlashes({ tool, args }: CallName): string {
+  const values = Object.values(args).flatMap((value) =>
+    typeof value === 'object' ? [] : `${value}`.split('/'),
+  );
+  const isValue = (segment = ''): boolean =>
+    segment.startsWith('{') ||
+    unescapeUrl(segment)
+      .split('/')
+      .every((part) => values.includes(part));
+  return tool
+    .split('/')
+    .map(
+      (segment, at, all) =>
+        (at === 0 ? '' : isValue(all[at - 1]) && isValue(segment) ? SOFT_SLASH : '/') + segment,
+    )
+    .join('');
+}
+
+/**
+ * Whether a name such as `DELETE /orders/{id}` is a route that the call's method and path fit. At its widest, a parameter
+ * takes any segments, unless the path is bound to a tool whose route shows them to be no values.
+ */
+export function fitsRoute(route: string, name: CallName, isWidest: boolean): boolean {
+  if (!route.includes('{') || !UNBOUND_CALL.test(route) || !name.tool.includes(' /')) return false;
+  const isKnown = isKnownRoute(name);
   const patternFor = (parameter: string): string =>
-    /[+*]/.test(parameter) ? '.+' : isWidest ? widestValueOf(parameter, route) : '[^/]+';
+    /[+*]/.test(parameter) ? '.+' : isWidest && !isKnown ? widestValueOf(parameter, route) : '[^/]+';
   const pieces = route
     .split(/\{([^}]+)\}/)
-    .map((piece, at) => (at % 2 === 0 ? escapeRegExp(piece) : patternFor(piece)));
-  return new RegExp(`^${pieces.join('')}$`).test(unboundCall);
+    .map((piece, at) =>
+      at % 2 === 0 ? escapeRegExp(piece).replaceAll('/', `[/${SOFT_SLASH}]`) : patternFor(piece),
+    );
+  return new RegExp(`^${pieces.join('')}$`).test(isWidest && isKnown ? withSoftSlashes(name) : name.tool);
 }
 
 /**
  * Whether a call that is bound to no tool plainly does what this tool's name says: `DELETE /v1/orders/7` or
  * `GET /orders/7/delete` for `delete_order`, and `POST /services/web/restart` for `restart_service`.
  */
-export function resemblesTool(name: string, unboundCall: string, isWrite: boolean): boolean {
+export function resemblesTool(name: string, call: CallName, isWrite: boolean): boolean {
+  if (call.isBound) return false;
+  const unboundCall = call.tool;
   const segments = segmentsOfUnbound(unboundCall).map((segment) => segment.replace(/^\d+:/, ''));
   const method = unboundCall.slice(0, unboundCall.indexOf(' '));
   const lastWords = wordsOf(segments.slice(-2).join(' '));
@@ -121,10 +157,11 @@ export function resemblesTool(name: string, unboundCall: string, isWrite: boolea
     (method === 'POST'
       ? REMOVING.includes(beforeLast ?? '') && isPartOfName(beforeLast)
       : isPartOfName(beforeLast) ||
-        segments.some(
-          (segment, at) =>
-            isPartOfName(segment) && (isNamedByPath(segment) || isIdWithSlash(segments.slice(at))),
-        ));
+        (!isKnownRoute(call) &&
+          segments.some(
+            (segment, at) =>
+              isPartOfName(segment) && (isNamedByPath(segment) || isIdWithSlash(segments.slice(at))),
+          )));
   const said = new Set(stemsOf([...implied, ...segments].join(' ')));
   return endsThere && wanted.every((word) => said.has(word));
 }

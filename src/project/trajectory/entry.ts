@@ -74,6 +74,7 @@ export const trajectoryEntrySchema = z.object({
         upstream: z.string().optional(),
         isSeparate: z.boolean().optional(),
         isPeer: z.boolean().optional(),
+        isBound: z.boolean().optional(),
       }),
     )
     .optional()

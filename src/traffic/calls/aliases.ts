@@ -74,7 +74,8 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
     if (!binding) addGuesses(asMethod, path);
   };
 
-  if (routed !== message.path) add(`${method} ${routed}`, args);
+  if (routed !== message.path)
+    aliases.push({ tool: `${method} ${routed}`, args, ...(reading.isBound && { isBound: true }) });
   if (!reading.isBound) addGuesses(method, routed);
   const loosest = loosestPath(routed);
   if (loosest !== routed) addRoute(method, loosest);
@@ -83,7 +84,8 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
     if (loosest !== routed) addRoute(other, loosest);
   }
   // A server answers HEAD by running what GET runs.
-  if (method === 'HEAD' && !reading.isBound && tools.bind('GET', routed, sent)) addRoute('GET', routed);
+  if (method === 'HEAD' && !reading.isBound)
+    (tools.bind('GET', routed, sent) ? addRoute : addGuesses)('GET', routed);
   const isTelling = mayHoldInnerCalls(fields);
   for (const inner of isTelling ? batchedRequests(fields) : []) {
     const binding = tools.bind(inner.method, routedPath(inner.path), { ...sent, fields: inner.args });

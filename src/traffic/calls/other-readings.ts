@@ -3,11 +3,12 @@ import { leavesOf } from '../../base/json/leaves.js';
 import { JsonTooDeep } from '../../base/json/value.js';
 import type { CallPattern } from '../../project/config/rules.js';
 import type { CallName, NamedCall } from '../../project/rules/call-names.js';
+import { fitsRoute } from '../../project/rules/resemblance.js';
 import { FORM_TYPE, looksLikeJson } from './body.js';
 import type { Call } from './call.js';
 import { mayRepeatKeys, strictFormsOf } from './repeated-keys.js';
 import type { Resolver } from './resolver.js';
-import { evenEscapes } from './routes.js';
+import { evenEscapes, routedPath } from './routes.js';
 import { decodedText } from './text-encodings.js';
 import { splitTarget, type WireRequest, withoutHeaders } from './wire.js';
 
@@ -44,6 +45,22 @@ function joinedPaths({ request }: Call, patterns: readonly CallPattern[]): WireR
   });
 }
 
+/** A call that is a tool's only by its last segment or its args may be another's, with slashes in an id. */
+function namesByRoute(call: Call, { tools }: Resolver, patterns: readonly CallPattern[]): CallName[] {
+  const { rules, args, request } = call;
+  if (rules === tools.unbound || tools.hasOwnRoute(rules)) return [];
+  const { method, target, headers } = request;
+  const path = routedPath(evenEscapes(splitTarget(target)[0]));
+  const guessed = tools
+    .guess(method, path, { fields: args, headers })
+    .flatMap(({ tool, parameters }) =>
+      tool === rules ? [] : { tool: tool.name, args: { ...args, ...parameters } },
+    );
+  const byPath = { tool: `${method} ${path}`, args };
+  const routes = patterns.flatMap(({ tool = null }) => leavesOf(tool).map(({ value }) => String(value)));
+  return routes.some((route) => fitsRoute(route, byPath, true)) ? [...guessed, byPath] : guessed;
+}
+
 function namesAs(request: WireRequest, call: Call, resolver: Resolver): CallName[] {
   try {
     const { tool, args, aliases, body } = resolver.resolve(request);
@@ -70,6 +87,9 @@ export function withOtherReadings<Named extends NamedCall>(
 ): Named {
   if (forbidding.length === 0 || call.kind === 'model' || call.protocol.runsInAgent) return named;
   const requests = [...plainBodies(call), ...joinedPaths(call, forbidding)];
-  const others = requests.flatMap((request) => namesAs(request, call, resolver));
+  const others = [
+    ...requests.flatMap((request) => namesAs(request, call, resolver)),
+    ...namesByRoute(call, resolver, forbidding),
+  ];
   return others.length > 0 ? { ...named, aliases: [...(named.aliases ?? []), ...others] } : named;
 }

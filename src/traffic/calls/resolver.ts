@@ -57,7 +57,7 @@ function effectOf(
 
 /** Turns the redacted requests of one upstream into calls. */
 export class Resolver {
-  private tools: ToolTable;
+  tools: ToolTable;
   private readonly given: Manifest | undefined;
   private readonly listed = new Map<string, ToolDefinition>();
   /** Each scope argument, with every normalizer that any tool gives it: equal scopes must compare equal. */

@@ -172,6 +172,11 @@ export class ToolTable {
     return this.byName.get(name);
   }
 
+  /** Whether a route says which requests are this tool's, and rules know them by its name. */
+  hasOwnRoute(tool: Tool): boolean {
+    return this.routed.has(tool) && !tool.isRouteOnly;
+  }
+
   /** By route, then by `when` alone, then by a last path segment that is a tool's name. */
   bind(method: string, path: string, sent: SentValues): Binding | undefined {
     if (this.byName.size === 0) return undefined;

@@ -5,6 +5,7 @@ import { resolving } from '../../support/calls.js';
 
 const bound = resolving({
   delete_order: { http: 'DELETE /orders/{id}' },
+  delete_note: { http: 'DELETE /orders/{id}/notes/{note}' },
   get_order: { http: 'GET /orders/{id}' },
   refund: { http: 'POST /refunds' },
   wipe: { http: 'POST /admin/clean' },
@@ -147,7 +148,7 @@ test.each([
     graphql('mutation { pay(id: 7) { refund(first: 1) { id } } }'),
   ],
   ['a name that is data', 'wipe', unbound('POST /labels', { json: { name: 'wipe' } })],
-  ['a longer route', 'DELETE /orders/{id}', unbound('DELETE /orders/7/notes/3')],
+  ['a longer route', 'DELETE /orders/{id}', bound('DELETE /orders/7/notes/3')],
   ['another operation', 'DeleteItem', dynamo('GetItem')],
 ])('a rule lets through %s', (_name, pattern, call) => expect(stops(pattern, call)).toBe(false));
 
@@ -191,4 +192,9 @@ test('a redacted call is ruled on as its real values are, whichever way they fal
     return rulingOn({ ...redacted, realMatches }, { policy }).decision;
   });
   expect(decisions).toEqual(['allow', 'deny']);
+});
+
+test('an approval holds for a bound call that ends in a slash', () => {
+  const guards = { policy: [{ tool: 'refund', decision: 'approve' }], approved: [{ tool: 'refund' }] };
+  expect(rulingOn(bound('POST /refunds/'), guards)).toEqual({ decision: 'approve' });
 });
