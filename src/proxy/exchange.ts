@@ -74,8 +74,10 @@ export class Exchange implements PendingCall {
     });
   }
 
-  private logged({ isOpen, ...facts }: AnswerFacts): LoggedCall {
+  /** Every field is spelled out: a spread would cost more than all the rest. */
+  private logged(facts: AnswerFacts): LoggedCall & Record<Exclude<keyof AnswerFacts, 'isOpen'>, unknown> {
     const { call, named, override } = this;
+    const { isOpen } = facts;
     const isChanged = override && !isOpen && (facts.outcome === 'live' || facts.outcome === 'replayed');
     return {
       seq: this.seq,
@@ -99,9 +101,20 @@ export class Exchange implements PendingCall {
       request: call.request,
       override:
         override && OVERRIDE_KINDS.find((kind) => override[kind] !== undefined && override[kind] !== false),
-      answeredAfter: isOpen ? undefined : this.session.arrived,
-      ...facts,
+      answeredAfter: facts.answeredAfter ?? (isOpen ? undefined : this.session.arrived),
       outcome: isChanged ? 'overridden' : facts.outcome,
+      response: facts.response,
+      given: facts.given,
+      error: facts.error,
+      source: facts.source,
+      raced: facts.raced,
+      approximate: facts.approximate,
+      explored: facts.explored,
+      renamed: facts.renamed,
+      miss: facts.miss,
+      inDoubt: facts.inDoubt,
+      asked: facts.asked,
+      withheld: facts.withheld,
     };
   }
 

@@ -4,11 +4,13 @@ import { parseJsonBytes } from '../../base/json/bytes.js';
 import { isLargeJson } from '../../base/json/large.js';
 import { objectBytes } from '../../base/json/source-bytes.js';
 import { type Json, type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
+import { entryOf } from '../../base/map-entry.js';
 import { bytesOfText, LARGE_BYTES } from '../../base/processes/memory.js';
 import { bodyFields, parseRequestBody } from '../../traffic/calls/body.js';
 import { type Header, headerValue, NO_BYTES } from '../../traffic/calls/wire.js';
 import { BodyTable } from './bodies.js';
 import { BODY_COLUMNS, CALLS_PER_SESSION, type Database } from './database.js';
+import { callOfFacts, factsText, type UsualFacts, usualFactsOf } from './facts.js';
 import type { CallWithoutArgs, LoggedCall } from './logged-call.js';
 import { TurnTable } from './turns.js';
 
@@ -20,15 +22,21 @@ const PAGE_ROWS = 500;
 type Cell = Buffer | string | number | null;
 type Row = { id: number; facts: string } & Record<(typeof BODY_COLUMNS)[number], Cell>;
 
-/** The ids of bodies that a session has stored. They hold while it is open, since its calls refer to them. */
-export type StoredBodies = WeakMap<object, number>;
+/** What an open session has stored, and its later calls may refer to. */
+interface Stored {
+  bodies: WeakMap<object, number>;
+  /** One for each upstream and outcome. */
+  usual: { id: number; outcome: LoggedCall['outcome']; facts: UsualFacts }[];
+}
+
+const nothingStored = (): Stored => ({ bodies: new WeakMap(), usual: [] });
 
 /** An answer is served again and again, and a live write is logged before it is sent and after. */
-function once(value: object, stored: StoredBodies | undefined, store: () => Cell): Cell {
-  const known = stored?.get(value);
+function once(value: object, { bodies }: Stored, store: () => Cell): Cell {
+  const known = bodies.get(value);
   if (known !== undefined) return known;
   const cell = store();
-  if (typeof cell === 'number') stored?.set(value, cell);
+  if (typeof cell === 'number') bodies.set(value, cell);
   return cell;
 }
 
@@ -50,8 +58,11 @@ function argsOf({ request, argsInBody }: CallWithoutArgs, stored: Buffer | undef
 
 const isTurn = (cell: Cell): boolean => typeof cell === 'number' && cell < 0;
 
-const withoutBody = <T extends { body: Buffer }>(message: T | undefined): object | undefined =>
-  message && { ...message, body: undefined };
+/** Reads the cells of one session. */
+interface SessionReader {
+  bytes(cell: Cell): Buffer;
+  usualAt(id: number): UsualFacts;
+}
 
 export interface CallCounts {
   calls: number;
@@ -64,7 +75,8 @@ export interface CallCounts {
 
 /** The `calls` and `bodies` tables. */
 export class CallTable {
-  readonly turns: TurnTable;
+  private readonly turns: TurnTable;
+  private readonly stored = new Map<number, Stored>();
   private readonly upsert: Sqlite.Statement;
   private readonly bodies: BodyTable;
   private readonly readPage: Sqlite.Statement;
@@ -118,21 +130,25 @@ export class CallTable {
     };
   }
 
+  private usualFor(session: number, call: LoggedCall, { usual }: Stored): Stored['usual'][number] {
+    const { upstream, outcome } = call;
+    for (const known of usual)
+      if (known.outcome === outcome && known.facts.upstream === upstream) return known;
+    const facts = usualFactsOf(call);
+    const added = { id: this.turns.add(session, JSON.stringify(facts)), outcome, facts };
+    usual.push(added);
+    return added;
+  }
+
   /** Writing a call again replaces it. Call this inside a transaction. */
-  write(session: number, call: LoggedCall, stored?: StoredBodies): void {
+  write(session: number, call: LoggedCall): void {
     const { args, request, response, given } = call;
-    const facts = {
-      ...call,
-      args: undefined,
-      argsAreBody: undefined,
-      request: withoutBody(request),
-      response: withoutBody(response),
-      given: withoutBody(given),
-    };
+    const stored = entryOf(this.stored, session, nothingStored);
+    const usual = this.usualFor(session, call, stored);
     const turn = call.kind === 'model' ? this.turnCells(session, call) : undefined;
     this.upsert.run(
       session * CALLS_PER_SESSION + call.seq,
-      stringifyJson(facts),
+      factsText(call, usual.facts, usual.id),
       call.argsAreBody ? null : (turn?.args ?? once(args, stored, () => this.storeArgs(call))),
       turn?.request ?? once(request.body, stored, () => this.store(request.body, request.headers)),
       response && call.outcome === 'replayed'
@@ -140,6 +156,12 @@ export class CallTable {
         : (turn?.response ?? this.store(response?.body)),
       this.store(given?.body),
     );
+  }
+
+  /** For a session that has ended, or whose last calls were rolled back: no later call builds on those so far. */
+  forget(session: number): void {
+    this.stored.delete(session);
+    this.turns.forget(session);
   }
 
   /** Page by page: an open cursor would keep this connection from writing. */
@@ -154,14 +176,17 @@ export class CallTable {
     } while (page.length === PAGE_ROWS);
   }
 
-  /** Reads any cell of this session. */
-  private readerOf(session: number): (cell: Cell) => Buffer {
+  private readerOf(session: number): SessionReader {
     const turnAt = this.turns.reader(session);
-    return (cell) => (isTurn(cell) ? turnAt(-Number(cell)) : this.bytes(cell));
+    const usual = new Map<number, UsualFacts>();
+    return {
+      bytes: (cell) => (isTurn(cell) ? turnAt(-Number(cell)) : this.bytes(cell)),
+      usualAt: (id) => entryOf(usual, id, () => JSON.parse(turnAt(id).toString())),
+    };
   }
 
-  private withoutArgs(row: Row, bytes: (cell: Cell) => Buffer): CallWithoutArgs {
-    const call = parseStoredJson(row.facts) as unknown as CallWithoutArgs;
+  private withoutArgs(row: Row, { bytes, usualAt }: SessionReader): CallWithoutArgs {
+    const call = callOfFacts(row.facts, row.id % CALLS_PER_SESSION, usualAt);
     call.request.body = bytes(row.request);
     if (call.response) call.response.body = bytes(row.response);
     if (call.given) call.given.body = bytes(row.given);
@@ -169,10 +194,10 @@ export class CallTable {
   }
 
   *read(session: number, afterSeq = 0): Generator<LoggedCall> {
-    const bytes = this.readerOf(session);
+    const reader = this.readerOf(session);
     for (const row of this.rows(session, afterSeq)) {
-      const call = this.withoutArgs(row, bytes);
-      const args = argsOf(call, row.args === null ? undefined : bytes(row.args));
+      const call = this.withoutArgs(row, reader);
+      const args = argsOf(call, row.args === null ? undefined : reader.bytes(row.args));
       yield Object.assign(call, { args, argsAreBody: row.args === null });
     }
   }
@@ -191,13 +216,15 @@ export class CallTable {
 
   /** For a take: it holds no args, and they are as large as the request. */
   *readWithoutArgs(session: number): Generator<CallWithoutArgs> {
-    const bytes = this.readerOf(session);
-    for (const row of this.rows(session)) yield this.withoutArgs(row, bytes);
+    const reader = this.readerOf(session);
+    for (const row of this.rows(session)) yield this.withoutArgs(row, reader);
   }
 
   /** Rewrites a session's calls without the secrets that were learned after they were logged. Says whether any changed. */
   scrub(session: number, scrubBytes: (bytes: Buffer) => Buffer): boolean {
     const seen = new Set<Cell>();
+    const stored = this.stored.get(session);
+    if (stored) stored.bodies = new WeakMap();
     let changed = this.turns.scrub(session, scrubBytes);
     const scrubCell = (cell: Cell): Cell => {
       if (seen.has(cell) || isTurn(cell)) return cell;

@@ -9,8 +9,8 @@ export type Database = Sqlite.Database;
 
 /** The first turns version 1 into version 2, and so on. */
 const JOURNAL_UPGRADES: readonly ((database: Database) => void)[] = [
-  // Version 2 leaves out args that are the request's body, shares a model's turns, and cuts large bodies into pieces.
-  // Older rows read as they are.
+  // Version 2 leaves out a session's usual facts and args that are the request's body, shares a model's turns, and cuts
+  // large bodies into pieces. Older rows read as they are.
   (database) => database.exec(TURNS_SCHEMA),
 ];
 const JOURNAL_FORMAT = versionAfter(JOURNAL_UPGRADES);

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers';
 import { type Resolvers, withResolvers } from '../../base/promise.js';
 import type { Project } from '../../project/config/project.js';
-import { CallTable, type StoredBodies } from './calls.js';
+import { CallTable } from './calls.js';
 import { type Database, journalFile, namingDamage, openDatabase } from './database.js';
 import type { LoggedCall } from './logged-call.js';
 import { becomeOwner, type Owner } from './owners.js';
@@ -11,7 +11,7 @@ import { enforceLimit } from './retention.js';
 import { SessionTable } from './sessions.js';
 
 interface Batch {
-  calls: [session: number, call: LoggedCall, stored: StoredBodies | undefined][];
+  calls: [session: number, call: LoggedCall][];
   committed: Resolvers<void>;
 }
 
@@ -37,7 +37,7 @@ export class Journal {
     this.sessions = new SessionTable(this.database);
     this.calls = new CallTable(this.database);
     this.writeAll = this.database.transaction((calls: Batch['calls']) => {
-      for (const [session, call, stored] of calls) this.calls.write(session, call, stored);
+      for (const [session, call] of calls) this.calls.write(session, call);
     }).immediate;
   }
 
@@ -48,12 +48,12 @@ export class Journal {
   }
 
   /** Settles once the call is on disk. All calls of one turn of the event loop share one commit. */
-  log(session: number, call: LoggedCall, stored?: StoredBodies): Promise<void> {
+  log(session: number, call: LoggedCall): Promise<void> {
     if (!this.batch) {
       this.batch = { calls: [], committed: withResolvers() };
       setImmediate(() => this.commit());
     }
-    this.batch.calls.push([session, call, stored]);
+    this.batch.calls.push([session, call]);
     return this.batch.committed.promise;
   }
 
@@ -65,7 +65,7 @@ export class Journal {
       this.writeAll(batch.calls);
       batch.committed.resolve();
     } catch (error) {
-      for (const [session] of batch.calls) this.calls.turns.forget(session);
+      for (const [session] of batch.calls) this.calls.forget(session);
       batch.committed.reject(namingDamage(this.dataDir, error));
     }
   }
@@ -77,7 +77,7 @@ export class Journal {
       // The write-ahead log still holds the old pages.
       if (changed) this.database.pragma('wal_checkpoint(TRUNCATE)');
     } catch (error) {
-      this.calls.turns.forget(session);
+      this.calls.forget(session);
       throw error;
     }
   }

@@ -8,7 +8,7 @@ import { CALLS_PER_SESSION, type Database } from './database.js';
 /** A short conversation would gain little from compression, and pay for it at each call. */
 const PLAIN_TURNS = 20;
 
-/** The `turns` table: the bodies of a session's calls to a model, each as a change to an earlier one, from 1. */
+/** The `turns` table: a session's bodies of calls to a model, and its usual facts. Each is a change to an earlier one, from 1. */
 export class TurnTable {
   private readonly writers = new Map<number, ChangeWriter>();
   private readonly upsert: Sqlite.Statement;
@@ -46,7 +46,7 @@ export class TurnTable {
     return change.id;
   }
 
-  /** For a session that has ended, or whose last texts were rolled back: no later text builds on those so far. */
+  /** No later text builds on those so far. */
   forget(session: number): void {
     this.writers.delete(session);
   }

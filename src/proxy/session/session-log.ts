@@ -5,7 +5,6 @@ import { redactAcrossEvents } from '../../traffic/secrets/deltas.js';
 import type { HiddenValue } from '../../traffic/secrets/hidden.js';
 import type { Redactor } from '../../traffic/secrets/redactor.js';
 import { SeenText } from '../../traffic/secrets/seen-text.js';
-import type { StoredBodies } from '../journal/calls.js';
 import type { Journal } from '../journal/journal.js';
 import type { LoggedCall } from '../journal/logged-call.js';
 
@@ -35,7 +34,6 @@ function noteCall(seen: SeenText, { request, response, given, ...facts }: Logged
  * showed it is logged, so that a crash leaves none behind.
  */
 export class SessionLog {
-  private stored: StoredBodies = new WeakMap();
   /** How many secrets were known when the oldest text in the journal was last redacted. */
   private cleanAt = Number.POSITIVE_INFINITY;
   private scrubs = 0;
@@ -61,7 +59,7 @@ export class SessionLog {
   private commit(call: LoggedCall, redactedAt: number): Promise<void> {
     this.scrub();
     if (this.seen) noteCall(this.seen, call);
-    const committed = this.journal.log(this.key, call, this.stored);
+    const committed = this.journal.log(this.key, call);
     this.cleanAt = Math.min(this.cleanAt, redactedAt);
     return this.cleanAt >= this.redactor.vault.copies.size ? committed : committed.then(() => this.scrub());
   }
@@ -90,7 +88,6 @@ export class SessionLog {
       if (seen) noteBytes(seen, scrubbed);
       return scrubbed;
     });
-    this.stored = new WeakMap();
     this.seen = seen;
   }
 }

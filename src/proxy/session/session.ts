@@ -152,7 +152,7 @@ export class ProxySession implements SessionState {
       this.log.scrub();
       closed.saved = this.takeWriter?.save(this, endedWell && !tally.fault && tally.outcomes.failed === 0);
       this.journal.sessions.close(key);
-      this.journal.calls.turns.forget(key);
+      this.journal.calls.forget(key);
     } catch (error) {
       const kept = '\nThe calls are safe in the journal, and the next toolreel command writes the take.';
       const named = namingDamage(this.journal.dataDir, error);
