@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ToolreelError } from '../base/errors.js';
 import { displayPath } from '../base/files/display-path.js';
-import { canonicalJson } from '../base/json/value.js';
+import { canonicalJson } from '../base/json/canonical.js';
 import { RUN_FILE } from '../evaluation/runs/format.js';
 import { runFolder } from '../evaluation/runs/latest.js';
 import { type OpenRun, requireEmpty } from '../evaluation/runs/lifecycle.js';

@@ -1,4 +1,4 @@
-import { canonicalJson } from '../base/json/value.js';
+import { canonicalJson } from '../base/json/canonical.js';
 import { namesOf, withPeers } from '../project/rules/call-names.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { renumbered } from '../project/trajectory/tool-calls.js';

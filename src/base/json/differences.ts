@@ -1,8 +1,8 @@
 import diff from 'microdiff';
+import { canonicalJson } from './canonical.js';
 import { isLargeJson } from './large.js';
 import {
   asText,
-  canonicalJson,
   ExactNumber,
   isObject,
   type Json,

@@ -1,4 +1,4 @@
-import { isSafeNumber, parse, splitNumber } from 'lossless-json';
+import { isSafeNumber, parse } from 'lossless-json';
 
 /** JSON.stringify cannot write bare digits, so they go in as a string that no input can hold, and are unwrapped after. */
 const MARK = `exact${Math.random().toString(36).slice(2)}:`;
@@ -65,8 +65,17 @@ export function closingQuote(text: string, start: number): number {
   return text.length;
 }
 
+/** How often the text has this character, counted no further than `most`. */
+function countOf(character: string, text: string, most: number): number {
+  let count = 0;
+  for (let at = text.indexOf(character); at !== -1 && count < most; at = text.indexOf(character, at + 1))
+    count++;
+  return count;
+}
+
 export function isDeeperThan(limit: number, text: string): boolean {
-  if (text.length <= 2 * limit) return false;
+  if (text.length <= 2 * limit || countOf('{', text, limit + 1) + countOf('[', text, limit + 1) <= limit)
+    return false;
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
@@ -122,35 +131,6 @@ export function stringifyJson(value: unknown, indent?: number | string): string 
   }
 }
 
-const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
-
-/** For the short strings of a request, a test is several times quicker than a call of JSON.stringify. */
-function quoted(text: string): string {
-  return text.length < 64 && NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
-}
-
-const FEW = 16;
-
-/** For an object's few keys this is several times quicker than `sort`. */
-function sorted(keys: string[]): string[] {
-  if (keys.length > FEW) return keys.sort();
-  for (let next = 1; next < keys.length; next++) {
-    const key = keys[next] as string;
-    let at = next;
-    for (; at > 0 && (keys[at - 1] as string) > key; at--) keys[at] = keys[at - 1] as string;
-    keys[at] = key;
-  }
-  return keys;
-}
-
-/** Adding to one string is quicker than `join`, but it keeps every piece alive, which doubles the time on a long list. */
-function joined(texts: string[]): string {
-  if (texts.length > FEW) return texts.join(',');
-  let text = texts[0] ?? '';
-  for (let at = 1; at < texts.length; at++) text += `,${texts[at]}`;
-  return text;
-}
-
 const repeatedItems = new WeakSet<object>();
 
 /** Says that this very object will be in many lists, as a message is in each turn of a conversation. It must not change. */
@@ -158,11 +138,13 @@ export function noteRepeated(item: Json): void {
   if (typeof item === 'object' && item !== null) repeatedItems.add(item);
 }
 
+export const isRepeated = (item: Json): boolean => repeatedItems.has(item as object);
+
 /** `work`, done only once for an item that is repeated. */
 export function oncePerItem<T, Item extends Json = Json>(work: (item: Item) => T): (item: Item) => T {
   const results = new WeakMap<object, T>();
   return (item) => {
-    if (!repeatedItems.has(item as object)) return work(item);
+    if (!isRepeated(item)) return work(item);
     if (!results.has(item as object)) results.set(item as object, work(item));
     return results.get(item as object) as T;
   };
@@ -170,28 +152,6 @@ export function oncePerItem<T, Item extends Json = Json>(work: (item: Item) => T
 
 /** `stringifyJson`, for an item of a list. */
 export const itemJson = oncePerItem((item) => stringifyJson(item));
-const canonicalItem = oncePerItem((item) => canonicalJson(item));
-/** A shorter list is not worth the look-ups. */
-const LONG_LIST = 8;
-
-/** One text for all equal values: keys sorted, no spacing, one spelling for each number. */
-export function canonicalJson(value: unknown): string {
-  if (typeof value === 'string') return quoted(value);
-  if (Number.isSafeInteger(value)) return String(value);
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
-  if (Array.isArray(value))
-    return `[${joined(value.map(value.length < LONG_LIST ? canonicalJson : canonicalItem))}]`;
-  if (value instanceof ExactNumber) {
-    const { sign, digits, exponent } = splitNumber(value.digits);
-    return `${sign}${digits[0]}.${digits.slice(1) || '0'}e${exponent}`;
-  }
-  const fields: string[] = [];
-  for (const key of sorted(Object.keys(value))) {
-    const field = (value as Record<string, unknown>)[key];
-    if (field !== undefined) fields.push(`${quoted(key)}:${canonicalJson(field)}`);
-  }
-  return `{${joined(fields)}}`;
-}
 
 /** A string as it is; anything else as JSON. */
 export function asText(value: Json): string {

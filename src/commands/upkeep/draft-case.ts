@@ -1,5 +1,6 @@
+import { canonicalJson } from '../../base/json/canonical.js';
 import { objectsAt, textAt } from '../../base/json/paths.js';
-import { canonicalJson, type JsonObject, valueAt } from '../../base/json/value.js';
+import { type JsonObject, valueAt } from '../../base/json/value.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { toolCallsIn } from '../../project/trajectory/tool-calls.js';
 import { PLACEHOLDER_PREFIX } from '../../traffic/secrets/placeholder.js';

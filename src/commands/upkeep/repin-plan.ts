@@ -1,4 +1,4 @@
-import { canonicalJson } from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
 import type { Project } from '../../project/config/project.js';
 import { argsChecker } from '../../project/manifest/check-args.js';
 import { describeChange } from '../../project/manifest/diff.js';

@@ -1,5 +1,6 @@
+import { canonicalJson } from '../../base/json/canonical.js';
 import { objectAt } from '../../base/json/paths.js';
-import { canonicalJson, isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
+import { isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
 import { dereferenced } from './openapi-refs.js';
 import { partsOf } from './schema.js';
 

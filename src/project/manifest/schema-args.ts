@@ -1,6 +1,6 @@
+import { canonicalJson } from '../../base/json/canonical.js';
 import { objectAt } from '../../base/json/paths.js';
 import {
-  canonicalJson,
   ExactNumber,
   isObject,
   type Json,

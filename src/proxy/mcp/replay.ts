@@ -1,4 +1,5 @@
-import { canonicalJson, type JsonObject } from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
+import type { JsonObject } from '../../base/json/value.js';
 import { isModern } from '../../traffic/mcp/eras.js';
 import { isQuestion, isReply, isRequest, messagesIn, valuesIn } from '../../traffic/mcp/messages.js';
 import { asksForInput, mcpResultOf } from '../../traffic/mcp/results.js';

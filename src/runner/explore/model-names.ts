@@ -1,4 +1,4 @@
-import { canonicalJson } from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
 import type { CallName } from '../../project/rules/call-names.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { Call } from '../../traffic/calls/call.js';

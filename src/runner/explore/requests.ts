@@ -1,13 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { canonicalJson } from '../../base/json/canonical.js';
 import { objectAt, ownField } from '../../base/json/paths.js';
-import {
-  asText,
-  canonicalJson,
-  isObject,
-  type Json,
-  type JsonObject,
-  stringifyJson,
-} from '../../base/json/value.js';
+import { asText, isObject, type Json, type JsonObject, stringifyJson } from '../../base/json/value.js';
 import type { ToolConfig } from '../../project/config/proxy.js';
 import { isPlainValue, matches } from '../../project/rules/matcher.js';
 import { FORM_TYPE } from '../../traffic/calls/body.js';

@@ -1,5 +1,6 @@
+import { canonicalJson } from '../../base/json/canonical.js';
 import type { Json } from '../../base/json/value.js';
-import { canonicalJson, isObject, tryParseJson, valueAt } from '../../base/json/value.js';
+import { isObject, tryParseJson, valueAt } from '../../base/json/value.js';
 import { valuesAt } from '../calls/arg-rules.js';
 import { looksLikeJson } from '../calls/body.js';
 import type { Call } from '../calls/call.js';

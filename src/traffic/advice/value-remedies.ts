@@ -1,6 +1,7 @@
+import { canonicalJson } from '../../base/json/canonical.js';
 import { preview } from '../../base/json/differences.js';
 import type { Json } from '../../base/json/value.js';
-import { asText, canonicalJson, valueAt } from '../../base/json/value.js';
+import { asText, valueAt } from '../../base/json/value.js';
 import type { Normalizer } from '../../project/config/proxy.js';
 import { propertySchema } from '../../project/manifest/schema-args.js';
 import { normalize } from '../calls/arg-rules.js';

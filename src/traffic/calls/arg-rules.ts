@@ -1,12 +1,6 @@
+import { canonicalJson } from '../../base/json/canonical.js';
 import { asCopyOf, isLargeJson, sourceOfJson } from '../../base/json/large.js';
-import {
-  canonicalJson,
-  isObject,
-  type Json,
-  type JsonObject,
-  setField,
-  tryParseJson,
-} from '../../base/json/value.js';
+import { isObject, type Json, type JsonObject, setField, tryParseJson } from '../../base/json/value.js';
 import { makeRoom } from '../../base/processes/memory.js';
 import type { Normalizer } from '../../project/config/proxy.js';
 import { dayIn, momentIn } from '../values/times.js';

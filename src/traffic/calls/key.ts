@@ -1,6 +1,7 @@
+import { type CanonicalWriter, canonicalJson, canonicalText } from '../../base/json/canonical.js';
 import { hashJson, sha256 } from '../../base/json/hash.js';
 import { isLargeJson } from '../../base/json/large.js';
-import { canonicalJson, isObject, type Json, type JsonObject } from '../../base/json/value.js';
+import { isObject, type Json, type JsonObject } from '../../base/json/value.js';
 import type { Manifest } from '../../project/manifest/manifest.js';
 import { asDeclaredType, propertySchema, withoutDefaults } from '../../project/manifest/schema-args.js';
 import { changeAt, normalize } from './arg-rules.js';
@@ -15,12 +16,15 @@ export function keyOf(
   upstream: string,
   { method, path, query, headers, format, body, input, bracketedLists, reusesIdempotencyKey }: KeyParts,
 ): string {
-  const before = `${upstream} ${method} ${JSON.stringify(path)} ${canonicalJson(query)} ${canonicalJson(headers)} ${format} `;
+  const writeHead = (writer: CanonicalWriter): CanonicalWriter => {
+    writer.raw(upstream).raw(' ').raw(method).raw(' ').value(path).raw(' ');
+    return writer.value(query).raw(' ').value(headers).raw(' ').raw(format).raw(' ');
+  };
   let after = input ? ` ${canonicalJson(input)}` : '';
   if (bracketedLists) after += ` ${JSON.stringify(bracketedLists)}`;
   if (reusesIdempotencyKey) after += ` ${reusesIdempotencyKey}`;
-  if (isLargeJson(body)) return hashJson(body, before, after);
-  const text = before + canonicalJson(body) + after;
+  if (isLargeJson(body)) return hashJson(body, canonicalText(writeHead), after);
+  const text = canonicalText((writer) => writeHead(writer).value(body).raw(after));
   return text.length > MAX_PLAIN_KEY_LENGTH ? sha256(text) : text;
 }
 

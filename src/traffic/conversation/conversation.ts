@@ -1,4 +1,5 @@
-import { canonicalJson, type Json, tryParseJson } from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
+import { type Json, tryParseJson } from '../../base/json/value.js';
 import { succeeded, type TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { ModelWords } from '../calls/model/api.js';
 import { modelTurnsOf } from '../calls/model/replies.js';

@@ -1,13 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
-import {
-  canonicalJson,
-  isObject,
-  type Json,
-  type JsonObject,
-  stringifyJson,
-  tryParseJson,
-} from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
+import { isObject, type Json, type JsonObject, stringifyJson, tryParseJson } from '../../base/json/value.js';
 import { swapIds } from '../calls/json-rpc.js';
 import type { RpcMessage } from '../calls/rpc-message.js';
 import {

@@ -1,4 +1,5 @@
-import { canonicalJson, isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
+import { isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
 import type { Header } from '../calls/wire.js';
 import { META, metaOf, SESSION_HEADER } from './eras.js';
 import { paramsOf } from './messages.js';

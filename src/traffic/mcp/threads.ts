@@ -1,4 +1,5 @@
-import { canonicalJson, type JsonObject } from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
+import type { JsonObject } from '../../base/json/value.js';
 import type { RpcMessage } from '../calls/rpc-message.js';
 import { headerValue, type WireRequest, type WireResponse } from '../calls/wire.js';
 import { META, metaOf, SESSION_HEADER } from './eras.js';

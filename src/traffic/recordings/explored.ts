@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { canonicalJson } from '../../base/json/canonical.js';
 import { objectAt } from '../../base/json/paths.js';
-import { canonicalJson } from '../../base/json/value.js';
 import { bodyValue } from '../calls/body.js';
 import { PROTOCOLS, resultOf } from '../calls/protocols.js';
 import { writeCallsFile } from './calls-file.js';

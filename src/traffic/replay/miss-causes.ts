@@ -1,6 +1,6 @@
+import { canonicalJson } from '../../base/json/canonical.js';
 import { differences, preview } from '../../base/json/differences.js';
 import type { Json } from '../../base/json/value.js';
-import { canonicalJson } from '../../base/json/value.js';
 import { truncatedList } from '../../base/text/figures.js';
 import type { Miss } from '../../project/trajectory/entry.js';
 import type { Call } from '../calls/call.js';

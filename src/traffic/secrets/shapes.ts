@@ -1,4 +1,5 @@
-import { canonicalJson, isObject, tryParseJson } from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
+import { isObject, tryParseJson } from '../../base/json/value.js';
 
 const PEM_TEXT = '[\\w\\s+/=\\\\:,.]*';
 

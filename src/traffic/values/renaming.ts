@@ -1,4 +1,5 @@
-import { canonicalJson, parseJson } from '../../base/json/value.js';
+import { canonicalJson } from '../../base/json/canonical.js';
+import { parseJson } from '../../base/json/value.js';
 import { looksLikeJson } from '../calls/body.js';
 import type { WireRequest, WireResponse } from '../calls/wire.js';
 import type { MessageField } from './fields.js';

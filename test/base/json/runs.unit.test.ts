@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { canonicalJson } from '../../../src/base/json/canonical.js';
 import { differences, preview } from '../../../src/base/json/differences.js';
 import { hashJson, sha256 } from '../../../src/base/json/hash.js';
 import { parseInRuns } from '../../../src/base/json/runs.js';
 import { objectBytes } from '../../../src/base/json/source-bytes.js';
-import { canonicalJson, JsonTooDeep, parseJson, stringifyJson } from '../../../src/base/json/value.js';
+import { JsonTooDeep, parseJson, stringifyJson } from '../../../src/base/json/value.js';
 
 const SEEDED = { seed: 16, numRuns: 150 };
 const texts = fc

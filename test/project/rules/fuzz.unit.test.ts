@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canonicalJson, parseJson } from '../../../src/base/json/value.js';
+import { canonicalJson } from '../../../src/base/json/canonical.js';
+import { parseJson } from '../../../src/base/json/value.js';
 import { matches, OPERATORS, patternFaults } from '../../../src/project/rules/matcher.js';
 import { anyJson, forAll, jsonOf } from '../../support/fuzz.js';
 

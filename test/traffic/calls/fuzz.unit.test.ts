@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canonicalJson, parseJson, stringifyJson } from '../../../src/base/json/value.js';
+import { canonicalJson } from '../../../src/base/json/canonical.js';
+import { parseJson, stringifyJson } from '../../../src/base/json/value.js';
 import { swapIds } from '../../../src/traffic/calls/json-rpc.js';
 import { modelTurnOf } from '../../../src/traffic/calls/model/turn.js';
 import { OriginSwap } from '../../../src/traffic/calls/origins.js';

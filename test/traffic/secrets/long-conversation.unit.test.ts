@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseJsonBytes } from '../../../src/base/json/bytes.js';
-import { canonicalJson } from '../../../src/base/json/value.js';
+import { canonicalJson } from '../../../src/base/json/canonical.js';
 import { redactSchema } from '../../../src/project/config/proxy.js';
 import { withNumberedCallIds } from '../../../src/traffic/calls/conventions/tool-call-ids.js';
 import { Redactor } from '../../../src/traffic/secrets/redactor.js';

@@ -1,5 +1,5 @@
+import { canonicalJson } from '../../../base/json/canonical.js';
 import { preview } from '../../../base/json/differences.js';
-import { canonicalJson } from '../../../base/json/value.js';
 import { truncatedList } from '../../../base/text/figures.js';
 import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { StoredCall } from '../../../traffic/recordings/format.js';

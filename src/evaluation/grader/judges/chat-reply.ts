@@ -1,5 +1,5 @@
+import { canonicalJson } from '../../../base/json/canonical.js';
 import {
-  canonicalJson,
   closingQuote,
   isObject,
   type Json,

@@ -1,4 +1,5 @@
-import { canonicalJson, type Json, type JsonObject } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
+import type { Json, JsonObject } from '../../../base/json/value.js';
 
 /** A value for one argument. */
 export interface ArgChoice {

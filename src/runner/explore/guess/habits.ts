@@ -1,4 +1,5 @@
-import { canonicalJson, type Json } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
+import type { Json } from '../../../base/json/value.js';
 import { entryOf } from '../../../base/map-entry.js';
 import { dayIn } from '../../../traffic/values/times.js';
 import { idNameOf, plainName } from '../../../traffic/values/vocabulary.js';

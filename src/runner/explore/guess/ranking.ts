@@ -1,4 +1,4 @@
-import { canonicalJson } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
 import type { PlannedCall } from './clues.js';
 import { toolKeyOf } from './habits.js';
 

@@ -1,5 +1,5 @@
 import { groupedBy } from '../../../base/groups.js';
-import { canonicalJson } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
 import type { AskedCall } from './api.js';
 import { isHandoff } from './delegation.js';
 import { isSameCall, likeliestCalls, type SentRequest } from './same-call.js';

@@ -1,4 +1,4 @@
-import { canonicalJson } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
 import { type CallName, type NamedCall, withPeers } from '../../../project/rules/call-names.js';
 import { rulingOn } from '../../../project/rules/policy.js';
 import { answered, TRAJECTORY_FORMAT, type TrajectoryEntry } from '../../../project/trajectory/entry.js';

@@ -1,4 +1,5 @@
-import { canonicalJson, isObject } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
+import { isObject } from '../../../base/json/value.js';
 import { wordsOf } from '../../../base/text/words.js';
 import { saysChange } from '../effect.js';
 import { type AskedCall, resultValue } from './api.js';

@@ -1,5 +1,6 @@
 import { unescape as unescapeUrl } from 'node:querystring';
-import { asText, canonicalJson, isObject, type Json } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
+import { asText, isObject, type Json } from '../../../base/json/value.js';
 import { effectOfName } from '../effect.js';
 import type { AskedCall } from './api.js';
 

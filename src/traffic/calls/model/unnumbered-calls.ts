@@ -1,4 +1,5 @@
-import { canonicalJson, type Json } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
+import type { Json } from '../../../base/json/value.js';
 import { type AskedCall, argsOf, type ToolResult } from './api.js';
 
 /** Where ids are optional, clients invent their own. So such a call is known by its name and args. */

@@ -1,4 +1,5 @@
-import { canonicalJson, type JsonObject, stringifyJson } from '../../../base/json/value.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
+import { type JsonObject, stringifyJson } from '../../../base/json/value.js';
 import { resultOf } from '../../calls/protocols.js';
 import type { Resolver } from '../../calls/resolver.js';
 import type { Recording } from '../format.js';

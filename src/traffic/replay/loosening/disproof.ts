@@ -1,5 +1,6 @@
+import { canonicalJson } from '../../../base/json/canonical.js';
 import { sha256 } from '../../../base/json/hash.js';
-import { asText, canonicalJson } from '../../../base/json/value.js';
+import { asText } from '../../../base/json/value.js';
 import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
 import { withIdsStarred } from '../../calls/routes.js';

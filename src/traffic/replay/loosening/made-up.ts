@@ -1,7 +1,8 @@
 import { groupedBy } from '../../../base/groups.js';
+import { canonicalJson } from '../../../base/json/canonical.js';
 import { leavesOf } from '../../../base/json/leaves.js';
 import type { Json } from '../../../base/json/value.js';
-import { asText, canonicalJson, ExactNumber, valueAt } from '../../../base/json/value.js';
+import { asText, ExactNumber, valueAt } from '../../../base/json/value.js';
 import { entryOf } from '../../../base/map-entry.js';
 import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
