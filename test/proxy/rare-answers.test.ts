@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { startApi } from '../support/api.js';
 import { makeProject } from '../support/project.js';
@@ -53,6 +53,18 @@ test('answers that are rare but valid pass whole, live and in replay', async () 
     expect([stream.text, stream.trailers['x-rows']]).toEqual(['data: 1\n\n', '1']);
   }
   expect(filesHolding(project, ['issued-key-1234567890'])).toEqual([]);
+});
+
+test('a gzip in base64 loses a secret that is only learned later', async () => {
+  const api_key = 'Zq8vN2xLr7Tp4Kd9Wm3B';
+  const answers = {
+    '/log': { log: gzipSync(`signed in with ${api_key}`).toString('base64') },
+    '/key': { api_key },
+  };
+  const both = inTurn('/log', '/key');
+  const { replay } = await recorded(({ url }) => answers[url], both);
+  const { log } = JSON.parse(texts(await replay(both))[0]);
+  expect(String(gunzipSync(Buffer.from(log, 'base64')))).toMatch(/^signed in with TOOLREEL_REDACTED_/);
 });
 
 test.each([

@@ -61,7 +61,7 @@ export function undisguisedText(text: string): string {
   });
 }
 
-const undisguisedFile = (file: Buffer): Buffer => editBody(file, undisguisedText);
+export const undisguisedFile = (file: Buffer): Buffer => editBody(file, undisguisedText);
 
 export function undisguised(request: WireRequest): WireRequest {
   const { target, headers, body } = request;

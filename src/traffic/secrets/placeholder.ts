@@ -69,7 +69,10 @@ export function base64Cores(text: string, encoding: 'base64' | 'base64url'): str
   return [0, 1, 2].map((skip) => bytes.toString(encoding, skip, bytes.length - ((bytes.length - skip) % 3)));
 }
 
-const SIGNS = [PLACEHOLDER_PREFIX, ...base64Cores(PLACEHOLDER_PREFIX, 'base64')];
+/** The base64 of a placeholder may stand in a file that travels as base64. */
+const SIGNS = [PLACEHOLDER_PREFIX, btoa(PLACEHOLDER_PREFIX)]
+  .flatMap((sign) => [sign, ...base64Cores(sign, 'base64')])
+  .filter((sign, at, all) => all.indexOf(sign) === at);
 
 const LONGEST_PLACEHOLDER = 1024;
 /** In base64 a placeholder starts up to a group of four before its sign. */

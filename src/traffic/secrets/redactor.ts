@@ -187,7 +187,8 @@ export class Redactor<R extends Recognizer = Recognizer> {
       return dropping('it is a part of a compressed body that may hold a secret');
     const redacted = this.settled(pass, response, (again) => this.withoutCopies(again));
     if (redacted.body === response.body) return redacted;
-    if (isArchiveStandIn(redacted.body)) return dropping('it is an archive too large to search for secrets');
+    if (isArchiveStandIn(redacted.body))
+      return dropping('it is an archive too large to search, or cut short with a secret in it');
     const chunks = response.chunks && moveMarks(response.chunks, response.body, redacted.body);
     return { ...redacted, headers: withoutChecksums(redacted.headers), chunks };
   }

@@ -28,6 +28,8 @@ export interface Naming {
   holdsSchemas?: boolean;
   /** The scan sets it while it is inside an archive. */
   isInArchive?: boolean;
+  /** What to make of a file in an archive before it is searched. */
+  unpacked?(file: Buffer): Buffer;
   inDocument: Hide;
   /** For a credential that was told by its form alone. */
   shaped(value: string): string;
@@ -130,7 +132,7 @@ export class Scan {
   private archivedFile(bytes: Buffer): Buffer {
     this.naming.isInArchive = true;
     try {
-      return this.file(bytes, []);
+      return this.file(this.naming.unpacked?.(bytes) ?? bytes, []);
     } finally {
       this.naming.isInArchive = false;
     }

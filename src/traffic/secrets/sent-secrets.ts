@@ -2,7 +2,7 @@ import { sha256 } from '../../base/json/hash.js';
 import { detached } from '../../base/processes/memory.js';
 import { headerValue, splitTarget, type WireRequest } from '../calls/wire.js';
 import { MIN_COPY_LENGTH } from './copies.js';
-import { inBase64, placeholderInBase64, textInBase64 } from './disguises.js';
+import { inBase64, placeholderInBase64, textInBase64, undisguisedFile } from './disguises.js';
 import type { SecretRole, SuppliedSecret } from './hidden.js';
 import { asksForGrant, examinesToken, userLoggedInBy } from './login.js';
 import { isPasswordName, isSecret, looksRandom, type NameKind, roleOf, type ValuePlace } from './names.js';
@@ -52,6 +52,8 @@ export function isSecretHere(
 /** Gives placeholders to the secrets that the agent sends to one upstream, and decides how each will match. */
 export class SentSecrets implements Naming {
   isInArchive = false;
+  /** Compression or base64 hides a disguise from the search of the whole request. */
+  readonly unpacked = undisguisedFile;
   /** The request that is being searched. */
   private request: WireRequest | undefined;
   private firstSecrets: string[] = [];

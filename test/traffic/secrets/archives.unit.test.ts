@@ -36,6 +36,12 @@ print(json.dumps({one.name: t.extractfile(one).read().decode() for one in t}))`,
   },
 };
 
+// With no room in the ordinary fields, Python writes every size and offset as ZIP64.
+FORMATS.ZIP64 = {
+  ...FORMATS.zip,
+  pack: `zipfile.ZIP64_LIMIT = zipfile.ZIP_FILECOUNT_LIMIT = 0${FORMATS.zip.pack}`,
+};
+
 test.each(Object.keys(FORMATS))(
   'a %s is kept without its secret, still opens, and replays as an upload',
   async (format) => {
@@ -62,6 +68,60 @@ test.each(Object.keys(FORMATS))(
     ).toBeUndefined();
   },
 );
+
+const inLines = (base64) => base64.replace(/.{76}/g, '$&\n');
+const CARRIERS = {
+  JSON: [
+    (base64) => JSON.stringify({ file: base64 }).replaceAll('/', '\\/'),
+    (text) => JSON.parse(text).file,
+  ],
+  lines: [(base64) => JSON.stringify({ file: inLines(base64) }), (text) => JSON.parse(text).file],
+  'a data URL': [(base64) => `data:application/zip;base64,${base64}`, (text) => text.split(',')[1]],
+  'a form': [
+    (file) => String(new URLSearchParams({ file })),
+    (text) => new URLSearchParams(text).get('file'),
+  ],
+};
+
+test.each([
+  ['zip', 'JSON'],
+  ['zip', 'a data URL'],
+  ['tar.gz', 'a form'],
+  ['tar', 'lines'],
+])('a %s in base64 in %s is kept without its secret, and replays as an upload', async (format, carrier) => {
+  const { pack, unpack } = FORMATS[format] ?? FORMATS['tar.gz'];
+  const [wrap, unwrap] = CARRIERS[carrier];
+  const packed = python(pack, JSON.stringify(FILES));
+  const body = Buffer.from(wrap((format === 'tar' ? gunzipSync(packed) : packed).toString('base64')));
+  const recording = makeRecording();
+  await recording.record(({ method }) => (method === 'GET' ? body : {}), sending('GET /a', ['PUT /a', body]));
+  const [download, upload] = recording.takes[0].calls;
+  const kept = bodyBytes(download.response);
+  for (const bytes of [kept, bodyBytes(upload.request)]) {
+    const files = String(python(unpack, Buffer.from(unwrap(String(bytes)), 'base64')));
+    expect(files).toContain('Hello. TOOLREEL_REDACTED_');
+    expect(files).not.toContain(SECRET);
+  }
+  expect((await recording.replay(sending('GET /a', ['PUT /a', kept]))).miss).toBeUndefined();
+});
+
+test('no piece of a zip is kept from which a secret can be unpacked', async () => {
+  const zip = python(FORMATS.zip.pack, JSON.stringify(FILES));
+  const [second, third] = ['app/.env', 'app/z'].map((name) => zip.indexOf(name) - 30);
+  const range = (start, end) =>
+    new Reply(206, zip.subarray(start, end), { 'content-range': `bytes ${start}-${end - 1}/${zip.length}` });
+  const answers = {
+    tail: range(third, zip.length),
+    header: range(second, second + 38),
+    data: range(second + 38, third),
+    cut: zip.subarray(0, third),
+  };
+  const recording = makeRecording();
+  const asked = Object.keys(answers).map((piece) => `GET /zip?${piece}`);
+  const waiting = Object.values(answers);
+  await recording.record(() => waiting.shift(), sending(...asked));
+  expect(recording.takes[0].calls.map(({ request }) => request.url)).toEqual(['/zip?tail', '/zip?header']);
+});
 
 test('an archive with no secret keeps its bytes, and so does a broken one', async () => {
   const clean = gzipSync('nothing to hide');
@@ -104,7 +164,8 @@ test('archives that are nested too deep to search are not kept', async () => {
   const nested = Array.from({ length: 12 }).reduce((inner) => gzipSync(inner), Buffer.from(SECRET));
   expect(isArchiveStandIn(editThroughArchives(nested, (file) => file))).toBe(true);
   const recording = makeRecording();
-  await recording.record(({ path }) => (path === '/file' ? nested : {}), sending('GET /file', 'GET /other'));
+  const answers = { '/file': nested, '/json': { file: nested.toString('base64') }, '/other': {} };
+  await recording.record(({ path }) => answers[path], sending('GET /file', 'GET /json', 'GET /other'));
   expect(recording.takes[0].calls.map(({ request }) => request.url)).toEqual(['/other']);
 });
 
@@ -130,8 +191,8 @@ test.each([
   ['br', brotliCompressSync, `api_key=${SECRET}`, [0, 1, 2], [0]],
   [undefined, gzipSync, `api_key=${SECRET}`, [0, 1, 2], [0]],
   ['gzip', gzipSync, 'no secret', [0, 1, 2], [0, 1, 2]],
-  ['gzip', gzipSync, 'no secret', [1, 0], [1, 0]],
-  ['gzip', gzipSync, `api_key=${SECRET}`, [1, 0], [1]],
+  ['gzip', gzipSync, 'no secret', [1, 0], [0]],
+  ['gzip', gzipSync, `api_key=${SECRET}`, [1, 0], []],
   [undefined, gzipSync, 'no secret', [2, 0, 1], [2, 0, 1]],
 ])(
   'of the 206 parts of a body in %s, those that would let a secret be decoded miss (%#)',

@@ -1,13 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { constants, inflateRawSync, unzipSync } from 'node:zlib';
 import escapeRegExp from 'escape-string-regexp';
 import { bodyText, bytesOfText } from '../../../base/processes/memory.js';
 import { FORM_TYPE, looksLikeJson } from '../../../traffic/calls/body.js';
+import { type EncodedRun, replaceEncodedRuns } from '../../../traffic/calls/encoded-runs.js';
 import type { OriginPair, OriginSwap } from '../../../traffic/calls/origins.js';
 import type { Header } from '../../../traffic/calls/wire.js';
-import { isTextType, mediaTypeOf, NO_BYTES } from '../../../traffic/calls/wire.js';
-import type { EncodedRun } from './encoded-runs.js';
-import { replaceEncodedRuns } from './encoded-runs.js';
+import { isTextType, mediaTypeOf } from '../../../traffic/calls/wire.js';
+import { someContent } from '../../../traffic/secrets/archives/inflater.js';
 
 /** The proxy's address stands where changing it would damage the data around it. */
 export class AddressStuck extends Error {}
@@ -15,27 +14,6 @@ export class AddressStuck extends Error {}
 const COLON = String.raw`(?::|%(?:25)*3A|\\+u003A|&#58;|&#x3A;|=3A)`;
 /** How many encodings inside each other are looked through. */
 const MAX_DEPTH = 4;
-const MAX_UNPACKED_BYTES = 2 ** 26;
-const ZIP_ENTRY = 'PK\x03\x04';
-const ZIP_ENTRY_HEAD = 30;
-
-function inflated(inflate: typeof unzipSync, bytes: Buffer): Buffer {
-  try {
-    return inflate(bytes, { maxOutputLength: MAX_UNPACKED_BYTES, finishFlush: constants.Z_SYNC_FLUSH });
-  } catch {
-    return NO_BYTES;
-  }
-}
-
-/** What gzip, zlib or zip data holds. */
-function* unpacked(bytes: Buffer): Generator<Buffer> {
-  if (bytes[0] === 0x1f || bytes[0] === 0x78) yield inflated(unzipSync, bytes);
-  let at = bytes.indexOf(ZIP_ENTRY);
-  for (; at !== -1 && at + ZIP_ENTRY_HEAD < bytes.length; at = bytes.indexOf(ZIP_ENTRY, at + 1)) {
-    const nameAndExtra = bytes.readUInt16LE(at + 26) + bytes.readUInt16LE(at + 28);
-    yield inflated(inflateRawSync, bytes.subarray(at + ZIP_ENTRY_HEAD + nameAndExtra));
-  }
-}
 
 /**
  * Keeps the proxy's address out of what an agent writes. An agent reads a file that says `https://api.example/docs`, is
@@ -57,11 +35,14 @@ export class WriteBack {
     this.address = new RegExp(`(?:${spelled.join('|') || '(?!)'})(?!\\d)`, 'gi');
   }
 
-  private refuseIfIn(bytes: Buffer, depth: number): void {
+  private isIn(bytes: Buffer, depth: number): boolean {
     // Without its zero bytes, UTF-16 reads as plain text.
-    const text = bodyText(bytes, 'latin1').replaceAll('\0', '');
-    if (text.search(this.address) !== -1) throw new AddressStuck();
-    if (depth < MAX_DEPTH) for (const inner of unpacked(bytes)) this.refuseIfIn(inner, depth + 1);
+    if (bodyText(bytes, 'latin1').replaceAll('\0', '').search(this.address) !== -1) return true;
+    return depth < MAX_DEPTH && someContent(bytes, (inner) => this.isIn(inner, depth + 1)) === true;
+  }
+
+  private refuseIfIn(bytes: Buffer, depth: number): void {
+    if (this.isIn(bytes, depth)) throw new AddressStuck();
   }
 
   private inRun({ bytes, readings, encode }: EncodedRun, depth: number): string | undefined {

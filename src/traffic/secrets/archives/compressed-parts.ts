@@ -1,10 +1,14 @@
 import { brotliDecompressSync, constants, unzipSync } from 'node:zlib';
 import { entryOf } from '../../../base/map-entry.js';
-import { headerValue, isFragment, namesListedIn, type WireResponse } from '../../calls/wire.js';
-import { isGzip, MAX_UNPACKED_BYTES } from './archives.js';
+import { headerValue, isFragment, mediaTypeOf, namesListedIn, type WireResponse } from '../../calls/wire.js';
+import { isGzip } from './archives.js';
+import { MAX_UNPACKED_BYTES, someContent } from './inflater.js';
+import { isPackagePath } from './packages.js';
+import { isZip } from './zip.js';
 
 /** Each new part means decoding its body from the start. */
 const MAX_PARTS = 64;
+const NAMED_GZIP = /\.t?gz$|^application\/(?:x-)?gzip$/i;
 
 /** As much as the start of a body decodes to. Undefined where that is too much, or cannot be told. */
 function decodedStart(start: Buffer, encoding: string): Buffer | undefined {
@@ -18,22 +22,23 @@ function decodedStart(start: Buffer, encoding: string): Buffer | undefined {
   }
 }
 
-/** The parts that follow each other from the first byte on. */
-function joinedStart(parts: ReadonlyMap<number, Buffer>): Buffer {
-  const pieces: Buffer[] = [];
-  let end = 0;
-  for (const [start, part] of [...parts].sort(([a], [b]) => a - b)) {
-    if (start > end) break;
-    pieces.push(part.subarray(end - start));
-    end = Math.max(end, start + part.length);
+/** The parts that join the one at `place` without a gap, and where the first of them starts. */
+function joinedAround(parts: ReadonlyMap<number, Buffer>, place: number): { start: number; bytes: Buffer } {
+  let pieces: Buffer[] = [];
+  let [start, end] = [0, 0];
+  for (const [from, part] of [...parts].sort(([a], [b]) => a - b)) {
+    if (from > end && from > place) break;
+    if (from > end) [pieces, start, end] = [[], from, from];
+    pieces.push(part.subarray(end - from));
+    end = Math.max(end, from + part.length);
   }
-  return Buffer.concat(pieces);
+  return { start, bytes: Buffer.concat(pieces) };
 }
 
 /**
  * The 206 parts of compressed bodies that one session has seen. A part cannot be edited, and decodes only after those
  * before it. So it is searched together with them, and may be kept only if they hold no secret. One that comes early
- * is kept, and searched with the part that closes the gap: without that one, it does not decode.
+ * cannot be searched, and a tool that repairs archives could still read much of it, so it is not kept.
  */
 export class CompressedParts {
   /** By body, then by where each part starts. */
@@ -60,10 +65,14 @@ export class CompressedParts {
       .filter((name) => /^(x-)?gzip$|^(br|deflate|zstd)$/.test(name))
       .join();
     const [, first, size] = /^bytes (\d+)-\d+\/(.+)$/.exec(headerValue(headers, 'content-range') ?? '') ?? [];
-    if (first === undefined) return encoding === '';
+    const isNamedGzip = NAMED_GZIP.test(path) || NAMED_GZIP.test(mediaTypeOf(headers));
+    const hasCleanFiles = (bytes: Buffer): boolean =>
+      isPackagePath(path) || someContent(bytes, holdsSecret) === false;
+    if (first === undefined) return encoding === '' && !isNamedGzip && hasCleanFiles(body);
     const parts = entryOf(this.bodies, `${path} ${size} ${headerValue(headers, 'etag')}`, () => new Map());
     const opening = first === '0' ? body : parts.get(0);
-    if (encoding === '' && opening && !isGzip(opening)) {
+    const isOneStream = encoding !== '' || (opening ? isGzip(opening) : isNamedGzip);
+    if (!isOneStream && opening && !isZip(opening)) {
       // Its first part stays as a mark, with no bytes.
       for (const part of parts.values()) this.heldBytes -= part.length;
       parts.clear();
@@ -71,11 +80,10 @@ export class CompressedParts {
       return true;
     }
     const isHeld = this.hold(parts, Number(first), body);
-    // The parts of a file come in any order, and only the first shows that it is compressed.
-    if (encoding === '' && !opening) return true;
-    const start = joinedStart(parts);
-    if (!isHeld || start.length < Number(first) + body.length) return isHeld;
-    const decoded = decodedStart(start, encoding);
+    // Each file of a zip is compressed apart, and readers fetch them in any order.
+    if (!isOneStream) return hasCleanFiles(isHeld ? joinedAround(parts, Number(first)).bytes : body);
+    const { start, bytes } = joinedAround(parts, Number(first));
+    const decoded = isHeld && start === 0 ? decodedStart(bytes, encoding) : undefined;
     return decoded !== undefined && !holdsSecret(decoded);
   }
 }

@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { UnkeepableArchive } from './inflater.js';
 
 /*
  * A zip is its files, then a directory of them, then an end record. Libraries that write one start afresh, and lose
@@ -7,6 +8,9 @@ import { crc32 } from 'node:zlib';
 
 const END = Buffer.from('PK\x05\x06');
 const DIRECTORY_ENTRY = 0x02014b50;
+const [ZIP64_LOCATOR, LOCATOR_BYTES, ZIP64_FIELD, IS_IN_ZIP64] = [0x07064b50, 20, 1, 0xffffffff];
+/** An ordinary end record counts no more. */
+const MAX_FILES = 0xffff;
 const [STORED, DEFLATED] = [0, 8];
 const [IS_ENCRYPTED, HAS_SIZES_AFTER] = [1, 8];
 /** A local header and a directory entry have the same fields, from these places on: flags, method, time, CRC and sizes. */
@@ -21,22 +25,49 @@ interface ZipFile {
   data: Buffer;
 }
 
-/** Throws a RangeError where an offset leads outside, as those of ZIP64 do. */
+/** Where the directory starts. ZIP64 says so in a record of its own, which a locator before the end record points to. */
+function directoryStart(zip: Buffer, end: number): number {
+  const locator = end - LOCATOR_BYTES;
+  if (locator < 0 || zip.readUInt32LE(locator) !== ZIP64_LOCATOR) return zip.readUInt32LE(end + 16);
+  return Number(zip.readBigUInt64LE(Number(zip.readBigUInt64LE(locator + 8)) + 48));
+}
+
+/** A header or an entry without its ZIP64 field, and what that held. Its name starts at `name`, with two lengths at `lengths`. */
+function splitZip64(record: Buffer, lengths: number, name: number): [Buffer, Buffer] {
+  const start = name + record.readUInt16LE(lengths);
+  const size = record.readUInt16LE(lengths + 2);
+  for (let at = start, next = 0; at + 4 <= start + size; at = next) {
+    next = at + 4 + record.readUInt16LE(at + 2);
+    if (record.readUInt16LE(at) !== ZIP64_FIELD) continue;
+    const rest = Buffer.concat([record.subarray(0, at), record.subarray(next)]);
+    rest.writeUInt16LE(size - (next - at), lengths + 2);
+    return [rest, record.subarray(at + 4, next)];
+  }
+  return [record, record.subarray(0, 0)];
+}
+
+/** No body comes near 4 GiB, so the two sizes and the offset of ZIP64 fit in their ordinary places. */
+function ordinaryEntry(written: Buffer): Buffer {
+  const [entry, wide] = splitZip64(written, 28, 46);
+  const moved = [24, 20, 42].filter((place) => entry.readUInt32LE(place) === IS_IN_ZIP64);
+  for (const [at, place] of moved.entries()) entry.writeUInt32LE(Number(wide.readBigUInt64LE(8 * at)), place);
+  return entry;
+}
+
+/** Throws a RangeError where an offset leads outside. */
 function filesIn(zip: Buffer, end: number): ZipFile[] {
   const files: ZipFile[] = [];
   let size = 0;
-  for (let at = zip.readUInt32LE(end + 16); zip.readUInt32LE(at) === DIRECTORY_ENTRY; ) {
+  for (let at = directoryStart(zip, end); zip.readUInt32LE(at) === DIRECTORY_ENTRY; ) {
     const next = at + 46 + zip.readUInt16LE(at + 28) + zip.readUInt16LE(at + 30) + zip.readUInt16LE(at + 32);
-    const start = zip.readUInt32LE(at + 42);
+    const entry = ordinaryEntry(zip.subarray(at, next));
+    const start = entry.readUInt32LE(42);
     const dataStart = start + 30 + zip.readUInt16LE(start + 26) + zip.readUInt16LE(start + 28);
-    const dataEnd = dataStart + zip.readUInt32LE(at + 20);
+    const dataEnd = dataStart + entry.readUInt32LE(20);
     size += dataEnd - start;
     if (dataEnd > end || size > end) throw new RangeError('the files of the zip overlap');
-    files.push({
-      entry: zip.subarray(at, next),
-      header: zip.subarray(start, dataStart),
-      data: zip.subarray(dataStart, dataEnd),
-    });
+    const [header] = splitZip64(zip.subarray(start, dataStart), 26, 30);
+    files.push({ entry, header, data: zip.subarray(dataStart, dataEnd) });
     at = next;
   }
   return files;
@@ -52,6 +83,7 @@ function asStored({ entry, header }: ZipFile, data: Buffer): ZipFile {
 
 function zipOf(files: readonly ZipFile[], endRecord: Buffer): Buffer {
   const [pieces, entries]: [Buffer[], Buffer[]] = [[], []];
+  if (files.length > MAX_FILES) throw new UnkeepableArchive();
   let offset = 0;
   for (const file of files) {
     const [entry, header] = [Buffer.from(file.entry), Buffer.from(file.header)];
@@ -63,6 +95,8 @@ function zipOf(files: readonly ZipFile[], endRecord: Buffer): Buffer {
     offset += header.length + file.data.length;
   }
   const [directory, end] = [Buffer.concat(entries), Buffer.from(endRecord)];
+  end.fill(0, 4, 8);
+  for (const place of [8, 10]) end.writeUInt16LE(files.length, place);
   end.writeUInt32LE(directory.length, 12);
   end.writeUInt32LE(offset, 16);
   return Buffer.concat([...pieces, directory, end]);

@@ -12,7 +12,7 @@ export interface EncodedRun {
 const ESCAPED = String.raw`\\+/|\\+u002[bf]|%2[bf]`;
 const LINE_BREAK = String.raw`(?:\r?\n|(?:\\r)?\\n|(?:%0d)?%0a|&#1[03];\n?) *`;
 const PADDING = String.raw`(?:=|%3d|\\+u003d){0,2}`;
-/** No address fits into fewer than 16 characters. The `n` of a `\n` starts no run. */
+/** No address or archive fits into fewer than 16 characters. The `n` of a `\n` starts no run. */
 const RUN = new RegExp(
   String.raw`(?<!\\|%\w?)(?:[\w+/-]|${ESCAPED}){16}(?:[\w+/-]+|${ESCAPED}|${LINE_BREAK}(?=[\w+/%\\-]))*${PADDING}`,
   'gi',
@@ -23,8 +23,8 @@ const IS_IN_RUN = Uint8Array.from({ length: 128 }, (_, code) =>
 );
 const LINES = new RegExp(`(${LINE_BREAK})`, 'i');
 const HEX = /^[\da-f]+$/i;
-/** Base64 of a port's digits has capitals, so most names and UUIDs need no decoding. */
-const MAY_HOLD_ADDRESS = /[A-Z]|[\da-f]{16}/;
+/** Base64 of a port's digits or of an archive has capitals, so most names and UUIDs need no decoding. */
+const MAY_BE_ENCODED = /[A-Z]|[\da-f]{16}/;
 const LEAST_LINE_WIDTH = 60;
 
 /** Most requests end here. It reads backwards from where a run could end, and so skips most of a text. */
@@ -85,7 +85,7 @@ export function replaceEncodedRuns(
 ): string {
   if (!mayHoldRun(text)) return text;
   return text.replace(RUN, (found, at: number) => {
-    if (!MAY_HOLD_ADDRESS.test(found) || (found.startsWith('eyJ') && text[at - 1] === '.')) return found;
+    if (!MAY_BE_ENCODED.test(found) || (found.startsWith('eyJ') && text[at - 1] === '.')) return found;
     const parts = found.split(LINES);
     const lines = parts.filter((_, index) => index % 2 === 0).map(unescaped);
     const escapes = isInUrl || found.includes('%');
