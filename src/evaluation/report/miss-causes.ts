@@ -5,6 +5,7 @@ import { DEFAULT_SUBJECT } from '../../project/config/suite.js';
 import type { Miss, TrajectoryEntry } from '../../project/trajectory/entry.js';
 import { COMMAND_PATH } from '../../traffic/calls/own-tools/commands.js';
 import { FUNCTION_PATH } from '../../traffic/calls/own-tools/functions.js';
+import { withIdsStarred } from '../../traffic/calls/path-ids.js';
 import { coverCommand, exploreCommandLine, runCommandLine, writesRunAgain } from '../runs/advice.js';
 import { readResults } from '../runs/results.js';
 import { type Run, readRun } from '../runs/run.js';
@@ -53,10 +54,10 @@ const REASONS: Record<Miss['reason'], string> = {
 
 /** Calls that differ only in an id of their path, or in which item of a list differs, have one cause. */
 function causeOf({ tool, miss }: TrajectoryEntry): string {
-  const withoutIds = (name: string): string => name.replace(/\/(?!v\d+\b)[^/]*\d[^/]*/g, '/*');
-  const name = withoutIds(tool);
-  if (miss?.reason !== 'new' || withoutIds(miss.nearest?.tool ?? '') !== name)
-    return `${name} ${REASONS[miss?.reason ?? 'new']}`;
+  const [name, nearest] = [tool, miss?.nearest?.tool ?? ''].map((one) =>
+    withIdsStarred(one, { keepsVersions: true }),
+  );
+  if (miss?.reason !== 'new' || nearest !== name) return `${name} ${REASONS[miss?.reason ?? 'new']}`;
   const fields = [...new Set(miss.differences.map(({ path }) => path.replace(/\[\d+\]/g, '[*]')))].sort();
   return fields.length > 0
     ? `${name} differs from the recorded call in ${truncatedList(fields, MOST_FIELDS_NAMED)}`

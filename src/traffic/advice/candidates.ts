@@ -1,4 +1,4 @@
-import { withIdsStarred } from '../calls/routes.js';
+import { withIdsStarred } from '../calls/path-ids.js';
 import type { ReplayIndex } from '../replay/index.js';
 import { callRemedies } from './call-remedies.js';
 import type { UnansweredCall } from './rehearsal.js';

@@ -126,8 +126,14 @@ function understandOne(envelope: Json, path: string): (Understanding & { body: J
 }
 
 function understandBatch(items: Json[], path: string): Understanding | undefined {
-  if (!items.some((item) => understandOne(item, path))) return undefined;
-  const read = items.map((item) => understandOne(item, path));
+  // A long list of data must cost no second list.
+  let read: ReturnType<typeof understandOne>[] | undefined;
+  for (const [at, item] of items.entries()) {
+    const one = understandOne(item, path);
+    if (one) read ??= Array.from({ length: at });
+    read?.push(one);
+  }
+  if (!read) return undefined;
   // A server answers a malformed item with an error, and runs the others.
   return {
     operations: read.flatMap((one) => one?.operations ?? []),

@@ -33,3 +33,10 @@ export function toolWithoutIds(tool: string): string {
   const areIds = idSegmentsIn(method, segments);
   return `${method} ${segments.map((segment, at) => (areIds[at] && !segment.includes('{') ? '{id}' : segment)).join('/')}`;
 }
+
+/** One name for calls that plainly differ only in ids: each segment with a digit becomes a star, `v2` too unless it is kept. */
+export function withIdsStarred(tool: string, { keepsVersions = false } = {}): string {
+  return tool.replace(/\/[^/]*\d[^/]*/g, (segment) =>
+    keepsVersions && /^\/v\d+\b/.test(segment) ? segment : '/*',
+  );
+}

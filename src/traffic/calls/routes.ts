@@ -87,8 +87,3 @@ export class Route {
     );
   }
 }
-
-/** One name for all calls that differ only in the ids in their path: any segment with a digit becomes a star. */
-export function withIdsStarred(tool: string): string {
-  return tool.replace(/\/[^/]*\d[^/]*/g, '/*');
-}

@@ -1,5 +1,12 @@
-import { textAt } from '../../../base/json/paths.js';
-import { isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../../../base/json/value.js';
+import { objectsAt, textAt } from '../../../base/json/paths.js';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  oncePerItem,
+  tryParseJson,
+  valueAt,
+} from '../../../base/json/value.js';
 
 export interface ToolResult {
   /** Pairs the result with its call: the call's id, where the API has one. */
@@ -103,6 +110,15 @@ export function modelMessage(
   const text = textInBlocks(content);
   if (text === '') return results.length > 0 ? [{ role: 'tool', text, results }] : [];
   return [{ role: ROLES.find(([names]) => names.test(textAt(role) ?? ''))?.[1] ?? 'user', text, results }];
+}
+
+/** Reads a message whose `content` is blocks, with the results of tools among them. */
+export function blockMessageReader(
+  resultsAmong: (blocks: JsonObject[]) => ToolResult[],
+): (message: JsonObject) => ModelMessage[] {
+  return oncePerItem((message: JsonObject) =>
+    modelMessage(message.role, message.content, resultsAmong(objectsAt(message, 'content'))),
+  );
 }
 
 /** Token counts in the shape of OpenAI Chat, for an API that the price library has no reader for. */

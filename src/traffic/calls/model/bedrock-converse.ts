@@ -1,8 +1,9 @@
 import { objectAt, objectsAt, textAt } from '../../../base/json/paths.js';
-import { isObject, type Json, type JsonObject, oncePerItem, valueAt } from '../../../base/json/value.js';
+import { isObject, type Json, type JsonObject, valueAt } from '../../../base/json/value.js';
 import {
   type AskedCall,
   argsOf,
+  blockMessageReader,
   joinedAt,
   lastAt,
   modelApi,
@@ -57,9 +58,7 @@ function resultsAmong(blocks: JsonObject[]): ToolResult[] {
   });
 }
 
-const messageOf = oncePerItem((message: JsonObject) =>
-  modelMessage(message.role, message.content, resultsAmong(objectsAt(message, 'content'))),
-);
+const messageOf = blockMessageReader(resultsAmong);
 
 function callsIn(reply: JsonObject): AskedCall[] {
   const blocks = blocksOf(reply);

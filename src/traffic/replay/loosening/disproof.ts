@@ -3,7 +3,7 @@ import { sha256 } from '../../../base/json/hash.js';
 import { asText } from '../../../base/json/value.js';
 import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
-import { withIdsStarred } from '../../calls/routes.js';
+import { withIdsStarred } from '../../calls/path-ids.js';
 import { isNamed, isPassingFault } from '../../calls/wire.js';
 import { Renaming } from '../../values/renaming.js';
 import { momentIn } from '../../values/times.js';
