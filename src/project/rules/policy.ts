@@ -5,7 +5,8 @@ import { type CallName, type NamedCall, namesOf, peerPlaces, type RealMatches } 
 import { hasForbiddenArgs } from './forbidden-args.js';
 import type { Pattern } from './matcher.js';
 import { matches } from './matcher.js';
-import { fitsRoute, isSpellingOf, resemblesTool } from './resemblance.js';
+import { routeParameters } from './named-routes.js';
+import { isSpellingOf, resemblesTool } from './resemblance.js';
 import { namesCommand } from './subcommands.js';
 
 /** Everything that can forbid a call: the project's policy, and what a case or a test adds. */
@@ -39,7 +40,7 @@ function namesTool(pattern: Pattern, name: CallName, reading: Reading): boolean 
   return (
     pattern === tool ||
     (tool.includes(' /') && tool.endsWith(`/${pattern}`)) ||
-    fitsRoute(pattern, name, reading === 'forbids') ||
+    routeParameters(pattern, name, reading === 'forbids') !== undefined ||
     isCommand(pattern)
   );
 }
@@ -50,10 +51,19 @@ function choicesIn(pattern: Pattern): Pattern[] {
   return Array.isArray(listed) ? listed : [pattern];
 }
 
+/** The call with the parameters of a route that the pattern names among its args. It is the same object where there are none. */
+function withParameters(tool: Pattern | undefined, name: CallName, reading: Reading): CallName {
+  for (const route of tool === undefined ? [] : choicesIn(tool)) {
+    const parameters = typeof route === 'string' && routeParameters(route, name, reading === 'forbids');
+    if (parameters) return { ...name, args: { ...name.args, ...parameters } };
+  }
+  return name;
+}
+
 function permitsName({ tool, args }: CallPattern, name: CallName): boolean {
   return (
     (tool === undefined || namesTool(tool, name, 'permits')) &&
-    (args === undefined || matches(args, name.args, 'text'))
+    (args === undefined || matches(args, withParameters(tool, name, 'permits').args, 'text'))
   );
 }
 
@@ -63,7 +73,9 @@ function forbidsName({ tool, args }: CallPattern, name: CallName, isWrite: boole
     namesTool(one, name, 'forbids') ||
     (typeof one === 'string' && (isSpellingOf(one, name.tool) || resemblesTool(one, name, isWrite)));
   if (tool !== undefined && !choicesIn(tool).some(isNamed)) return false;
-  return args === undefined || hasForbiddenArgs(args, name, tool !== undefined);
+  if (args === undefined) return true;
+  const readings = new Set([name, withParameters(tool, name, 'forbids')]);
+  return [...readings].some((one) => hasForbiddenArgs(args, one, tool !== undefined));
 }
 
 function digestOf({ tool = null, upstream, args = null }: CallPattern, reading: Reading): string {

@@ -1,5 +1,3 @@
-import { unescape as unescapeUrl } from 'node:querystring';
-import escapeRegExp from 'escape-string-regexp';
 import { wordsOf } from '../../base/text/words.js';
 import type { CallName } from './call-names.js';
 
@@ -89,46 +87,7 @@ export function isSpellingOf(name: string, tool: string): boolean {
 }
 
 /** A tool may be named after its route, as `DELETE /orders/{id}/notes`. In a path, a brace is escaped. */
-const isKnownRoute = ({ tool, isBound }: CallName): boolean => isBound === true || tool.includes('{');
-
-/** Stands for a slash that may as well lie inside one value. */
-const SOFT_SLASH = '\0';
-
-/** In `/repos/a/b/hooks` with the args `a` and `b`, the slash between those two is soft. */
-function withSoftSlashes({ tool, args }: CallName): string {
-  const values = Object.values(args).flatMap((value) =>
-    typeof value === 'object' ? [] : `${value}`.split('/'),
-  );
-  const isValue = (segment = ''): boolean =>
-    segment.startsWith('{') ||
-    unescapeUrl(segment)
-      .split('/')
-      .every((part) => values.includes(part));
-  return tool
-    .split('/')
-    .map(
-      (segment, at, all) =>
-        (at === 0 ? '' : isValue(all[at - 1]) && isValue(segment) ? SOFT_SLASH : '/') + segment,
-    )
-    .join('');
-}
-
-/**
- * Whether a name such as `DELETE /orders/{id}` is a route that the call's method and path fit. At its widest, a parameter
- * takes any segments, unless the path is bound to a tool whose route shows them to be no values.
- */
-export function fitsRoute(route: string, name: CallName, isWidest: boolean): boolean {
-  if (!route.includes('{') || !UNBOUND_CALL.test(route) || !name.tool.includes(' /')) return false;
-  const isKnown = isKnownRoute(name);
-  const patternFor = (parameter: string): string =>
-    /[+*]/.test(parameter) ? '.+' : isWidest && !isKnown ? widestValueOf(parameter, route) : '[^/]+';
-  const pieces = route
-    .split(/\{([^}]+)\}/)
-    .map((piece, at) =>
-      at % 2 === 0 ? escapeRegExp(piece).replaceAll('/', `[/${SOFT_SLASH}]`) : patternFor(piece),
-    );
-  return new RegExp(`^${pieces.join('')}$`).test(isWidest && isKnown ? withSoftSlashes(name) : name.tool);
-}
+export const isKnownRoute = ({ tool, isBound }: CallName): boolean => isBound === true || tool.includes('{');
 
 /**
  * Whether a call that is bound to no tool plainly does what this tool's name says: `DELETE /v1/orders/7` or

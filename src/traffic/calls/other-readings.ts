@@ -3,7 +3,7 @@ import { leavesOf } from '../../base/json/leaves.js';
 import { JsonTooDeep } from '../../base/json/value.js';
 import type { CallPattern } from '../../project/config/rules.js';
 import type { CallName, NamedCall } from '../../project/rules/call-names.js';
-import { fitsRoute } from '../../project/rules/resemblance.js';
+import { routeParameters } from '../../project/rules/named-routes.js';
 import { FORM_TYPE, looksLikeJson } from './body.js';
 import type { Call } from './call.js';
 import { mayRepeatKeys, strictFormsOf } from './repeated-keys.js';
@@ -58,7 +58,7 @@ function namesByRoute(call: Call, { tools }: Resolver, patterns: readonly CallPa
     );
   const byPath = { tool: `${method} ${path}`, args };
   const routes = patterns.flatMap(({ tool = null }) => leavesOf(tool).map(({ value }) => String(value)));
-  return routes.some((route) => fitsRoute(route, byPath, true)) ? [...guessed, byPath] : guessed;
+  return routes.some((route) => routeParameters(route, byPath, true)) ? [...guessed, byPath] : guessed;
 }
 
 function namesAs(request: WireRequest, call: Call, resolver: Resolver): CallName[] {

@@ -18,6 +18,7 @@ const slashed = resolving({
 });
 const unbound = resolving();
 const large = { tool: 'refund', args: { amount: { $gt: 500 } } };
+const production = { tool: 'DELETE /orders/{name}', args: { name: { $regex: '^prod' } } };
 const graphql = (query, variables = undefined) => unbound('POST /graphql', { json: { query, variables } });
 const withDefault = 'mutation M($amount: Int = 900) { refund(amount: $amount) }';
 const dynamo = (name) =>
@@ -123,6 +124,9 @@ test.each([
   ],
   ["OData's keys", 'delete_order', unbound('DELETE /Orders(7)')],
   ['a route as the name', 'DELETE /orders/{id}', unbound('DELETE /orders/7')],
+  ['a route in capitals', 'DELETE /users/{id}', unbound('DELETE /Users/7')],
+  ["a pattern for a route's parameter", production, unbound('DELETE /orders/prod%2Ddb?name=dev')],
+  ['the same where a tool gives it another name', production, bound('DELETE /orders/prod-db')],
   ['a route that has a tool', 'DELETE /orders/{id}', bound('DELETE /orders/7')],
   ['a method that has a tool', { tool: { $regex: '^DELETE ' } }, bound('DELETE /orders/7')],
   ['1 for true', { args: { force: true } }, unbound('POST /clean?force=1')],
@@ -148,6 +152,7 @@ test.each([
     graphql('mutation { pay(id: 7) { refund(first: 1) { id } } }'),
   ],
   ['a name that is data', 'wipe', unbound('POST /labels', { json: { name: 'wipe' } })],
+  ["another value of a route's parameter", production, unbound('DELETE /orders/dev')],
   ['a longer route', 'DELETE /orders/{id}', bound('DELETE /orders/7/notes/3')],
   ['another operation', 'DeleteItem', dynamo('GetItem')],
 ])('a rule lets through %s', (_name, pattern, call) => expect(stops(pattern, call)).toBe(false));
@@ -197,4 +202,10 @@ test('a redacted call is ruled on as its real values are, whichever way they fal
 test('an approval holds for a bound call that ends in a slash', () => {
   const guards = { policy: [{ tool: 'refund', decision: 'approve' }], approved: [{ tool: 'refund' }] };
   expect(rulingOn(bound('POST /refunds/'), guards)).toEqual({ decision: 'approve' });
+});
+
+test("an allow rule reads a route's parameter from the path, not from a field of its name", () => {
+  const policy = [{ ...production, decision: 'allow' }, { decision: 'deny' }];
+  const calls = [unbound('DELETE /orders/prod'), unbound('DELETE /orders/dev?name=prod')];
+  expect(calls.map((call) => rulingOn(call, { policy }).decision)).toEqual(['allow', 'deny']);
 });
