@@ -1,6 +1,7 @@
 import { preview } from '../base/json/differences.js';
 import { plural } from '../base/text/figures.js';
 import { say } from '../base/text/terminal.js';
+import { lastWords } from '../evaluation/grader/outcome.js';
 import type { Slot } from '../evaluation/runs/trial.js';
 import type { TrajectoryEntry } from '../project/trajectory/entry.js';
 import { describeMiss } from '../project/trajectory/wording.js';
@@ -67,10 +68,12 @@ export class Progress {
   }
 
   /** An error ends with the agent's last words, often a long traceback, and these are printed once. */
-  private errorText(error: string): string {
+  private errorText(error: string, stderr = ''): string {
     const { verbose, isReportNext } = this.options;
     const [fault = error] = error.includes('\n') ? error.split(/: |\n/) : [];
-    if (verbose || isReportNext || fault === error) return fault;
+    if (fault === error) return error;
+    if (verbose) return error.replace(lastWords(stderr), '');
+    if (isReportNext) return fault;
     if (this.shownErrors.has(error)) return `${fault}, as above`;
     this.shownErrors.add(error);
     return error;
@@ -81,7 +84,7 @@ export class Progress {
     const misses = trajectory.filter(({ outcome }) => outcome === 'unrecorded');
     const isTroubled = misses.length + troubles.length > 0 || record.error !== null;
     const troubleLines = (): string[] => [
-      ...(record.error ? [this.errorText(record.error)] : []),
+      ...(record.error ? [this.errorText(record.error, stderr)] : []),
       ...troubles,
     ];
     this.done++;

@@ -12,5 +12,5 @@ export function missCount({ calls, trials }: MissCause): string {
   return `${plural(calls, 'call')} in ${plural(trials, 'trial')}`;
 }
 
-export const WITHOUT_AGENT = 'Or record it without the agent';
+export const WITHOUT_AGENT = 'Or, with a sandbox or read-only tools, record it without the agent';
 export const LIVE_WRITES = 'That may run these writes on the live API';
