@@ -9,6 +9,7 @@ import { withOtherReadings } from '../traffic/calls/other-readings.js';
 import type { Resolver } from '../traffic/calls/resolver.js';
 import type { WireRequest, WireResponse } from '../traffic/calls/wire.js';
 import { NO_BYTES, splitTarget } from '../traffic/calls/wire.js';
+import type { ProtocolDriver } from './drivers.js';
 import type { Client } from './edges/client.js';
 import { Exchange, JournalFailed } from './exchange.js';
 import type { Transport } from './live/dispatcher.js';
@@ -125,34 +126,35 @@ function outboundOf(exchange: Exchange, { request, onward = request, transport }
   return { request: onward, transport, announceWrite };
 }
 
-async function askSources(exchange: Exchange, arrival: Arrival): Promise<Answer> {
-  const { session, call } = exchange;
-  const loading = session.drivers.of(call.protocol);
-  const driver = loading && (await loading);
-  for (const plain of session.plan.sourcesOf(exchange.upstream, call.kind, exchange.isInWorkspace)) {
-    const source = driver?.wrap(plain) ?? plain;
-    const given =
-      source.kind === 'live'
-        ? source.answer(exchange, outboundOf(exchange, arrival))
-        : source.answer(exchange);
-    // Awaiting only what is still to come keeps calls in the order of their arrival.
-    const answer = given instanceof Promise ? await given : given;
-    if (answer) return answer;
-  }
-  throw new Error('no source answered');
+/** Waiting only for what is still to come keeps calls in the order of their arrival. */
+function askFrom(
+  first: number,
+  exchange: Exchange,
+  arrival: Arrival,
+  driver?: ProtocolDriver,
+): Promise<Answer> | Answer {
+  const { session, upstream, call, isInWorkspace } = exchange;
+  const plain = session.plan.sourcesOf(upstream, call.kind, isInWorkspace)[first];
+  if (!plain) throw new Error('no source answered');
+  const source = driver?.wrap(plain) ?? plain;
+  const given =
+    source.kind === 'live' ? source.answer(exchange, outboundOf(exchange, arrival)) : source.answer(exchange);
+  if (given instanceof Promise)
+    return given.then((answer) => answer ?? askFrom(first + 1, exchange, arrival, driver));
+  return given ?? askFrom(first + 1, exchange, arrival, driver);
 }
 
-/** Nothing reaches the agent before the facts that cover it are on disk. */
-async function logThenReply(
+function askSources(exchange: Exchange, arrival: Arrival): Promise<Answer> | Answer {
+  const loading = exchange.session.drivers.of(exchange.call.protocol);
+  return loading?.then((driver) => askFrom(0, exchange, arrival, driver)) ?? askFrom(0, exchange, arrival);
+}
+
+async function sendStream(
   exchange: Exchange,
-  { facts, reply, stream, lastHeaders }: Answer,
+  { stream, lastHeaders }: Answer,
   client: Client,
 ): Promise<void> {
-  await exchange.log(facts);
-  if (!reply) return client.reset();
-  if (!stream) return client.send(reply);
-  client.begin(reply);
-  for await (const step of stream) {
+  for await (const step of stream ?? []) {
     if (step === 'reset') return client.reset();
     if (Buffer.isBuffer(step)) client.write(step);
     else await exchange.log(step);
@@ -172,7 +174,7 @@ function answerTo(
   if (call.kind !== 'model' || !session.models)
     return guard(exchange, arrival) ?? askSources(exchange, arrival);
   const screen = new ReplyScreen(exchange, session.models);
-  return guard(exchange, arrival) ?? askSources(exchange, arrival).then((answer) => screen.screen(answer));
+  return guard(exchange, arrival) ?? Promise.resolve(askSources(exchange, arrival)).then((answer) => screen.screen(answer));
 }
 
 /** A side file is read when its answer is first served, and may turn out to have changed. */
@@ -192,7 +194,13 @@ export async function handleCall(session: ProxySession, arrival: Arrival, client
     const [call, unusable] = understood(session, arrival);
     const exchange = new Exchange(session, arrival.resolver.upstream, call, client);
     exchange.enclosure = arrival.enclosure;
-    await logThenReply(exchange, await answerTo(exchange, arrival, unusable), client);
+    const answer = await answerTo(exchange, arrival, unusable);
+    // Nothing reaches the agent before the facts that cover it are on disk.
+    await exchange.log(answer.facts);
+    if (!answer.reply) return client.reset();
+    if (!answer.stream) return client.send(answer.reply);
+    client.begin(answer.reply);
+    await sendStream(exchange, answer, client);
   } catch (error) {
     const isJournal = error instanceof JournalFailed;
     session.tally.fault ??= session.redactor.scrub(isJournal ? error.message : faultOf(error));

@@ -29,18 +29,19 @@ export class CallsInFlight {
   }
 
   /** Counts a request from its first byte: a session that ends by itself waits for it. */
-  async receive(request: Promise<void>): Promise<void> {
+  receive(request: Promise<void>): Promise<void> {
     this.receiving++;
-    try {
-      await request;
-    } finally {
-      this.receiving--;
-      this.wakeIfIdle();
-    }
+    request.then(this.received, this.received);
+    return request;
   }
 
+  private readonly received = (): void => {
+    this.receiving--;
+    this.wakeIfIdle();
+  };
+
   private wakeIfIdle(): void {
-    if (!this.isBusy) for (const wake of this.idleWaiters.splice(0)) wake();
+    if (!this.isBusy && this.idleWaiters.length > 0) for (const wake of this.idleWaiters.splice(0)) wake();
   }
 
   get isBusy(): boolean {

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import escapeRegExp from 'escape-string-regexp';
 import { bodyText, bytesOfText } from '../../base/processes/memory.js';
-import { type Header, isTextType, mediaTypeOf, NO_BYTES } from './wire.js';
+import { type Header, isNamed, isTextType, mediaTypeOf, NO_BYTES } from './wire.js';
 
 export interface OriginPair {
   from: string;
@@ -147,7 +147,7 @@ export class OriginSwap {
 
   /** The same list when nothing changes. `Host` holds no scheme, so it is never touched. */
   headers(headers: readonly Header[]): readonly Header[] {
-    if (!headers.some(([, value]) => this.text(value) !== value)) return headers;
+    if (headers.every((header) => isNamed(header, 'host') || this.text(header[1]) === header[1])) return headers;
     return headers.map(([name, value]) => [name, this.text(value)]);
   }
 

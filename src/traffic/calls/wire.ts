@@ -31,12 +31,14 @@ export interface WireResponse {
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
-export function isNamed([name]: Header, lowerCaseName: string): boolean {
-  return name.length === lowerCaseName.length && name.toLowerCase() === lowerCaseName;
+export function isNamed(header: Header, lowerCaseName: string): boolean {
+  const name = header[0];
+  return name.length === lowerCaseName.length && (name === lowerCaseName || name.toLowerCase() === lowerCaseName);
 }
 
 export function headerValue(headers: readonly Header[], lowerCaseName: string): string | undefined {
-  return headers.find((header) => isNamed(header, lowerCaseName))?.[1];
+  for (const header of headers) if (isNamed(header, lowerCaseName)) return header[1];
+  return undefined;
 }
 
 export function withoutHeaders(headers: readonly Header[], names: ReadonlySet<string>): Header[] {
@@ -55,14 +57,17 @@ export function splitTarget(target: string): [path: string, query: string] {
   return mark === -1 ? [target, ''] : [target.slice(0, mark), target.slice(mark + 1)];
 }
 
+const JSON_TYPE = 'application/json';
+
 export function mediaTypeOf(headers: readonly Header[]): string {
   const type = headerValue(headers, 'content-type') ?? '';
+  if (type === JSON_TYPE) return JSON_TYPE;
   const end = type.indexOf(';');
   return (end === -1 ? type : type.slice(0, end)).trim().toLowerCase();
 }
 
 export function isTextType(mediaType: string): boolean {
-  return /^text\/|json|[/+]xml$|yaml|javascript|graphql|urlencoded/.test(mediaType);
+  return mediaType === JSON_TYPE || /^text\/|json|[/+]xml$|yaml|javascript|graphql|urlencoded/.test(mediaType);
 }
 
 export function isStreamType(mediaType: string): boolean {

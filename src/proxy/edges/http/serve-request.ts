@@ -129,7 +129,7 @@ async function readAndHandle(
 
   const droppedWith = willFallBack ? USE_HTTP : destination.droppedWith;
   const client = new HttpClient(response, rewriting);
-  return handleCall(
+  await handleCall(
     session,
     { resolver, request, onward, transport, unusable, droppedWith, enclosure },
     rewriting ? new LoginClient(client, rewriting, resolver.upstream, target) : client,
