@@ -174,7 +174,10 @@ function answerTo(
   if (call.kind !== 'model' || !session.models)
     return guard(exchange, arrival) ?? askSources(exchange, arrival);
   const screen = new ReplyScreen(exchange, session.models);
-  return guard(exchange, arrival) ?? Promise.resolve(askSources(exchange, arrival)).then((answer) => screen.screen(answer));
+  return (
+    guard(exchange, arrival) ??
+    Promise.resolve(askSources(exchange, arrival)).then((answer) => screen.screen(answer))
+  );
 }
 
 /** A side file is read when its answer is first served, and may turn out to have changed. */

@@ -13,16 +13,21 @@ import type { Header } from './wire.js';
 
 const isNoise = remembering((name: string): boolean => NOISE_HEADER.test(name));
 export const isIdempotencyHeader = remembering((name: string): boolean => IDEMPOTENCY_HEADER.test(name));
-const isOnlyStored = remembering(
-  (name: string): boolean => isIdempotencyHeader(name) || BODY_FRAMING_HEADER.test(name),
+const isNeverKeyed = remembering(
+  (name: string): boolean => isNoise(name) || isIdempotencyHeader(name) || BODY_FRAMING_HEADER.test(name),
 );
+/** The same string each time, which makes every later look-up by it quick. */
+export const lowerCaseName = remembering((name: string): string => name.toLowerCase());
 export const changesWithEveryAnswer = remembering((name: string): boolean =>
   CHANGING_ANSWER_HEADER.test(name),
 );
 
+const hasNoiseValue = (header: Header): boolean =>
+  NOISE_HEADER_VALUES.get(lowerCaseName(header[0]))?.test(header[1]) === true;
+
 /** Whether a take must keep this request header. */
-export function mayCarryMeaning([name, value]: Header): boolean {
-  return !isNoise(name) && !NOISE_HEADER_VALUES.get(name.toLowerCase())?.test(value);
+export function mayCarryMeaning(header: Header): boolean {
+  return !isNoise(header[0]) && !hasNoiseValue(header);
 }
 
 /** Whether an `Accept` asks for nothing in particular: its first choice is anything at all, or plain JSON. */
@@ -40,14 +45,14 @@ const acceptsDefault = remembering((value: string): boolean => {
   return preferred.every((range) => range === '' || range === '*/*' || range === 'application/json');
 });
 
-function contentType(value: string): string {
+const contentType = remembering((value: string): string => {
   if (!value.includes(';')) return value.toLowerCase();
   const parts = value
     .toLowerCase()
     .split(';')
     .map((part) => part.trim());
   return parts.filter((part) => part && !/^(boundary=|charset="?utf-?8)/.test(part)).join(';');
-}
+});
 
 function cookies(value: string): JsonObject | undefined {
   const pairs = value.split(';').map((pair) => splitPair(pair.trim()));
@@ -76,7 +81,7 @@ function meaningOf(name: string, value: string, hasBody: boolean): string | Json
 export function joinHeaders(headers: readonly Header[]): Record<string, string> {
   const joined: Record<string, string> = {};
   for (const [anyCase, value] of headers) {
-    const name = anyCase.toLowerCase();
+    const name = lowerCaseName(anyCase);
     const earlier = valueAt(joined, name);
     setField(
       joined,
@@ -90,7 +95,7 @@ export function joinHeaders(headers: readonly Header[]): Record<string, string> 
 /** The headers that belong in a match key. */
 export function keyedHeaders(headers: readonly Header[], hasBody: boolean): JsonObject {
   const keyed: JsonObject = {};
-  const joined = joinHeaders(headers.filter((header) => mayCarryMeaning(header) && !isOnlyStored(header[0])));
+  const joined = joinHeaders(headers.filter((header) => !isNeverKeyed(header[0]) && !hasNoiseValue(header)));
   for (const name in joined) {
     const meaning = meaningOf(name, joined[name] as string, hasBody);
     if (meaning !== undefined) setField(keyed, name, meaning);

@@ -147,7 +147,8 @@ export class OriginSwap {
 
   /** The same list when nothing changes. `Host` holds no scheme, so it is never touched. */
   headers(headers: readonly Header[]): readonly Header[] {
-    if (headers.every((header) => isNamed(header, 'host') || this.text(header[1]) === header[1])) return headers;
+    if (headers.every((header) => isNamed(header, 'host') || this.text(header[1]) === header[1]))
+      return headers;
     return headers.map(([name, value]) => [name, this.text(value)]);
   }
 

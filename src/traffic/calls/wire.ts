@@ -33,7 +33,9 @@ export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 export function isNamed(header: Header, lowerCaseName: string): boolean {
   const name = header[0];
-  return name.length === lowerCaseName.length && (name === lowerCaseName || name.toLowerCase() === lowerCaseName);
+  return (
+    name.length === lowerCaseName.length && (name === lowerCaseName || name.toLowerCase() === lowerCaseName)
+  );
 }
 
 export function headerValue(headers: readonly Header[], lowerCaseName: string): string | undefined {
@@ -67,7 +69,9 @@ export function mediaTypeOf(headers: readonly Header[]): string {
 }
 
 export function isTextType(mediaType: string): boolean {
-  return mediaType === JSON_TYPE || /^text\/|json|[/+]xml$|yaml|javascript|graphql|urlencoded/.test(mediaType);
+  return (
+    mediaType === JSON_TYPE || /^text\/|json|[/+]xml$|yaml|javascript|graphql|urlencoded/.test(mediaType)
+  );
 }
 
 export function isStreamType(mediaType: string): boolean {

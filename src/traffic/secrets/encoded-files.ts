@@ -1,3 +1,4 @@
+import { replaceFound } from '../../base/text/replace.js';
 import { inBase64, textInBase64 } from './disguises.js';
 
 const CHARACTER = '[A-Za-z\\d+/]';
@@ -49,6 +50,10 @@ function replaceBrokenRuns(text: string, replace: Edit): string {
 export function editEncodedFiles(text: string, edit: Edit): string {
   if (text.length < SHORTEST_CARRIER) return text;
   const inFile = (encoded: string): string => editBase64(encoded, edit);
-  const rest = text.replace(CONTENT, (_whole, before: string, encoded: string) => before + inFile(encoded));
+  const rest = replaceFound(
+    text,
+    CONTENT,
+    (_whole, before: string, encoded: string) => before + inFile(encoded),
+  );
   return BROKEN_SIGN.test(rest) ? replaceBrokenRuns(rest, inFile) : rest;
 }

@@ -1,4 +1,5 @@
 import type { Json } from '../../base/json/value.js';
+import { lowerCaseName } from '../calls/headers.js';
 import { decodeEscapes } from '../calls/pairs.js';
 import { PROTOCOLS } from '../calls/protocols.js';
 import {
@@ -129,7 +130,7 @@ export class Redactor<R extends Recognizer = Recognizer> {
     const [scan, naming, messages] = this.requestScan(upstream);
     naming.begin(request);
     const header = ([anyCase, value]: Header): Header => {
-      const name = anyCase.toLowerCase();
+      const name = lowerCaseName(anyCase);
       if (PLAIN_HEADERS.has(name)) return [name, value];
       if (name === 'cookie') return [name, redactCookies(value, naming.field)];
       if (isCertain(this.rules.names.kindOf(name, 'header')))

@@ -1,5 +1,6 @@
 import { canonicalJson } from '../../base/json/canonical.js';
 import { isObject, tryParseJson } from '../../base/json/value.js';
+import { replaceFound } from '../../base/text/replace.js';
 
 const PEM_TEXT = '[\\w\\s+/=\\\\:,.]*';
 
@@ -42,7 +43,7 @@ export function replaceShapes(text: string, replace: (credential: string) => str
   const outsideHeaders = text.includes('Bearer ')
     ? outsidePaths.replace(BEARER, (found) => replace(found))
     : outsidePaths;
-  return outsideHeaders.replace(CREDENTIAL_SHAPES, (found, at: number, whole: string) => {
+  return replaceFound(outsideHeaders, CREDENTIAL_SHAPES, (found, at: number, whole: string) => {
     if (found.startsWith('eyJ') && !found.includes('.')) return found;
     const before = whole.slice(Math.max(0, at - 24), at);
     const isInWord = IN_A_WORD.test(before) || IN_A_BLOB.test(before);

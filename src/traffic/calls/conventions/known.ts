@@ -63,18 +63,13 @@ export const AWS_READ =
 export const SIGNATURE_REFUSED =
   /SignatureDoesNotMatch|InvalidSignatureException|request signature we calculated/;
 
-const has =
-  (field: string) =>
-  ({ fields }: ConventionInput): boolean =>
-    fields[field] !== undefined;
-
 /** A POST whose path has one of these endings. */
 function posted(name: string, effect: Effect, endings: string[], also?: Convention['applies']): Convention {
-  const path = new RegExp(`(?:${endings.join('|')})$`);
   return {
     name,
     effect,
-    applies: (call) => call.method === 'POST' && path.test(call.path) && (also?.(call) ?? true),
+    path: new RegExp(`(?:${endings.join('|')})$`),
+    applies: (call) => call.method === 'POST' && (also?.(call) ?? true),
   };
 }
 
@@ -122,7 +117,8 @@ export const CONVENTIONS: readonly Convention[] = [
   },
   {
     name: "AWS's and Google's presigned URLs",
-    applies: (call) => has('X-Amz-Signature')(call) || has('X-Goog-Signature')(call),
+    applies: ({ fields }) =>
+      fields['X-Amz-Signature'] !== undefined || fields['X-Goog-Signature'] !== undefined,
     noise: oneOf(
       'X-(?:Amz|Goog)-(?:Algorithm|Date|Expires|SignedHeaders|Signature|Content-Sha256|Security-Token)',
       'x-amz-(?:checksum-(?:crc.*|sha.*|mode)|sdk-checksum-algorithm)',
@@ -130,29 +126,30 @@ export const CONVENTIONS: readonly Convention[] = [
   },
   {
     name: "AWS's older signatures",
-    applies: has('AWSAccessKeyId'),
+    applies: ({ fields }) => fields.AWSAccessKeyId !== undefined,
     noise: oneOf('Expires|Timestamp|Signature|x-amz-security-token'),
   },
   {
     name: "S3's uploads in parts, whose path ends in the object's own name",
-    applies: (call) => call.method === 'POST' && (has('uploads')(call) || has('uploadId')(call)),
+    applies: ({ method, fields }) =>
+      method === 'POST' && (fields.uploads !== undefined || fields.uploadId !== undefined),
     effect: 'write',
   },
   {
     name: 'OAuth 1',
-    applies: has('oauth_signature'),
+    applies: ({ fields }) => fields.oauth_signature !== undefined,
     noise: oneOf('oauth_(?:nonce|timestamp|signature|body_hash)'),
   },
   {
     name: 'Kubernetes, whose clients pick a random time for a watch',
-    applies: ({ method, path, fields }) =>
-      method === 'GET' && fields.watch !== undefined && /\/(?:api\/v1|apis\/[^/]+\/v\w+)\//.test(path),
+    path: /\/(?:api\/v1|apis\/[^/]+\/v\w+)\//,
+    applies: ({ method, fields }) => method === 'GET' && fields.watch !== undefined,
     noise: oneOf('timeout|timeoutSeconds'),
   },
   {
     name: "Kubernetes' questions about access",
-    applies: ({ method, path }) =>
-      method === 'POST' && /\.k8s\.io\/.*\/(?:\w*subject\w*|token)reviews$/.test(path),
+    path: /\.k8s\.io\/.*\/(?:\w*subject\w*|token)reviews$/,
+    applies: ({ method }) => method === 'POST',
     effect: 'read',
     readsWith201: true,
   },

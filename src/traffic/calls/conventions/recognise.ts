@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../../base/json/value.js';
+import { remembering } from '../../../base/remember.js';
 import type { ParsedBody } from '../body.js';
 import type { Call, KeyParts, LoosenedValue } from '../call.js';
 import type { Effect } from '../effect.js';
@@ -18,6 +19,8 @@ export interface ConventionInput {
 /** A habit of one API, or of its clients. */
 export interface Convention {
   name: string;
+  /** It applies only where this matches the path. */
+  path?: RegExp;
   applies(call: ConventionInput): boolean;
   effect?: Effect;
   /** The API answers this read with 201, although it keeps nothing. */
@@ -32,8 +35,12 @@ export interface Convention {
   ownValuesIn?(body: Json): Record<string, string | undefined>;
 }
 
+const conventionsAt = remembering((path) =>
+  CONVENTIONS.filter((convention) => convention.path?.test(path) ?? true),
+);
+
 export function conventionsOf(call: ConventionInput): Convention[] {
-  return CONVENTIONS.filter((convention) => convention.applies(call));
+  return conventionsAt(call.path).filter((convention) => convention.applies(call));
 }
 
 function withoutFields(value: Json, names: RegExp | undefined): Json {

@@ -33,7 +33,8 @@ import { countPairs, spellingPairs, type TextPair } from './derived.js';
 const LEAST_DISTINCT_LENGTH = 12;
 
 /** What an agent chose for a call that does not count in its key as it is. `headers` may hold request ids. */
-export function madeUpIn(call: Call, headers: readonly Header[]): LoosenedValue[] {
+export function madeUpIn(call: Call, headers: readonly Header[]): readonly LoosenedValue[] {
+  if (headers.length === 0 && call.effect === 'read' && !call.idempotencyKey) return call.loosened;
   const ids = headers
     .filter(([name]) => namesMeasurement(name))
     .map(([name, value]) => [name.toLowerCase(), value] as const);
