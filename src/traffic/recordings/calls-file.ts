@@ -1,12 +1,14 @@
 import { constants } from 'node:buffer';
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { writeAtomically } from '../../base/files/atomic.js';
 import { parseJsonText } from '../../base/files/document.js';
 import { openStored, type StoredFormat } from '../../base/files/stored-format.js';
 import { readBytes, readText } from '../../base/files/text.js';
 import { parseInRuns } from '../../base/json/runs.js';
 import type { Json } from '../../base/json/value.js';
+import { entryOf } from '../../base/map-entry.js';
 import type { StoredCall } from './format.js';
 import { withReferredCalls } from './shared-calls.js';
 import { withWholeTurns } from './shared-turns.js';
@@ -21,9 +23,13 @@ function storedIn(path: string): Json {
   return parseJsonText(path, '', () => parseInRuns(bytes.subarray(bytes.indexOf('{'))));
 }
 
+/** Compiled, a schema checks a call several times as fast. */
+const compiledSchemas = new Map<z.ZodType, z.ZodType>();
+
 /** A take, or a file of `explore`, with every call whole. Nothing past this sees a change or opens a side file. */
 export function readCallsFile<T extends { calls: StoredCall[] }>(path: string, format: StoredFormat<T>): T {
-  const file = openStored(path, withReferredCalls(path, storedIn(path)), format);
+  const schema = entryOf(compiledSchemas, format.schema, () => z.compile(format.schema)) as z.ZodType<T>;
+  const file = openStored(path, withReferredCalls(path, storedIn(path)), { ...format, schema });
   return { ...file, calls: withWholeTurns(path, file.calls).map((call) => withBodiesLinked(path, call)) };
 }
 
