@@ -1,4 +1,5 @@
 import { splitNumber } from 'lossless-json';
+import { sortedLazyFields } from './large.js';
 import { BACKSLASH, CLOSE_LIST, CLOSE_OBJECT, COLON, COMMA, OPEN_LIST, OPEN_OBJECT, QUOTE } from './marks.js';
 import { ExactNumber, isRepeated, type Json, oncePerItem } from './value.js';
 
@@ -107,18 +108,23 @@ export class CanonicalWriter {
     this.byte(CLOSE_LIST);
   }
 
+  private field(name: string, value: unknown, isFirst: boolean): void {
+    if (!isFirst) this.byte(COMMA);
+    this.string(name);
+    this.byte(COLON);
+    this.value(value);
+  }
+
   private object(fields: Record<string, unknown>): void {
-    let isFirst = true;
+    const lazy = sortedLazyFields(fields);
+    let written = 0;
     this.byte(OPEN_OBJECT);
-    for (const name of sorted(Object.keys(fields))) {
-      const field = fields[name];
-      if (field === undefined) continue;
-      if (!isFirst) this.byte(COMMA);
-      isFirst = false;
-      this.string(name);
-      this.byte(COLON);
-      this.value(field);
-    }
+    if (lazy) for (const [name, value] of lazy) this.field(name, value, written++ === 0);
+    else
+      for (const name of sorted(Object.keys(fields))) {
+        const value = fields[name];
+        if (value !== undefined) this.field(name, value, written++ === 0);
+      }
     this.byte(CLOSE_OBJECT);
   }
 

@@ -1,6 +1,6 @@
 import diff from 'microdiff';
 import { canonicalJson } from './canonical.js';
-import { isLargeJson } from './large.js';
+import { firstNames, isLargeJson, namesIn } from './large.js';
 import {
   asText,
   ExactNumber,
@@ -41,8 +41,8 @@ function fieldsApart(before: JsonObject, after: JsonObject, limit: number): [Jso
     if (one !== undefined) setField(kept[0], name, one);
     if (other !== undefined) setField(kept[1], name, other);
   };
-  for (const name of Object.keys(before)) compare(name);
-  for (const name of Object.keys(after)) if (!Object.hasOwn(before, name)) compare(name);
+  for (const name of namesIn(before)) compare(name);
+  for (const name of namesIn(after)) if (!Object.hasOwn(before, name)) compare(name);
   return kept;
 }
 
@@ -115,7 +115,7 @@ function shortened(value: unknown, length: number): unknown {
   if (!isLargeJson(value)) return value;
   if (typeof value === 'string') return value.slice(0, length);
   if (Array.isArray(value)) return value.slice(0, length).map((item) => shortened(item, length));
-  const names = Object.keys(value as object).slice(0, length);
+  const names = firstNames(value as JsonObject, length);
   return Object.fromEntries(names.map((name) => [name, shortened((value as JsonObject)[name], length)]));
 }
 

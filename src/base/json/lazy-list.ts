@@ -1,14 +1,9 @@
 import { firstAbove } from '../bisect.js';
+import type { JsonPart } from './large.js';
 import type { Json } from './value.js';
 
-/** Neighbouring items of a list. `first` is the index of the first. */
-export interface ItemRun {
-  first: number;
-  read(): Json[];
-}
-
 /** A list that reads as any other, but cannot be changed, and holds only the run of items that was last asked for. */
-export function lazyList(runs: readonly ItemRun[], length: number): Json[] {
+export function lazyList(runs: readonly JsonPart<Json[]>[], length: number): Json[] {
   let [first, items]: [number, Json[]] = [0, []];
   const indexOf = (key: string | symbol): number | undefined => {
     const index = typeof key === 'string' && key !== '' ? Number(key) : -1;
@@ -16,15 +11,19 @@ export function lazyList(runs: readonly ItemRun[], length: number): Json[] {
   };
   const itemAt = (index: number): Json => {
     if (index < first || index >= first + items.length) {
-      const run = runs[firstAbove(runs, index, (one) => one.first) - 1] as ItemRun;
+      const run = runs[firstAbove(runs, index, (one) => one.first) - 1] as JsonPart<Json[]>;
       [first, items] = [run.first, run.read()];
     }
     return items[index - first] as Json;
   };
+  function* inTurn(): Generator<Json> {
+    for (const run of runs) yield* run.read();
+  }
   return new Proxy<Json[]>([], {
     get(empty, key) {
       const index = indexOf(key);
       if (index !== undefined) return itemAt(index);
+      if (key === Symbol.iterator) return inTurn;
       return key === 'length' ? length : Reflect.get(empty, key);
     },
     has: (empty, key) => indexOf(key) !== undefined || key in empty,

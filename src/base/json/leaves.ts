@@ -1,3 +1,4 @@
+import { namesIn } from './large.js';
 import { isObject, type Json, valueAt } from './value.js';
 
 export interface Leaf {
@@ -9,7 +10,7 @@ export interface Leaf {
 export function leavesOf(root: Json, limit = 2000): Leaf[] {
   const leaves: Leaf[] = [];
   const visit = (value: Json, path: Leaf['path']): void => {
-    const steps = Array.isArray(value) ? value.keys() : isObject(value) ? Object.keys(value) : undefined;
+    const steps = Array.isArray(value) ? value.keys() : isObject(value) ? namesIn(value) : undefined;
     if (!steps) leaves.push({ path, value });
     for (const step of steps ?? []) {
       if (leaves.length >= limit) return;

@@ -1,17 +1,39 @@
 import { bytesOfText, joinPieces } from '../processes/memory.js';
-import { sourceOfJson } from './large.js';
-import { type JsonObject, stringifyJson } from './value.js';
+import { isLargeJson, sourceOfJson } from './large.js';
+import { isObject, type Json, type JsonObject, stringifyJson } from './value.js';
+
+const BETWEEN_MEMBERS = Buffer.from(',');
 
 /** As `sourceOfJson`, for code outside the browser. */
 export const sourceBytesOf = (value: unknown): Buffer | undefined =>
   sourceOfJson(value) as Buffer | undefined;
 
-/** An object as JSON, with each large field as the bytes that it was read from. */
+/** Groups of members, with commas between them and these marks around. A group may be empty. */
+export function joinedMembers(groups: readonly Buffer[][], marks: '' | '[]' | '{}'): Buffer[] {
+  const members = groups
+    .flatMap((pieces) => (pieces.length > 0 ? [BETWEEN_MEMBERS, ...pieces] : []))
+    .slice(1);
+  return marks ? [Buffer.from(marks.charAt(0)), ...members, Buffer.from(marks.charAt(1))] : members;
+}
+
+function piecesOf(value: Json): Buffer[] {
+  const source = sourceBytesOf(value);
+  if (source) return [source];
+  if (isObject(value) && isLargeJson(value)) return joinedMembers([memberPieces(value)], '{}');
+  return [bytesOfText(stringifyJson(value))];
+}
+
+/** The JSON between the brackets of a list or object, with each large value as the bytes that it was read from. */
+export function memberPieces(holder: Json[] | JsonObject): Buffer[] {
+  if (Array.isArray(holder)) return joinedMembers(holder.map(piecesOf), '');
+  const fields = Object.entries(holder).filter(([, value]) => value !== undefined);
+  return joinedMembers(
+    fields.map(([name, value]) => [Buffer.from(`${JSON.stringify(name)}:`), ...piecesOf(value)]),
+    '',
+  );
+}
+
+/** A large object as JSON, without serialising what was read from bytes. */
 export function objectBytes(object: JsonObject): Buffer {
-  const fields = Object.entries(object).filter(([, value]) => value !== undefined);
-  const pieces = fields.flatMap(([name, value], at) => [
-    Buffer.from(`${at > 0 ? ',' : ''}${JSON.stringify(name)}:`),
-    sourceBytesOf(value) ?? bytesOfText(stringifyJson(value)),
-  ]);
-  return joinPieces([Buffer.from('{'), ...pieces, Buffer.from('}')]);
+  return joinPieces(piecesOf(object));
 }

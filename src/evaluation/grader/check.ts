@@ -1,4 +1,5 @@
 import { preview } from '../../base/json/differences.js';
+import { firstNames } from '../../base/json/large.js';
 import { asText, isObject, type Json, valueAt } from '../../base/json/value.js';
 import { truncatedList } from '../../base/text/figures.js';
 import type { Case } from '../../project/config/cases.js';
@@ -45,7 +46,7 @@ export function describePattern({ tool, upstream, args, turn }: CallPattern): st
 }
 
 export function describeCall({ seq, tool, args }: TrajectoryEntry): string {
-  return `call ${seq} (${tool}${Object.keys(args).length > 0 ? ` ${preview(args, 120)}` : ''})`;
+  return `call ${seq} (${tool}${firstNames(args, 1).length > 0 ? ` ${preview(args, 120)}` : ''})`;
 }
 
 export function describeCalls(calls: readonly TrajectoryEntry[]): string {

@@ -1,5 +1,6 @@
 import { compareNumber, isNumber } from 'lossless-json';
 import { messageOf } from '../../base/errors.js';
+import { firstNames, someField } from '../../base/json/large.js';
 import { asText, ExactNumber, isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
 
 /** Objects match partly at any depth, arrays element by element, and `$` operators do the rest. */
@@ -50,7 +51,7 @@ function equal(expected: Json, value: Json | undefined, typing: Typing): boolean
   if (isObject(expected)) {
     const keys = Object.keys(expected);
     const same = (key: string): boolean => equal(expected[key] as Json, valueAt(value, key), typing);
-    return isObject(value) && Object.keys(value).length === keys.length && keys.every(same);
+    return isObject(value) && firstNames(value, keys.length + 1).length === keys.length && keys.every(same);
   }
   if (expected === value) return true;
   if (value === undefined || (typeof expected === 'string' && typeof value === 'string')) return false;
@@ -75,7 +76,7 @@ function textContains(operand: Json, text: string): boolean {
 /** An object is searched to any depth, or `$not` would pass every answer that happens to be JSON. */
 function holdsText(operand: Json, value: Json): boolean {
   if (Array.isArray(value)) return value.some((item) => holdsText(operand, item));
-  if (isObject(value)) return Object.values(value).some((inner) => holdsText(operand, inner));
+  if (isObject(value)) return someField(value, (inner) => holdsText(operand, inner));
   return typeof value === 'string' ? textContains(operand, value) : equal(operand, value, 'text');
 }
 

@@ -1,3 +1,4 @@
+import { firstNames, namesIn, someField } from '../../base/json/large.js';
 import { isObject, type Json, type JsonObject, tryParseJson, valueAt } from '../../base/json/value.js';
 
 // Many APIs answer 200 and put the failure in the body. Only the top of an answer is read:
@@ -14,6 +15,17 @@ const ENVELOPE = new Set([
   ...['message', 'msg', 'errmsg', 'errordescription', 'detail', 'details', 'reason', 'code', 'statuscode'],
   ...['type', 'requestid', 'timestamp', 'meta', 'extensions', 'data'],
 ]);
+const SHELL_FIELDS = ['stdout', 'stderr', 'rc', 'exit'];
+/** An answer may have a million fields, and only these say how the call went. */
+const TELLING = new Set([
+  ...ENVELOPE,
+  ...SUCCESS_FLAGS,
+  ...EXIT_CODES,
+  ...SHELL_FIELDS,
+  'iserror',
+  'jsonrpc',
+  'response',
+]);
 const FAILED_STATUS = /^(error|errored|fail|failed|failure)$/i;
 /** How coding agents' shells head their output. */
 const EXIT_LINE = /^(?:exit code:?|process exited with code) (-?\d+)$/im;
@@ -26,23 +38,28 @@ type Effect = 'read' | 'write';
 
 function isEmpty(value: Json | undefined): boolean {
   if (Array.isArray(value)) return value.length === 0;
-  return isObject(value) ? Object.values(value).every(isEmpty) : !value || value === '0';
+  return isObject(value) ? !someField(value, (field) => !isEmpty(field)) : !value || value === '0';
 }
 
 /** `exit_code`, `exitCode` and `ExitCode` are one name. */
-function fieldsOf(answer: JsonObject): Map<string, Json> {
-  return new Map(
-    Object.entries(answer).map(([name, value]) => [name.replace(/[_-]/g, '').toLowerCase(), value]),
-  );
+const evenName = (name: string): string => name.replace(/[_-]/g, '').toLowerCase();
+
+function tellingFieldsOf(answer: JsonObject): Map<string, Json> {
+  const fields = new Map<string, Json>();
+  for (const name of namesIn(answer)) {
+    const even = evenName(name);
+    if (TELLING.has(even)) fields.set(even, answer[name] as Json);
+  }
+  return fields;
 }
 
 /** GraphQL gives null for each root field that failed. */
 function hasData(data: Json | undefined): boolean {
-  return (isObject(data) ? Object.values(data) : [data ?? null]).some((value) => value !== null);
+  return isObject(data) ? someField(data, (value) => value !== null) : (data ?? null) !== null;
 }
 
 function isFailedObject(answer: JsonObject, effect: Effect): boolean {
-  const fields = fieldsOf(answer);
+  const fields = tellingFieldsOf(answer);
   const some = (names: string[], test: (value: Json | undefined) => boolean): boolean =>
     names.some((name) => test(fields.get(name)));
   if (some(SUCCESS_FLAGS, (flag) => flag === false || flag === 'false' || flag === 0)) return true;
@@ -61,23 +78,21 @@ function isFailedObject(answer: JsonObject, effect: Effect): boolean {
     STATUSES,
     (status) => typeof status === 'string' && FAILED_STATUS.test(status),
   );
-  const isEnvelope = [...fields].every(([name, value]) => ENVELOPE.has(name) || isEmpty(value));
+  const isEnvelope = !someField(answer, (value, name) => !ENVELOPE.has(evenName(name)) && !isEmpty(value));
   const hasFailedCode = some(
     ['status', 'statuscode', 'code'],
     (code) => code === false || /^[45]\d\d$/.test(String(code)),
   );
-  if (isEnvelope && hasFailedCode && fields.size > 1 && !hasData(data)) return true;
+  if (isEnvelope && hasFailedCode && firstNames(answer, 2).length > 1 && !hasData(data)) return true;
   if (effect === 'read') return isEnvelope && (hasFailedStatus || (hasError && !hasData(data)));
   // A GraphQL mutation reports its own failure in its payload, as in `userErrors`.
-  const payloads = [
-    ...(isObject(data) ? Object.values(data) : []),
-    fields.get('result'),
-    fields.get('response'),
-  ].filter(isObject);
-  const isRefused = payloads.some((payload) => isFailedObject(payload, effect));
+  const isRefusal = (payload: Json | undefined): boolean =>
+    isObject(payload) && isFailedObject(payload, effect);
+  const isRefused = (isObject(data) && someField(data, isRefusal)) || some(['result', 'response'], isRefusal);
   // With two mutations in one request, an error beside a null means that one of them failed.
-  const isWhole = hasData(data) && !(isObject(data) && Object.values(data).includes(null));
-  return hasFailedStatus || isRefused || (hasError && !isWhole);
+  const isWhole = (): boolean =>
+    hasData(data) && !(isObject(data) && someField(data, (value) => value === null));
+  return hasFailedStatus || isRefused || (hasError && !isWhole());
 }
 
 function isFailedText(text: string, effect: Effect): boolean {

@@ -1,7 +1,7 @@
 import { canonicalJson } from '../../base/json/canonical.js';
-import { asCopyOf, isLargeJson, sourceOfJson } from '../../base/json/large.js';
+import { asCopyOf, findName, lazyPartsOf } from '../../base/json/large.js';
+import { withPartsChanged } from '../../base/json/rewrite.js';
 import { isObject, type Json, type JsonObject, setField, tryParseJson } from '../../base/json/value.js';
-import { makeRoom } from '../../base/processes/memory.js';
 import type { Normalizer } from '../../project/config/proxy.js';
 import { dayIn, momentIn } from '../values/times.js';
 import { looksLikeJson } from './body.js';
@@ -24,7 +24,6 @@ function changeFields(
   object: JsonObject,
   change: (key: string, value: Json) => Json | undefined,
 ): JsonObject {
-  makeRoom(sourceOfJson(object)?.length ?? 0);
   const changed: JsonObject = {};
   let isSame = true;
   for (const key of Object.keys(object)) {
@@ -36,16 +35,30 @@ function changeFields(
   return isSame ? object : asCopyOf(object, changed);
 }
 
-/** A large list in which nothing changes is not copied: its items are in memory only while they are read. */
-function changeItems(list: Json[], change: (item: Json, index: number) => Json): Json[] {
-  if (!isLargeJson(list)) return list.map(change);
-  let changed: Json[] | undefined;
-  list.forEach((item, index) => {
-    const next = change(item, index);
-    if (next !== item) changed ??= list.slice(0, index);
-    changed?.push(next);
+/** False where a search at any depth would find nothing in this JSON, so that it need not be parsed. */
+function mayHold(json: Buffer, [step, name = '']: ArgPath): boolean {
+  return step !== '**' || !/^[A-Za-z_][\w-]*$/.test(name) || json.includes(name) || json.includes('\\u');
+}
+
+/** The same list or object when nothing changes. `first` counts the members before those that `change` is given. */
+function changeInParts<T extends Json[] | JsonObject>(
+  holder: T,
+  path: ArgPath,
+  change: (members: T, first: number) => T,
+): T {
+  const parts = lazyPartsOf(holder);
+  if (!parts) return change(holder, 0);
+  return withPartsChanged(holder, parts, ({ bytes, first, read }) => {
+    if (!mayHold(bytes as Buffer, path)) return undefined;
+    const members = read();
+    const changed = change(members, first);
+    return changed === members ? undefined : changed;
   });
-  return changed ? asCopyOf(list, changed) : list;
+}
+
+function changeItems(list: Json[], change: (item: Json, index: number) => Json): Json[] {
+  const changed = list.map(change);
+  return changed.every((item, index) => item === list[index]) ? list : changed;
 }
 
 /** A path goes on into JSON that is sent as text. A search at any depth leaves alone the texts where it finds nothing. */
@@ -70,21 +83,28 @@ export function changeAt(value: Json, path: ArgPath, change: Change, field = '')
   if (typeof value === 'string') return changeInText(value, path, change);
   if (Array.isArray(value)) {
     const indexed = step === '*' || /^\d+$/.test(step);
-    return changeItems(value, (item, index) => {
-      if (!indexed) return changeAt(item, path, change, field) ?? null;
-      return step === '*' || Number(step) === index ? (changeAt(item, rest, change, field) ?? null) : item;
-    });
+    return changeInParts(value, path, (items, first) =>
+      changeItems(items, (item, at) => {
+        if (!indexed) return changeAt(item, path, change, field) ?? null;
+        const isNamed = step === '*' || Number(step) === first + at;
+        return isNamed ? (changeAt(item, rest, change, field) ?? null) : item;
+      }),
+    );
   }
   if (!isObject(value)) return value;
   if (step === '**') {
-    const below = changeFields(value, (key, inner) => changeAt(inner, path, change, key));
+    const below = changeInParts(value, path, (fields) =>
+      changeFields(fields, (key, inner) => changeAt(inner, path, change, key)),
+    );
     return changeAt(below, rest, change, field);
   }
-  if (!Object.keys(value).some((key) => stepsIn(key, path) > 0)) return value;
-  return changeFields(value, (key, inner) => {
-    const steps = stepsIn(key, path);
-    return steps > 0 ? changeAt(inner, path.slice(steps), change, key) : inner;
-  });
+  if (findName(value, (key) => stepsIn(key, path) > 0) === undefined) return value;
+  return changeInParts(value, path, (fields) =>
+    changeFields(fields, (key, inner) => {
+      const steps = stepsIn(key, path);
+      return steps > 0 ? changeAt(inner, path.slice(steps), change, key) : inner;
+    }),
+  );
 }
 
 export function valuesAt(value: Json, path: ArgPath): Json[] {

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { getMultipartBoundary, parseMultipart } from '@remix-run/multipart-parser';
 import { parseJsonBytes } from '../../base/json/bytes.js';
 import { sha256 } from '../../base/json/hash.js';
-import { isLargeJson } from '../../base/json/large.js';
+import { isLargeJson, lazyPartsOf } from '../../base/json/large.js';
 import { isObject, type Json, type JsonObject, JsonTooDeep } from '../../base/json/value.js';
 import { bodyText } from '../../base/processes/memory.js';
 import { unchunked } from './conventions/aws-chunks.js';
@@ -88,7 +88,7 @@ export function bodyFields({ format, value }: ParsedBody): JsonObject {
 
 /** The names of the large args that are just as the body has them. Undefined when there are none. */
 export function largeArgsIn(body: ParsedBody, args: JsonObject): string[] | undefined {
-  if (args === body.value || !isLargeJson(body.value)) return undefined;
+  if (args === body.value || !isLargeJson(body.value) || lazyPartsOf(args)) return undefined;
   const fields = bodyFields(body);
   const names = Object.keys(args).filter((name) => isLargeJson(args[name]) && args[name] === fields[name]);
   return names.length > 0 ? names : undefined;

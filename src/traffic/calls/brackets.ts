@@ -1,3 +1,4 @@
+import { findName } from '../../base/json/large.js';
 import { type Json, type JsonObject, setField } from '../../base/json/value.js';
 
 const BRACKETED = /^[^[\]]+(?:\[[^[\]]+\]){0,32}(?:\[\])?$/;
@@ -35,7 +36,7 @@ function listOrObjectOf(branch: Branch): Json {
  */
 export function nestedFields(fields: JsonObject, isDeclared: (name: string) => boolean): JsonObject {
   const isNested = (name: string): boolean => name.endsWith(']') && BRACKETED.test(name) && !isDeclared(name);
-  if (!Object.keys(fields).some(isNested)) return fields;
+  if (!findName(fields, isNested)) return fields;
   const root: Branch = new Map();
   for (const [name, value] of Object.entries(fields)) {
     const steps = isNested(name) ? name.split(/[[\]]+/).slice(0, -1) : [name];

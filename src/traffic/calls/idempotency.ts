@@ -1,3 +1,4 @@
+import { findName } from '../../base/json/large.js';
 import { isObject, type JsonObject } from '../../base/json/value.js';
 import type { Call } from './call.js';
 import { isIdempotencyHeader } from './headers.js';
@@ -10,7 +11,7 @@ export const isIdempotencyField = (name: string): boolean => IDEMPOTENCY_FIELD.t
 
 export function idempotencyKeyIn(headers: readonly Header[], args: JsonObject): string | undefined {
   const header = headers.find(([name]) => isIdempotencyHeader(name));
-  const value = header?.[1] ?? args[Object.keys(args).find(isIdempotencyField) ?? ''];
+  const value = header?.[1] ?? args[findName(args, isIdempotencyField) ?? ''];
   return value && !isObject(value) ? String(value) : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { namesAmong } from '../../base/json/large.js';
 import { objectAt, objectsAt, textAt } from '../../base/json/paths.js';
 import { isObject, type JsonObject } from '../../base/json/value.js';
 import type { CallName } from '../../project/rules/call-names.js';
@@ -18,7 +19,7 @@ const XML_PROCEDURE = /<methodName>\s*([\w.]+)|<(?:[\w-]+:)?Body\b[^<>]*>\s*<(?:
 
 /** A quick test that spares most requests all the rest. A body that is no object is the field `body`. */
 export function mayHoldInnerCalls(fields: JsonObject): boolean {
-  for (const name in fields) if (TELLING_FIELDS.has(name)) return true;
+  if (namesAmong(fields, TELLING_FIELDS).length > 0) return true;
   return typeof fields.query === 'string' && fields.query.includes('mutation');
 }
 

@@ -1,3 +1,4 @@
+import { firstNames } from '../../base/json/large.js';
 import { sourceBytesOf } from '../../base/json/source-bytes.js';
 import { isObject, stringifyJson } from '../../base/json/value.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
@@ -11,7 +12,7 @@ function bytesOf({ body, headers }: LoggedRequest): Buffer {
   const isJson = Object.entries(headers).some(
     ([name, value]) => /^content-type$/i.test(name) && /json/.test(value),
   );
-  if (!isJson && isObject(body) && Object.keys(body).join() === 'base64')
+  if (!isJson && isObject(body) && firstNames(body, 2).join() === 'base64')
     return Buffer.from(String(body.base64), 'base64');
   return sourceBytesOf(body) ?? Buffer.from(stringifyJson(body));
 }

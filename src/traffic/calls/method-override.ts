@@ -1,3 +1,4 @@
+import { namesAmong } from '../../base/json/large.js';
 import { isObject } from '../../base/json/value.js';
 import type { ParsedRequest } from './call.js';
 
@@ -16,9 +17,8 @@ export function overridingMethods({ request, query, body }: ParsedRequest): stri
   for (const [name, value] of request.headers)
     if (OVERRIDE_HEADER.test(name)) asked.push(...value.split(','));
   for (const fields of isObject(body.value) ? [query, body.value] : [query])
-    for (const name in fields)
-      if (OVERRIDE_FIELDS.has(name))
-        asked.push(...[fields[name]].flat().filter((value) => typeof value === 'string'));
+    for (const name of namesAmong(fields, OVERRIDE_FIELDS))
+      asked.push(...[fields[name]].flat().filter((value) => typeof value === 'string'));
   if (asked.length === 0) return asked;
   const methods = new Set(asked.map((method) => method.trim().toUpperCase()));
   return [...methods].filter((method) => /^[A-Z]+$/.test(method) && method !== request.method);

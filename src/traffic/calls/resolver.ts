@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mergedFields } from '../../base/json/rewrite.js';
 import { isObject, type JsonObject, valueAt } from '../../base/json/value.js';
 import type { Normalizer, ToolConfig } from '../../project/config/proxy.js';
 import { withListedTools } from '../../project/manifest/listing.js';
@@ -102,7 +103,9 @@ export class Resolver {
     const { operations = [], alwaysNamed, namedUnlessBound, isBatch, kind = 'tool' } = understanding;
     const listed = alwaysNamed ? operations[0] : operations.find(({ name }) => tools.named(name));
     const known = namedUnlessBound ? undefined : listed;
-    const fields = queryText ? { ...message.query, ...bodyFields(message.body) } : bodyFields(message.body);
+    const fields = queryText
+      ? mergedFields(message.query, bodyFields(message.body))
+      : bodyFields(message.body);
     const routed = routedPath(path);
     const bound = known
       ? undefined
@@ -188,7 +191,7 @@ export class Resolver {
     if (!binding && !request.target.includes('?')) return inBody;
     const parameters = typedFields(binding?.parameters ?? {}, tool, manifest);
     // Path parameters come first, and no field of the same name hides one.
-    return { ...parameters, ...typed(query), ...inBody, ...parameters };
+    return mergedFields({ ...parameters, ...typed(query) }, inBody, parameters);
   }
 
   private scopes(args: JsonObject, tool: Tool): ReadonlyMap<string, string> {

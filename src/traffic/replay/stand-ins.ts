@@ -1,3 +1,4 @@
+import { lazyPartsOf } from '../../base/json/large.js';
 import { type Leaf, leavesOf } from '../../base/json/leaves.js';
 import {
   ExactNumber,
@@ -167,6 +168,9 @@ export class StandIns {
   private notePlainValues(fields: Json, place: 'query' | 'header'): void {
     if (Array.isArray(fields)) for (const item of fields) this.noteItem[place](item);
     if (!isObject(fields)) return;
+    const parts = lazyPartsOf(fields);
+    for (const { read } of parts ?? []) this.notePlainValues(read(), place);
+    if (parts) return;
     for (const name in fields) {
       const value = fields[name] as Json;
       if (typeof value !== 'string') this.notePlainValues(value, place);

@@ -2,10 +2,13 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonicalJson } from '../../../src/base/json/canonical.js';
 import { differences, preview } from '../../../src/base/json/differences.js';
+import { escapeUnicode } from '../../../src/base/json/escape.js';
 import { hashJson, sha256 } from '../../../src/base/json/hash.js';
+import { lazyPartsOf } from '../../../src/base/json/large.js';
+import { mergedFields } from '../../../src/base/json/rewrite.js';
 import { parseInRuns } from '../../../src/base/json/runs.js';
 import { objectBytes } from '../../../src/base/json/source-bytes.js';
-import { JsonTooDeep, parseJson, stringifyJson } from '../../../src/base/json/value.js';
+import { JsonTooDeep, parseJson, stringifyJson, tryParseJson } from '../../../src/base/json/value.js';
 
 const SEEDED = { seed: 16, numRuns: 150 };
 const texts = fc
@@ -32,6 +35,47 @@ test('JSON that is read in runs has the value, the hash and the preview that it 
   fc.assert(fc.property(texts, fc.integer({ min: 1, max: 40 }), holds), SEEDED);
   holds('{"a":1,"__proto__":[1,2,3,4,5],"a":[12345678901234567890,1e999,"\\ud83d\\ude00\\\\"]}', 3);
   holds(JSON.stringify([`${'x'.repeat(2 ** 16 - 1)}😀"`]), 1000);
+});
+
+const names = fc.oneof(
+  fc.string({ unit: 'binary', maxLength: 3 }),
+  fc.stringMatching(/^[a-c" !\\é😀￮]{0,3}$/u),
+);
+const manyFields = fc.dictionary(names, fc.jsonValue({ maxDepth: 1 }), { minKeys: 12, maxKeys: 20 });
+
+test('an object of many fields is read lazily, with the fields and the hash that it has when read whole', () => {
+  const holds = (fields, isEscaped, indent, runBytes) => {
+    const plain = JSON.stringify(fields, null, indent);
+    const text = isEscaped ? escapeUnicode(plain, /[c\u0080-\uffff]/g) : plain;
+    fc.pre(tryParseJson(text) !== undefined);
+    const [lazy, whole] = [inRuns(text, runBytes), parseJson(text)];
+    expect(lazyPartsOf(lazy)).toBeDefined();
+    for (const name of [...Object.keys(whole).reverse(), 'absent']) {
+      expect(Object.hasOwn(lazy, name)).toBe(Object.hasOwn(whole, name));
+      expect(stringifyJson(lazy[name])).toBe(stringifyJson(whole[name]));
+    }
+    expect(stringifyJson(lazy)).toBe(stringifyJson(whole));
+    expect(hashJson(lazy)).toBe(sha256(canonicalJson(whole)));
+  };
+  const ways = [fc.boolean(), fc.constantFrom(0, 1), fc.integer({ min: 1, max: 9 })];
+  fc.assert(fc.property(manyFields, ...ways, holds), { ...SEEDED, numRuns: 40 });
+});
+
+test('a name that a large object repeats has its last value, however it is spelt', () => {
+  const others = [...'bcdefghijk'].map((name) => `"${name}":0`).join();
+  const object = inRuns(`{"a":1,${others},"\\u0061":2}`);
+  expect([object.a, Object.keys(object).length]).toEqual([2, 11]);
+});
+
+test('fields merge with a lazy object as they do with any other', () => {
+  const fields = Object.fromEntries([...'abcdefghijkl'].map((name) => [name, [name]]));
+  const lazy = inRuns(JSON.stringify(fields));
+  const [under, over] = [
+    { a: 'hidden', page: 1 },
+    { b: 'shown', id: 7 },
+  ];
+  expect({ ...mergedFields(under, lazy, over) }).toEqual({ ...under, ...fields, ...over });
+  expect({ ...mergedFields(under, lazy) }).toEqual({ ...under, ...fields });
 });
 
 test('what is no JSON when read whole is none when read in runs', () => {

@@ -1,5 +1,6 @@
 import { canonicalJson } from '../../../base/json/canonical.js';
 import { preview } from '../../../base/json/differences.js';
+import { firstNames } from '../../../base/json/large.js';
 import { truncatedList } from '../../../base/text/figures.js';
 import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import type { StoredCall } from '../../../traffic/recordings/format.js';
@@ -26,7 +27,7 @@ function storedCallOf({ take, position }: RecordedCall): StoredCall {
 }
 
 function describeCall({ tool, args }: Pick<TrajectoryEntry, 'tool' | 'args'>): string {
-  return Object.keys(args).length > 0 ? `${tool} ${preview(args, 60)}` : tool;
+  return firstNames(args, 1).length > 0 ? `${tool} ${preview(args, 60)}` : tool;
 }
 
 function partingAt({ next, ending }: Fork, seq: number | undefined): Parting | undefined {

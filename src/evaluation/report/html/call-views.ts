@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
+import { firstNames } from '../../../base/json/large.js';
 import { asText, isObject, type Json, stringifyJson } from '../../../base/json/value.js';
 import type { Miss, TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import { gistOf } from '../../../traffic/calls/protocols.js';
@@ -35,7 +36,7 @@ function missView({ nearest, differences, ...miss }: Miss, show: Show): MissView
 
 /** A trajectory holds bytes as `{ base64 }`. */
 export function bodyView(value: Json, mediaType: string | undefined, { show, showBytes }: Shower): BodyView {
-  const base64 = isObject(value) && Object.keys(value).length === 1 ? value.base64 : undefined;
+  const base64 = isObject(value) && firstNames(value, 2).length === 1 ? value.base64 : undefined;
   if (typeof base64 === 'string' && !mediaType?.includes('json') && isBinary(base64))
     return showBytes(base64, mediaType || undefined);
   const holdsBytes = typeof value === 'string' && value.includes('\0');

@@ -38,7 +38,7 @@ export function pageJson(value: unknown): string {
 
 /** A value's text, or its start if it is over the limit, and its whole length. Large JSON is shown as it was sent, and measured in bytes. */
 function startOf(value: Json, limit: number): { text: string; length: number } {
-  const fields = isObject(value) ? Object.values(value) : [];
+  const fields = isObject(value) && !sourceBytesOf(value) ? Object.values(value) : [];
   const own = [value, ...(fields.length === 1 ? fields : [])].map(sourceBytesOf).find(Boolean);
   const source = own ?? (isObject(value) && fields.some(sourceBytesOf) ? objectBytes(value) : undefined);
   if (source && source.length > limit)
