@@ -124,7 +124,7 @@ export const saysChange = remembering((name: string): boolean => {
 });
 
 /** Whether a path ends in a change, or in a change and its object: `/orders/7/delete`, `/orders/delete/7`. */
-export const pathSaysChange = remembering((path: string): boolean => {
+export function pathSaysChange(path: string): boolean {
   const segments = path.replace(/\.(json|xml|php|aspx?|cgi|do)$/, '').split('/');
   if (CHANGE_OF_ITS_OWN.test(segments.join('/'))) return true;
   const [beforeLast = '', last = ''] = segments.slice(-2);
@@ -138,7 +138,7 @@ export const pathSaysChange = remembering((path: string): boolean => {
   if (!followsChange && (isData || !saysChange(last))) return false;
   // In `/repos/facebook/create-react-app`, the last two segments are names.
   return segments.at(-3) !== 'repos' && !segments.slice(0, -1).some((segment) => BEFORE_DATA.has(segment));
-});
+}
 
 /** What a method and the names of a call say together. Only a GET's tool name is given: its path is judged apart. */
 export function conventionalEffect(method: string, names: readonly string[]): Effect {
@@ -146,8 +146,10 @@ export function conventionalEffect(method: string, names: readonly string[]): Ef
   return method === 'POST' ? effectOfNames(names) : 'write';
 }
 
-/** A path's last segment, where that may name what a POST does. */
-const actionInPath = remembering((path: string): string[] => {
+/** The effect of a plain HTTP call. `path` has its known parameters in braces, since they are data. */
+export function effectOfRequest(method: string, path: string, toolNames: readonly string[]): Effect {
+  if (method === 'GET' || method === 'HEAD')
+    return pathSaysChange(path) ? 'write' : conventionalEffect(method, toolNames);
   const [beforeLast, last = ''] = path.split('/').slice(-2);
   // `POST /notes/{title}` may well save a note called "search", and `POST /boards/7/list` makes a list.
   const isNoAction =
@@ -155,14 +157,7 @@ const actionInPath = remembering((path: string): string[] => {
     MADE_UP_NAME.test(last) ||
     READ_OR_CHANGE.test(path) ||
     (last === 'list' && /\d$/.test(beforeLast ?? '') && !/^v\d/.test(beforeLast ?? ''));
-  return isNoAction ? [] : [last];
-});
-
-/** The effect of a plain HTTP call. `path` has its known parameters in braces, since they are data. */
-export function effectOfRequest(method: string, path: string, toolNames: readonly string[]): Effect {
-  if (method === 'GET' || method === 'HEAD')
-    return pathSaysChange(path) ? 'write' : conventionalEffect(method, toolNames);
-  return conventionalEffect(method, [...toolNames, ...actionInPath(path)]);
+  return conventionalEffect(method, isNoAction ? toolNames : [...toolNames, last]);
 }
 
 /** Whether a name plainly says that it only reads. */

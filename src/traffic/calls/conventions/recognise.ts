@@ -1,5 +1,4 @@
 import { isObject, type Json, type JsonObject } from '../../../base/json/value.js';
-import { remembering } from '../../../base/remember.js';
 import type { ParsedBody } from '../body.js';
 import type { Call, KeyParts, LoosenedValue } from '../call.js';
 import type { Effect } from '../effect.js';
@@ -19,7 +18,7 @@ export interface ConventionInput {
 /** A habit of one API, or of its clients. */
 export interface Convention {
   name: string;
-  /** It applies only where this matches the path. */
+  /** It applies only where this matches the path. It has no flags. */
   path?: RegExp;
   applies(call: ConventionInput): boolean;
   effect?: Effect;
@@ -35,12 +34,13 @@ export interface Convention {
   ownValuesIn?(body: Json): Record<string, string | undefined>;
 }
 
-const conventionsAt = remembering((path) =>
-  CONVENTIONS.filter((convention) => convention.path?.test(path) ?? true),
-);
+/** Most paths fit no convention, and one search shows that. */
+const ANY_PATH = new RegExp(CONVENTIONS.flatMap(({ path }) => path?.source ?? []).join('|'));
+const ON_EVERY_PATH = CONVENTIONS.filter(({ path }) => !path);
 
 export function conventionsOf(call: ConventionInput): Convention[] {
-  return conventionsAt(call.path).filter((convention) => convention.applies(call));
+  const possible = ANY_PATH.test(call.path) ? CONVENTIONS : ON_EVERY_PATH;
+  return possible.filter(({ path, applies }) => (path?.test(call.path) ?? true) && applies(call));
 }
 
 function withoutFields(value: Json, names: RegExp | undefined): Json {
