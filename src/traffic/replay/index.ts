@@ -15,6 +15,7 @@ import { PlayedTake } from './played-take.js';
 import { PollingSuspects } from './polling.js';
 import { addToRuns, RacedAnswers } from './races.js';
 import { IndexedTake, type RecordedCall } from './recorded.js';
+import { RecordedWords } from './recorded-words.js';
 import { StandIns } from './stand-ins.js';
 import { World } from './world/world.js';
 
@@ -36,6 +37,7 @@ export class ReplayIndex {
   builds = 1;
   readonly disproved = new DisprovedLines();
   readonly suspects = new PollingSuspects();
+  private readonly words = new RecordedWords();
   private readonly ages = new Ages();
   world = new World();
   neighbours = new Neighbours();
@@ -66,6 +68,7 @@ export class ReplayIndex {
     const played = new PlayedTake(withMendedAnswers(aliasedTake(file, this.identities)), {
       resolvers: this.resolvers,
       refinedKey,
+      words: this.words,
     });
     return new IndexedTake(file, played, rank, (call) => this.standIns.note(call, file.imported === true));
   }

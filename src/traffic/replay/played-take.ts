@@ -6,15 +6,18 @@ import type { OriginPair } from '../calls/origins.js';
 import { OriginSwap } from '../calls/origins.js';
 import { PROTOCOLS } from '../calls/protocols.js';
 import type { Resolver } from '../calls/resolver.js';
-import type { WireRequest, WireResponse } from '../calls/wire.js';
+import { decodedText } from '../calls/text-encodings.js';
+import { NO_BYTES, type WireRequest, type WireResponse } from '../calls/wire.js';
 import type { StoredCall, Take } from '../recordings/format.js';
 import { headerList, momentAt, requestOf, responseOf } from '../recordings/stored-call.js';
 import type { Renaming } from '../values/renaming.js';
 import type { RenamedCall } from '../values/subject.js';
 import { subjectOf } from '../values/subject.js';
+import { EarlierAnswers } from './earlier-answers.js';
 import { fixtureKey } from './fixture-key.js';
 import { redactedSizes, withListedSizes } from './listed-sizes.js';
 import { madeUpIn } from './loosening/made-up.js';
+import type { RecordedWords } from './recorded-words.js';
 import type { AnsweredInTake } from './world/answered.js';
 import { TakeClock } from './world/clock.js';
 import type { Write } from './writes.js';
@@ -37,10 +40,9 @@ export interface ReadingRules {
   resolvers: ReadonlyMap<string, Resolver>;
   /** Adds to a call's key what the config alone cannot tell. */
   refinedKey(call: Call, sentAt: number): string;
+  /** Each take adds its own. */
+  words?: RecordedWords;
 }
-
-/** So many answers before a call are searched for a value, and as many from the take's start. */
-const ANSWERS_SEARCHED = 200;
 
 function swapInto<T extends WireRequest | WireResponse>(message: T, swap: OriginSwap | undefined): T {
   return swap
@@ -58,6 +60,10 @@ export class PlayedTake {
   /** By position: whose idempotency key a write uses again. */
   private readonly reuses = new Map<number, string>();
   private readonly sizes: ReadonlyMap<string, number>;
+  private readonly earlier = new EarlierAnswers(
+    (position) => this.storedResponseAt(position)?.body ?? NO_BYTES,
+    (position) => this.resolve(position)?.kind === 'model',
+  );
   private renaming: Renaming | undefined;
   private adopted: ReadonlyMap<number, AdoptedValues> | undefined;
 
@@ -80,6 +86,20 @@ export class PlayedTake {
         (position) => this.resolve(position)?.protocol === protocol,
       );
       this.unfolded = new Map([...this.unfolded, ...takes.unfold(file, positions)]);
+    }
+    rules.words?.addLater(() => this.storedTexts());
+  }
+
+  get words(): RecordedWords | undefined {
+    return this.rules.words;
+  }
+
+  private *storedTexts(): Generator<string> {
+    for (const position of this.file.calls.keys()) {
+      const [request, response] = [this.storedRequestAt(position), this.storedResponseAt(position)];
+      yield request.target;
+      for (const { headers, body } of response ? [request, response] : [request])
+        yield* [headers.join(), decodedText(body).text];
     }
   }
 
@@ -202,16 +222,6 @@ export class PlayedTake {
 
   /** Whether the API had shown this value before the call at that position. */
   showedBefore(value: string, position: number): boolean {
-    const spellings = [value, JSON.stringify(value).slice(1, -1)];
-    for (
-      let at = position - 1;
-      at >= 0;
-      at = at === position - ANSWERS_SEARCHED ? Math.min(at, ANSWERS_SEARCHED) - 1 : at - 1
-    ) {
-      const body = this.storedResponseAt(at)?.body;
-      // A model repeats what the agent is about to send.
-      if (spellings.some((text) => body?.includes(text)) && this.resolve(at)?.kind !== 'model') return true;
-    }
-    return false;
+    return this.earlier.show(value, position);
   }
 }

@@ -1,4 +1,4 @@
-import { type Node, parseTree } from 'jsonc-parser';
+import { type JsonSpan, spansIn } from '../../base/json/spans.js';
 import { tryParseJson } from '../../base/json/value.js';
 import { looksLikeJson } from '../calls/body.js';
 import { decodeEscapes, decodePairPart, splitPair } from '../calls/pairs.js';
@@ -114,44 +114,47 @@ export function editLink(text: string, edit: FieldEdit, path: FieldPath): string
 export function editJson(text: string, edit: FieldEdit, path: FieldPath): string | undefined {
   if (tryParseJson(text) === undefined) return undefined;
   const splices: Splice[] = [];
-  const sourceOf = ({ offset, length }: Node): string => text.slice(offset, offset + length);
-  const put = ({ offset, length }: Node, json: string): void =>
-    void splices.push([offset, offset + length, json]);
+  const put = ([start, end]: JsonSpan, json: string): void => void splices.push([start, end, json]);
+  const textAt = ([start, end]: JsonSpan): string => JSON.parse(text.slice(start, end));
 
-  function fieldOf(node: Node, at: FieldPath, siblings: readonly MessageField[]): MessageField {
-    if (node.type === 'string') return fieldAt(at, node.value, 'text', siblings);
-    const form = node.children ? 'container' : node.type === 'number' ? 'number' : 'literal';
-    return fieldAt(at, sourceOf(node), form, siblings);
+  function fieldOf(span: JsonSpan, at: FieldPath, siblings: readonly MessageField[]): MessageField {
+    const first = text.charAt(span[0]);
+    if (first === '"') return fieldAt(at, textAt(span), 'text', siblings);
+    const form = '[{'.includes(first) ? 'container' : 'tfn'.includes(first) ? 'literal' : 'number';
+    return fieldAt(at, text.slice(...span), form, siblings);
   }
 
-  function visit(node: Node, field: MessageField): void {
+  function visit(span: JsonSpan, field: MessageField): void {
     const edited = field.form === 'text' ? editValue(field, edit) : (edit(field) ?? field.value);
     if (edited !== field.value) {
       const isBare = field.form !== 'text' && tryParseJson(edited) !== undefined;
-      put(node, isBare ? edited : JSON.stringify(edited));
-    } else if (node.type === 'object') visitObject(node, field.path);
-    else
-      node.children?.forEach((item, at) => void visit(item, fieldOf(item, [...field.path, at], NO_SIBLINGS)));
+      put(span, isBare ? edited : JSON.stringify(edited));
+    } else if (text[span[0]] === '{') visitObject(span, field.path);
+    else if (text[span[0]] === '[')
+      for (const [at, item] of spansIn(text, span).entries())
+        visit(item, fieldOf(item, field.path.concat(at), NO_SIBLINGS));
   }
 
-  function visitObject({ children = [] }: Node, at: FieldPath): void {
+  function visitObject(object: JsonSpan, at: FieldPath): void {
     const siblings: MessageField[] = [];
-    const members = children.map((property) => {
-      const [key, node] = property.children as [Node, Node];
-      const field = fieldOf(node, [...at, key.value], siblings);
+    const spans = spansIn(text, object);
+    const members = spans.flatMap((key, place) => {
+      if (place % 2 === 1) return [];
+      const [name, span] = [textAt(key), spans[place + 1] as JsonSpan];
+      const field = fieldOf(span, at.concat(name), siblings);
       if (field.form !== 'container') siblings.push(field);
-      return { key, node, field };
+      return { key, name, span, field };
     });
     // The id of a JSON-RPC message pairs it with its request, and names nothing else.
     const isEnvelope = siblings.some(({ name }) => name === 'jsonrpc');
-    for (const { key, node, field } of members) {
-      const renamed = edit({ ...field, value: key.value, form: 'key' });
-      if (renamed !== undefined && renamed !== key.value) put(key, JSON.stringify(renamed));
-      if (!(isEnvelope && key.value === 'id')) visit(node, field);
+    for (const { key, name, span, field } of members) {
+      const renamed = edit({ ...field, value: name, form: 'key' });
+      if (renamed !== undefined && renamed !== name) put(key, JSON.stringify(renamed));
+      if (!(isEnvelope && name === 'id')) visit(span, field);
     }
   }
 
-  const root = parseTree(text) as Node;
+  const root: JsonSpan = [text.length - text.trimStart().length, text.trimEnd().length];
   visit(root, fieldOf(root, path, NO_SIBLINGS));
   return spliced(text, splices);
 }

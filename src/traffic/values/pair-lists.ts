@@ -12,11 +12,15 @@ export class PairLists<T> {
     return this.lists.get(key) ?? NONE;
   }
 
-  /** Returns the way to take it back. Later items must be taken back first. */
-  add(key: string, item: T): () => void {
-    const list = this.lists.get(key) ?? [];
-    this.lists.set(key, list);
-    list.push(item);
-    return () => void list.pop();
+  /** A list that is kept in an `order` cannot have items taken back. */
+  add(key: string, item: T, order?: (a: T, b: T) => number): void {
+    const list = this.lists.get(key);
+    if (!list) this.lists.set(key, [item]);
+    else if (list.push(item) && order) list.sort(order);
+  }
+
+  /** Takes back the item that was last added under this key. */
+  takeBack(key: string): void {
+    this.lists.get(key)?.pop();
   }
 }

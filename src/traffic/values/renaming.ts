@@ -1,30 +1,34 @@
 import { canonicalJson } from '../../base/json/canonical.js';
 import { parseJson } from '../../base/json/value.js';
+import { entryOf } from '../../base/map-entry.js';
 import { looksLikeJson } from '../calls/body.js';
 import type { WireRequest, WireResponse } from '../calls/wire.js';
 import type { MessageField } from './fields.js';
 import { editRequest, editResponse, withBody } from './messages.js';
 import { PairLists } from './pair-lists.js';
+import { rawWordsIn } from './raw-words.js';
 import type { SerialPair } from './serial-ids.js';
 import { isSerial, SerialIds, UNCLEAR } from './serial-ids.js';
-import type { RenamedCall } from './subject.js';
+import { Shortlist } from './shortlist.js';
+import { itemOf, ownerOf, type RenamedCall } from './subject.js';
 import type { ValuePair } from './value-pair.js';
 import { replacementAmong } from './value-pair.js';
 import { idNameOf, nounIn, travellingName } from './vocabulary.js';
 
 const WORD = /[\p{L}\p{N}]+/gu;
-/** As `WORD`, in bytes that still have their escapes. */
-const RAW_WORD = /\\+(?:u[\da-f]{4}|[nrtbf])|%[\da-f]{2}|([a-z\d]+)/gi;
+/** Up to so many pairs of one value are simply all looked at. */
+const FEW_PAIRS = 32;
 
 /** A set of values to swap: one take's for another's, or a recording's for a session's. */
 export class Renaming {
   readonly serials: SerialIds;
   private readonly byFrom = new PairLists<ValuePair>();
-  /** By its longest word, where a value would lie. A text is searched once, however many values there are. */
+  /** By its longest word, where a value would lie, longest first. A text is searched once, however many values there are. */
   private readonly spans = new PairLists<{ offset: number; length: number }>();
   private readonly byTo = new PairLists<ValuePair>();
   private readonly byBodyLength = new PairLists<ValuePair>();
-  private readonly undoing: (() => void)[] = [];
+  private readonly shortlists = new Map<string, Shortlist>();
+  private readonly added: (ValuePair | SerialPair)[] = [];
   private changes = 0;
   /** Some value cannot be found by a word in a message's bytes. */
   private mustParse = false;
@@ -40,20 +44,38 @@ export class Renaming {
 
   /** How many pairs it has. `rollBack` returns to such a point. */
   get size(): number {
-    return this.undoing.length;
+    return this.added.length;
   }
 
   rollBack(size: number): void {
-    while (this.undoing.length > size) this.undoing.pop()?.();
+    for (const pair of this.added.splice(size).reverse()) {
+      this.changes -= Number(pair.from !== pair.to);
+      if ('idField' in pair) this.serials.takeBack(pair);
+      else this.takeBack(pair);
+    }
   }
 
-  private added({ from, to }: ValuePair | SerialPair, undo: () => void): void {
-    const change = Number(from !== to);
-    this.changes += change;
-    this.undoing.push(() => {
-      undo();
-      this.changes -= change;
-    });
+  private takeBack({ from, to, bodies }: ValuePair): void {
+    this.byFrom.takeBack(from);
+    this.byTo.takeBack(to);
+    this.shortlists.delete(from);
+    if (bodies) this.byBodyLength.takeBack(String(bodies.from.length));
+  }
+
+  private note(pair: ValuePair | SerialPair): void {
+    this.changes += Number(pair.from !== pair.to);
+    this.added.push(pair);
+  }
+
+  private shortlistOf(from: string): Shortlist {
+    return entryOf(this.shortlists, from, () => new Shortlist(this.pairsOf(from)));
+  }
+
+  private pairsFor(from: string, field: MessageField): readonly ValuePair[] {
+    const pairs = this.pairsOf(from);
+    return pairs.length <= FEW_PAIRS
+      ? pairs
+      : this.shortlistOf(from).for({ owner: ownerOf(field), item: itemOf(field) });
   }
 
   add(pair: ValuePair): void {
@@ -66,26 +88,27 @@ export class Renaming {
       other.since === since &&
       other.item === pair.item;
     const [sameFrom, sameTo] = [this.byFrom.get(from), this.byTo.get(to)];
-    if ((sameFrom.length < sameTo.length ? sameFrom : sameTo).some(isKnown)) return;
+    const rivals = sameFrom.length < sameTo.length ? sameFrom : sameTo;
+    if ((rivals.length <= FEW_PAIRS ? rivals : this.shortlistOf(from).for(pair)).some(isKnown)) return;
     const longest = [...from.matchAll(WORD)].reduce<RegExpExecArray | undefined>(
       (best, word) => (best && best[0].length >= word[0].length ? best : word),
       undefined,
     );
     const [word, offset] = [longest?.[0] ?? '', longest?.index ?? 0];
     if (!this.spans.get(word).some((span) => span.offset === offset && span.length === from.length))
-      this.spans.add(word, { offset, length: from.length });
+      this.spans.add(word, { offset, length: from.length }, (a, b) => b.length - a.length);
     this.mustParse ||= !/^[a-z\d]+$/i.test(word);
     this.hasContainers ||= looksLikeJson(from);
-    const undo = [this.byFrom.add(from, pair), this.byTo.add(pair.to, pair)];
-    if (pair.bodies) undo.push(this.byBodyLength.add(String(pair.bodies.from.length), pair));
-    this.added(pair, () => {
-      for (const step of undo) step();
-    });
+    this.byFrom.add(from, pair);
+    this.byTo.add(to, pair);
+    if (pair.bodies) this.byBodyLength.add(String(pair.bodies.from.length), pair);
+    this.note(pair);
   }
 
   addSerial(pair: SerialPair): void {
     this.mustParse ||= pair.from !== pair.to;
-    this.added(pair, this.serials.add(pair));
+    this.serials.add(pair);
+    this.note(pair);
   }
 
   hasTarget(to: string): boolean {
@@ -109,7 +132,7 @@ export class Renaming {
       );
     };
     return replacementAmong(
-      this.pairsOf(value),
+      this.pairsFor(value, field),
       field,
       position,
       (pair) => standsAsIt(pair) || pair.isAnywhere(),
@@ -125,13 +148,13 @@ export class Renaming {
     const text = field.value;
     let [result, copied] = ['', 0];
     for (const { 0: word, index } of this.byFrom.size > 0 ? text.matchAll(WORD) : []) {
-      for (const { offset, length } of this.spans.get(word).toSorted((a, b) => b.length - a.length)) {
+      for (const { offset, length } of this.spans.get(word)) {
         const [start, end] = [index - offset, index - offset + length];
         const splitsWord = [start, end].some(
           (cut) => cut > 0 && /^[a-z\d]{2}$/i.test(text.slice(cut - 1, cut + 1)),
         );
         if (start < copied || splitsWord) continue;
-        const to = replacementAmong(this.pairsOf(text.slice(start, end)), field, position, (pair) =>
+        const to = replacementAmong(this.pairsFor(text.slice(start, end), field), field, position, (pair) =>
           pair.isAnywhere(),
         );
         if (to === undefined) continue;
@@ -161,8 +184,7 @@ export class Renaming {
   private mayChange(...texts: string[]): boolean {
     if (this.isEmpty || this.mustParse) return !this.isEmpty;
     for (const text of texts)
-      for (const [, word] of text.matchAll(RAW_WORD))
-        if (word && this.spans.get(word).length > 0) return true;
+      for (const word of rawWordsIn(text)) if (this.spans.get(word).length > 0) return true;
     return false;
   }
 

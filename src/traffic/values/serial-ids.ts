@@ -75,15 +75,18 @@ export class SerialIds {
   /** `kinds` are the nouns that the API's own paths and tools have. Two of them are never the same thing. */
   constructor(private readonly kinds: ReadonlySet<string>) {}
 
-  /** Returns the way to take it back. */
-  add(pair: SerialPair): () => void {
-    const undo = [this.byFrom.add(pair.from, pair), this.byTo.add(pair.to, pair)];
+  add(pair: SerialPair): void {
+    this.byFrom.add(pair.from, pair);
+    this.byTo.add(pair.to, pair);
     const fitting = pair.idField === IN_PATH ? this.namedIds(pair) : [];
     const [only, other] = new Set(fitting.map(({ idField }) => idField));
     if (only && !other) this.linkedBy.set(pair.noun, only);
-    return () => {
-      for (const step of undo) step();
-    };
+  }
+
+  /** Later pairs must be taken back first. */
+  takeBack({ from, to }: SerialPair): void {
+    this.byFrom.takeBack(from);
+    this.byTo.takeBack(to);
   }
 
   private namedIds({ from, to, noun }: SerialPair): SerialPair[] {

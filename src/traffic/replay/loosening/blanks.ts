@@ -30,8 +30,12 @@ export function blankPairs(
 ): ValuePair[] {
   const filled = new Set(own.filter(({ value }) => !isBlank(value)).map(({ field }) => field));
   const blanks = new Map<string, MessageField | undefined>();
+  const given = new Map<string, Set<string>>();
   return others.flatMap(({ field: name, value }): ValuePair[] => {
     if (typeof value !== 'string' || value === '' || filled.has(name)) return [];
+    // Two texts for one field already leave it unclear, and a bulk write may have thousands.
+    const texts = entryOf(given, name, () => new Set<string>());
+    if (texts.has(value) || texts.add(value).size > 2) return [];
     const isEmpty = (field: MessageField): boolean =>
       plainName(field.name) === plainName(name) && field.value === (field.form === 'literal' ? 'null' : '');
     const blank = entryOf(

@@ -1,3 +1,5 @@
+import { groupedBy } from '../../../base/groups.js';
+import { entryOf } from '../../../base/map-entry.js';
 import { wordsOf } from '../../../base/text/words.js';
 import type { MessageField } from '../../values/fields.js';
 import { ownerOf } from '../../values/subject.js';
@@ -23,7 +25,7 @@ export interface TextPair {
 }
 
 /** The fields of an answer that have this value. */
-type FieldsWith = (value: string) => readonly MessageField[];
+export type FieldsWith = (value: string) => readonly MessageField[];
 
 /** A text of this length does not come back in another spelling by chance. */
 const LEAST_UNMISTAKABLE_LENGTH = 24;
@@ -57,45 +59,101 @@ const COUNTS: [name: RegExp, count: (text: string) => number | undefined][] = [
 const isNamedAfter = (field: MessageField, name: string): boolean =>
   wordsOf(field.name).includes(wordsOf(name).at(-1) ?? '');
 
-/** The other spellings of a text in a write's answer. What the request itself held is not derived. */
-export function spellingPairs(
-  { name, from, to }: TextPair,
-  fieldsWith: FieldsWith,
-  wasSent: (value: string) => boolean,
-): TextPair[] {
-  const isUnmistakable = from.length >= LEAST_UNMISTAKABLE_LENGTH;
-  const pairs = SPELLINGS.flatMap((spell): TextPair[] => {
-    const [recorded, own] = [spell(from), spell(to)];
-    if (!recorded || !own || recorded === from) return [];
-    const holders = fieldsWith(recorded).filter(
-      (field) => isUnmistakable || isNamedAfter(field, name) || NAMES_SPELLING.test(plainName(field.name)),
-    );
-    const names = holders.length === 0 && isUnmistakable ? [name] : holders.map((field) => field.name);
-    if (names.length === 0 || wasSent(recorded)) return [];
-    // A slug is also a segment of the links to its thing.
-    const isInLink =
-      holders.some(({ form }) => form !== 'segment') && /[-_]/.test(recorded) && !/\s/.test(recorded);
-    return [...new Set(names)].map((holder) => ({
-      name: holder,
-      from: recorded,
-      to: own,
-      isDistinct: isUnmistakable || isInLink,
-    }));
-  });
-  // One word has the same slug with any mark, so it does not show which the API uses.
-  return pairs.filter((pair) => pairs.every((other) => other.from !== pair.from || other.to === pair.to));
+/** Where a write's answer has a spelling of a text. */
+interface Holders {
+  names: string[];
+  /** Some of them are no segments of links. */
+  hasField: boolean;
 }
 
-/** The lengths of a text in a write's answer: those beside it, or named after it. Later they are known by their object. */
-export function countPairs({ name, from, to }: TextPair, fieldsWith: FieldsWith, since: number): ValuePair[] {
-  const isBesideText = ({ siblings }: MessageField): boolean => siblings.some(({ value }) => value === from);
-  return COUNTS.flatMap(([naming, count]) => {
-    const [recorded, own] = [count(from), count(to)];
-    if (recorded === undefined || own === undefined) return [];
-    const counting = fieldsWith(String(recorded)).filter(
-      (field) => naming.test(plainName(field.name)) && (isBesideText(field) || isNamedAfter(field, name)),
+/** The other spellings of the texts in a write's answer. */
+export function spellingPairs(
+  texts: readonly TextPair[],
+  fieldsWith: FieldsWith,
+  mayBeDerived: (spelling: string) => boolean,
+): TextPair[] {
+  const known = new Map<string, Holders>();
+  const holdersOf = (spelling: string, name: string, isUnmistakable: boolean): Holders | undefined => {
+    if (fieldsWith(spelling).length === 0) return undefined;
+    return entryOf(known, JSON.stringify([spelling, name, isUnmistakable]), () => {
+      const fields = fieldsWith(spelling).filter(
+        (field) => isUnmistakable || isNamedAfter(field, name) || NAMES_SPELLING.test(plainName(field.name)),
+      );
+      return {
+        names: [...new Set(fields.map((field) => field.name))],
+        hasField: fields.some(({ form }) => form !== 'segment'),
+      };
+    });
+  };
+  return texts.flatMap(({ name, from, to }) => {
+    const isUnmistakable = from.length >= LEAST_UNMISTAKABLE_LENGTH;
+    const pairs = SPELLINGS.flatMap((spell): TextPair[] => {
+      const recorded = spell(from);
+      if (!recorded || recorded === from) return [];
+      const holders = holdersOf(recorded, name, isUnmistakable);
+      const names = holders?.names ?? (isUnmistakable ? [name] : []);
+      const own = names.length > 0 && mayBeDerived(recorded) ? spell(to) : undefined;
+      if (!own) return [];
+      // A slug is also a segment of the links to its thing.
+      const isInLink = holders?.hasField === true && /[-_]/.test(recorded) && !/\s/.test(recorded);
+      return names.map((holder) => ({
+        name: holder,
+        from: recorded,
+        to: own,
+        isDistinct: isUnmistakable || isInLink,
+      }));
+    });
+    // One word has the same slug with any mark, so it does not show which the API uses.
+    return pairs.filter((pair) => pairs.every((other) => other.from !== pair.from || other.to === pair.to));
+  });
+}
+
+/**
+ * Each of these fields with a text that it counts: one beside it, or else one that it is named after. As many fields
+ * as texts go in their order. Otherwise a field gets texts that count differently, if there are such.
+ */
+function countedTexts(
+  counting: readonly MessageField[],
+  texts: readonly TextPair[],
+  count: (text: string) => number | undefined,
+): [MessageField, TextPair][] {
+  const byText = groupedBy(texts, ({ from }) => from);
+  const fieldsOf = new Map<readonly TextPair[], MessageField[]>();
+  for (const field of counting) {
+    const beside = field.siblings.map(({ value }) => byText.get(value)).find(Boolean);
+    if (beside || isNamedAfter(field, (texts[0] as TextPair).name))
+      entryOf(fieldsOf, beside ?? texts, (): MessageField[] => []).push(field);
+  }
+  return [...fieldsOf].flatMap(([rivals, fields]): [MessageField, TextPair][] => {
+    if (rivals.length === fields.length) return fields.map((field, at) => [field, rivals[at] as TextPair]);
+    const last = rivals.at(-1) as TextPair;
+    const lastCount = count(last.to);
+    const unlike = rivals.find(({ to }) => count(to) !== lastCount);
+    return (unlike ? [unlike, last] : [last]).flatMap((text) =>
+      fields.map((field): [MessageField, TextPair] => [field, text]),
     );
-    return counting.map((shown): ValuePair => {
+  });
+}
+
+/** The lengths of the texts in a write's answer. Later they are known by their object. */
+export function countPairs(texts: readonly TextPair[], fieldsWith: FieldsWith, since: number): ValuePair[] {
+  return COUNTS.flatMap(([naming, count]) => {
+    const countable = texts.filter(({ from }) => fieldsWith(String(count(from))).length > 0);
+    const alike = groupedBy(countable, ({ name, from }) => `${count(from)} ${name}`);
+    const counted = [...alike.values()].flatMap((group) => {
+      const recorded = count((group[0] as TextPair).from);
+      const fields = recorded === undefined ? [] : fieldsWith(String(recorded));
+      return countedTexts(
+        fields.filter((field) => naming.test(plainName(field.name))),
+        group,
+        count,
+      );
+    });
+    return counted.flatMap(([shown, { from, to }]): ValuePair | [] => {
+      const own = count(to);
+      if (own === undefined) return [];
+      const isBesideText = ({ siblings }: MessageField): boolean =>
+        siblings.some(({ value }) => value === from);
       const owner = ownerOf(shown);
       const isKnownLater = owner !== undefined || isBesideText(shown);
       const isOwn = (field: MessageField): boolean =>

@@ -3,7 +3,6 @@ import { canonicalJson } from '../../../base/json/canonical.js';
 import { leavesOf } from '../../../base/json/leaves.js';
 import type { Json } from '../../../base/json/value.js';
 import { asText, ExactNumber, valueAt } from '../../../base/json/value.js';
-import { entryOf } from '../../../base/map-entry.js';
 import { valuesAt } from '../../calls/arg-rules.js';
 import type { Call, LoosenedValue } from '../../calls/call.js';
 import type { Header } from '../../calls/wire.js';
@@ -11,7 +10,7 @@ import { splitTarget } from '../../calls/wire.js';
 import { inBase64, textInBase64 } from '../../secrets/disguises.js';
 import type { MessageField } from '../../values/fields.js';
 import { answerFields, requestFields } from '../../values/messages.js';
-import { itemOf, ownerOf, shapeOf, subjectOf } from '../../values/subject.js';
+import { subjectOf } from '../../values/subject.js';
 import { momentIn } from '../../values/times.js';
 import type { ValuePair } from '../../values/value-pair.js';
 import {
@@ -20,7 +19,6 @@ import {
   namesIdentity,
   namesMeasurement,
   namesSearchText,
-  plainName,
   travellingName,
 } from '../../values/vocabulary.js';
 import type { AnsweredInTake } from '../world/answered.js';
@@ -28,9 +26,10 @@ import { agedValues } from './ages.js';
 import { blankPairs, isBlank, isOwnWording } from './blanks.js';
 import { contentMeasures, isContentMeasure, measurePairs } from './content.js';
 import { countPairs, spellingPairs, type TextPair } from './derived.js';
+import { echoFinder, isLongText, LEAST_DISTINCT_LENGTH } from './echoed.js';
 
-/** From this length on, a value that no earlier answer had is the agent's wherever it stands. */
-const LEAST_DISTINCT_LENGTH = 12;
+/** Past so many texts, it costs less to find out which of their forms the takes have than to pair them all. */
+const BULK_TEXTS = 1000;
 
 /** What an agent chose for a call that does not count in its key as it is. `headers` may hold request ids. */
 export function madeUpIn(call: Call, headers: readonly Header[]): readonly LoosenedValue[] {
@@ -96,6 +95,14 @@ function pairedByName(from: readonly LoosenedValue[], to: readonly LoosenedValue
   });
 }
 
+const never = (): boolean => false;
+
+/** It is made apart from `echoPairs`, or each pair would keep all the fields of the answer in memory. */
+function freshnessOf(text: string, take: AnsweredInTake['take'], position: number): () => boolean {
+  let isFresh: boolean | undefined;
+  return () => (isFresh ??= !take.showedBefore(text, position));
+}
+
 /**
  * Puts another's made-up values in the place of a recorded call's. With `note` ignored, `ok` recorded and `fine` sent,
  * `"note": "ok"` becomes `"note": "fine"` from this answer on, and `"status": "ok"` stays.
@@ -120,52 +127,46 @@ export function echoPairs(
     sent ??= new Set(requestFields(call.request).map(({ value }) => value));
     return sent.has(text);
   };
+  // What the request itself held is not derived, and a form that no take has need not be paired.
+  const words = texts.length > BULK_TEXTS ? take.words : undefined;
+  const mayOccur = (text: string): boolean => words?.mayHold(text) ?? true;
+  const formsOf = (pair: TextPair): TextPair[] =>
+    [...inStoredForms(pair), ...segmentPairs(pair)].filter((form) => form === pair || mayOccur(form.from));
   const pairs = [
-    ...texts.flatMap((pair) => (isWrite ? [...inStoredForms(pair), ...segmentPairs(pair)] : pair)),
-    ...reworded.flatMap((pair) => spellingPairs(pair, fieldsWith, wasSent)),
+    ...(isWrite ? texts.flatMap(formsOf) : texts),
+    ...spellingPairs(reworded, fieldsWith, (spelling) => mayOccur(spelling) && !wasSent(spelling)),
   ];
-  const textOf = ({ name, from }: TextPair): string => JSON.stringify([name, from]);
-  const alike = groupedBy(pairs, textOf);
-  const [met, echoingFields] = [new Map<string, number>(), new Map<string, MessageField[]>()];
+  // A take that is renamed by these pairs has their words too.
+  if (words) for (const { to } of pairs) words.add(to);
+  const echoOf = echoFinder(pairs, fieldsWith);
+  const subjectNoun = subjectOf(call).noun;
   const segments = splitTarget(call.request.target)[0].split('/');
   const echoes = pairs.map((pair): ValuePair => {
-    const { name, from, to, isDistinct } = pair;
-    const text = textOf(pair);
-    const isLong = isDistinct ?? from.length >= LEAST_DISTINCT_LENGTH;
-    const echoing = entryOf(echoingFields, `${isLong} ${text}`, () =>
-      fieldsWith(from).filter((field) => isLong || plainName(field.name) === plainName(name)),
-    );
-    // The items of a list may all have had one text, and now have their own.
-    const isOneOfSeveral = echoing.length > 1 && alike.get(text)?.length === echoing.length;
-    const earlier = met.get(text) ?? 0;
-    met.set(text, earlier + 1);
-    const echoed = echoing[isOneOfSeveral ? earlier : 0];
+    const { name, from, to } = pair;
+    const isLong = isLongText(pair);
     const isInPath = segments.includes(encodeURIComponent(from));
     // A collection such as `/posts` or `/items` names no kind of thing, so it goes by its own name.
-    const kind = subjectOf(call).noun || (isWrite && !isInPath ? segments.at(-1) : undefined);
+    const kind = subjectNoun || (isWrite && !isInPath ? segments.at(-1) : undefined);
     // A read that gives any name the same answer must not make a wrong name pass for the recorded one.
     const isOnlyAskedAbout = isInPath && !response.body.includes(from);
-    let isFresh: boolean | undefined;
+    const { owner, item, shape } = echoOf(pair);
     return {
       from,
       to,
       name: travellingName(name),
       noun: isInPath || namesIdentity(name) ? idNameOf(name)?.noun || kind : undefined,
-      owner: echoed && ownerOf(echoed),
-      item: echoed && isOneOfSeveral ? itemOf(echoed) : undefined,
-      shape: echoed && shapeOf(echoed),
+      owner,
+      item,
+      shape,
       since: position,
       // What a read was asked with, such as a limit of 10, is nothing that the API keeps.
       until: isWrite || (isLong && momentIn(from) === undefined && !isOnlyAskedAbout) ? undefined : position,
-      isAnywhere() {
-        isFresh ??= isLong && !take.showedBefore(from, position);
-        return isFresh;
-      },
+      isAnywhere: isLong ? freshnessOf(from, take, position) : never,
     };
   });
   return [
     ...echoes,
-    ...reworded.flatMap((pair) => countPairs(pair, fieldsWith, position)),
+    ...countPairs(reworded, fieldsWith, position),
     ...blankPairs(fields, chosen, others, position),
     ...measurePairs(call, own, others, position),
   ];

@@ -44,9 +44,18 @@ export function fieldPlaceOf({ path }: MessageField): string {
 
 /** The fields that both answers have. */
 export function pairedFields(mine: readonly MessageField[], theirs: readonly MessageField[]): FieldPair[] {
-  const byPlace = new Map(theirs.map((field) => [fieldPlaceOf(field), field]));
-  return mine.flatMap((field): FieldPair[] => {
-    const other = byPlace.get(fieldPlaceOf(field));
+  let byPlace: Map<string, MessageField> | undefined;
+  const find = (place: string): MessageField | undefined => {
+    byPlace ??= new Map(theirs.map((field) => [fieldPlaceOf(field), field]));
+    return byPlace.get(place);
+  };
+  return mine.flatMap((field, at): FieldPair[] => {
+    // Two answers mostly have their fields in the same order.
+    const beside = theirs[at];
+    const isSamePlace =
+      beside?.path.length === field.path.length &&
+      field.path.every((step, depth) => step === beside.path[depth]);
+    const other = isSamePlace ? beside : find(fieldPlaceOf(field));
     return other ? [[field, other]] : [];
   });
 }

@@ -26,7 +26,7 @@ function labelledObjects(fields: readonly MessageField[]): Set<string> {
 export class IdOrigins {
   readonly subject: CallSubject;
   readonly isCreation: boolean;
-  private readonly labelled: Set<string>;
+  private labelled: Set<string> | undefined;
   hasMintedTime = false;
   /** Some object was there before the call, under another id in each take. */
   foundRebuilt = false;
@@ -37,13 +37,14 @@ export class IdOrigins {
   ) {
     this.subject = subjectOf(answered.call);
     this.isCreation = isCreation(answered.call, answered.response);
-    this.labelled = labelledObjects(fields);
   }
 
   /** An object that both takes have under another id, as when a `setup` builds it anew. */
   private isRebuilt(field: MessageField): boolean {
     const { name, value, form } = field;
-    if (form === 'segment' || !this.labelled.has(JSON.stringify(parentOf(field)))) return false;
+    if (form === 'segment') return false;
+    this.labelled ??= labelledObjects(this.fields);
+    if (!this.labelled.has(JSON.stringify(parentOf(field)))) return false;
     if (picksExisting(this.answered.call.tool)) return false;
     const noun = idNameOf(name)?.noun;
     if (noun === undefined)
