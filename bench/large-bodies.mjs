@@ -22,15 +22,20 @@ fetch(process.env.TOOLREEL_URL + process.argv[1], { method: 'POST', headers, bod
 const row = (n, word = 'plain') => ({ id: 1_000_000 + n, text: `A ${word} line of text`, tags: ['a'] });
 const countIn = (bytes, one) => range(bytes / Buffer.byteLength(JSON.stringify(one)));
 const rows = (bytes, word) => countIn(bytes, row(0, word)).map((n) => row(n, word));
-const field = (n) => [
-  `key-${1_000_000 + ((n * 7919) % 2_000_003)}`,
+const field = (n, noun = 'row') => [
+  `${noun}-${1_000_000 + ((n * 7919) % 2_000_003)}`,
   { n: 1_000_000 + n, text: 'A line of some text' },
 ];
+
+const keyed = (bytes, noun) =>
+  Object.fromEntries([...countIn(bytes, field(0)).map((n) => field(n, noun)), ['api_key', SECRET]]);
 
 const SHAPES = {
   rows: (bytes) => ({ rows: rows(bytes), api_key: SECRET }),
   list: (bytes) => [...rows(bytes), { api_key: SECRET }],
-  keys: (bytes) => Object.fromEntries([...countIn(bytes, field(0)).map(field), ['api_key', SECRET]]),
+  keys: (bytes) => keyed(bytes, 'row'),
+  // The search for secrets stops at each of these names.
+  'secret-like-keys': (bytes) => keyed(bytes, 'key'),
   string: (bytes) => ({ text: 'A line.\n'.repeat(bytes / 9), api_key: SECRET }),
   'wide-rows': (bytes) => ({ rows: rows(bytes, '€'), api_key: SECRET }),
   'wide-string': (bytes) => ({ text: 'A line of text about 5 €.\n'.repeat(bytes / 29), api_key: SECRET }),

@@ -90,7 +90,7 @@ export class Exchange implements PendingCall {
       tool: call.tool,
       args: call.args,
       argsAreBody: call.args === call.body.value && call.body.format === 'json',
-      argsInBody: largeArgsIn(call.body, call.args),
+      argsInBody: largeArgsIn(call.body, call.request.body.length, call.args),
       aliases: named.aliases?.length ? named.aliases : undefined,
       realMatches: named.realMatches,
       effect: effectShownBy(call, facts.response?.status),

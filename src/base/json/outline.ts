@@ -125,6 +125,19 @@ class Outliner {
     return ends;
   }
 
+  /** As a list of names and values by turns: V8 would keep the names of an object long after the object. */
+  private checkFields({ start, end }: ByteSpan, ends: readonly number[]): void {
+    const asList = Buffer.from(this.bytes.subarray(start, end));
+    for (const fieldEnd of ends) {
+      if (this.next() !== QUOTE) this.refuse();
+      this.at = endOfString(this.bytes, this.at) + 1;
+      if (this.next() !== COLON) this.refuse();
+      asList[this.at - start] = COMMA;
+      this.at = fieldEnd + 1;
+    }
+    JSON.parse(`[${asList}]`);
+  }
+
   private largeMember(isList: boolean, depth: number): Outline {
     if (isList) return this.value(depth);
     if (this.next() !== QUOTE) this.refuse();
@@ -145,8 +158,11 @@ class Outliner {
     while (!isEmpty) {
       const ends = this.endsInRun(depth);
       const run: MemberRun = { start: this.at, end: ends.at(-1) ?? this.at, first: length };
-      if (ends.length > 0) this.at = this.checked(run, isList ? '[]' : '{}').end;
-      else {
+      if (ends.length > 0) {
+        if (isList) this.checked(run, '[]');
+        else this.checkFields(run, ends);
+        this.at = run.end;
+      } else {
         run.large = this.largeMember(isList, depth);
         this.next();
         run.end = this.at;

@@ -1,7 +1,7 @@
 import { joinPieces, sharedBytes } from '../processes/memory.js';
 import { parseLargeJson } from './bytes.js';
 import { type JsonPart, lazyPartsOf } from './large.js';
-import { joinedMembers, memberPieces } from './source-bytes.js';
+import { joinedMembers, memberPieces, sourceBytesOf } from './source-bytes.js';
 import { type Json, type JsonObject, stringifyJson } from './value.js';
 
 // A copy of a lazy list or object would hold all its members at once. So a changed one is written out, and read anew.
@@ -39,8 +39,9 @@ export function mergedFields(under: JsonObject, object: JsonObject, over?: JsonO
   const own = { ...lacking(under, (name) => Object.hasOwn(object, name)), ...over };
   const hidden = Object.keys(own).filter((name) => Object.hasOwn(object, name));
   if (Object.keys(own).length === 0) return object;
-  const rest = parts.map(({ bytes, read }) =>
-    hidden.length > 0 ? memberPieces(lacking(read(), (name) => hidden.includes(name))) : [bytes as Buffer],
-  );
+  const rest =
+    hidden.length > 0
+      ? parts.map(({ read }) => memberPieces(lacking(read(), (name) => hidden.includes(name))))
+      : [[(sourceBytesOf(object) as Buffer).subarray(1, -1)]];
   return readAnew([memberPieces(own), ...rest], '{}');
 }

@@ -1,10 +1,11 @@
 import { firstAbove } from '../bisect.js';
+import { bodyText } from '../processes/memory.js';
 import { type FieldIndex, fieldJsonAt, fieldNameAt } from './field-index.js';
 import { type JsonPart, noteLazy, noteSource } from './large.js';
 import { lazyList } from './lazy-list.js';
 import { lazyObject } from './lazy-object.js';
-import { COLON } from './marks.js';
-import { enclosed, type MemberRun, type Outline, outlineOf } from './outline.js';
+import { BACKSLASH, COLON } from './marks.js';
+import { type ByteSpan, enclosed, type MemberRun, type Outline, outlineOf } from './outline.js';
 import { type Json, type JsonObject, parseStoredJson, setField } from './value.js';
 
 function partOf<T>(bytes: Buffer, run: MemberRun, read: () => T): JsonPart<T> {
@@ -51,11 +52,27 @@ function indexedObject(bytes: Buffer, runs: readonly MemberRun[], index: FieldIn
   });
 }
 
+/** Joined as UTF-8. Joined as texts, it would soon be held twice, and beyond Latin-1 at two bytes a character. */
+function textOf(bytes: Buffer, { start, end }: ByteSpan, pieces: readonly ByteSpan[]): string {
+  const read = (piece: ByteSpan): string => JSON.parse(enclosed(bytes, piece, '""'));
+  const inner = bytes.subarray(start + 1, end - 1);
+  if (!inner.includes(BACKSLASH)) return bodyText(inner);
+  const unescaped = Buffer.allocUnsafeSlow(inner.length);
+  let filled = 0;
+  for (const piece of pieces) {
+    const text = read(piece);
+    // UTF-8 cannot hold half of a surrogate pair, nor the mark that stands for a broken byte in that byte's room.
+    if (!text.isWellFormed() || text.includes('\ufffd'))
+      return pieces.reduce((all, one) => all + read(one), '');
+    filled += unescaped.write(text, filled);
+  }
+  return bodyText(unescaped.subarray(0, filled));
+}
+
 /** The value that an outline of these bytes describes. */
 export function outlinedValue(bytes: Buffer, outline: Outline): Json {
   if (outline.kind === 'literal') return parseStoredJson(enclosed(bytes, outline, ''));
-  if (outline.kind === 'text')
-    return outline.pieces.reduce((text, piece) => text + JSON.parse(enclosed(bytes, piece, '""')), '');
+  if (outline.kind === 'text') return textOf(bytes, outline, outline.pieces);
   const source = bytes.subarray(outline.start, outline.end);
   if (outline.kind === 'list') return noteSource(listOf(bytes, outline.runs, outline.length), source);
   const { runs, index } = outline;

@@ -16,7 +16,8 @@ export function joinedMembers(groups: readonly Buffer[][], marks: '' | '[]' | '{
   return marks ? [Buffer.from(marks.charAt(0)), ...members, Buffer.from(marks.charAt(1))] : members;
 }
 
-function piecesOf(value: Json): Buffer[] {
+/** A value's JSON, without serialising what was read from bytes. */
+export function jsonPieces(value: Json): Buffer[] {
   const source = sourceBytesOf(value);
   if (source) return [source];
   if (isObject(value) && isLargeJson(value)) return joinedMembers([memberPieces(value)], '{}');
@@ -25,15 +26,12 @@ function piecesOf(value: Json): Buffer[] {
 
 /** The JSON between the brackets of a list or object, with each large value as the bytes that it was read from. */
 export function memberPieces(holder: Json[] | JsonObject): Buffer[] {
-  if (Array.isArray(holder)) return joinedMembers(holder.map(piecesOf), '');
+  if (Array.isArray(holder)) return joinedMembers(holder.map(jsonPieces), '');
   const fields = Object.entries(holder).filter(([, value]) => value !== undefined);
   return joinedMembers(
-    fields.map(([name, value]) => [Buffer.from(`${JSON.stringify(name)}:`), ...piecesOf(value)]),
+    fields.map(([name, value]) => [Buffer.from(`${JSON.stringify(name)}:`), ...jsonPieces(value)]),
     '',
   );
 }
 
-/** A large object as JSON, without serialising what was read from bytes. */
-export function objectBytes(object: JsonObject): Buffer {
-  return joinPieces(piecesOf(object));
-}
+export const jsonBytes = (value: Json): Buffer => joinPieces(jsonPieces(value));

@@ -6,6 +6,7 @@ import { ToolreelError } from '../../base/errors.js';
 import { writeAtomically } from '../../base/files/atomic.js';
 import { displayPath } from '../../base/files/display-path.js';
 import { parseJsonBytes } from '../../base/json/bytes.js';
+import { lazyPartsOf } from '../../base/json/large.js';
 import { sourceBytesOf } from '../../base/json/source-bytes.js';
 import {
   isObject,
@@ -42,6 +43,10 @@ export const sideValueSchema = z.strictObject({
 });
 type SideValue = z.infer<typeof sideValueSchema>;
 type Content = [as: SideValue['as'], bytes: Buffer];
+type Moved = Omit<SideValue, 'parts'> & { bytes: Buffer };
+
+const isArgsOrBody = ({ path, as }: Moved): boolean =>
+  as === 'json' && ['args', 'request.body'].includes(path.join('.'));
 
 /** Where in an entry a body may stand. `*` is any item. */
 const PLACES = [
@@ -82,31 +87,65 @@ function ownContent(name: string | undefined, value: Json): Content | undefined 
   return isText ? ['text', bytesOfText(value)] : undefined;
 }
 
-/** The entry without its large values, which it writes to the run's folder. */
-export function withValuesAside(dir: string, entry: JsonObject): JsonObject {
-  const aside: SideValue[] = [];
-  const headers = Object.entries(valueAt(entry, 'request', 'headers') ?? {});
-  const contentType = headers.find(([name]) => /^content-type$/i.test(name))?.[1];
-  let line: Json = entry;
+/** Args that have a query's fields beside the body's go aside field by field. So does that body, into the same files. */
+function goesByFields(value: Json, { args }: JsonObject, [place]: string[]): boolean {
+  return (
+    place === 'request' && isObject(value) && !lazyPartsOf(value) && isObject(args) && !sourceBytesOf(args)
+  );
+}
+
+/** What the args and the body have in common, where the one's JSON is within the other's but for its first bracket. */
+function commonJson(moved: readonly Moved[]): Buffer | undefined {
+  const [shorter, longer] = moved
+    .filter(isArgsOrBody)
+    .map(({ bytes }) => bytes)
+    .sort((a, b) => a.length - b.length);
+  const common = shorter?.subarray(1);
+  return common && longer?.length !== shorter?.length && longer?.includes(common) ? common : undefined;
+}
+
+function cutAround(bytes: Buffer, common: Buffer): Buffer[] {
+  const start = bytes.indexOf(common);
+  const pieces = [bytes.subarray(0, start), common, bytes.subarray(start + common.length)];
+  return pieces.filter(({ length }) => length > 0);
+}
+
+function withoutLargeValues(entry: JsonObject): [line: JsonObject, moved: Moved[]] {
+  const moved: Moved[] = [];
+  let line = entry;
   const move = (path: string[], content: Content | undefined): boolean => {
     if (!content) return false;
-    const parts = bodyPartsOf(content[1], contentType);
-    for (const { file, bytes } of filePartsIn(parts))
-      if (!existsSync(join(dir, file))) writeAtomically(join(dir, file), bytes);
     // A value goes back before its fields do.
-    aside.unshift({ path, as: content[0], parts });
-    line = withValueAt(line, path, null);
+    moved.unshift({ path, as: content[0], bytes: content[1] });
+    line = withValueAt(line, path, null) as JsonObject;
     return true;
   };
   for (const path of PLACES.flatMap((place) => pathsOf(entry, place))) {
     const value = valueAt(entry, ...path) as Json;
-    if (move(path, ownContent(undefined, value))) continue;
+    if (!goesByFields(value, entry, path) && move(path, ownContent(undefined, value))) continue;
     for (const [name, field] of isObject(value) ? Object.entries(value) : [])
       move([...path, name], ownContent(name, field));
     const rest = stringifyJson(valueAt(line, ...path));
     if (rest.length > MAX_INLINE_TEXT_BYTES) move(path, ['json', bytesOfText(rest)]);
   }
-  return aside.length > 0 ? { ...line, aside: aside as Json } : entry;
+  return [line, moved];
+}
+
+/** The entry without its large values, which it writes to the run's folder. */
+export function withValuesAside(dir: string, entry: JsonObject): JsonObject {
+  const [line, moved] = withoutLargeValues(entry);
+  if (moved.length === 0) return entry;
+  const headers = Object.entries(valueAt(entry, 'request', 'headers') ?? {});
+  const contentType = headers.find(([name]) => /^content-type$/i.test(name))?.[1];
+  const common = commonJson(moved);
+  const aside = moved.map((value): SideValue => {
+    const pieces = common && isArgsOrBody(value) ? cutAround(value.bytes, common) : [value.bytes];
+    const parts = pieces.flatMap((piece) => bodyPartsOf(piece, contentType));
+    for (const { file, bytes } of filePartsIn(parts))
+      if (!existsSync(join(dir, file))) writeAtomically(join(dir, file), bytes);
+    return { path: value.path, as: value.as, parts };
+  });
+  return { ...line, aside: aside as Json };
 }
 
 function bytesOf(dir: string, place: string, parts: BodyParts): Buffer {

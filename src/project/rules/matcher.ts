@@ -1,6 +1,7 @@
 import { compareNumber, isNumber } from 'lossless-json';
 import { messageOf } from '../../base/errors.js';
 import { firstNames, someField } from '../../base/json/large.js';
+import { asLongText } from '../../base/json/large-text.js';
 import { asText, ExactNumber, isObject, type Json, type JsonObject, valueAt } from '../../base/json/value.js';
 
 /** Objects match partly at any depth, arrays element by element, and `$` operators do the rest. */
@@ -96,7 +97,8 @@ function holds(operator: string, pattern: JsonObject, value: Json | undefined, t
       return Array.isArray(operand) && operand.some((option) => matches(option, value, typing));
     case '$regex':
       return (
-        value !== undefined && new RegExp(asText(operand), String(pattern.$options ?? '')).test(asText(value))
+        value !== undefined &&
+        new RegExp(asText(operand), String(pattern.$options ?? '')).test(asLongText(value))
       );
     case '$options':
       return true;

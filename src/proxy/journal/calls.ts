@@ -2,7 +2,7 @@ import type Sqlite from 'better-sqlite3';
 import { sharableText, type TurnPart } from '../../base/changes/change-writer.js';
 import { parseJsonBytes } from '../../base/json/bytes.js';
 import { isLargeJson } from '../../base/json/large.js';
-import { objectBytes } from '../../base/json/source-bytes.js';
+import { jsonBytes } from '../../base/json/source-bytes.js';
 import { type Json, type JsonObject, parseStoredJson, stringifyJson } from '../../base/json/value.js';
 import { entryOf } from '../../base/map-entry.js';
 import { bytesOfText, LARGE_BYTES } from '../../base/processes/memory.js';
@@ -98,7 +98,7 @@ export class CallTable {
 
   private storeArgs({ args: whole, argsInBody }: LoggedCall): Cell {
     const args = argsInBody ? withFields(whole, argsInBody, () => null) : whole;
-    if (isLargeJson(args)) return this.store(objectBytes(args));
+    if (isLargeJson(args)) return this.store(jsonBytes(args));
     const text = stringifyJson(args);
     return text.length <= MAX_UNHASHED_BYTES ? text : this.store(bytesOfText(text));
   }

@@ -1,4 +1,4 @@
-import { joinPieces } from '../../base/processes/memory.js';
+import { ArrivingBytes } from '../../base/processes/arriving-bytes.js';
 import { BodyTooLarge } from '../../traffic/calls/compression.js';
 import { asLateHeaders } from '../../traffic/calls/trailers.js';
 import {
@@ -49,24 +49,24 @@ export function capture(
     ms: Math.round(elapsed()),
   };
   const isStream = isStreamType(mediaTypeOf(live.headers));
-  const pieces: Buffer[] = [];
+  const statedLength = headerValue(live.headers, 'content-length');
+  const arriving = new ArrivingBytes(Math.min(Number(statedLength), limitBytes));
   const marks: ChunkMark[] = [];
-  let size = 0;
   let streamed = false;
 
   const startStreaming = (): void => {
     streamed = true;
     sink?.begin({ ...head, body: Buffer.alloc(0), chunks: [] });
-    for (const piece of pieces) sink?.write(piece);
+    for (const piece of arriving.pieces) sink?.write(piece);
   };
   if (sink && isStream) startStreaming();
-  const mayStream = sink && !isStream && headerValue(live.headers, 'content-length') === undefined;
+  const mayStream = sink && !isStream && statedLength === undefined;
   const timer = mayStream ? setTimeout(startStreaming, STREAM_AFTER_MS) : undefined;
 
   return new Promise((resolve) => {
     const finish = (error?: unknown): void => {
       clearTimeout(timer);
-      const body = joinPieces(pieces);
+      const body = arriving.take();
       const wasEncoded = headerValue(live.headers, 'content-encoding') !== undefined;
       const headers = [...head.headers, ...asLateHeaders(live.trailers ?? {}, wasEncoded)];
       resolve({
@@ -77,15 +77,14 @@ export function capture(
     };
     live.body.on('end', finish).on('error', finish);
     live.body.on('data', (piece: Buffer) => {
-      if (size + piece.length > limitBytes) {
+      if (arriving.size + piece.length > limitBytes) {
         live.body.destroy(new BodyTooLarge(limitBytes));
         return;
       }
-      size += piece.length;
-      pieces.push(piece);
+      arriving.add(piece);
       const ms = Math.round(elapsed() * marksPerMs) / marksPerMs;
       if (marks.at(-1)?.[0] === ms) marks.pop();
-      marks.push([ms, size]);
+      marks.push([ms, arriving.size]);
       if (streamed) sink?.write(piece);
     });
   });

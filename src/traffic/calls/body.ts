@@ -18,6 +18,9 @@ export interface ParsedBody {
 
 export const FORM_TYPE = 'application/x-www-form-urlencoded';
 const NO_BODY: ParsedBody = { format: 'none', value: null };
+const LONG_BODY_BYTES = 2 ** 16;
+/** The names of many small values would take as much room as they do. */
+const MOST_LARGE_ARGS = 1000;
 const UNLIMITED = Number.POSITIVE_INFINITY;
 
 /** `curl -d` and urllib label JSON as a form, and `fetch` labels it as text. */
@@ -86,12 +89,14 @@ export function bodyFields({ format, value }: ParsedBody): JsonObject {
   return isObject(value) && format !== 'bytes' ? value : { body: value };
 }
 
-/** The names of the large args that are just as the body has them. Undefined when there are none. */
-export function largeArgsIn(body: ParsedBody, args: JsonObject): string[] | undefined {
-  if (args === body.value || !isLargeJson(body.value) || lazyPartsOf(args)) return undefined;
+/** The names of the args that are just as a long body has them, and may be large. Undefined when there are none. */
+export function largeArgsIn(body: ParsedBody, bodyLength: number, args: JsonObject): string[] | undefined {
+  if (args === body.value || bodyLength <= LONG_BODY_BYTES || lazyPartsOf(args)) return undefined;
   const fields = bodyFields(body);
-  const names = Object.keys(args).filter((name) => isLargeJson(args[name]) && args[name] === fields[name]);
-  return names.length > 0 ? names : undefined;
+  const mayBeLarge = (value: Json | undefined): boolean =>
+    isLargeJson(value) || (body.format === 'json' && (Array.isArray(value) || isObject(value)));
+  const names = Object.keys(args).filter((name) => mayBeLarge(args[name]) && args[name] === fields[name]);
+  return names.length > 0 && names.length <= MOST_LARGE_ARGS ? names : undefined;
 }
 
 /** A body as people and graders read it: parsed when it is JSON, else text, else `{ base64 }`. */

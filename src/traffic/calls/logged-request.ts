@@ -1,6 +1,6 @@
 import { firstNames } from '../../base/json/large.js';
-import { sourceBytesOf } from '../../base/json/source-bytes.js';
-import { isObject, stringifyJson } from '../../base/json/value.js';
+import { jsonBytes } from '../../base/json/source-bytes.js';
+import { isObject } from '../../base/json/value.js';
 import type { TrajectoryEntry } from '../../project/trajectory/entry.js';
 import type { WireRequest } from './wire.js';
 
@@ -14,7 +14,7 @@ function bytesOf({ body, headers }: LoggedRequest): Buffer {
   );
   if (!isJson && isObject(body) && firstNames(body, 2).join() === 'base64')
     return Buffer.from(String(body.base64), 'base64');
-  return sourceBytesOf(body) ?? Buffer.from(stringifyJson(body));
+  return jsonBytes(body);
 }
 
 /** A trajectory's request as it would be sent. Its JSON has lost its spacing, which no key counts. */

@@ -5,9 +5,10 @@ import { differences, preview } from '../../../src/base/json/differences.js';
 import { escapeUnicode } from '../../../src/base/json/escape.js';
 import { hashJson, sha256 } from '../../../src/base/json/hash.js';
 import { lazyPartsOf } from '../../../src/base/json/large.js';
+import { asLongText } from '../../../src/base/json/large-text.js';
 import { mergedFields } from '../../../src/base/json/rewrite.js';
 import { parseInRuns } from '../../../src/base/json/runs.js';
-import { objectBytes } from '../../../src/base/json/source-bytes.js';
+import { jsonBytes } from '../../../src/base/json/source-bytes.js';
 import { JsonTooDeep, parseJson, stringifyJson, tryParseJson } from '../../../src/base/json/value.js';
 
 const SEEDED = { seed: 16, numRuns: 150 };
@@ -28,7 +29,7 @@ test('JSON that is read in runs has the value, the hash and the preview that it 
     const [lazy, whole] = [inRuns(text, runBytes), parseJson(text)];
     expect(stringifyJson(lazy)).toBe(stringifyJson(whole));
     expect(hashJson(lazy, 'a', 'z')).toBe(sha256(`a${canonicalJson(whole)}z`));
-    const written = parseJson(objectBytes({ a: 'b', lazy }).toString());
+    const written = parseJson(jsonBytes({ a: 'b', lazy }).toString());
     expect(stringifyJson(written)).toBe(stringifyJson({ a: 'b', lazy: whole }));
     expect(preview(lazy, 9)).toBe(preview(whole, 9));
   };
@@ -120,4 +121,21 @@ test('two large objects differ in the places where they would if read whole', ()
   for (const limit of [1, 2, 5])
     expect(differences(before, after, limit)).toEqual(differences(...texts.map(parseJson), limit));
   expect(differences(before, after).map(({ path }) => path)).toEqual(['k30.id', 'gone', 'added']);
+});
+
+test('JSON that is read in runs is searched as the text that it has when read whole', () => {
+  const holds = (text, runBytes) => {
+    const lazy = inRuns(text, runBytes);
+
+    if (typeof lazy !== 'string')
+      expect(canonicalJson(parseJson(asLongText(lazy)))).toBe(canonicalJson(lazy));
+  };
+  fc.assert(fc.property(texts, fc.integer({ min: 1, max: 60 }), holds), SEEDED);
+  const spaced = '{ "b": [ 1.0, "\\u00e9", { "c": 12345678901234567890 } ], "a": { } }';
+  expect(asLongText(inRuns(spaced, 5))).toBe('{"b":[1,"é",{"c":12345678901234567890}],"a":{}}');
+});
+
+test('a long text keeps a surrogate that has no partner, and a pair that two runs share', () => {
+  for (const text of ['"a\\n\\ud800b"', '"€\\ud83d\\ude00\\n"', '"\\ufeffa\\n"', '"\ufeff€"'])
+    for (const runBytes of [1, 7, 99]) expect(inRuns(text, runBytes)).toBe(JSON.parse(text));
 });

@@ -61,3 +61,32 @@ test('a large bare list is stored once, and stays out of the heap under an `igno
   const [{ args }] = readTrajectory(suite.path('out'), { subject: 'agent', case: 'a', trial: 0 });
   expect([Object.keys(args), args.body.length]).toEqual([['sent', 'body'], ROWS]);
 }, 120_000);
+
+const rowsOf = (count) => Array.from({ length: count }, (_, id) => ({ id, n: [] }));
+const withRows = (count) => ({ kind: 'é', rows: rowsOf(count) });
+const withKeys = (count) => Object.fromEntries(rowsOf(count).map((row) => [`é${row.id}`, row]));
+
+test.each([
+  ['2 MB of rows', withRows, 100_000, 1],
+  ['9 MB of rows', withRows, ROWS, 1],
+  // The journal holds the args beside such a body.
+  ['2 MB of keys', withKeys, 70_000, 2],
+  ['9 MB of keys', withKeys, 300_000, 2],
+])(
+  'an object of %s with a query is in a run folder once',
+  async (_name, shape, count, inJournal) => {
+    const body = shape(count);
+    const text = JSON.stringify(body);
+    const suite = await liveSuite(`await post('/rows?page=1', JSON.parse(fs.readFileSync('body.json')));`, {
+      files: { 'body.json': text },
+    });
+    const { code, stderr } = await suite.toolreel('run --record --out out');
+    expect(code, stderr).toBe(0);
+    expect(sizeIn(suite, 'out')).toBeLessThan(text.length * 1.1);
+    expect(sizeIn(suite, '.toolreel')).toBeLessThan(text.length * (inJournal + 0.3));
+    const [{ args, request }] = readTrajectory(suite.path('out'), { subject: 'agent', case: 'a', trial: 0 });
+    expect(JSON.stringify(request.body) === text).toBe(true);
+    expect(JSON.stringify(args) === JSON.stringify({ page: '1', ...body })).toBe(true);
+  },
+  120_000,
+);

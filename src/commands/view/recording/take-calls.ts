@@ -8,23 +8,22 @@ import { bodyView, callsView, headText } from '../../../evaluation/report/html/c
 import type { Shower } from '../../../evaluation/report/html/packs.js';
 import type { BodyView, Calls, CallView } from '../../../evaluation/report/html/page.js';
 import type { TrajectoryEntry } from '../../../project/trajectory/entry.js';
-import { mediaTypeOf } from '../../../traffic/calls/wire.js';
+import { mediaTypeOf, type WireRequest, type WireResponse } from '../../../traffic/calls/wire.js';
 import type { StoredCall, Take } from '../../../traffic/recordings/format.js';
-import { bodyBytes, type StoredBody } from '../../../traffic/recordings/stored-body.js';
+import type { StoredBody } from '../../../traffic/recordings/stored-body.js';
 import { headerList, momentAt, requestOf, responseOf } from '../../../traffic/recordings/stored-call.js';
 
 /** A body as the file holds it. Undefined when it is empty, or `shown` says all of it. */
 function storedBodyView(
   body: StoredBody,
+  { body: bytes, headers }: WireRequest | WireResponse,
   shown: Json,
-  mediaType: string,
   shower: Shower,
 ): BodyView | undefined {
   if (body.json !== undefined)
     return isDeepStrictEqual(body.json, shown) ? undefined : shower.show(stringifyJson(body.json, 2));
-  const bytes = bodyBytes(body);
   if (!isUtf8(bytes) || bytes.includes(0))
-    return shower.showBytes(bodyText(bytes, 'base64'), mediaType || undefined);
+    return shower.showBytes(bodyText(bytes, 'base64'), mediaTypeOf(headers) || undefined);
   if (sourceBytesOf(shown)?.equals(bytes)) return undefined;
   const text = bodyText(bytes);
   return text === '' || text === shown ? undefined : shower.show(text);
@@ -34,20 +33,18 @@ function storedBodyView(
 function withStored(view: CallView, entry: TrajectoryEntry, take: Take, shower: Shower): CallView {
   const position = (entry.source?.call ?? 0) - 1;
   const stored = take.calls[position] as StoredCall;
-  const { method, target, headers } = requestOf(stored);
+  const asked = requestOf(stored);
+  const { method, target, headers } = asked;
   const sent = [...headers, ...headerList(momentAt(take, position)?.echoed)];
   const request = {
     head: shower.show(headText(`${method} ${target}`, sent)),
     body:
-      entry.kind === 'model'
-        ? view.request?.body
-        : storedBodyView(stored.request, entry.args, mediaTypeOf(headers), shower),
+      entry.kind === 'model' ? view.request?.body : storedBodyView(stored.request, asked, entry.args, shower),
   };
   const answer = responseOf(take, position);
   if (!answer || !stored.response) return { ...view, request };
-  const mediaType = mediaTypeOf(answer.headers);
-  const result = bodyView(entry.result, mediaType, shower);
-  const body = storedBodyView(stored.response, entry.result, mediaType, shower);
+  const result = bodyView(entry.result, mediaTypeOf(answer.headers), shower);
+  const body = storedBodyView(stored.response, answer, entry.result, shower);
   const status = `${answer.status} ${STATUS_CODES[answer.status] ?? ''}${answer.unfinished ? ' (cut short)' : ''}`;
   const head = shower.show(headText(status, answer.headers));
   return {

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
-import { firstNames } from '../../../base/json/large.js';
-import { asText, isObject, type Json, stringifyJson } from '../../../base/json/value.js';
+import { firstNames, lazyPartsOf } from '../../../base/json/large.js';
+import { asText, isObject, type Json, type JsonObject, stringifyJson } from '../../../base/json/value.js';
 import type { Miss, TrajectoryEntry } from '../../../project/trajectory/entry.js';
 import { gistOf } from '../../../traffic/calls/protocols.js';
 import { type Header, mediaTypeOf } from '../../../traffic/calls/wire.js';
@@ -53,13 +53,17 @@ export function headText(firstLine: string, headers: readonly Header[]): string 
   return [firstLine, ...headers.map(([name, value]) => `${name}: ${value}`)].join('\n');
 }
 
+/** Comparing a lazy object would hold all its names. One that is the body is read with it. */
+const isArgs = (body: Json, args: JsonObject): boolean =>
+  lazyPartsOf(args) ? body === args : isDeepStrictEqual(body, args);
+
 function requestView(entry: TrajectoryEntry, news: NewInRequests, shower: Shower): WireView | undefined {
   if (!entry.request) return undefined;
   const { method, url, body } = entry.request;
   const headers = Object.entries(entry.request.headers);
   const head = shower.show(headText(`${method} ${url}`, headers));
   const isModel = entry.kind === 'model';
-  if (body === undefined || (!isModel && isDeepStrictEqual(body, entry.args))) return { head };
+  if (body === undefined || (!isModel && isArgs(body, entry.args))) return { head };
   return { head, body: bodyView(isModel ? news.of(body, entry.seq) : body, mediaTypeOf(headers), shower) };
 }
 

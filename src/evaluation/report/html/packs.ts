@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { sha256 } from '../../../base/json/hash.js';
-import { objectBytes, sourceBytesOf } from '../../../base/json/source-bytes.js';
-import { isObject, type Json, stringifyJson } from '../../../base/json/value.js';
+import { jsonPieces, sourceBytesOf } from '../../../base/json/source-bytes.js';
+import { isObject, type Json, stringifyJson, valueAt } from '../../../base/json/value.js';
 import { detached } from '../../../base/processes/memory.js';
 import { UNPRINTABLE } from '../../../base/text/terminal.js';
 import type { BinaryView, PackedBytes, PackPlace, Text } from './page.js';
@@ -39,10 +39,10 @@ export function pageJson(value: unknown): string {
 /** A value's text, or its start if it is over the limit, and its whole length. Large JSON is shown as it was sent, and measured in bytes. */
 function startOf(value: Json, limit: number): { text: string; length: number } {
   const fields = isObject(value) && !sourceBytesOf(value) ? Object.values(value) : [];
-  const own = [value, ...(fields.length === 1 ? fields : [])].map(sourceBytesOf).find(Boolean);
-  const source = own ?? (isObject(value) && fields.some(sourceBytesOf) ? objectBytes(value) : undefined);
-  if (source && source.length > limit)
-    return { text: source.toString('utf8', 0, LONGEST_TEXT), length: source.length };
+  const shown = fields.length === 1 ? (valueAt(value, 'body') ?? value) : value;
+  const pieces = [value, ...fields].some(sourceBytesOf) ? jsonPieces(shown) : [];
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  if (length > limit) return { text: Buffer.concat(pieces, LONGEST_TEXT).toString(), length };
   const text = typeof value === 'string' ? value : stringifyJson(value, 2);
   return { text: text.length > limit ? detached(text.slice(0, LONGEST_TEXT)) : text, length: text.length };
 }

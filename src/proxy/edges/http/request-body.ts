@@ -1,27 +1,24 @@
 import type { IncomingMessage } from 'node:http';
-import { joinPieces, sharedBytes } from '../../../base/processes/memory.js';
+import { ArrivingBytes } from '../../../base/processes/arriving-bytes.js';
+import { sharedBytes } from '../../../base/processes/memory.js';
 import { BodyTooLarge } from '../../../traffic/calls/compression.js';
 import { NO_BYTES } from '../../../traffic/calls/wire.js';
 
 /** Rejects with BodyTooLarge as soon as that is clear. The rest is read and dropped, so the client can hear why. */
 export function readBody(request: IncomingMessage, limitBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    let pieces: Buffer[] = [];
-    let size = 0;
-    if (Number(request.headers['content-length']) > limitBytes) {
-      size = Number.POSITIVE_INFINITY;
+    const statedLength = Number(request.headers['content-length']);
+    let body: ArrivingBytes | undefined = new ArrivingBytes(statedLength);
+    const refuse = (): void => {
+      body = undefined;
       reject(new BodyTooLarge(limitBytes));
-    }
+    };
+    if (statedLength > limitBytes) refuse();
     request.on('data', (piece: Buffer) => {
-      const wasWithin = size <= limitBytes;
-      size += piece.length;
-      if (size <= limitBytes) pieces.push(piece);
-      else if (wasWithin) {
-        pieces = [];
-        reject(new BodyTooLarge(limitBytes));
-      }
+      if (body && body.size + piece.length > limitBytes) refuse();
+      body?.add(piece);
     });
-    request.on('end', () => resolve(pieces.length > 0 ? sharedBytes(joinPieces(pieces)) : NO_BYTES));
+    request.on('end', () => resolve(body?.size ? sharedBytes(body.take()) : NO_BYTES));
     request.on('error', reject);
   });
 }
