@@ -10,7 +10,8 @@ export interface EncodedRun {
 
 /** `+` and `/` as JSON and URLs escape them. */
 const ESCAPED = String.raw`\\+/|\\+u002[bf]|%2[bf]`;
-const LINE_BREAK = String.raw`(?:\r?\n|(?:\\r)?\\n|(?:%0d)?%0a|&#1[03];\n?) *`;
+/** JSON inside a JSON string doubles its backslashes. */
+const LINE_BREAK = String.raw`(?:\r?\n|(?:\\+r)?\\+n|(?:%0d)?%0a|(?:&#(?:1[03]|x0?[ad]);){1,2}\n?)[ \t]*`;
 const PADDING = String.raw`(?:=|%3d|\\+u003d){0,2}`;
 /** No address or archive fits into fewer than 16 characters. The `n` of a `\n` starts no run. */
 const RUN = new RegExp(
@@ -69,12 +70,20 @@ function runOf(lines: readonly string[], lineBreak: string, isInUrl: boolean): E
   };
 }
 
-/** Encoders wrap at one width, which tells their lines from lines that only follow each other. */
-function isWrapped(lines: readonly string[]): boolean {
-  const width = lines[0]?.length ?? 0;
-  const fits = ({ length }: string, at: number): boolean =>
-    at < lines.length - 1 ? length === width : length <= width;
-  return lines.length === 1 || (width >= LEAST_LINE_WIDTH && lines.every(fits));
+/**
+ * Of lines and their breaks in turn, the place of the last line that goes with the one at `first`. Encoders wrap at one
+ * width and with one break, which tells their lines from those that only follow, such as the next key of YAML.
+ */
+function lastOfWrapped(parts: readonly string[], first: number): number {
+  const lineAt = (at: number): string => unescaped(parts[at] ?? '');
+  const width = lineAt(first).length;
+  if (width < LEAST_LINE_WIDTH) return first;
+  for (let last = first; ; last += 2) {
+    const next = lineAt(last + 2);
+    const isBoundary = next.startsWith('--') && !/[-_]/.test(lineAt(last));
+    if (next === '' || next.length > width || parts[last + 1] !== parts[first + 1] || isBoundary) return last;
+    if (next.length < width) return last + 2;
+  }
 }
 
 /** The text with each run replaced by what `replace` gives for it; undefined keeps it. A JWT is signed, so it stays. */
@@ -87,11 +96,15 @@ export function replaceEncodedRuns(
   return text.replace(RUN, (found, at: number) => {
     if (!MAY_BE_ENCODED.test(found) || (found.startsWith('eyJ') && text[at - 1] === '.')) return found;
     const parts = found.split(LINES);
-    const lines = parts.filter((_, index) => index % 2 === 0).map(unescaped);
     const escapes = isInUrl || found.includes('%');
-    if (isWrapped(lines)) return replace(runOf(lines, parts[1] ?? '', escapes)) ?? found;
-    return parts
-      .map((part, index) => (index % 2 === 0 && replace(runOf([unescaped(part)], '', escapes))) || part)
-      .join('');
+    let result = '';
+    for (let first = 0, last = 0; first < parts.length; first = last + 2) {
+      last = lastOfWrapped(parts, first);
+      const written = parts.slice(first, last + 1);
+      const lines = written.filter((_, index) => index % 2 === 0).map(unescaped);
+      result += replace(runOf(lines, written[1] ?? '', escapes)) ?? written.join('');
+      result += parts[last + 1] ?? '';
+    }
+    return result;
   });
 }

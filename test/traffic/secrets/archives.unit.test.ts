@@ -105,6 +105,30 @@ test.each([
   expect((await recording.replay(sending('GET /a', ['PUT /a', kept]))).miss).toBeUndefined();
 });
 
+test.each([
+  ['YAML', 'file: !!binary |\n  ', '\n  ', '\nnext: 1\n'],
+  ['a mail', 'Content-Transfer-Encoding: base64\r\n\r\n', '\r\n', '\r\n--part--\r\n'],
+  ['a log', 'attachment_number_one\n', '\n', '\n\nThe end\n'],
+  ['JSON inside JSON', '{"text":"{\\"file\\":\\"', '\\\\n', '\\\\n\\"}"}'],
+  ['XML', '<file>', '&#xD;&#xA;', '</file>'],
+])(
+  'an archive in lines of base64 in %s loses its secret, wherever its last line ends',
+  (_, before, lineBreak, after) => {
+    const hide = (file) =>
+      file.includes(SECRET) ? Buffer.from(String(file).replace(SECRET, 'hidden')) : file;
+    for (let length = 100; length < 157; length++) {
+      const rest = '.'.repeat(length);
+      const lines = gzipSync(rest + SECRET, { level: 0 })
+        .toString('base64')
+        .match(/.{1,76}/g);
+      const kept = String(editThroughArchives(Buffer.from(before + lines.join(lineBreak) + after), hide));
+      expect([kept.slice(0, before.length), kept.slice(-after.length)]).toEqual([before, after]);
+      const base64 = kept.slice(before.length, -after.length).replaceAll(lineBreak, '');
+      expect(String(gunzipSync(Buffer.from(base64, 'base64')))).toBe(`${rest}hidden`);
+    }
+  },
+);
+
 test('no piece of a zip is kept from which a secret can be unpacked', async () => {
   const zip = python(FORMATS.zip.pack, JSON.stringify(FILES));
   const [second, third] = ['app/.env', 'app/z'].map((name) => zip.indexOf(name) - 30);

@@ -5,7 +5,7 @@ import { replaceEncodedRuns } from '../../calls/encoded-runs.js';
 const OPENINGS = ['H4sI', 'UEsDB'].map((sign) => Buffer.from(sign));
 /** A tar's `ustar`. No usual width of line cuts it. */
 const TAR_SIGN = Buffer.from('c3Rhc');
-const BEFORE_TAR_SIGN = /AA(?:\\?[rn]|\s)*B(?:\\?[rn]|\s)*1$/;
+const BEFORE_TAR_SIGN = /AA(?:\\*[rn]|\s)*B(?:\\*[rn]|\s)*1$/;
 /** A letter may end an escape, such as `\n` or `%2C`. */
 const BEFORE_OPENING = /(?:^|[^A-Za-z\d+/]|\\[nrt]|%\w\w|\\u\w{4})$/;
 const SHORTEST_ARCHIVE = 32;
