@@ -16,9 +16,11 @@ const ANSWERS = {
   '/whole': (response) => response.writeHead(206, range(zipped.length)).end(zipped),
   '/empty': (response) =>
     response.writeHead(200, { 'content-encoding': 'gzip', 'transfer-encoding': 'chunked' }).end(),
+  '/unchanged': (response) => response.writeHead(304, { etag: '"a"', 'content-length': 55 }).end(),
   '/hop': (response) => response.writeHead(200, { connection: 'X-Hop', 'x-hop': '1', 'x-end': '2' }).end(),
   async '/continue'(response) {
     response.writeContinue();
+    response.writeEarlyHints({ link: '</a.css>; rel=preload' });
     await sleep(20);
     response.writeContinue();
     response.end('HTTP/1.1 100 Continue');
@@ -39,10 +41,11 @@ test('answers that are rare but valid pass whole, live and in replay', async () 
   const all = inTurn(...Object.keys(ANSWERS));
   const { first, replay, project } = await recorded(({ url }, response) => ANSWERS[url](response), all);
   for (const { value } of [first, await replay(all)]) {
-    const [part, whole, empty, hop, continued, trailer, stream] = value;
+    const [part, whole, empty, unchanged, hop, continued, trailer, stream] = value;
     expect(part).toMatchObject({ status: 206, body: zipped.subarray(0, 12), headers: range(12) });
     expect(whole.text).toBe('a text that is sent in parts');
     expect([empty.status, empty.text]).toEqual([200, '']);
+    expect([unchanged.status, unchanged.headers.etag]).toEqual([304, '"a"']);
     expect([hop.headers['x-hop'], hop.headers['x-end']]).toEqual([undefined, '2']);
     expect([continued.status, continued.text]).toEqual([200, 'HTTP/1.1 100 Continue']);
     expect([trailer.text, trailer.trailers, trailer.headers['x-rows']]).toEqual([

@@ -1,5 +1,5 @@
 import type { EventEmitter } from 'node:events';
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { rootCertificates } from 'node:tls';
 import type { EnvHttpProxyAgent } from 'undici';
 import { readText } from '../../base/files/text.js';
@@ -91,8 +91,12 @@ export class Dispatcher {
       responseHeaders: 'raw',
     });
     const headers = headerPairs(answer.headers as unknown as string[]);
-    const isDecoded =
-      carriesBody(request.method, answer.statusCode) && !isFragment(answer.statusCode, headers);
+    if (!carriesBody(request.method, answer.statusCode)) {
+      // A 304 may state the length of the body that it stands for, which undici takes for a broken answer.
+      answer.body.on('error', () => {}).resume();
+      return { status: answer.statusCode, headers, body: Readable.from([]) };
+    }
+    const isDecoded = !isFragment(answer.statusCode, headers);
     const decoders = isDecoded ? decodersFor(headers, this.limits.bodyMb * 2 ** 20) : [];
     // An error in any stage reaches the reader through the last one.
     if (decoders.length > 0) pipeline([answer.body, ...decoders], () => {});

@@ -1,14 +1,14 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
 
-const CONTINUE = /^HTTP\/1\.[01] 100\b/;
+const INTERIM = /^HTTP\/1\.[01] 10[023]\b/;
 const STATUS_LAST_DIGIT = 11;
 const watched = new WeakMap<Socket, { isAtAnswer: boolean }>();
 
-/** Turns each leading "100 Continue" into "102 Processing". It says whether the answer itself is still to come. */
+/** Turns each leading interim answer into "102 Processing". It says whether the answer itself is still to come. */
 function relabel(piece: Buffer): boolean {
   let at = 0;
-  while (CONTINUE.test(piece.toString('latin1', at, at + STATUS_LAST_DIGIT + 2))) {
+  while (INTERIM.test(piece.toString('latin1', at, at + STATUS_LAST_DIGIT + 2))) {
     piece.write('2', at + STATUS_LAST_DIGIT, 'latin1');
     const end = piece.indexOf('\r\n\r\n', at);
     at = end === -1 ? piece.length : end + 4;
