@@ -11,7 +11,7 @@ export interface EncodedRun {
 /** `+` and `/` as JSON and URLs escape them. */
 const ESCAPED = String.raw`\\+/|\\+u002[bf]|%2[bf]`;
 /** JSON inside a JSON string doubles its backslashes. */
-const LINE_BREAK = String.raw`(?:\r?\n|(?:\\+r)?\\+n|(?:%0d)?%0a|(?:&#(?:1[03]|x0?[ad]);){1,2}\n?)[ \t]*`;
+const LINE_BREAK = String.raw`(?:\r?\n|(?:\\{1,8}r)?\\{1,8}n|(?:%0d)?%0a|(?:&#(?:1[03]|x0?[ad]);){1,2}\n?)[ \t]*`;
 const PADDING = String.raw`(?:=|%3d|\\+u003d){0,2}`;
 /** No address or archive fits into fewer than 16 characters. The `n` of a `\n` starts no run. */
 const RUN = new RegExp(

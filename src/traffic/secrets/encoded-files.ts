@@ -2,12 +2,13 @@ import { replaceFound } from '../../base/text/replace.js';
 import { inBase64, textInBase64 } from './disguises.js';
 
 const CHARACTER = '[A-Za-z\\d+/]';
-const BREAK = '\\r?\\n|(?:\\\\r)?\\\\n';
+/** JSON inside a JSON string doubles its backslashes. */
+const BREAK = String.raw`\r?\n|(?:\\{1,8}r)?\\{1,8}n`;
 /** MIME, `base64` and GitHub break their lines after 76 or 60 characters. */
 const BROKEN_SIGN = new RegExp(`[\\r\\n\\\\](?<=${CHARACTER}{60}[\\r\\n\\\\])`);
 const FIRST_LINE = new RegExp(`(?<![A-Za-z\\d+/\\\\])(${CHARACTER}{60,76})(${BREAK})`, 'g');
 const NEXT_LINE = new RegExp(`${CHARACTER}{0,76}={0,2}`, 'y');
-const CONTENT = /("content" ?: ?")([A-Za-z\d+/]{16}[A-Za-z\d+/]*={0,2})(?=(?:\\n)?")/g;
+const CONTENT = /("content\\*" ?: ?\\*")([A-Za-z\d+/]{16}[A-Za-z\d+/]*={0,2})(?=(?:\\+n)?\\*")/g;
 
 const FIRST_BREAK = new RegExp(BREAK);
 

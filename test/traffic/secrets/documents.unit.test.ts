@@ -157,6 +157,9 @@ test('a file in base64 is searched, also in lines, and stays base64', () => {
   for (const content of [whole, whole.replace(/.{1,60}/g, '$&\n')]) {
     for (const result of redacted(json({ content })))
       expect(atob(JSON.parse(result).content)).toMatch(/^# The .*\nDB_PASSWORD=TOOLREEL_REDACTED_\w+\n$/);
+    // An MCP server hands on an API's JSON as text.
+    for (const result of redacted(json({ text: JSON.stringify({ content }) })))
+      expect(atob(JSON.parse(JSON.parse(result).text).content)).toMatch(/=TOOLREEL_REDACTED_\w+\n$/);
   }
 });
 
