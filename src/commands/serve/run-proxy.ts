@@ -63,7 +63,7 @@ export async function runProxy(project: Project, options: ProxyRunOptions, job: 
 /** Says what a proxy's sessions came to, and gives the exit code for that. `recordAgain` records what is missing. */
 export function concludeSessions(tally: SessionTally, plan: SessionPlan, recordAgain: string): number {
   say(
-    plan.rules.savesTakes && tally.calls === 0
+    plan.rules.savesTakes && tally.calls === 0 && !tally.fault
       ? 'no call was made, so nothing was recorded'
       : describeCounts(tally),
   );

@@ -78,7 +78,8 @@ export class SessionTally {
 
   /** Whether the agent sent nothing, telemetry aside. */
   get isIdle(): boolean {
-    return this.calls === this.outcomes.dropped;
+    // A call that could not be logged is not counted.
+    return !this.fault && this.calls === this.outcomes.dropped;
   }
 
   /** Whether the agent did something that fails a test. */

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
+import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { send, startApi } from '../../support/api.js';
 import { BIN, launch, makeProject } from '../../support/project.js';
@@ -86,6 +87,19 @@ test('when the disk is full no call is answered unlogged, and the take is recove
   expect(texts(await during(project, ['replay'], inTurn(...good.map((_, n) => `/${n}`))))).toEqual(
     good.map(({ text }) => text),
   );
+});
+
+test('an agent whose first call cannot be logged is not said to have gone round the proxy', async () => {
+  const [api, project] = [await startApi(echo), makeProject()];
+  const proxy = await serve(project, ['record', '--upstream', api.url]);
+  new Sqlite(project.path('.toolreel/journal.db'))
+    .exec("CREATE TRIGGER full BEFORE INSERT ON calls BEGIN SELECT raise(ABORT, 'no room'); END")
+    .close();
+  expect((await proxy.send('/first')).status).toBe(507);
+  const { code, stderr } = await proxy.stop();
+  expect(code).toBe(2);
+  expect(stderr).toContain('the journal cannot be written (no room)');
+  expect(stderr).not.toContain('no call');
 });
 
 test('several processes record into one folder, and none takes a live session for a dead one', async () => {
