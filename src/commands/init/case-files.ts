@@ -6,7 +6,7 @@ import { yamlText } from './yaml-text.js';
 
 const MAX_ID_CHARS = 80;
 const HOW_TO_ACCEPT =
-  'It counts for nothing until a person has checked it and removed the line "draft: true".';
+  'Its pass rate counts for nothing until a person has checked it and removed the line "draft: true".';
 
 export interface StarterCaseFile {
   id: string;

@@ -90,7 +90,7 @@ function nextSteps({ config, configFile }: Project, options: InitOptions): strin
   const hasAgent = configFile ? config.agent || Object.keys(config.subjects).length > 0 : options.agent;
   const steps = [
     ...(hasAgent ? [] : ['Name your agent\'s command under "agent:" in toolreel.yaml.']),
-    `Check a case in ${config.cases}, and remove its "draft: true" to accept it. A draft counts for nothing.`,
+    `Check a case in ${config.cases}, and remove its "draft: true" to accept it. Drafts alone do not pass the gate.`,
     options.mcp
       ? 'Run "toolreel run --record" once, as the agent needs the server\'s own answers, then "toolreel eval".'
       : 'Run "toolreel eval". For real answers from the tools, run "toolreel run --record" first.',
