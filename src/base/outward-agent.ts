@@ -2,7 +2,8 @@ import { BlockList, isIP } from 'node:net';
 import { EnvHttpProxyAgent } from 'undici';
 
 /** curl, Go and Python read a bare `host:port` as an HTTP proxy. */
-function withScheme(proxy: string | undefined): string | undefined {
+function withScheme(written: string | undefined): string | undefined {
+  const proxy = written?.trim();
   return proxy && !proxy.includes('://') ? `http://${proxy}` : proxy;
 }
 

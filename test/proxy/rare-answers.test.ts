@@ -76,7 +76,7 @@ test.each([
 ])('%s', async (_, no_proxy, answeredBy) => {
   const api = await startApi((_, response) => response.end('api'));
   const proxy = await startApi((_, response) => response.end('proxy'));
-  const env = { http_proxy: `127.0.0.1:${proxy.port}`, no_proxy };
+  const env = { http_proxy: ` 127.0.0.1:${proxy.port}\r`, no_proxy };
   expect(texts(await during(makeProject(), ['record', '--upstream', api.url], inTurn('/'), { env }))).toEqual(
     [answeredBy],
   );

@@ -226,6 +226,10 @@ test("Playwright's attached bodies are read, but only from the HAR's folder", as
 test.each([
   ['Ruby VCR', 'http_interactions:\n- response:\n    body:\n      string: !binary |-\n        AAEC\n'],
   [
+    'Ruby VCR',
+    '---\n- !ruby/struct:VCR::HTTPInteraction\n  request: !ruby/struct:VCR::Request\n    method: :get\n',
+  ],
+  [
     'go-vcr',
     `version: 2\ninteractions:\n- request: {url: '${SHOP}', method: GET}\n  response: {code: 200}\n`,
   ],

@@ -50,7 +50,7 @@ function parseFile(file: string): Json {
     throw refusal(file, 'is a zip archive', 'Unpack it, and import the HAR file in it.');
   const text = decodeText(bytes);
   // Ruby's own YAML tags would fail first.
-  if (/^http_interactions:/m.test(text)) throw refusal(file, RUBY_CASSETTE);
+  if (/^(?:http_interactions:|- !ruby\/struct:VCR)/m.test(text)) throw refusal(file, RUBY_CASSETTE);
   if (text.trim() === '') throw refusal(file, 'is empty');
   return /^\s*\{\s*"/.test(text) ? parseJsonText(file, text) : (parsePythonYaml(file, text) as Json);
 }
