@@ -32,16 +32,31 @@ export function withPartsChanged<T extends Json[] | JsonObject>(
 const lacking = (fields: JsonObject, has: (name: string) => boolean): JsonObject =>
   Object.fromEntries(Object.entries(fields).filter(([name]) => !has(name)));
 
-/** `{ ...under, ...object, ...over }`, for an object of any size and two small ones. */
-export function mergedFields(under: JsonObject, object: JsonObject, over?: JsonObject): JsonObject {
-  const parts = lazyPartsOf(object);
-  if (!parts) return { ...under, ...object, ...over };
-  const own = { ...lacking(under, (name) => Object.hasOwn(object, name)), ...over };
+function withOwnFields(
+  object: JsonObject,
+  parts: readonly JsonPart<JsonObject>[],
+  own: JsonObject,
+): JsonObject {
   const hidden = Object.keys(own).filter((name) => Object.hasOwn(object, name));
-  if (Object.keys(own).length === 0) return object;
   const rest =
     hidden.length > 0
       ? parts.map(({ read }) => memberPieces(lacking(read(), (name) => hidden.includes(name))))
       : [[(sourceBytesOf(object) as Buffer).subarray(1, -1)]];
   return readAnew([memberPieces(own), ...rest], '{}');
+}
+
+/** A call's fields and its args are mostly the same merge. */
+const latestMerges = new WeakMap<JsonObject, { own: string; merged: JsonObject }>();
+
+/** `{ ...under, ...object, ...over }`, for an object of any size and two small ones. */
+export function mergedFields(under: JsonObject, object: JsonObject, over?: JsonObject): JsonObject {
+  const parts = lazyPartsOf(object);
+  if (!parts) return { ...under, ...object, ...over };
+  const own = { ...lacking(under, (name) => Object.hasOwn(object, name)), ...over };
+  if (Object.keys(own).length === 0) return object;
+  const latest = latestMerges.get(object);
+  if (latest?.own === stringifyJson(own)) return latest.merged;
+  const merged = withOwnFields(object, parts, own);
+  latestMerges.set(object, { own: stringifyJson(own), merged });
+  return merged;
 }
