@@ -14,6 +14,7 @@ const FILES = [
   'own-tools',
   'writes',
   'takes',
+  'bulk-writes',
   'bodies',
   'streams',
   'cookies',

@@ -1,4 +1,5 @@
 import { stringifyJson } from '../../base/json/value.js';
+import { LARGE_BYTES, makeRoom } from '../../base/processes/memory.js';
 import { FORM_TYPE, looksLikeJson } from '../calls/body.js';
 import type { Protocol } from '../calls/call.js';
 import type { Header, WireRequest, WireResponse } from '../calls/wire.js';
@@ -11,6 +12,8 @@ import { editJson, editLink, editPairs, editText, editXml } from './fields.js';
 const JSON_LINE = /^(data: ?|)([{[].*)$/gm;
 /** A body that is no JSON, XML or form goes by this name, as it does among a call's args. */
 const PLAIN_BODY = ['body'];
+/** The fields of a body take about so many times its size. */
+const FIELD_BYTES_A_BYTE = 8;
 /** They describe the connection or the bytes. */
 const NEVER_EDITED = /^(content-(type|length|encoding)|date|host|accept.*|user-agent|mcp-session-id)$/i;
 
@@ -29,6 +32,7 @@ function editDocument(text: string, mediaType: string, edit: FieldEdit): string 
 }
 
 function editBodyFields({ body, headers }: WireRequest | WireResponse, edit: FieldEdit): Buffer {
+  if (body.length >= LARGE_BYTES) makeRoom(FIELD_BYTES_A_BYTE * body.length);
   return editBody(body, (text, isText) => {
     if (isText) return editDocument(text, mediaTypeOf(headers), edit);
     // A binary format counts its bytes, so only a change that keeps their number leaves it whole.
