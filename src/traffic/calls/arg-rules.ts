@@ -17,8 +17,8 @@ export function argPaths(name: string): ArgPath[] {
   return steps.length === 0 || steps[0] === name ? [[name]] : [[name], steps];
 }
 
-/** `field` is the name that the value stands under. */
-type Change = (value: Json, field: string) => Json | undefined;
+/** `field` is the name that the value stands under, and `item` its place in each list above it. */
+type Change = (value: Json, field: string, item: string) => Json | undefined;
 
 function changeFields(
   object: JsonObject,
@@ -62,10 +62,10 @@ function changeItems(list: Json[], change: (item: Json, index: number) => Json):
 }
 
 /** A path goes on into JSON that is sent as text. A search at any depth leaves alone the texts where it finds nothing. */
-function changeInText(text: string, path: ArgPath, change: Change): string {
+function changeInText(text: string, path: ArgPath, change: Change, item: string): string {
   const parsed = looksLikeJson(text) ? tryParseJson(text) : undefined;
   if (parsed === undefined) return text;
-  const changed = canonicalJson(changeAt(parsed, path, change));
+  const changed = canonicalJson(changeAt(parsed, path, change, '', item));
   return path[0] === '**' && changed === canonicalJson(parsed) ? text : changed;
 }
 
@@ -77,32 +77,37 @@ function stepsIn(key: string, path: ArgPath): number {
 }
 
 /** The value with `change` applied at the path, copied where it changes. A change that gives undefined removes the field. */
-export function changeAt(value: Json, path: ArgPath, change: Change, field = ''): Json | undefined {
+export function changeAt(
+  value: Json,
+  path: ArgPath,
+  change: Change,
+  field = '',
+  item = '',
+): Json | undefined {
   const [step, ...rest] = path;
-  if (step === undefined) return change(value, field);
-  if (typeof value === 'string') return changeInText(value, path, change);
+  if (step === undefined) return change(value, field, item);
+  if (typeof value === 'string') return changeInText(value, path, change, item);
   if (Array.isArray(value)) {
     const indexed = step === '*' || /^\d+$/.test(step);
     return changeInParts(value, path, (items, first) =>
-      changeItems(items, (item, at) => {
-        if (!indexed) return changeAt(item, path, change, field) ?? null;
-        const isNamed = step === '*' || Number(step) === first + at;
-        return isNamed ? (changeAt(item, rest, change, field) ?? null) : item;
+      changeItems(items, (inner, at) => {
+        if (indexed && step !== '*' && Number(step) !== first + at) return inner;
+        return changeAt(inner, indexed ? rest : path, change, field, `${item}/${first + at}`) ?? null;
       }),
     );
   }
   if (!isObject(value)) return value;
   if (step === '**') {
     const below = changeInParts(value, path, (fields) =>
-      changeFields(fields, (key, inner) => changeAt(inner, path, change, key)),
+      changeFields(fields, (key, inner) => changeAt(inner, path, change, key, item)),
     );
-    return changeAt(below, rest, change, field);
+    return changeAt(below, rest, change, field, item);
   }
   if (findName(value, (key) => stepsIn(key, path) > 0) === undefined) return value;
   return changeInParts(value, path, (fields) =>
     changeFields(fields, (key, inner) => {
       const steps = stepsIn(key, path);
-      return steps > 0 ? changeAt(inner, path.slice(steps), change, key) : inner;
+      return steps > 0 ? changeAt(inner, path.slice(steps), change, key, item) : inner;
     }),
   );
 }

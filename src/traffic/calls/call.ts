@@ -62,6 +62,8 @@ export interface LoosenedValue {
   /** The field, path parameter or header that held the value. */
   field: string;
   value: Json;
+  /** Which item it stood in, for each list above it: `/2/0`. */
+  item?: string;
   /** The bytes that the value is a digest of. */
   content?: Buffer;
 }

@@ -58,8 +58,8 @@ export function typedFields(
 export function evenOut(value: Json, tool: Tool, loosened?: LoosenedValue[]): Json {
   let evened = value;
   for (const { name, paths } of tool.ignoreEntries) {
-    const takeOut = (found: Json, field: string): undefined =>
-      void loosened?.push({ name, field, value: found });
+    const takeOut = (found: Json, field: string, item: string): undefined =>
+      void loosened?.push({ name, field, value: found, ...(item && { item }) });
     for (const path of paths) evened = changeAt(evened, path, takeOut) ?? null;
   }
   for (const [path, normalizers] of tool.normalize) {

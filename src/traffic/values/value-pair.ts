@@ -32,6 +32,10 @@ export interface ValuePair {
   bodies?: { from: Buffer; to: Buffer };
 }
 
+/** One call gave both to the same field. */
+const areRivals = (one: ValuePair, other: ValuePair): boolean =>
+  !one.isLoose && one.since === other.since && one.name === other.name && one.to !== other.to;
+
 /** What takes a value's place in a field, of the pairs that it has. It is marked `UNCLEAR` where they leave that open. */
 export function replacementAmong(
   known: readonly ValuePair[],
@@ -42,15 +46,19 @@ export function replacementAmong(
   const holds = (pair: ValuePair): boolean =>
     (pair.since ?? 0) <= position && position <= (pair.until ?? position);
   const fitting = known.filter((pair) => holds(pair) && fits(pair));
+  const owner = fitting.some((pair) => pair.owner !== undefined) ? ownerOf(field) : undefined;
+  const isOwned = (pair: ValuePair): boolean => owner !== undefined && pair.owner === owner;
   const ownItem = fitting.some(({ item }) => item !== undefined) ? itemOf(field) : undefined;
-  const isInItem = ownItem !== undefined && fitting.some(({ item }) => item === ownItem);
+  // A later list may have another order, so an object's id counts for more than its place.
+  const placed = fitting.some(isOwned) ? fitting.filter(isOwned) : fitting;
+  const isInItem = ownItem !== undefined && placed.some(({ item }) => item === ownItem);
   const all = isInItem ? fitting.filter(({ item }) => item === undefined || item === ownItem) : fitting;
   const pairs = all.every(({ isFallback }) => isFallback) ? all : all.filter(({ isFallback }) => !isFallback);
   const [first] = pairs;
   if (!first) return undefined;
-  const [owner, name] = [ownerOf(field), travellingName(field.name)];
-  const owned = pairs.filter((pair) => owner !== undefined && pair.owner === owner);
-  if (owned.length > 0) return (owned.findLast((pair) => pair.name === name) ?? owned.at(-1))?.to;
+  const [owned, name] = [pairs.filter(isOwned), travellingName(field.name)];
+  const latest = owned.findLast((pair) => pair.name === name) ?? owned.at(-1);
+  if (latest) return owned.some((pair) => areRivals(pair, latest)) ? UNCLEAR + latest.from : latest.to;
   const isAnothers = (pair: ValuePair): boolean =>
     pair.owner !== undefined && pair.shape === shapeOf(field) && !pair.isAnywhere();
   if (pairs.every(isAnothers)) return undefined;

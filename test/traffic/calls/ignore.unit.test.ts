@@ -49,8 +49,8 @@ test('a call lists what ignore took out, and has the key that it would have with
     { name: 'id', field: 'id', value: 'g1' },
     { name: 'X-Build', field: 'x-build', value: '9' },
     { name: 'nonce', field: 'nonce', value: 'n' },
-    { name: '**.ts', field: 'ts', value: 1 },
-    { name: '**.ts', field: 'ts', value: 2 },
+    { name: '**.ts', field: 'ts', value: 1, item: '/0' },
+    { name: '**.ts', field: 'ts', value: 2, item: '/1' },
   ]);
   expect(call.exactKey()).toBe(resolving()(...request).key);
 });

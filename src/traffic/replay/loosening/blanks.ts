@@ -2,6 +2,7 @@ import type { Json } from '../../../base/json/value.js';
 import { entryOf } from '../../../base/map-entry.js';
 import type { LoosenedValue } from '../../calls/call.js';
 import type { MessageField } from '../../values/fields.js';
+import { UNCLEAR } from '../../values/serial-ids.js';
 import { ownerOf, shapeOf } from '../../values/subject.js';
 import type { ValuePair } from '../../values/value-pair.js';
 import { namesRemark, plainName } from '../../values/vocabulary.js';
@@ -28,27 +29,30 @@ export function blankPairs(
   others: readonly LoosenedValue[],
   since: number,
 ): ValuePair[] {
-  const filled = new Set(own.filter(({ value }) => !isBlank(value)).map(({ field }) => field));
-  const blanks = new Map<string, MessageField | undefined>();
+  const placeOf = ({ field, item = '' }: LoosenedValue): string => `${item} ${field}`;
+  const filled = new Set(own.filter(({ value }) => !isBlank(value)).map(placeOf));
+  const blanks = new Map<string, MessageField[]>();
   const given = new Map<string, Set<string>>();
-  return others.flatMap(({ field: name, value }): ValuePair[] => {
-    if (typeof value !== 'string' || value === '' || filled.has(name)) return [];
+  return others.flatMap((other): ValuePair[] => {
+    const { field: name, value, item } = other;
+    if (typeof value !== 'string' || value === '' || filled.has(placeOf(other))) return [];
     // Two texts for one field already leave it unclear, and a bulk write may have thousands.
     const texts = entryOf(given, name, () => new Set<string>());
     if (texts.has(value) || texts.add(value).size > 2) return [];
     const isEmpty = (field: MessageField): boolean =>
       plainName(field.name) === plainName(name) && field.value === (field.form === 'literal' ? 'null' : '');
-    const blank = entryOf(
-      blanks,
-      name,
-      () => answer.filter(isEmpty).sort((a, b) => a.path.length - b.path.length)[0],
+    const [blank, rival] = entryOf(blanks, name, () =>
+      answer.filter(isEmpty).sort((a, b) => a.path.length - b.path.length),
     );
     if (!blank) return [];
+    const pair = { from: blank.value, name, since, isAnywhere: () => false };
+    // Which of several empty fields is this row's cannot be told.
+    if (item && rival) return [{ ...pair, to: UNCLEAR + blank.value, standsIn: isEmpty }];
     const [owner, shape] = [ownerOf(blank), shapeOf(blank)];
     // With no id, the object cannot be told from others in a later answer.
     const until = owner === undefined ? since : undefined;
     const standsIn = (field: MessageField): boolean =>
       isEmpty(field) && ownerOf(field) === owner && shapeOf(field) === shape;
-    return [{ from: blank.value, to: value, name, since, until, standsIn, isAnywhere: () => false }];
+    return [{ ...pair, to: value, until, standsIn }];
   });
 }

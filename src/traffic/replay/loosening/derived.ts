@@ -110,12 +110,14 @@ export function spellingPairs(
 
 /**
  * Each of these fields with a text that it counts: one beside it, or else one that it is named after. As many fields
- * as texts go in their order. Otherwise a field gets texts that count differently, if there are such.
+ * as texts go in their order, if the answer keeps it.
+ * Otherwise a field gets texts that count differently, if there are such.
  */
 function countedTexts(
   counting: readonly MessageField[],
   texts: readonly TextPair[],
   count: (text: string) => number | undefined,
+  keepsOrder: () => boolean,
 ): [MessageField, TextPair][] {
   const byText = groupedBy(texts, ({ from }) => from);
   const fieldsOf = new Map<readonly TextPair[], MessageField[]>();
@@ -125,7 +127,8 @@ function countedTexts(
       entryOf(fieldsOf, beside ?? texts, (): MessageField[] => []).push(field);
   }
   return [...fieldsOf].flatMap(([rivals, fields]): [MessageField, TextPair][] => {
-    if (rivals.length === fields.length) return fields.map((field, at) => [field, rivals[at] as TextPair]);
+    if (rivals.length === fields.length && (fields.length === 1 || keepsOrder()))
+      return fields.map((field, at) => [field, rivals[at] as TextPair]);
     const last = rivals.at(-1) as TextPair;
     const lastCount = count(last.to);
     const unlike = rivals.find(({ to }) => count(to) !== lastCount);
@@ -136,7 +139,12 @@ function countedTexts(
 }
 
 /** The lengths of the texts in a write's answer. Later they are known by their object. */
-export function countPairs(texts: readonly TextPair[], fieldsWith: FieldsWith, since: number): ValuePair[] {
+export function countPairs(
+  texts: readonly TextPair[],
+  fieldsWith: FieldsWith,
+  keepsOrder: () => boolean,
+  since: number,
+): ValuePair[] {
   return COUNTS.flatMap(([naming, count]) => {
     const countable = texts.filter(({ from }) => fieldsWith(String(count(from))).length > 0);
     const alike = groupedBy(countable, ({ name, from }) => `${count(from)} ${name}`);
@@ -147,6 +155,7 @@ export function countPairs(texts: readonly TextPair[], fieldsWith: FieldsWith, s
         fields.filter((field) => naming.test(plainName(field.name))),
         group,
         count,
+        keepsOrder,
       );
     });
     return counted.flatMap(([shown, { from, to }]): ValuePair | [] => {

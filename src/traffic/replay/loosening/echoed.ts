@@ -20,12 +20,14 @@ const textOf = ({ name, from }: TextPair): string => JSON.stringify([name, from]
 export function echoFinder(
   pairs: readonly TextPair[],
   fieldsWith: FieldsWith,
+  keepsOrder: () => boolean,
 ): (pair: TextPair) => EchoPlace {
   const alike = groupedBy(
     pairs.filter(({ from }) => fieldsWith(from).length > 1),
     textOf,
   );
   const [met, echoingFields] = [new Map<string, number>(), new Map<string, MessageField[]>()];
+  const differing = new Map<string, boolean>();
   // The rows of a bulk write have one shape, and share its text.
   const shapes = new Map<string, string>();
   const placeOf = (field: MessageField | undefined, isOneOfSeveral: boolean): EchoPlace => {
@@ -44,7 +46,11 @@ export function echoFinder(
     const text = textOf(pair);
     const echoing = entryOf(echoingFields, `${isLong} ${text}`, () => fields.filter(echoes));
     // The items of a list may all have had one text, and now have their own.
-    const isOneOfSeveral = echoing.length > 1 && alike.get(text)?.length === echoing.length;
+    const rivals = alike.get(text) ?? [];
+    const isOneOfSeveral = echoing.length > 1 && rivals.length === echoing.length;
+    const differ = entryOf(differing, text, () => rivals.some(({ to }) => to !== pair.to));
+    // Without a place they contradict each other, and the answer is a miss.
+    if (differ && echoing.length > 1 && !(isOneOfSeveral && keepsOrder())) return {};
     const earlier = met.get(text) ?? 0;
     met.set(text, earlier + 1);
     return placeOf(echoing[isOneOfSeveral ? earlier : 0], isOneOfSeveral);

@@ -27,6 +27,7 @@ import { blankPairs, isBlank, isOwnWording } from './blanks.js';
 import { contentMeasures, isContentMeasure, measurePairs } from './content.js';
 import { countPairs, spellingPairs, type TextPair } from './derived.js';
 import { echoFinder, isLongText, LEAST_DISTINCT_LENGTH } from './echoed.js';
+import { hasRowsInOrder } from './row-order.js';
 
 /** Past so many texts, it costs less to find out which of their forms the takes have than to pair them all. */
 const BULK_TEXTS = 1000;
@@ -84,10 +85,14 @@ function segmentPairs({ name, from, to }: TextPair): TextPair[] {
     .filter((pair) => pair.from !== pair.to && looksMinted(pair.from));
 }
 
+/** Some rows may lack a field, so the values are not simply paired in their order. */
+const placeOf = ({ name, field, item }: LoosenedValue): string => JSON.stringify([name, field, item]);
+
 function pairedByName(from: readonly LoosenedValue[], to: readonly LoosenedValue[]): TextPair[] {
-  const left = groupedBy(to.toReversed(), ({ name, field }) => JSON.stringify([name, field]));
-  return from.flatMap(({ name, field, value }) => {
-    const other = left.get(JSON.stringify([name, field]))?.pop();
+  const left = groupedBy(to.toReversed(), placeOf);
+  return from.flatMap((own) => {
+    const { field, value } = own;
+    const other = left.get(placeOf(own))?.pop();
     if (isBlank(value)) return [];
     // Who wrote nothing reads nothing back.
     if (isBlank(other?.value) && isOwnWording(field, value)) return [{ name: field, from: value, to: '' }];
@@ -127,6 +132,8 @@ export function echoPairs(
     sent ??= new Set(requestFields(call.request).map(({ value }) => value));
     return sent.has(text);
   };
+  let isInOrder: boolean | undefined;
+  const keepsOrder = (): boolean => (isInOrder ??= hasRowsInOrder(requestFields(call.request), fields));
   // What the request itself held is not derived, and a form that no take has need not be paired.
   const words = texts.length > BULK_TEXTS ? take.words : undefined;
   const mayOccur = (text: string): boolean => words?.mayHold(text) ?? true;
@@ -138,7 +145,7 @@ export function echoPairs(
   ];
   // A take that is renamed by these pairs has their words too.
   if (words) for (const { to } of pairs) words.add(to);
-  const echoOf = echoFinder(pairs, fieldsWith);
+  const echoOf = echoFinder(pairs, fieldsWith, keepsOrder);
   const subjectNoun = subjectOf(call).noun;
   const segments = splitTarget(call.request.target)[0].split('/');
   const echoes = pairs.map((pair): ValuePair => {
@@ -166,7 +173,8 @@ export function echoPairs(
   });
   return [
     ...echoes,
-    ...countPairs(reworded, fieldsWith, position),
+    // A text that stays has a length too, which is not that of another.
+    ...countPairs(reworded.length > 0 ? texts : [], fieldsWith, keepsOrder, position),
     ...blankPairs(fields, chosen, others, position),
     ...measurePairs(call, own, others, position),
   ];
