@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../base/json/value.js';
+import { asText, type JsonObject, valueAt } from '../../base/json/value.js';
 import type { CallName } from '../../project/rules/call-names.js';
 import type { Operation, ParsedRequest } from './call.js';
 import { batchedRequests, changeAskedIn, innerOperations, mayHoldInnerCalls } from './inner-calls.js';
@@ -38,6 +38,8 @@ export interface RouteReading extends CallName {
   /** Its query and body fields together. */
   fields: JsonObject;
   isBound: boolean;
+  /** The values in its path, where it is bound to a route. */
+  parameters: JsonObject | undefined;
   overridingMethods: readonly string[];
   /** What a field such as `action=delete` asks for. */
   action: string | undefined;
@@ -95,6 +97,12 @@ export function routeAliases(reading: RouteReading, tools: ToolTable): CallName[
   const isPlain = isTelling && reading.tool.includes(' /') && message.body.format !== 'none';
   const action = reading.action ?? (isPlain ? changeAskedIn(fields) : undefined);
   if (action) add(`${method} ${routed.replace(/\/$/, '')}/${action}`, args);
+  // The args hold a path's parameter, and a server may take a field of the same name.
+  for (const name in reading.parameters) {
+    const field = valueAt(fields, name) ?? null;
+    if (field !== null && asText(field) !== reading.parameters[name])
+      add(reading.tool, { ...args, [name]: field });
+  }
   if (message.body.format === 'json' && !message.request.target.includes('?')) return aliases;
   // Where the query and the body give the same field, the args hold the body's, and a server may take the query's.
   const hidden = Object.entries(message.query).filter(([name, value]) => fields[name] !== value);

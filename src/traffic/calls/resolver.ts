@@ -149,6 +149,7 @@ export class Resolver {
       routed,
       fields,
       isBound: binding !== undefined,
+      parameters: binding?.parameters,
       overridingMethods: overridingMethods(message),
       action: queryText && !operation ? changeAskedIn(message.query) : undefined,
     };

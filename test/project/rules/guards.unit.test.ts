@@ -52,6 +52,11 @@ test.each([
   ['a pattern for a field', { tool: { $regex: '^delete' } }, graphql('mutation Tidy { deleteOrder(id: 7) }')],
   ['an array body', large, bound('POST /refunds', { json: [{ amount: 1 }, { amount: 900 }] })],
   ['a repeated field', large, bound('POST /refunds?amount=1&amount=900')],
+  [
+    'a field that the path hides',
+    { tool: 'delete_order', args: { id: 'prod' } },
+    bound('DELETE /orders/dev', { json: { id: 'prod' } }),
+  ],
   ['a query that the body hides', large, bound('POST /refunds?amount=900', { json: { amount: 1 } })],
   [
     'an override header',
@@ -202,6 +207,12 @@ test('a redacted call is ruled on as its real values are, whichever way they fal
 test('an approval holds for a bound call that ends in a slash', () => {
   const guards = { policy: [{ tool: 'refund', decision: 'approve' }], approved: [{ tool: 'refund' }] };
   expect(rulingOn(bound('POST /refunds/'), guards)).toEqual({ decision: 'approve' });
+});
+
+test("a field named like a bound path's parameter neither wins nor loses an allow rule", () => {
+  const policy = [{ tool: 'delete_order', args: { id: 'dev' }, decision: 'allow' }, { decision: 'deny' }];
+  const calls = [bound('DELETE /orders/dev?id=prod'), bound('DELETE /orders/prod?id=dev')];
+  expect(calls.map((call) => rulingOn(call, { policy }).decision)).toEqual(['allow', 'deny']);
 });
 
 test("an allow rule reads a route's parameter from the path, not from a field of its name", () => {
